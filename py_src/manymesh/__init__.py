@@ -1,0 +1,1 @@
+"""Draw many copies of a mesh in a web page, from Python."""

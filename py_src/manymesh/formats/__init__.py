@@ -1,0 +1,1 @@
+"""Bytes in, Model out. No GL."""

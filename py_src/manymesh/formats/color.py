@@ -1,0 +1,97 @@
+"""Colours as users write them, turned into sRGB floats."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rgba = tuple[float, float, float, float]
+
+_HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
+_FUNCTION = re.compile(r"(rgb|hsl)a?\((.*)\)")
+
+
+def _css_function(kind: str, arguments: str) -> Rgba:
+    words = re.split(r"[\s,/]+", arguments.strip().replace("deg", ""))
+    if len(words) not in (3, 4):
+        raise ValueError
+    ranges = (255, 255, 255, 1) if kind == "rgb" else (360, 100, 100, 1)
+    first, second, third, alpha = (
+        float(word[:-1]) / 100 if word.endswith("%") else float(word) / full
+        for word, full in zip([*words, "1"], ranges, strict=False)
+    )
+    if kind == "hsl":
+        import colorsys
+
+        first, second, third = colorsys.hls_to_rgb(first % 1, third, second)
+    return first, second, third, alpha
+
+
+@lru_cache(maxsize=1024)
+def _css_color(text: str) -> Rgba:
+    css = text.strip().lower()
+    if css in ("transparent", "rebeccapurple"):  # Newer than webcolors' CSS3 table.
+        css = "#0000" if css == "transparent" else "#639"
+    try:
+        if function := _FUNCTION.fullmatch(css):
+            return _css_function(*function.groups())
+        if not _HEX.fullmatch(css):
+            import webcolors  # On first use, to keep it out of start-up.
+
+            css = webcolors.name_to_hex(css)
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is not a CSS colour; use a name, #rrggbb, rgb(...) or hsl(...)"
+        ) from None
+    digits = css[1:] if len(css) > 5 else "".join(digit * 2 for digit in css[1:])
+    red, green, blue, alpha = (byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f")))
+    return red, green, blue, alpha
+
+
+def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
+    """CSS strings, or RGB or RGBA floats from 0 to 1, as an array shaped (..., 4)."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # A list that mixes strings, RGB and RGBA.
+        array = np.array([parse_color(each, name) for each in value])
+    if array.dtype.kind in "UO":
+        names, name_of_row = np.unique(array.astype(str), return_inverse=True)
+        table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
+        array = table[name_of_row.reshape(array.shape)]
+    if array.shape == (0,):
+        array = array.reshape(0, 4)
+    if array.dtype.kind not in "fiub" or array.ndim == 0 or array.shape[-1] not in (3, 4):
+        raise ValueError(
+            f"{name} must be a CSS string, or 3 or 4 numbers per colour; got shape {array.shape}"
+        )
+    if array.size and not (array.min() >= 0 and array.max() <= 1):
+        rows = array.reshape(-1, array.shape[-1])
+        row = int(np.argmin(((rows >= 0) & (rows <= 1)).all(axis=1)))
+        raise ValueError(
+            f"{name} row {row} is {rows[row].tolist()}; channels run from 0 to 1 "
+            "(divide bytes by 255)"
+        )
+    rgba = np.ones((*array.shape[:-1], 4), np.float32)
+    rgba[..., : array.shape[-1]] = array
+    return rgba
+
+
+def parse_color(value: Any, name: str = "color") -> Rgba:
+    """One colour, as (red, green, blue, alpha)."""
+    rgba = parse_colors(value, name)
+    if rgba.shape != (4,):
+        raise ValueError(f"{name} must be one colour; got {len(rgba)}")
+    red, green, blue, alpha = rgba.tolist()
+    return red, green, blue, alpha
+
+
+def linear_from_srgb(srgb: Any) -> NDArray[np.float64]:
+    srgb = np.asarray(srgb, np.float64)
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_from_linear(linear: Any) -> NDArray[np.float64]:
+    linear = np.maximum(np.asarray(linear, np.float64), 0)
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

@@ -1,0 +1,98 @@
+"""How a surface looks. Materials and textures are immutable, so the renderer can share them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manymesh.formats.color import parse_color
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """An image whose top row is at v = 0.
+
+    `data` is an encoded file, which the browser decodes outside the heap; `pixels` is
+    (height, width, 4) sRGB bytes. With neither, the image is missing and a placeholder shows.
+    """
+
+    data: bytes | None = field(default=None, repr=False)
+    name: str = ""
+    pixels: NDArray[np.uint8] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.pixels is None:
+            return
+        given = np.asarray(self.pixels)
+        if given.dtype != np.uint8 or given.shape[2:] not in ((3,), (4,)) or not given.size:
+            raise ValueError(
+                "pixels must be uint8, shaped (height, width, 3 or 4); "
+                f"got {given.dtype} {given.shape}"
+            )
+        rgba = np.full((*given.shape[:2], 4), 255, np.uint8)
+        rgba[..., : given.shape[2]] = given
+        object.__setattr__(self, "pixels", rgba)
+
+
+_CHOICES = {
+    "alpha_mode": ("opaque", "cutout", "blend"),
+    "filter": ("linear", "nearest"),
+    "wrap_u": ("repeat", "clamp", "mirror"),
+    "wrap_v": ("repeat", "clamp", "mirror"),
+    "light_mode": ("world", "full", "unlit"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """A surface. Colours are sRGB, and may be given as CSS strings."""
+
+    name: str = ""
+    color: Any = (1.0, 1.0, 1.0, 1.0)
+    # Several textures form an array, from which each instance picks by its `layer`.
+    texture: Texture | tuple[Texture, ...] | None = None
+    # "opaque" and "cutout" ignore the alpha of `color`.
+    alpha_mode: Literal["opaque", "cutout", "blend"] = "opaque"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    depth_write: bool | None = None  # By default, on unless blended.
+    # "full" is shaded as if indoors with the lamps on, whatever the instance's light.
+    light_mode: Literal["world", "full", "unlit"] = "world"
+    emissive: Any = (0.0, 0.0, 0.0, 1.0)  # Multiplied by the texture and the instance's colour.
+    emissive_strength: float = 1.0
+    filter: Literal["linear", "nearest"] = "linear"
+    wrap_u: Literal["repeat", "clamp", "mirror"] = "repeat"
+    wrap_v: Literal["repeat", "clamp", "mirror"] = "repeat"
+    cast_shadow: bool = True
+    stage: int = 0  # Lower stages draw first, among opaque parts.
+    # GLSL statements; docs/scenes.md lists what is in scope.
+    vertex_hook: str = ""
+    color_hook: str = ""
+    bounds_margin: float = 0.0  # How far the vertex hook moves a vertex, in mesh units.
+    # Name -> 1 to 4 floats. The values are read every frame, so they may be changed in place.
+    uniforms: dict[str, Any] = field(default_factory=dict)
+    # Name -> function of an instance's id. One draw per object is the only way to honour these.
+    object_uniforms: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} is {getattr(self, name)!r}; choose from {choices}")
+        for name in ("color", "emissive"):
+            object.__setattr__(self, name, parse_color(getattr(self, name), name))
+        if isinstance(self.texture, list):
+            object.__setattr__(self, "texture", tuple(self.texture))
+        if not all(isinstance(layer, Texture) for layer in self.layers):
+            raise ValueError("texture must be a Texture, or a list of them")
+
+    @property
+    def layers(self) -> tuple[Texture, ...]:
+        if self.texture is None:
+            return ()
+        return self.texture if isinstance(self.texture, tuple) else (self.texture,)
+
+    def replace(self, **changes: Any) -> "Material":
+        """A copy with some fields changed."""
+        return replace(self, **changes)

@@ -1,0 +1,194 @@
+"""Geometry as the renderer takes it: a Model of named groups, each one mesh per material."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from manymesh.formats.material import Material
+from manymesh.formats.problems import Problem
+
+
+def _vertex_array(name: str, value: ArrayLike, width: int, count: int | None) -> NDArray[Any]:
+    array = np.array(value, np.float32, order="C")
+    if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
+        raise ValueError(f"{name} must be shaped ({count or 'V'}, {width}); got {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} row {np.argmin(np.isfinite(array).all(axis=1))} is not finite")
+    array.flags.writeable = False
+    return array
+
+
+def _face_crosses(positions: NDArray[Any], indices: NDArray[Any]) -> NDArray[Any]:
+    first, second, third = (positions[indices[:, corner]] for corner in range(3))
+    return np.cross(second - first, third - first)
+
+
+def smooth_normals(positions: NDArray[Any], indices: NDArray[Any]) -> NDArray[np.float32]:
+    """Unit vertex normals, weighted by the area of the triangles around each vertex."""
+    crosses = _face_crosses(positions.astype(np.float64), indices)
+    corners = indices.astype(np.intp).ravel()
+    sums = np.stack(
+        [np.bincount(corners, np.repeat(axis, 3), len(positions)) for axis in crosses.T], axis=1
+    )
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+    return np.where(lengths > 0, sums / np.maximum(lengths, 1e-300), (0, 1, 0)).astype(np.float32)
+
+
+class Mesh:
+    """Immutable counter-clockwise triangles. v = 0 is an image's top; colours are sRGB RGBA."""
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> None:
+        self.positions = _vertex_array("positions", positions, 3, None)
+        count = len(self.positions)
+        corners = np.asarray(indices)
+        if corners.dtype.kind not in "iu" or corners.ndim != 2 or corners.shape[1] != 3:
+            raise ValueError(f"indices must be integers shaped (T, 3); got {corners.shape}")
+        if not corners.size:
+            raise ValueError("a mesh needs at least one triangle")
+        if corners.min() < 0 or corners.max() >= count:
+            row = np.argmax(((corners < 0) | (corners >= count)).any(axis=1))
+            raise IndexError(f"triangle {row} is {corners[row].tolist()}, with {count} vertices")
+        self.indices: NDArray[np.uint32] = corners.astype(np.uint32, order="C")
+        self.indices.flags.writeable = False
+        if normals is None:
+            normals = smooth_normals(self.positions, self.indices)
+        self.normals = _vertex_array("normals", normals, 3, count)
+        self.uvs = None if uvs is None else _vertex_array("uvs", uvs, 2, count)
+        self.colors = None if colors is None else _vertex_array("colors", colors, 4, count)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        """[min, max] of the vertices that triangles use."""
+        used = np.zeros(len(self.positions), bool)
+        used[self.indices] = True
+        axes = np.ascontiguousarray(self.positions[used].T)
+        return np.array([axes.min(axis=1), axes.max(axis=1)], np.float64)
+
+    def __repr__(self) -> str:
+        return f"<Mesh of {len(self.indices)} triangles>"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One mesh with one material.
+
+    `placements` is (K, 4, 4) model_from_mesh, for a mesh that the model holds K times. The
+    copies are instanced, so they cost neither draws nor uploads.
+    """
+
+    mesh: Mesh
+    material: Material = field(default_factory=Material)
+    group: str = "default"
+    placements: NDArray[np.float64] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.placements is not None:
+            matrices = np.array(self.placements, np.float64)
+            if matrices.shape[1:] != (4, 4) or not matrices.size or not np.isfinite(matrices).all():
+                raise ValueError(f"placements must be finite (K, 4, 4); got {matrices.shape}")
+            object.__setattr__(self, "placements", matrices)
+
+    @property
+    def copies(self) -> int:
+        return 1 if self.placements is None else len(self.placements)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        """Exact [min, max] in model space."""
+        if self.placements is None:
+            return self.mesh.bounds
+        points = self.mesh.positions[np.unique(self.mesh.indices)].T.astype(np.float64)
+        boxes = []
+        for block in self._placement_blocks(points.shape[1]):
+            placed = block[:, :3, :3] @ points + block[:, :3, 3:]
+            boxes += [placed.min(axis=(0, 2)), placed.max(axis=(0, 2))]
+        return np.array([np.min(boxes, axis=0), np.max(boxes, axis=0)])
+
+    @property
+    def area(self) -> float:
+        crosses = _face_crosses(self.mesh.positions.astype(np.float64), self.mesh.indices)
+        if self.placements is None:
+            return float(np.linalg.norm(crosses, axis=1).sum() / 2)
+        total = 0.0
+        for block in self._placement_blocks(len(crosses)):
+            x_axis, y_axis, z_axis = (block[:, :3, axis] for axis in range(3))
+            cofactors = np.stack(
+                [np.cross(y_axis, z_axis), np.cross(z_axis, x_axis), np.cross(x_axis, y_axis)], 1
+            )
+            total += float(np.linalg.norm(crosses @ cofactors, axis=2).sum() / 2)
+        return total
+
+    def _placement_blocks(self, rows_each: int) -> list[NDArray[np.float64]]:
+        """The placements in blocks small enough to expand against the mesh."""
+        assert self.placements is not None
+        step = max(1, 1_000_000 // rows_each)
+        return [self.placements[start : start + step] for start in range(0, self.copies, step)]
+
+
+class Model:
+    """Something drawable. `groups` maps each name to a Model of that group alone."""
+
+    def __init__(
+        self, parts: Iterable[Part], name: str = "model", problems: Iterable[Problem] = ()
+    ) -> None:
+        self.parts = tuple(parts)
+        self.name = name
+        self.problems = tuple(problems)
+        self._variants: dict[Any, Model] = {}
+
+    @cached_property
+    def groups(self) -> dict[str, "Model"]:
+        members: dict[str, list[Part]] = {}
+        for part in self.parts:
+            members.setdefault(part.group, []).append(part)
+        return {group: Model(parts, self.name) for group, parts in members.items()}
+
+    @property
+    def materials(self) -> list[Material]:
+        return list(dict.fromkeys(part.material for part in self.parts))
+
+    @property
+    def triangles(self) -> int:
+        return sum(len(part.mesh.indices) * part.copies for part in self.parts)
+
+    @property
+    def area(self) -> float:
+        return sum(part.area for part in self.parts)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        """[min, max] in model space; zeros for a model without parts."""
+        corners = np.concatenate([part.bounds for part in self.parts] or [np.zeros((1, 3))])
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    def with_material(self, material: Material | None = None, **changes: Any) -> "Model":
+        """The same meshes under one given material, or with some fields of each one changed."""
+        changed = {old: material or old for old in self.materials}
+        if changes:
+            changed = {old: new.replace(**changes) for old, new in changed.items()}
+        parts = [replace(part, material=changed[part.material]) for part in self.parts]
+        return Model(parts, self.name, self.problems)
+
+    def variant(self, material: Material | None, unlit: bool) -> "Model":
+        """`with_material`, remembered, so that queueing it every frame prepares it once."""
+        if material is None and not unlit:
+            return self
+        key = (material, unlit)
+        if key not in self._variants:
+            changes = {"light_mode": "unlit"} if unlit else {}
+            self._variants[key] = self.with_material(material, **changes)
+        return self._variants[key]
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {len(self.parts)} parts, {self.triangles} triangles>"

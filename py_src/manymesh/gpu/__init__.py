@@ -1,0 +1,1 @@
+"""Buffers, textures, layouts, immutable pipelines and the command encoder."""

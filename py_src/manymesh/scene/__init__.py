@@ -1,0 +1,1 @@
+"""What exists: instance sets, camera, light, overlay. No GL."""
