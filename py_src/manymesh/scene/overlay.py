@@ -1,0 +1,424 @@
+"""The 2D layer over the picture. Calls only record; the renderer draws them after the scene."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manymesh.formats.color import Rgba, parse_color
+from manymesh.formats.material import Texture
+
+if TYPE_CHECKING:
+    from manymesh.scene.camera import Camera
+
+BAR_EASE_S = 0.15  # A bar closes 63% of its gap in this time.
+_CLEAR = (0.0, 0.0, 0.0, 0.0)
+_ANCHORS = {
+    "top-left": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "top-right": (1.0, 0.0),
+    "left": (0.0, 0.5),
+    "center": (0.5, 0.5),
+    "right": (1.0, 0.5),
+    "bottom-left": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+    "bottom-right": (1.0, 1.0),
+}
+
+Rect = tuple[float, float, float, float]  # x, y, width, height
+
+
+class Pose(NamedTuple):
+    """Maps (x, y) to (a x + c y + tx, b x + d y + ty), from a point on the canvas.
+
+    That point is a fraction of the canvas, whose size is not known until the frame is drawn.
+    """
+
+    a: float = 1.0
+    b: float = 0.0
+    c: float = 0.0
+    d: float = 1.0
+    tx: float = 0.0
+    ty: float = 0.0
+    anchor_x: float = 0.0
+    anchor_y: float = 0.0
+
+    def then(self, a: float, b: float, c: float, d: float, tx: float, ty: float) -> "Pose":
+        """This pose, with another transform applied inside it."""
+        return Pose(
+            self.a * a + self.c * b,
+            self.b * a + self.d * b,
+            self.a * c + self.c * d,
+            self.b * c + self.d * d,
+            self.a * tx + self.c * ty + self.tx,
+            self.b * tx + self.d * ty + self.ty,
+            self.anchor_x,
+            self.anchor_y,
+        )
+
+
+Scissors = tuple[tuple[Pose, Rect], ...]
+
+
+class Box(NamedTuple):
+    """A rectangle, filled with a colour, an image or what a camera sees."""
+
+    pose: Pose
+    scissors: Scissors
+    rect: Rect
+    color: Rgba
+    radius: float
+    content: "Texture | Camera | None"
+
+
+class TextStyle(NamedTuple):
+    size: float
+    font: str
+    bold: bool
+    color: Rgba
+    background: Rgba
+    shadow: bool
+    align: tuple[float, float]  # The point of the text's box that lies at its position.
+
+
+class Texts(NamedTuple):
+    """Strings in one style, at an offset from the pose's origin or from points in the world."""
+
+    pose: Pose
+    scissors: Scissors
+    offset: tuple[float, float]
+    style: TextStyle
+    strings: Sequence[str]
+    world: NDArray[np.float64] | None
+    max_distance: float
+
+
+class Stratum(NamedTuple):
+    elements: list[Box | Texts]
+    blur: float = 0.0
+    blur_scissors: Scissors = ()
+
+
+class StaleRecorderError(RuntimeError):
+    """A recorder was used after its frame."""
+
+
+_cached_color = lru_cache(maxsize=512)(parse_color)
+
+
+def _color(value: Any, name: str) -> Rgba:
+    if value is None:
+        return _CLEAR
+    try:
+        return _cached_color(value, name)
+    except TypeError:  # Lists and arrays cannot be cache keys.
+        return parse_color(value, name)
+
+
+def _number(value: Any, name: str, least: float = -math.inf) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not (math.isfinite(number) and number >= least):
+        bound = f", {least:g} or more" if least > -math.inf else ""
+        raise ValueError(f"{name} is {value!r}; give a finite number{bound}")
+    return number
+
+
+def _pair(value: Any, name: str) -> tuple[float, float]:
+    try:
+        x, y = value
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} is {value!r}; give two numbers, (x, y)") from None
+    return _number(x, name), _number(y, name)
+
+
+def _rect(x: float, y: float, width: float, height: float) -> Rect:
+    return (
+        _number(x, "x"),
+        _number(y, "y"),
+        _number(width, "width", 0),
+        _number(height, "height", 0),
+    )
+
+
+def _anchor(value: str, name: str) -> tuple[float, float]:
+    if not isinstance(value, str) or value not in _ANCHORS:
+        raise ValueError(f"{name} is {value!r}; choose from {', '.join(_ANCHORS)}")
+    return _ANCHORS[value]
+
+
+def _style(
+    size: float, font: str, bold: bool, color: Any, background: Any, shadow: bool, align: str
+) -> TextStyle:
+    return TextStyle(
+        _number(size, "size", 1),
+        str(font),
+        bool(bold),
+        _color(color, "color"),
+        _color(background, "background"),
+        bool(shadow),
+        _anchor(align, "align"),
+    )
+
+
+class Recorder:
+    """Records one frame's overlay, in CSS pixels from the top left. Later calls draw on top."""
+
+    def __init__(self, overlay: "Overlay") -> None:
+        self._overlay = overlay
+        self._strata = [Stratum([])]
+        self._pose = Pose()
+        self._scissors: Scissors = ()
+
+    def rect(
+        self,
+        x: float,
+        y: float,
+        width: float,
+        height: float,
+        color: Any = "#fff",
+        *,
+        radius: float = 0,
+    ) -> None:
+        """A filled rectangle, with corners rounded by `radius`."""
+        self._box(_rect(x, y, width, height), color, radius, None)
+
+    def image(
+        self,
+        texture: Texture,
+        x: float,
+        y: float,
+        width: float,
+        height: float,
+        color: Any = "#fff",
+        *,
+        radius: float = 0,
+    ) -> None:
+        """A texture stretched over a rectangle, and multiplied by `color`."""
+        if not isinstance(texture, Texture):
+            raise ValueError(
+                f"image takes a Texture, not {type(texture).__name__}; "
+                "make one once with mm.load_texture(path) or mm.Texture(pixels=...)"
+            )
+        self._box(_rect(x, y, width, height), color, radius, texture)
+
+    def view(
+        self,
+        camera: "Camera",
+        x: float,
+        y: float,
+        width: float,
+        height: float,
+        *,
+        radius: float = 0,
+    ) -> None:
+        """The scene as a second camera sees it."""
+        from manymesh.scene.camera import Camera
+
+        if not isinstance(camera, Camera):
+            raise ValueError(f"view takes a Camera, not {type(camera).__name__}; use mm.Camera()")
+        self._box(_rect(x, y, width, height), "#fff", radius, camera)
+
+    def bar(
+        self,
+        name: Hashable,
+        progress: float,
+        x: float,
+        y: float,
+        width: float,
+        height: float = 6,
+        color: Any = "#fff",
+        *,
+        background: Any = "#0008",
+    ) -> None:
+        """A bar that eases towards `progress` (0 to 1). `name` identifies it between frames."""
+        self._check()
+        rect = x, y, width, height = _rect(x, y, width, height)
+        target = min(max(_number(progress, "progress"), 0.0), 1.0)
+        fill, track = _color(color, "color"), _color(background, "background")
+        shown = self._overlay._ease(name, target)
+        self._box(rect, track, height / 2, None)
+        self._box((x, y, width * shown, height), fill, height / 2, None)
+
+    def text(
+        self,
+        text: object,
+        x: float,
+        y: float,
+        *,
+        size: float = 14,
+        color: Any = "#fff",
+        background: Any = None,
+        align: str = "top-left",
+        font: str = "sans-serif",
+        bold: bool = False,
+        shadow: bool = False,
+    ) -> None:
+        """Text in any script, on one or more lines. `align` names the point of it at (x, y)."""
+        self._check()
+        style = _style(size, font, bold, color, background, shadow, align)
+        offset = _number(x, "x"), _number(y, "y")
+        self._strata[-1].elements.append(
+            Texts(self._pose, self._scissors, offset, style, (str(text),), None, math.inf)
+        )
+
+    def label(
+        self,
+        text: Any,
+        position: Any,
+        *,
+        size: float = 14,
+        color: Any = "#fff",
+        background: Any = "#000a",
+        align: str = "bottom",
+        font: str = "sans-serif",
+        bold: bool = False,
+        shadow: bool = False,
+        offset: tuple[float, float] = (0, 0),
+        max_distance: float | None = None,
+    ) -> None:
+        """Text pinned to a point in the world, or N texts pinned to (N, 3) points."""
+        self._check()
+        style = _style(size, font, bold, color, background, shadow, align)
+        world = np.array(position, np.float64)
+        if world.shape == (3,):
+            world, strings = world[None], [str(text)]
+        elif world.shape == (0,) or world.shape[1:] == (3,):
+            world = world.reshape(-1, 3)
+            one_for_all = isinstance(text, str) or not np.iterable(text)
+            strings = [str(text)] * len(world) if one_for_all else list(map(str, text))
+        else:
+            raise ValueError(f"position is shaped {world.shape}; give (3,) or (N, 3)")
+        if len(strings) != len(world):
+            raise ValueError(f"label has {len(strings)} texts for {len(world)} positions")
+        if not np.isfinite(world).all():
+            row = int(np.argmin(np.isfinite(world).all(axis=1)))
+            raise ValueError(f"position row {row} is {world[row].tolist()}; give finite numbers")
+        reach = math.inf if max_distance is None else _number(max_distance, "max_distance", 0)
+        self._strata[-1].elements.append(
+            Texts(self._pose, self._scissors, _pair(offset, "offset"), style, strings, world, reach)
+        )
+
+    @contextmanager
+    def pose(
+        self,
+        translate: tuple[float, float] = (0, 0),
+        rotate_rad: float = 0,
+        scale: float | tuple[float, float] = 1,
+        *,
+        matrix: Any = None,
+        anchor: str | None = None,
+    ) -> Iterator[None]:
+        """Within the block, things are scaled, turned clockwise, then moved.
+
+        `matrix`, [[a, c, tx], [b, d, ty]], acts before those. `anchor` first moves the origin to
+        a corner, an edge or the centre of the canvas.
+        """
+        self._check()
+        pose = outer = self._pose
+        if anchor is not None:
+            pose = Pose(*outer[:4], 0.0, 0.0, *_anchor(anchor, "anchor"))
+        scale_x, scale_y = _pair(scale if np.iterable(scale) else (scale, scale), "scale")
+        angle = _number(rotate_rad, "rotate_rad")
+        cos, sin = math.cos(angle), math.sin(angle)
+        pose = pose.then(
+            cos * scale_x,
+            sin * scale_x,
+            -sin * scale_y,
+            cos * scale_y,
+            *_pair(translate, "translate"),
+        )
+        if matrix is not None:
+            given = np.asarray(matrix, np.float64)
+            if given.shape != (2, 3) or not np.isfinite(given).all():
+                raise ValueError(f"matrix is {given.tolist()}; give [[a, c, tx], [b, d, ty]]")
+            pose = pose.then(*given.T.ravel().tolist())
+        self._pose = pose
+        try:
+            yield
+        finally:
+            self._pose = outer
+
+    @contextmanager
+    def scissor(self, x: float, y: float, width: float, height: float) -> Iterator[None]:
+        """Within the block, things are cut to this rectangle of the current pose."""
+        self._check()
+        outer = self._scissors
+        self._scissors = (*outer, (self._pose, _rect(x, y, width, height)))
+        try:
+            yield
+        finally:
+            self._scissors = outer
+
+    def stratum(self, blur: float = 0) -> None:
+        """Start a new stratum. `blur`, in pixels, blurs what lies beneath, within the scissor."""
+        self._check()
+        blur = _number(blur, "blur", 0)
+        if blur and any(stratum.blur for stratum in self._strata):
+            raise ValueError("only one stratum of a frame can blur, and an earlier one does")
+        self._strata.append(Stratum([], blur, self._scissors))
+
+    def _box(
+        self, rect: Rect, color: Any, radius: float, content: "Texture | Camera | None"
+    ) -> None:
+        self._check()
+        rgba, radius = _color(color, "color"), _number(radius, "radius", 0)
+        self._strata[-1].elements.append(
+            Box(self._pose, self._scissors, rect, rgba, radius, content)
+        )
+
+    def _check(self) -> None:
+        if self._overlay._recorder is not self:
+            raise StaleRecorderError(
+                "this overlay recorder belongs to a frame that has ended; "
+                "read scene.overlay again in each frame, instead of keeping it"
+            )
+
+
+class Overlay:
+    """Hands out a recorder for each frame, and remembers where the bars stand."""
+
+    def __init__(self) -> None:
+        self._recorder: Recorder | None = None
+        self._stepped = False
+        self._dt = 0.0
+        self._bars: dict[Hashable, float] = {}
+        self._bars_before: dict[Hashable, float] = {}
+
+    @property
+    def recorder(self) -> Recorder:
+        if self._recorder is None:
+            self._recorder = Recorder(self)
+        return self._recorder
+
+    @property
+    def strata(self) -> Sequence[Stratum]:
+        """What this frame has recorded, from the bottom up."""
+        if self._recorder is None:
+            return ()
+        return [each for each in self._recorder._strata if each.elements or each.blur]
+
+    def begin_frame(self, dt: float) -> None:
+        """Drop a frame that was stepped but never drawn. Calls made between frames are kept."""
+        if self._stepped:
+            self.end_frame()
+        self._stepped = True
+        self._dt = dt
+
+    def end_frame(self) -> None:
+        if self._stepped or self._recorder is not None:
+            self._bars_before, self._bars = self._bars, {}
+        self._recorder = None
+        self._stepped = False
+        self._dt = 0.0
+
+    def _ease(self, name: Hashable, target: float) -> float:
+        gap = self._bars_before.get(name, target) - target
+        shown = self._bars[name] = target + gap * math.exp(-abs(self._dt) / BAR_EASE_S)
+        return shown
