@@ -83,7 +83,7 @@ def test_a_cycle_is_named_without_its_bystanders():
     c.read(b.create("y"))
     a.requires("c")
 
-    with pytest.raises(GraphError, match="cycle: 'a' -> 'c' -> 'b' -> 'a'$"):
+    with pytest.raises(GraphError, match=r"cycle: 'a' -> 'c' -> 'b' -> 'a'$"):
         graph.compile()
 
 
@@ -150,7 +150,10 @@ def test_in_a_random_graph_every_pass_finds_the_version_it_declared(seed):
             assert held[compiled.lifetimes[resource].storage] == (resource, version)
         for resource, version in step.writes:
             held[compiled.lifetimes[resource].storage] = (resource, version + 1)
-    assert len(compiled.storage) < len(compiled.lifetimes)
+    for spec in set(compiled.storage):
+        spans = [span for resource, span in compiled.lifetimes.items() if resource.spec == spec]
+        most_at_once = max(sum(first <= n <= last for first, last, _ in spans) for n in range(25))
+        assert compiled.storage.count(spec) == most_at_once
 
 
 def test_usage_is_checked_when_it_is_declared():
@@ -170,7 +173,7 @@ def test_other_mistakes_name_the_pass():
     step = graph.add_pass("mine")
     with pytest.raises(GraphError, match="already a pass called 'mine'"):
         graph.add_pass("mine")
-    with pytest.raises(GraphError, match="'mine' writes .* not a handle of this graph"):
+    with pytest.raises(GraphError, match=r"'mine' writes .* not a handle of this graph"):
         step.write(FrameGraph().import_target("screen"))
     step.requires("typo")
     with pytest.raises(GraphError, match="'mine' requires 'typo'"):

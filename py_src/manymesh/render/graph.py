@@ -149,7 +149,7 @@ class CompiledGraph(NamedTuple):
                     "format": spec and spec.format,
                     "samples": spec.samples if spec else 0,
                     "levels": spec.levels if spec else 1,
-                    "size": list(spec and spec.size or view_size),
+                    "size": list((spec and spec.size) or view_size),
                     "first": first,
                     "last": last,
                     "storage": storage,

@@ -1,0 +1,1 @@
+"""Turns what the overlay recorded into a few instanced draws."""
