@@ -1,0 +1,251 @@
+"""Turns a fleet's cars into a few draws, once, so that a frame only does arithmetic.
+
+Every (mesh, material) ends up in exactly one draw, whichever cars, parts and bogies use it, and
+those that are used in the same way share a draw and its payload. A copy's matrix is
+
+    world_from_frame @ before @ motion @ after
+
+where `after` becomes the Part's placements, which cost nothing per frame, if all uses agree on it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from manymesh.formats.material import Material
+from manymesh.formats.model import Mesh, Model, Part
+from manymesh.rail.car import Car, CarPart, Condition, Stage
+from manymesh.rail.checks import Floats, Indices
+from manymesh.rail.doors import Door
+from manymesh.rail.frames import Local, local_from
+from manymesh.rail.motion import Keyframes, Motion, Wheel
+
+LEFT, RIGHT, EITHER_SIDE = range(3)
+_TURNED = {
+    Condition.ON_ROUTE_FORWARDS: Condition.ON_ROUTE_BACKWARDS,
+    Condition.ON_ROUTE_BACKWARDS: Condition.ON_ROUTE_FORWARDS,
+}
+_IDENTITY = np.eye(4)[None].tobytes()
+_MAX_RUNS = 8
+
+
+class _Use(NamedTuple):
+    """Copies of a mesh on one kind of car. Matrices are bytes, so that uses can be compared."""
+
+    car: Car
+    block: int  # Body, first bogie or second bogie.
+    condition: Condition
+    motion: Motion | None
+    variant: int  # A door's side, or 1 for a wheel that faces backwards.
+    livery: bool
+    before: bytes
+    after: bytes
+
+
+@dataclass
+class Feed:
+    """The instances of a draw that share a motion. Arrays have one entry per instance."""
+
+    frames: Indices
+    runs: list[slice] | None  # The same, where a few slices say it.
+    before: Local
+    motion: Motion | None
+    motion_index: Indices  # Into a table shaped (variants, trains).
+    after: Local
+    condition_index: Indices | None  # Into a table shaped (conditions, trains).
+    cars: Indices
+    color_index: Indices  # A train, or one past the last for parts without livery.
+
+
+@dataclass
+class Draw:
+    name: str
+    model: Model
+    feeds: list[Feed]
+    livery: bool
+    conditions: str
+
+
+@dataclass
+class Plan:
+    draws: list[Draw] = field(default_factory=list)
+    missing: dict[str, str] = field(default_factory=dict)  # Name -> what is wrong.
+    unplaced: dict[str, str] = field(default_factory=dict)
+
+
+def _matrices(packed: bytes) -> Floats:
+    return np.frombuffer(packed).reshape(-1, 4, 4)
+
+
+def _packed(matrices: Floats) -> bytes:
+    """Rounded, sorted and without negative zeros, so that equal sets give equal bytes."""
+    return b"".join(sorted(each.tobytes() for each in matrices.reshape(-1, 4, 4).round(12) + 0.0))
+
+
+def _translation(offset: Floats) -> Floats:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def _split_at_motion(
+    part: CarPart, bounds: Floats, faces_back: bool
+) -> Iterator[tuple[int, Floats, Floats]]:
+    """(variant, before, after) that together cover the part's copies."""
+    motion, copies, middle = part.motion, part.car_from_part, bounds.mean(axis=0)
+    if motion is None:
+        yield 0, np.eye(4), copies
+    elif isinstance(motion, Door):
+        # Shifts commute, so the leaves that face one way on one side can share a matrix.
+        leaves: dict[tuple[int, bytes], list[Floats]] = {}
+        for copy in copies:
+            x = (copy[0, :3] @ middle + copy[0, 3]) * (-1 if faces_back else 1)
+            one_sided = abs(x) > np.abs(copy[0, :3]) @ (bounds[1] - middle)
+            side = (LEFT if x > 0 else RIGHT) if one_sided else EITHER_SIDE
+            turn = copy.copy()
+            if np.linalg.det(turn) != 0:
+                turn[:3, 3] = 0
+            after = _translation(np.linalg.pinv(turn[:3, :3]) @ (copy - turn)[:3, 3])
+            leaves.setdefault((side, _packed(turn)), []).append(after)
+        for (side, before), afters in leaves.items():
+            yield side, _matrices(before), np.array(afters)
+    else:
+        pivot = middle if motion.pivot is None else np.asarray(motion.pivot)
+        for copy in copies:
+            variant = int(isinstance(motion, Wheel) and (copy[2, 2] < 0) != faces_back)
+            yield variant, copy @ _translation(pivot), _translation(-pivot)[None]
+
+
+def _parts_by_block(car: Car) -> Iterator[tuple[int, CarPart]]:
+    assert car.bogies is not None
+    second = car.bogie_parts if car.bogie2_parts is None else car.bogie2_parts
+    blocks = (car.parts, car.bogie_parts, second if car.bogies[0] != car.bogies[1] else ())
+    return ((block, part) for block, parts in enumerate(blocks) for part in parts)
+
+
+def _uses(car: Car, plan: Plan) -> Iterator[tuple[Part, Material, _Use]]:
+    assert car.bogies is not None
+    for block, part in _parts_by_block(car):
+        assert part.groups is not None and isinstance(part.condition, Condition)
+        found: list[Part] = []
+        for group in part.groups:
+            if group not in part.model.groups:
+                known = ", ".join(part.model.groups)
+                detail = f"{part.model.name} has no group {group!r}; it has {known:.200}"
+                plan.missing[f"{car.name}/{group}"] = detail
+            elif not len(part.car_from_part):
+                plan.unplaced[f"{car.name}/{group}"] = "the part has no placements"
+            else:
+                found += part.model.groups[group].parts
+        if not found:
+            continue
+        condition = _TURNED.get(part.condition, part.condition) if car.is_turned else part.condition
+        faces_back = car.is_turned != (block == 0 and car.bogies[0] > car.bogies[1])
+        bounds = Model(found).bounds if part.motion else np.zeros((2, 3))
+        for variant, before, after in _split_at_motion(part, bounds, faces_back):
+            use = _Use(
+                car,
+                block,
+                condition,
+                part.motion,
+                variant,
+                part.livery,
+                _packed(before),
+                _packed(after),
+            )
+            for source in found:
+                material = part.material or source.material
+                if isinstance(part.stage, Stage):
+                    material = part.stage.apply(material)
+                if source.placements is None:
+                    yield source, material, use
+                else:
+                    nested = _packed(after[:, None] @ source.placements)
+                    yield source, material, use._replace(after=nested)
+
+
+def _runs(frames: Indices) -> list[slice] | None:
+    starts = np.append(0, np.flatnonzero(np.diff(frames) != 1) + 1)
+    if len(starts) > _MAX_RUNS:
+        return None
+    lasts = np.append(starts[1:], len(frames)) - 1
+    return [slice(int(a), int(b) + 1) for a, b in zip(frames[starts], frames[lasts], strict=True)]
+
+
+def _feed(uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices) -> Feed:
+    car_count, train_count = len(train_of_car), int(train_of_car[-1]) + 1
+    copies = [(use, after) for use in uses for after in _matrices(use.after)]
+    counts = [len(cars_of[use.car]) for use, _ in copies]
+    # The nth copy on every car comes before any car's next one, which keeps frames in runs.
+    seen: dict[tuple[Car, int], int] = {}
+    ranks = []
+    for use, _ in copies:
+        ranks.append(seen.get((use.car, use.block), 0))
+        seen[use.car, use.block] = ranks[-1] + 1
+    copy = np.repeat(np.arange(len(copies)), counts)
+    cars = np.concatenate([np.array(cars_of[use.car], np.intp) for use, _ in copies])
+    frames = cars + np.array([use.block for use, _ in copies], np.intp)[copy] * car_count
+    order = np.lexsort((frames, np.array(ranks)[copy]))
+    copy, cars, frames = copy[order], cars[order], frames[order]
+    trains = train_of_car[cars]
+    condition, variant, livery = np.array(
+        [(use.condition.value, use.variant, use.livery) for use, _ in copies], np.intp
+    )[copy].T
+    return Feed(
+        frames=frames,
+        runs=_runs(frames),
+        before=local_from(np.concatenate([_matrices(use.before) for use, _ in copies])[copy]),
+        motion=uses[0].motion,
+        motion_index=variant * train_count + trains,
+        after=local_from(np.array([after for _, after in copies])[copy]),
+        condition_index=condition * train_count + trains if condition.any() else None,
+        cars=cars,
+        color_index=np.where(livery, trains, train_count).astype(np.intp),
+    )
+
+
+def _joined(uses: list[_Use]) -> list[_Use]:
+    """Uses that differ only in `after` become one."""
+    afters: dict[_Use, bytes] = {}
+    for use in uses:
+        key = use._replace(after=b"")
+        afters[key] = afters.get(key, b"") + use.after
+    return [use._replace(after=_packed(_matrices(after))) for use, after in afters.items()]
+
+
+def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
+    plan = Plan()
+    cars_of: dict[Car, list[int]] = {}
+    for index, car in enumerate(cars):
+        cars_of.setdefault(car, []).append(index)
+
+    pairs: dict[tuple[Mesh, Material], tuple[str, list[_Use]]] = {}
+    for car in cars_of:
+        for source, material, use in _uses(car, plan):
+            pairs.setdefault((source.mesh, material), (source.group, []))[1].append(use)
+
+    sharing: dict[tuple[_Use, ...], list[Part]] = {}
+    for (mesh, material), (group, uses) in pairs.items():
+        uses, placements = _joined(uses), None
+        if all(use.after == uses[0].after for use in uses):
+            placements = None if uses[0].after == _IDENTITY else _matrices(uses[0].after)
+            uses = [use._replace(after=_IDENTITY) for use in uses]
+        sharing.setdefault(tuple(uses), []).append(Part(mesh, material, group, placements))
+
+    for shared, parts in sharing.items():
+        by_motion: dict[Door | Wheel | Keyframes | None, list[_Use]] = {}
+        for use in shared:
+            by_motion.setdefault(use.motion, []).append(use)
+        name = " + ".join(dict.fromkeys(use.car.name for use in shared))
+        plan.draws.append(
+            Draw(
+                name=name,
+                model=Model(parts, name),
+                feeds=[_feed(uses, cars_of, train_of_car) for uses in by_motion.values()],
+                livery=any(use.livery for use in shared),
+                conditions=" or ".join(dict.fromkeys(use.condition.name.lower() for use in shared)),
+            )
+        )
+    return plan

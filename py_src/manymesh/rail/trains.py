@@ -1,0 +1,242 @@
+"""Draws any number of trains with a fixed number of NumPy steps."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import manymesh as mm
+from manymesh.formats.color import parse_colors
+from manymesh.rail import frames as affine
+from manymesh.rail.alignment import Alignment
+from manymesh.rail.car import Car, Condition
+from manymesh.rail.checks import Floats, number, numbers
+from manymesh.rail.doors import Door
+from manymesh.rail.formation import Formation
+from manymesh.rail.motion import Motion, Wheel
+from manymesh.rail.prepare import Draw, Feed, prepare
+from manymesh.rail.track import Track, light_levels
+
+if TYPE_CHECKING:
+    from manymesh import Scene
+
+_BLINK_SECONDS = 0.5
+
+
+class _State:
+    """One frame's arguments, checked, and the tables that the feeds look things up in."""
+
+    def __init__(
+        self, count: int, distance: Any, doors: Any, time: float, **flags: ArrayLike
+    ) -> None:
+        self.time = time
+        self.distance = np.empty(count)
+        self.distance[:] = numbers("distance", distance, (), (count,))
+        values = numbers("doors", doors, (), (count,), (count, 2), (1, 2))
+        if values.size and not (values.min() >= 0 and values.max() <= 1):
+            raise ValueError(
+                f"doors run from 0 (shut) to 1; got {values.min():g} to {values.max():g}"
+            )
+        self.doors = np.empty((3, count))  # Left, right, and the wider open of the two.
+        self.doors[:2] = values.T
+        np.maximum(self.doors[0], self.doors[1], out=self.doors[2])
+        self.flags = {name: np.asarray(value, bool) for name, value in flags.items()}
+        for name, flag in self.flags.items():
+            if flag.shape not in ((), (count,)):
+                raise ValueError(
+                    f"{name} must be one value, or one for each of {count} trains; "
+                    f"got shape {flag.shape}"
+                )
+        self._motions: dict[Motion, affine.Local] = {}
+        self._conditions: NDArray[np.bool_] | None = None
+
+    def conditions(self) -> NDArray[np.bool_]:
+        if self._conditions is None:
+            table = np.zeros((len(Condition), len(self.distance)), bool)
+            depot, backwards = self.flags["at_depot"], self.flags["backwards"]
+            table[Condition.NORMAL.value] = True
+            table[Condition.AT_DEPOT.value] = depot
+            table[Condition.ON_ROUTE_FORWARDS.value] = ~(depot | backwards)
+            table[Condition.ON_ROUTE_BACKWARDS.value] = ~depot & backwards
+            table[Condition.DOORS_CLOSED.value] = self.doors[2] == 0
+            table[Condition.DOORS_OPENED.value] = self.doors[2] > 0
+            table[Condition.CHRISTMAS_LIGHT_RED.value + int(self.time // _BLINK_SECONDS) % 4] = True
+            self._conditions = table.ravel()
+        return self._conditions
+
+    def motion(self, motion: Motion) -> affine.Local:
+        """The motion's matrix for every variant and train."""
+        if motion not in self._motions:
+            self._motions[motion] = self._evaluate(motion)
+        return self._motions[motion]
+
+    def _evaluate(self, motion: Motion) -> affine.Local:
+        local = affine.identity()
+        if isinstance(motion, Door):
+            for row, travel in zip(
+                (0, 2), motion.shift(self.doors, self.flags["opening"]), strict=True
+            ):
+                local[row][3] = travel.ravel() if isinstance(travel, np.ndarray) else 0.0
+        elif isinstance(motion, Wheel):
+            angle = self.distance / motion.radius
+            cos, sin = np.cos(angle), np.sin(angle)
+            local[1][1] = local[2][2] = np.concatenate((cos, cos))
+            local[2][1] = np.concatenate((sin, -sin))
+            local[1][2] = -local[2][1]
+        elif motion.driver == "time":
+            local = motion.pose(np.array([self.time]))[..., 0].tolist()
+        else:
+            at = self.distance if motion.driver == "distance" else self.doors[2]
+            local = [list(row) for row in motion.pose(at)]
+        return local
+
+
+class Trains:
+    """A fleet. `trains` lists each train's cars from its head; `track` may be one per train.
+
+    The cars are prepared here, once. A fleet keeps no motion: `draw` says where it is.
+    """
+
+    def __init__(
+        self,
+        scene: "Scene",
+        track: Track | Sequence[Track],
+        trains: Sequence[Sequence[Car]],
+        *,
+        color: Any = None,
+    ) -> None:
+        for index, train in enumerate(trains):
+            listed = isinstance(train, Sequence) and len(train) > 0
+            if not listed or not all(isinstance(car, Car) for car in train):
+                raise ValueError(
+                    f"train {index} must be a list of one or more Car objects, as in "
+                    f"[[cab, coach], [cab]]; got {type(train).__name__} {train!r:.60}"
+                )
+        tracks = list(track) if isinstance(track, Sequence) else [track] * len(trains)
+        if len(tracks) != len(trains) or not all(isinstance(each, Track) for each in tracks):
+            raise ValueError(f"track must be a Track, or one for each of {len(trains)} trains")
+        index_of = {each: index for index, each in enumerate(dict.fromkeys(tracks))}
+        self._scene = scene
+        self._tracks = list(index_of)
+        self._track_of_train = np.array([index_of[each] for each in tracks], np.intp)
+        self._alignments: list[Alignment] = []
+        self._formation = Formation(trains)
+        self._plan = prepare(self._formation.cars, self._formation.train_of_car)
+        self._colors = None
+        if color is not None:
+            colors = parse_colors(color)
+            if colors.shape not in ((4,), (len(self), 4)):
+                raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
+            self._colors = np.ones((len(self) + 1, 4), np.float32)
+            self._colors[:-1] = colors
+
+    def __len__(self) -> int:
+        return len(self._track_of_train)
+
+    @property
+    def lengths(self) -> Floats:
+        """Each train's length, from head to tail."""
+        return self._formation.lengths.copy()
+
+    @property
+    def models(self) -> list["mm.Model"]:
+        """The prepared models. Each of their parts is a different (mesh, material) pair."""
+        return [draw.model for draw in self._plan.draws]
+
+    def matrices(self, distance: ArrayLike) -> tuple[Floats, Floats]:
+        """world_from_car shaped (cars, 4, 4), and world_from_bogie shaped (cars, 2, 4, 4)."""
+        heads = np.zeros(len(self)) + numbers("distance", distance, (), (len(self),))
+        if not len(self):
+            return np.empty((0, 4, 4)), np.empty((0, 2, 4, 4))
+        blocks = affine.as_matrices([list(self._frames(heads))]).reshape(3, -1, 4, 4)
+        return blocks[0], blocks[1:].swapaxes(0, 1)
+
+    def draw(
+        self,
+        distance: ArrayLike,
+        *,
+        doors: ArrayLike = 0.0,
+        opening: ArrayLike = True,
+        backwards: ArrayLike = False,
+        at_depot: ArrayLike = False,
+        light: Any = (0, 15),
+        time: float | None = None,
+    ) -> None:
+        """Queue the fleet for this frame. Give each argument once, or once per train.
+
+        `distance` is where the head lies on the track. `doors` run from 0 (shut) to 1, and rows
+        of (left, right) move one side. `light` is (block, sky): a pair, a row per train or per
+        car, or a function of the (cars, 3) points 1 m above the cars' middles.
+        """
+        time = self._scene.time if time is None else number("time", time)
+        flags = {"opening": opening, "backwards": backwards, "at_depot": at_depot}
+        state = _State(len(self), distance, doors, time, **flags)
+        if not len(self):
+            return
+        frames = self._frames(state.distance)
+        levels = self._light(light, frames)
+        for draw in self._plan.draws:
+            self._queue(draw, frames, state, levels)
+        for name, detail in self._plan.missing.items():
+            self._scene.skip(name, mm.Reason.MISSING_GROUP, detail)
+        for name, detail in self._plan.unplaced.items():
+            self._scene.skip(name, mm.Reason.NOT_DRAWABLE, detail)
+
+    def _frames(self, heads: Floats) -> Floats:
+        alignments = [track._alignment for track in self._tracks]
+        if alignments != self._alignments:  # A track was edited.
+            self._formation.put_on(alignments, self._track_of_train)
+            self._alignments = alignments
+        return self._formation.frames(heads)
+
+    def _light(self, light: Any, frames: Floats) -> Floats:
+        train_of_car = self._formation.train_of_car
+        points = frames[3, :, : len(train_of_car)].T
+        if callable(light):
+            return light_levels(light, points + (0, 1, 0))
+        levels = numbers("light", light, (2,), (len(self), 2), (len(train_of_car), 2))
+        per_train = levels.shape == (len(self), 2)
+        return light_levels(levels[train_of_car] if per_train else levels, points)
+
+    def _queue(self, draw: Draw, frames: Floats, state: _State, levels: Floats) -> None:
+        blocks, cars, colors = [], [], []
+        for feed in draw.feeds:
+            rows: Any = None
+            if feed.condition_index is not None:
+                rows = state.conditions().take(feed.condition_index).nonzero()[0]
+                if not len(rows):
+                    continue
+            blocks.append(_instances(feed, rows, frames, state))
+            cars.append(feed.cars if rows is None else feed.cars[rows])
+            colors.append(feed.color_index if rows is None else feed.color_index[rows])
+        if not blocks:
+            for group in draw.model.groups:
+                detail = f"no train is {draw.conditions}"
+                self._scene.skip(f"{draw.name}/{group}", mm.Reason.CONDITION_FALSE, detail)
+            return
+        fields: dict[str, Any] = {"light": levels}
+        if levels.ndim == 2:
+            fields["light"] = levels.take(np.concatenate(cars), axis=0)
+        if draw.livery and self._colors is not None:
+            fields["color"] = self._colors.take(np.concatenate(colors), axis=0)
+        self._scene.draw(draw.model, matrix=affine.as_matrices(blocks), name=draw.name, **fields)
+
+
+def _instances(feed: Feed, rows: Any, frames: Floats, state: _State) -> list[Floats]:
+    """world_from_mesh for the given rows of a feed, or for all of them."""
+    before, after, motion_index = feed.before, feed.after, feed.motion_index
+    if rows is not None:
+        chosen = frames.take(feed.frames[rows], axis=2)
+        before, after = affine.picked(before, rows), affine.picked(after, rows)
+        motion_index = motion_index[rows]
+    elif feed.runs is None:
+        chosen = frames.take(feed.frames, axis=2)
+    elif len(feed.runs) == 1:
+        chosen = frames[:, :, feed.runs[0]]
+    else:
+        chosen = np.concatenate([frames[:, :, run] for run in feed.runs], axis=2)
+    columns = affine.times(list(chosen), before)
+    if feed.motion is not None:
+        columns = affine.times(columns, affine.picked(state.motion(feed.motion), motion_index))
+    return affine.times(columns, after)
