@@ -1,0 +1,40 @@
+"""Turns whatever a script passes as geometry into a Model."""
+
+import sys
+import weakref
+from typing import Any
+
+from manymesh.formats.model import Mesh, Model, Part
+
+# id(source) -> (its fingerprint, its Model), so that drawing it every frame uploads it once.
+_converted: dict[int, tuple[Any, Model]] = {}
+
+
+def as_model(source: Any) -> Model:
+    """A Model, Mesh, Part, trimesh.Trimesh or trimesh.Scene, as a Model."""
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, (Mesh, Part)):
+        # Kept on the source: a table here would keep the source alive through its Model.
+        kept = vars(source)
+        if "_model" not in kept:
+            kept["_model"] = Model([source if isinstance(source, Part) else Part(source)])
+        model: Model = kept["_model"]
+        return model
+
+    trimesh = sys.modules.get("trimesh")
+    if trimesh is None or not isinstance(source, (trimesh.Trimesh, trimesh.Scene)):
+        hint = "; read a file with mm.load(path)" if isinstance(source, str) else ""
+        raise ValueError(
+            f"cannot draw a {type(source).__name__}: give a Model, Mesh, Part, trimesh.Trimesh "
+            f"or trimesh.Scene{hint}"
+        )
+    from manymesh.formats import from_trimesh
+
+    known = _converted.get(id(source))
+    if known is None:
+        weakref.finalize(source, _converted.pop, id(source), None)
+    if known is None or known[0] != from_trimesh.fingerprint(source):
+        model = from_trimesh.convert(source)
+        known = _converted[id(source)] = from_trimesh.fingerprint(source), model
+    return known[1]

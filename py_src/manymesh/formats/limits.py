@@ -1,0 +1,20 @@
+"""How much a reader takes on. The page's heap ends at 4 GiB, and one array at 2 GiB."""
+
+from manymesh.formats.problems import FormatError
+
+FILE_BYTES = 512 * 2**20
+UNPACKED_BYTES = 2 * 2**30
+FILES = 200_000
+TRIANGLES = 10_000_000  # Stored ones: the copies of a reused mesh count once.
+VERTICES = 30_000_000
+PARTS = 100_000
+PLACEMENTS = 2_000_000  # Copies within a model, and rows of a table.
+NODE_DEPTH = 1_000
+COORDINATE = 1e18  # Its square still fits a float32.
+
+
+def check(file: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise FormatError(
+            file, f"{count:,} {what} is past the limit of {limit:,}; split or simplify it"
+        )

@@ -1,0 +1,65 @@
+"""Reads models, textures and tables by path."""
+
+import os
+import posixpath
+from contextvars import ContextVar
+from importlib import import_module
+from pathlib import Path
+
+from manymesh.formats.files import FileSet, read_file
+from manymesh.formats.images import read_texture
+from manymesh.formats.material import Texture
+from manymesh.formats.model import Model
+from manymesh.formats.problems import FormatError
+from manymesh.formats.steps import Steps, finish
+
+# The folder of the running script, against which relative paths resolve.
+script_dir: ContextVar[Path | None] = ContextVar("script_dir", default=None)
+
+# Imported on first use, to keep them out of start-up.
+_READERS = {
+    ".obj": ("obj", "read_obj"),
+    ".gltf": ("gltf", "read_gltf"),
+    ".glb": ("gltf", "read_gltf"),
+    ".stl": ("plain_mesh", "read_plain_mesh"),
+    ".ply": ("plain_mesh", "read_plain_mesh"),
+    ".off": ("plain_mesh", "read_plain_mesh"),
+}
+MODEL_SUFFIXES = tuple(_READERS)
+
+
+def read_model(files: FileSet, name: str) -> Steps[Model]:
+    suffix = posixpath.splitext(name)[1].lower()
+    if suffix not in _READERS:
+        kinds = ", ".join(MODEL_SUFFIXES)
+        raise FormatError(name, f"this kind of file is not read as a model; use one of {kinds}")
+    module, function = _READERS[suffix]
+    reader = getattr(import_module(f"manymesh.formats.{module}"), function)
+    model: Model = yield from reader(files, name)
+    return model
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    full = ((script_dir.get() or Path.cwd()) / path).resolve()
+    if not full.exists():
+        raise FormatError(os.fspath(path), f"there is no such file in {full.parent}")
+    return full
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Reads an OBJ, glTF, GLB, STL, PLY or OFF file, or a folder or zip that holds one.
+
+    A relative path starts from the script's folder. What the reader worked around is listed in
+    the model's `problems`; a file that cannot be read raises FormatError.
+    """
+    full = _existing(path)
+    root = (script_dir.get() or full.parent).resolve()
+    if not full.is_relative_to(root):
+        root = full.parent
+    return finish(read_model(FileSet.folder(root), full.relative_to(root).as_posix()))
+
+
+def load_texture(path: str | os.PathLike[str]) -> Texture:
+    """Reads an image for `Material(texture=...)`."""
+    full = _existing(path)
+    return read_texture(read_file(full, full.name), full.name)

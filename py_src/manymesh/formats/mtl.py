@@ -1,0 +1,103 @@
+"""MTL text to a table of materials, as written."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from manymesh.formats.problems import Problem
+from manymesh.formats.text import decode, excerpt
+
+Rgb = tuple[float, float, float]
+
+_NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
+_OPTION = re.compile(
+    rf"-(?:(o|s|t|mm)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
+    r"|(blendu|blendv|boost|bm|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+))\s+"
+)
+
+
+@dataclass
+class MtlMaterial:
+    name: str
+    file: str
+    line: int
+    diffuse: Rgb | None = None
+    emissive: Rgb = (0, 0, 0)
+    opacity: float = 1.0
+    texture: str | None = None
+    texture_line: int = 0
+    texture_scale: tuple[float, float] = (1, 1)
+    texture_offset: tuple[float, float] = (0, 0)
+    clamp: bool = False
+    opacity_map: str | None = None
+    emissive_map: str | None = None
+
+
+def _floats(text: str) -> list[float]:
+    values = [float(word) for word in text.partition("#")[0].replace(",", ".").split()]
+    if not values or not all(math.isfinite(value) and abs(value) < 1e9 for value in values):
+        raise ValueError
+    return values
+
+
+def _rgb(text: str) -> Rgb:
+    values = _floats(text)
+    red, green, blue = (
+        min(max(value, 0), 1) for value in (values * 3 if len(values) == 1 else values[:3])
+    )
+    return red, green, blue
+
+
+def _map(text: str) -> tuple[str, dict[str, str]]:
+    """A map's file name, which may hold spaces, and the options before it."""
+    options = {}
+    while option := _OPTION.match(text):
+        options[option[1] or option[3]] = option[2] or option[4]
+        text = text[option.end() :]
+    return text, options
+
+
+def _set_texture(material: MtlMaterial, text: str, line: int) -> None:
+    name, options = _map(text)
+    scale, offset = [*_floats(options.get("s", "1")), 1], [*_floats(options.get("o", "0")), 0]
+    material.texture, material.texture_line = name or None, line
+    material.texture_scale, material.texture_offset = (scale[0], scale[1]), (offset[0], offset[1])
+    material.clamp = options.get("clamp") == "on"
+
+
+def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Problem]]:
+    """Lines that cannot be read are skipped, each with a warning."""
+    materials: dict[str, MtlMaterial] = {}
+    problems = []
+    material, has_d, carried = MtlMaterial("", file, 0), False, ""
+    for line, written in enumerate(decode(data, file).splitlines(), 1):
+        statement, carried = (carried + written).strip(), ""
+        if statement.endswith("\\") and not statement.startswith("#"):
+            carried = statement[:-1] + " "
+            continue
+        keyword, text = [*statement.replace("\t", " ").replace("\xa0", " ").split(None, 1), "", ""][
+            :2
+        ]
+        keyword, text = keyword.lower(), re.split(r"(?<=\S) +#(?: |$)", text)[0]
+        try:
+            if keyword == "newmtl":
+                material, has_d = MtlMaterial(text, file, line), False
+                materials[text] = material
+            elif keyword == "kd":
+                material.diffuse = _rgb(text)
+            elif keyword == "ke":
+                material.emissive = _rgb(text)
+            elif keyword == "d":
+                material.opacity, has_d = _rgb(text.removeprefix("-halo"))[0], True
+            elif keyword == "tr" and not has_d:  # Exporters disagree about Tr, but not about d.
+                material.opacity = 1 - _rgb(text)[0]
+            elif keyword == "map_kd":
+                _set_texture(material, text, line)
+            elif keyword == "map_d":
+                material.opacity_map = _map(text)[0]
+            elif keyword == "map_ke":
+                material.emissive_map = _map(text)[0]
+        except ValueError:
+            message = f"line {line}: {excerpt(statement)} is skipped; it needs plain numbers"
+            problems.append(Problem("warning", file, message))
+    return materials, problems

@@ -1,0 +1,132 @@
+"""An OBJ, with its MTL files and textures, to a Model."""
+
+import posixpath
+import re
+
+from manymesh.formats.files import FileSet
+from manymesh.formats.images import has_alpha, read_texture
+from manymesh.formats.material import Material, Texture
+from manymesh.formats.model import Model
+from manymesh.formats.mtl import MtlMaterial, parse_mtl
+from manymesh.formats.obj_mesh import PartTemplate, build_parts
+from manymesh.formats.obj_parse import ObjFile, parse_obj
+from manymesh.formats.problems import FormatError, Problem, Severity
+from manymesh.formats.steps import Steps, within
+
+
+def read_obj(files: FileSet, name: str) -> Steps[Model]:
+    obj = yield from within(parse_obj(files.read(name), name), 0, 0.65)
+    library = _Library(files, obj)
+    keys = [(run.name or "default", run.material or "") for run in obj.runs]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    looks = {used: library.template(used) for used in dict.fromkeys(key[1] for key in numbers)}
+    templates = [looks[used]._replace(group=group) for group, used in numbers]
+    parts = yield from within(build_parts(obj, [numbers[key] for key in keys], templates), 0.65, 1)
+    for part in parts:
+        if part.material.texture and part.mesh.uvs is None:
+            message = f"faces of the textured material {part.material.name!r} have no UVs (vt)"
+            library.report("warning", name, message)
+    return Model(parts, posixpath.basename(name), dict.fromkeys(obj.problems + library.problems))
+
+
+def _skeleton(name: str) -> str:
+    """What is left of a name whichever letter case and code page it was saved in."""
+    return re.sub(r"[^\0-\x7f]+", "?", name).lower()
+
+
+class _Library:
+    """The materials that one OBJ can use."""
+
+    def __init__(self, files: FileSet, obj: ObjFile) -> None:
+        self.files, self.obj = files, obj
+        self.problems: list[Problem] = []
+        self.materials: dict[str, MtlMaterial] = {}
+        self.textures: dict[str, Texture] = {}
+        self.is_complete = True
+        for name in self._library_files():
+            try:
+                materials, problems = parse_mtl(files.read(name), name)
+            except FormatError as error:
+                self.report("warning", name, error.problem.message)
+                continue
+            self.materials = materials | self.materials
+            self.problems += problems
+        self.lookalikes: dict[str, list[MtlMaterial]] = {}
+        for name, material in self.materials.items():
+            self.lookalikes.setdefault(_skeleton(name), []).append(material)
+
+    def report(self, severity: Severity, file: str, message: str) -> None:
+        self.problems.append(Problem(severity, file, message))
+
+    def _library_files(self) -> list[str]:
+        """A `mtllib` line names one file with spaces in its name, or several files."""
+        found, file = [], self.obj.file
+        for text in dict.fromkeys(self.obj.libraries):
+            names = re.split(r'(?i)(?:(?<=\.mtl)|(?<=\.mtl"))\s+', text)
+            if len(names) == 1 and not self.files.resolve(text, file):
+                words = text.split()
+                names = words if all("." in word for word in words) else names
+            for name in names:
+                if stored := self.files.resolve(name, file):
+                    found.append(stored)
+                else:
+                    self.is_complete = False
+                    self.report(
+                        "warning", file, f"mtllib {name!r} is missing; add it beside the model"
+                    )
+        if not found and any(run.material for run in self.obj.runs):
+            # Renaming a pair of files leaves the old name in the OBJ.
+            if namesake := self.files.find(posixpath.splitext(file)[0] + ".mtl"):
+                self.report("note", file, f"its materials are taken from {namesake!r}")
+                found.append(namesake)
+        return list(dict.fromkeys(found))
+
+    def template(self, name: str) -> PartTemplate:
+        similar = self.lookalikes.get(_skeleton(name), [])
+        entry = self.materials.get(name) or (similar[0] if len(similar) == 1 else None)
+        if entry is None:
+            if name and self.is_complete:
+                face = next(run.start for run in self.obj.runs if run.material == name)
+                message = f"line {self.obj.lines[face]}: no MTL file defines the material {name!r}"
+                self.report("warning", self.obj.file, message)
+            return PartTemplate("", Material(name))
+
+        texture = self._texture(entry)
+        color = entry.diffuse or (1, 1, 1)
+        if texture and not any(color):  # Maya's way to say that the texture gives the colour.
+            color = (1, 1, 1)
+        where = f"line {entry.line}: material {name!r}"
+        if entry.opacity == 0:
+            self.report("warning", entry.file, f"{where} is invisible, through d 0 or Tr 1")
+        if entry.opacity_map not in (None, entry.texture):
+            message = f"{where}: map_d is not used; put the mask in map_Kd's alpha channel"
+            self.report("note", entry.file, message)
+        cuts_out = bool(texture and texture.data and has_alpha(texture.data))
+        material = Material(
+            name,
+            (*color, entry.opacity),
+            texture,
+            "blend" if entry.opacity < 1 else "cutout" if cuts_out else "opaque",
+            emissive=entry.emissive if entry.emissive_map in (None, entry.texture) else (0, 0, 0),
+            wrap_u="clamp" if entry.clamp else "repeat",
+            wrap_v="clamp" if entry.clamp else "repeat",
+        )
+        (scale_u, scale_v), (offset_u, offset_v) = entry.texture_scale, entry.texture_offset
+        return PartTemplate("", material, (scale_u, -scale_v), (offset_u, 1 - offset_v))
+
+    def _texture(self, entry: MtlMaterial) -> Texture | None:
+        if entry.texture is None:
+            return None
+        resolve = self.files.resolve
+        name = resolve(entry.texture, entry.file) or resolve(entry.texture, self.obj.file)
+        if name is None:
+            message = f"line {entry.texture_line}: map_Kd {entry.texture!r} is missing"
+            self.report("warning", entry.file, f"{message}; add it beside the model")
+            return Texture(name=entry.texture)
+        if name not in self.textures:
+            try:
+                self.textures[name] = read_texture(self.files.read(name), name)
+            except FormatError as error:
+                self.report("warning", name, error.problem.message)
+                self.textures[name] = Texture(name=name)
+        return self.textures[name]

@@ -1,0 +1,377 @@
+"""OBJ text to arrays. Python loops over blocks of text and over named statements only."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from manymesh.formats import limits
+from manymesh.formats.geometry import Array
+from manymesh.formats.problems import FormatError, Problem
+from manymesh.formats.steps import Progress, Steps
+from manymesh.formats.text import decode, excerpt
+
+_BLOCK_BYTES = 1 << 20
+_BLANK, _V, _VT, _VN, _F, _OTHER = range(6)
+_NEWLINE, _SPACE, _HASH, _SLASH = b"\n #/"
+# Stands for the line break of a continued line, so that line numbers stay true.
+_JOINED = b"\v"
+_TO_SPACES = bytes.maketrans(b"\t\v\f\x1a", b"    ")
+_SHAPES = {_V: ("x y z", 3), _VT: ("u v", 1), _VN: ("x y z", 3)}
+_NOT_DRAWN = {"p": "points", "l": "lines"} | dict.fromkeys(
+    ("curv", "curv2", "surf"), "free-form curves and surfaces"
+)
+_HARMLESS = frozenset(
+    "vp cstype deg bmat step parm trim hole scrv sp end con mg bevel c_interp d_interp lod "
+    "shadow_obj trace_obj ctech stech usemap maplib".split()
+)
+
+
+class Run(NamedTuple):
+    """Faces [start, stop), with the latest `g`, `o` and `usemtl` before them."""
+
+    start: int
+    stop: int
+    g: str | None
+    o: str | None
+    name: str | None  # The later of `g` and `o`.
+    material: str | None
+
+
+@dataclass
+class ObjFile:
+    """An OBJ as written, before any rule about groups or materials."""
+
+    file: str
+    positions: Array  # (V, 3) float64
+    colors: Array | None  # (V, 3); NaN for a vertex without one.
+    uvs: Array
+    normals: Array
+    corners: Array  # (3, C): position, UV and normal indices from 0; -1 for none.
+    sizes: Array  # Corners in each face.
+    lines: Array  # The line of each face.
+    smoothing: Array  # Each face's group: 0 is off, and -1 means that the file has not said.
+    runs: list[Run]
+    libraries: list[str]
+    first_grouping: str | None
+    problems: list[Problem] = field(default_factory=list)
+
+
+def parse_obj(data: bytes, file: str) -> Steps[ObjFile]:
+    yield Progress(f"Reading {file}", 0)
+    text = _plain_lines(decode(data, file).encode(errors="replace"))
+    parser = _Parser(file)
+    start = 0
+    while start < len(text):
+        stop = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
+        parser.read(text[start:stop])
+        start = stop
+        yield Progress(f"Reading {file}", stop / len(text))
+    return parser.result()
+
+
+def _plain_lines(text: bytes) -> bytes:
+    """One statement to a line, each ending in a line feed, with spaces for other blanks."""
+
+    def join(match: re.Match[bytes]) -> bytes:
+        line_start = text.rfind(b"\n", 0, match.start()) + 1
+        return match[0] if b"#" in text[line_start : match.start()] else b" " + _JOINED
+
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not text.isascii():
+        text = text.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
+    text = text.translate(_TO_SPACES)
+    if b"\\" in text:
+        text = re.sub(rb"\\ *\n", join, text)
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def _word_starts(is_word: Array) -> Array:
+    """Offsets of the words in text that opens with a blank."""
+    return np.flatnonzero(is_word[1:] > is_word[:-1]) + 1
+
+
+def _numbers(text: bytes, dtype: type, count: int) -> Array | None:
+    """The `count` words of the text as numbers, or None if any is something else."""
+    try:
+        values: Array = np.fromstring(text, dtype, sep=" ") if count else np.empty(0, dtype)
+    except (ValueError, DeprecationWarning):
+        return None
+    return values if len(values) == count else None
+
+
+class _Block:
+    """Whole lines of text, sorted by the kind of statement."""
+
+    def __init__(self, text: bytes, first_line: int, file: str) -> None:
+        if b"#" in text:  # Not comments: how Microsoft's C library prints NaN and infinity.
+            text = re.sub(rb"1\.#(?:QNAN|SNAN|QNB|IND|INF)\d*", b"nan", text)
+        chars = np.frombuffer(text + b"\n\n", np.uint8).copy()
+        self.ends = np.flatnonzero(chars[:-2] == _NEWLINE)
+        self.starts = np.r_[0, self.ends[:-1] + 1]
+        self.text, self.file, self.chars = text, file, chars[:-2]
+        self.lengths = self.ends + 1 - self.starts
+        self.lines = np.arange(first_line, first_line + len(self.starts) + 1, dtype=np.int32)
+        if _JOINED in text:
+            self.lines[1:] += np.searchsorted(np.flatnonzero(chars == ord(_JOINED)), self.ends)
+
+        heads = self.starts
+        if ((chars[heads] <= _SPACE) & (self.lengths > 1)).any():
+            marks = np.flatnonzero((chars > _SPACE) | (chars == _NEWLINE))
+            heads = marks[np.searchsorted(marks, heads)]
+        first, second, third = chars[heads], chars[heads + 1], chars[heads + 2]
+        is_v, one_letter, two_letters = first == ord("v"), second <= _SPACE, third <= _SPACE
+        self.kinds = np.full(len(heads), _OTHER, np.uint8)
+        self.kinds[(first == _NEWLINE) | (first == _HASH)] = _BLANK
+        self.kinds[is_v & one_letter] = _V
+        self.kinds[is_v & two_letters & (second == ord("t"))] = _VT
+        self.kinds[is_v & two_letters & (second == ord("n"))] = _VN
+        self.kinds[(first == ord("f")) & one_letter] = _F
+        chars[heads[self.kinds != _BLANK]] = _SPACE
+        chars[heads[(self.kinds == _VT) | (self.kinds == _VN)] + 1] = _SPACE
+
+    def arguments(self, kind: int) -> tuple[Array, bytes]:
+        """The rows of one kind, and their text without keywords and comments."""
+        chosen = self.kinds == kind
+        rows = np.flatnonzero(chosen)
+        if not len(rows):
+            return rows, b""
+        if rows[-1] - rows[0] == len(rows) - 1:
+            text = self.chars[self.starts[rows[0]] : self.ends[rows[-1]] + 1].tobytes()
+        else:
+            text = self.chars[np.repeat(chosen, self.lengths)].tobytes()
+        return rows, re.sub(rb"#[^\n]*", b"", text) if b"#" in text else text
+
+    def statement(self, row: int) -> str:
+        line = self.text[self.starts[row] : self.ends[row]].replace(_JOINED, b"")
+        return line.decode(errors="replace").strip()
+
+    def fail(self, row: int, reason: str) -> NoReturn:
+        quoted = excerpt(self.statement(row))
+        raise FormatError(self.file, f"line {self.lines[row]}: {quoted} {reason}")
+
+
+def _per_line(chars: Array, offsets: Array) -> tuple[Array, Array]:
+    """The index of each line's first offset, and how many it has."""
+    stops = np.searchsorted(offsets, np.flatnonzero(chars == _NEWLINE))
+    counts = np.diff(stops, prepend=0)
+    return stops - counts, counts
+
+
+class _Parser:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.next_line = 1
+        self.vectors: dict[int, list[Array]] = {kind: [] for kind in _SHAPES}
+        self.counts = dict.fromkeys((_V, _VT, _VN, _F), 0)
+        self.triangles = 0
+        self.colors: list[tuple[int, Array]] = []
+        self.corners, self.sizes, self.lines = (list[Array]() for _ in range(3))
+        self.runs = [Run(0, 0, None, None, None, None)]
+        self.smoothing = [(0, -1)]  # (first face, group)
+        self.smoothing_groups = {"off": 0, "0": 0, "": 0, "null": 0}
+        self.libraries: list[str] = []
+        self.first_grouping: str | None = None
+        self.skipped: dict[str, tuple[int, int, str]] = {}  # What: (count, first line, its text).
+
+    def read(self, text: bytes) -> None:
+        block = _Block(text, self.next_line, self.file)
+        self.next_line = int(block.lines[-1])
+        face_rows = self._read_faces(block)
+        rows = np.flatnonzero(block.kinds == _OTHER)
+        faces_before = np.searchsorted(face_rows, rows) + self.counts[_F]
+        for row, face in zip(rows.tolist(), faces_before.tolist(), strict=True):
+            self._read_statement(block.statement(row), int(block.lines[row]), face)
+        self.counts[_F] += len(face_rows)
+        for kind in _SHAPES:
+            self._read_vectors(block, kind)
+
+    def _read_vectors(self, block: _Block, kind: int) -> None:
+        rows, text = block.arguments(kind)
+        if not len(rows):
+            return
+        if b"," in text:  # Exporters that follow their machine's locale write decimal commas.
+            text = text.replace(b", ", b" ").replace(b",", b".")
+        chars = np.frombuffer(text, np.uint8)
+        words = _word_starts(chars > _SPACE)
+        firsts, counts = _per_line(chars, words)
+        names, least = _SHAPES[kind]
+        if counts.min() < least:
+            block.fail(rows[np.argmax(counts < least)], f"needs {names}; is the file cut short?")
+        values = _numbers(text, np.float64, len(words))
+        if values is None:
+            lines = zip(text.split(b"\n"), counts.tolist(), strict=False)
+            wrong = (_numbers(line, np.float64, count) is None for line, count in lines)
+            block.fail(rows[np.argmax(list(wrong))], "holds something other than numbers")
+
+        width = len(names.split())
+        vectors = values.take(firsts[:, None] + np.arange(width), mode="clip")
+        usable = np.abs(vectors) <= limits.COORDINATE
+        if kind == _V and not usable.all():
+            block.fail(rows[np.argmin(usable.all(axis=1))], "is not a finite position")
+        vectors[~usable] = 0
+        if kind == _VT:
+            vectors[counts == 1, 1] = 0
+        if kind == _V and counts.max() >= 6:
+            colors = values.take(firsts[:, None] + np.arange(3, 6), mode="clip")
+            colors[counts < 6] = np.nan
+            self.colors.append((self.counts[_V], colors.clip(0, 255)))
+        self.vectors[kind].append(vectors)
+        self.counts[kind] += len(rows)
+        limits.check(self.file, self.counts[kind], limits.VERTICES, "vertices")
+
+    def _read_faces(self, block: _Block) -> Array:
+        """Gives the rows that became faces."""
+        rows, text = block.arguments(_F)
+        if not len(rows):
+            return rows
+        parsed = _face_indices(text)
+        if parsed is None:
+            wrong = [_face_indices(line + b"\n") is None for line in text.split(b"\n")[:-1]]
+            block.fail(rows[np.argmax(wrong)], "is not a list of v, v/vt, v//vn or v/vt/vn indices")
+        corners, sizes = parsed
+        if not corners[0].all():
+            row = np.repeat(rows, sizes)[np.argmin(corners[0] != 0)]
+            block.fail(row, "uses vertex 0, but OBJ counts from 1")
+        for indices, kind in zip(corners, (_V, _VT, _VN), strict=True):
+            backwards = indices < 0
+            indices -= 1
+            if backwards.any():
+                known = np.cumsum(block.kinds == kind)[rows] + self.counts[kind]
+                indices[backwards] += np.repeat(known, sizes)[backwards] + 1
+                if kind == _V and indices.min() < 0:
+                    row = np.repeat(rows, sizes)[np.argmax(indices < 0)]
+                    block.fail(row, "counts back past the first vertex")
+                indices[backwards & (indices < 0)] = limits.VERTICES  # Reported as absent.
+        if sizes.min() < 3:
+            short = rows[sizes < 3]
+            line, statement = int(block.lines[short[0]]), block.statement(short[0])
+            self._skip("faces with fewer than 3 corners", line, statement, len(short))
+            corners = corners[:, np.repeat(sizes >= 3, sizes)]
+            rows, sizes = rows[sizes >= 3], sizes[sizes >= 3]
+        self.triangles += corners.shape[1] - 2 * len(sizes)
+        limits.check(self.file, self.triangles, limits.TRIANGLES, "triangles")
+        self.corners.append(corners)
+        self.sizes.append(sizes.astype(np.int32))
+        self.lines.append(block.lines[rows])
+        return rows
+
+    def _read_statement(self, statement: str, line: int, face: int) -> None:
+        keyword, _, text = statement.partition(" ")
+        # A '#' within a word is part of the name, as in MTR's "body#interior".
+        keyword, text = keyword.lower(), re.split(r"(?<=\S) +#(?: |$)", text.strip())[0]
+        run = self.runs[-1]
+        if keyword in ("g", "o"):
+            self.first_grouping = self.first_grouping or keyword
+            name = "" if text.startswith("# ") else " ".join(text.split())
+            run = (
+                run._replace(g=name, name=name)
+                if keyword == "g"
+                else run._replace(o=name, name=name)
+            )
+        elif keyword == "usemtl":
+            run = run._replace(material=text)
+        elif keyword == "mtllib":
+            self.libraries.append(text)
+        elif keyword == "s":
+            groups, word = self.smoothing_groups, text.partition("#")[0].strip().lower()
+            self.smoothing.append((face, groups.setdefault(word, len(groups))))
+        elif statement and keyword not in _HARMLESS:
+            self._skip(_NOT_DRAWN.get(keyword, "unknown statements"), line, statement)
+        if run != self.runs[-1]:
+            self._close_run(face)
+            self.runs.append(run._replace(start=face))
+
+    def _close_run(self, face: int) -> None:
+        run = self.runs.pop()
+        if face > run.start:
+            self.runs.append(run._replace(stop=face))
+
+    def _skip(self, what: str, line: int, statement: str, count: int = 1) -> None:
+        before, line, statement = self.skipped.get(what, (0, line, statement))
+        self.skipped[what] = before + count, line, statement
+
+    def result(self) -> ObjFile:
+        skipped = [
+            f"line {line}: {what} are skipped ({count:,} in all), such as {excerpt(statement)}"
+            for what, (count, line, statement) in self.skipped.items()
+        ]
+        if not self.counts[_F]:
+            found = f"{self.counts[_V]:,} vertices in {self.next_line - 1:,} lines"
+            raise FormatError(self.file, "; ".join([f"no faces ('f'), and {found}", *skipped]))
+        self._close_run(self.counts[_F])
+        positions, uvs, normals = (
+            np.concatenate([np.empty((0, len(names.split()))), *self.vectors.pop(kind)])
+            for kind, (names, _) in _SHAPES.items()
+        )
+        firsts, groups = np.array(self.smoothing, np.int32).T
+        obj = ObjFile(
+            self.file,
+            positions,
+            self._vertex_colors(),
+            uvs,
+            normals,
+            np.concatenate(self.corners, axis=1),
+            np.concatenate(self.sizes),
+            np.concatenate(self.lines),
+            np.repeat(groups, np.diff(firsts, append=self.counts[_F]).astype(np.intp)),
+            self.runs,
+            self.libraries,
+            self.first_grouping,
+            [Problem("warning", self.file, message) for message in skipped],
+        )
+        _check_indices(obj)
+        return obj
+
+    def _vertex_colors(self) -> Array | None:
+        if not self.colors:
+            return None
+        colors = np.full((self.counts[_V], 3), np.nan, np.float32)
+        for start, block in self.colors:
+            colors[start : start + len(block)] = block
+        return (colors / 255 if (colors >= 2).any() else colors).clip(0, 1)
+
+
+def _face_indices(text: bytes) -> tuple[Array, Array] | None:
+    """(3, C) indices as written, with 0 for none, and each line's corner count."""
+    chars = np.frombuffer(text, np.uint8)
+    is_slash = chars == _SLASH
+    words = _word_starts((chars > _SPACE) & ~is_slash)
+    values = _numbers(text.replace(b"/", b" "), np.int64, len(words))
+    if values is None or (is_slash[1:] & (chars[:-1] <= _SPACE)).any():
+        return None
+    values = values.clip(-2 * 10**9, 2 * 10**9)
+    opens = ~is_slash.take(words - 1)
+    firsts = np.flatnonzero(opens)
+    corners = np.zeros((3, len(firsts)), np.int32)
+    corners[0] = values.take(firsts)
+    if len(firsts) < len(words):
+        fields = np.diff(firsts, append=len(words))
+        skips_uv = is_slash.take(words.take(firsts + 1, mode="clip") - 2) & (fields > 1)
+        if (fields + skips_uv).max() > 3:
+            return None
+        corners[1] = values.take(firsts + 1, mode="clip") * ((fields > 1) & ~skips_uv)
+        corners[2] = values.take(firsts + fields - 1) * ((fields == 3) | skips_uv)
+    return corners, _per_line(chars, words.take(firsts))[1]
+
+
+def _check_indices(obj: ObjFile) -> None:
+    """A face cannot do without its positions, but it can without UVs or normals."""
+    tables = {"v": obj.positions, "vt": obj.uvs, "vn": obj.normals}
+    for indices, (keyword, table) in zip(obj.corners, tables.items(), strict=True):
+        absent = indices >= len(table)
+        if absent.any():
+            corner = np.argmax(absent)
+            line = np.repeat(obj.lines, obj.sizes)[corner]
+            which = (
+                f"number {indices[corner] + 1}"
+                if indices[corner] < limits.VERTICES
+                else "that is absent"
+            )
+            message = f"line {line}: the face uses a '{keyword}' {which}; the file has {len(table)}"
+            if keyword == "v":
+                raise FormatError(obj.file, message)
+            obj.problems.append(Problem("warning", obj.file, message))
+            indices[absent] = -1

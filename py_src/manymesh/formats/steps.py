@@ -1,0 +1,35 @@
+"""Long reads are generators, so that a page can paint between their steps."""
+
+from collections.abc import Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    label: str
+    fraction: float
+
+
+Steps = Generator[Progress, None, T]
+
+
+def finish(steps: Steps[T]) -> T:
+    """Runs the steps without pausing, and gives their result."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+
+
+def within(steps: Steps[T], start: float, stop: float) -> Steps[T]:
+    """The same steps, as the stretch from `start` to `stop` of a longer job."""
+    while True:
+        try:
+            label, fraction = next(steps)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        yield Progress(label, start + (stop - start) * fraction)
