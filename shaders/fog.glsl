@@ -1,0 +1,27 @@
+// The air's colour, in linear light. Fog and sky share it, so far things melt into the sky.
+layout(std140) uniform Atmosphere {
+    vec4 air_horizon;  // w is where the fog starts.
+    vec4 air_zenith;   // w is 1 over the fog's depth.
+    vec4 air_haze;     // Sunlight scattered around the sun. w is 1 at night.
+    vec4 air_to_sun;
+    vec4 air_up;
+};
+
+vec3 air_color(vec3 direction) {
+    float low = 1.0 - clamp(dot(direction, air_up.xyz), 0.0, 1.0);
+    low *= low;
+    low *= low;
+    float sunward = max(dot(direction, air_to_sun.xyz), 0.0);
+    sunward *= sunward;
+    sunward *= sunward;
+    return mix(air_zenith.rgb, air_horizon.rgb, low * (0.6 + 0.4 * low))
+        + air_haze.rgb * (sunward * sunward * (0.3 + 0.7 * low));
+}
+
+float fog_amount(vec3 from_eye) {
+    return clamp((length(from_eye) - air_horizon.w) * air_zenith.w, 0.0, 1.0);
+}
+
+vec3 fog_color(vec3 from_eye) {
+    return air_color(normalize(from_eye));
+}
