@@ -1,0 +1,1 @@
+"""The `manymesh` command. Native only; serving and exporting need just the standard library."""

@@ -1,0 +1,208 @@
+"""Drives the real page in a headless Chromium, for `manymesh screenshot` and for tests."""
+
+import contextlib
+import os
+import re
+import sys
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlencode
+
+from manymesh.cli.chromium import QUIET_FLAGS, RASTERISER_FLAGS, find_chromium
+from manymesh.cli.errors import CommandError
+from manymesh.cli.server import serving
+from manymesh.cli.site import Site
+
+if TYPE_CHECKING:
+    from playwright import sync_api
+
+_TIMEOUT_MS = 120_000
+_GL_ERROR = re.compile(
+    r"WebGL: |GL ERROR|RENDER WARNING|INVALID_(ENUM|VALUE|OPERATION|FRAMEBUFFER)|OUT_OF_MEMORY"
+)
+_PERFORMANCE_NOTICE = re.compile(r"\(OpenGL, Performance|PERFORMANCE WARNING")
+
+_WATCH_PAGE = """
+window.__driver = { contexts: new Set() };
+addEventListener("manymesh:boot", (event) => Object.assign(__driver, event.detail));
+const getContext = HTMLCanvasElement.prototype.getContext;
+HTMLCanvasElement.prototype.getContext = function (...args) {
+  const context = getContext.apply(this, args);
+  if (context?.getError) __driver.contexts.add(context);
+  return context;
+};
+"""
+_AWAIT_READY = """(timeoutMs) => Promise.race([
+  window.manymesh.ready.then(() => null, (error) => String(error?.message ?? error)),
+  new Promise((done) => setTimeout(done, timeoutMs, `not ready after ${timeoutMs / 1000} s`)),
+])"""
+_RUN_PYTHON = """async ([code, values]) => {
+  const { pyodide } = __driver;
+  for (const [name, value] of Object.entries(values)) {
+    pyodide.globals.set(name, pyodide.toPy(value));
+  }
+  const result = await pyodide.runPythonAsync(code);
+  return result?.toJs?.({ dict_converter: Object.fromEntries }) ?? result;
+}"""
+_RENDERER = """() => {
+  const gl = document.createElement("canvas").getContext("webgl2");
+  return gl?.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
+}"""
+
+
+class PageError(CommandError):
+    """The page could not show the scene; the message is the one that it displays."""
+
+
+class Browser:
+    """One Chromium. A software rasteriser by default, so that pictures repeat."""
+
+    def __init__(self) -> None:
+        try:
+            from playwright.sync_api import sync_playwright
+        except ImportError:
+            raise CommandError("this needs Playwright: pip install playwright pillow") from None
+        rasterisers = ["llvmpipe", "swiftshader"] if sys.platform == "linux" else ["swiftshader"]
+        if chosen := os.environ.get("MANYMESH_RASTERISER"):
+            if chosen not in RASTERISER_FLAGS:
+                choices = ", ".join(RASTERISER_FLAGS)
+                raise CommandError(f"MANYMESH_RASTERISER is {chosen!r}; choose one of {choices}")
+            rasterisers = [chosen]
+        with contextlib.ExitStack() as cleanup:
+            playwright = cleanup.enter_context(sync_playwright())
+            program = find_chromium() or Path(playwright.chromium.executable_path)
+            if not program.exists():
+                raise CommandError(
+                    "no Chromium was found: install it or Chrome, set MANYMESH_CHROMIUM to its "
+                    "path, or run `python -m playwright install chromium`"
+                )
+            for rasteriser in rasterisers:
+                software = {"LIBGL_ALWAYS_SOFTWARE": "1"} if rasteriser == "llvmpipe" else {}
+                self.chromium = playwright.chromium.launch(
+                    executable_path=program,
+                    args=[*QUIET_FLAGS, *RASTERISER_FLAGS[rasteriser]],
+                    env={**os.environ, **software},
+                )
+                with self.chromium.new_page() as probe:
+                    self.renderer: str = probe.evaluate(_RENDERER)
+                if self.renderer:
+                    break
+                self.chromium.close()
+            else:
+                raise CommandError(f"{program} has no WebGL2 with {' or '.join(rasterisers)}")
+            cleanup.callback(self.chromium.close)
+            self._cleanup = cleanup.pop_all()
+
+    def open(
+        self,
+        site: Site | str,
+        params: Mapping[str, object] | None = None,
+        *,
+        path: str = "",
+        size: tuple[int, int] = (320, 180),
+        init_script: str = "",
+        **context_options: Any,
+    ) -> "ScenePage":
+        """Starts loading a Site, or one that is already served at a URL. Does not wait for it."""
+        query = {
+            name: int(value) if isinstance(value, bool) else value
+            for name, value in (params or {}).items()
+            if value is not None
+        }
+        with contextlib.ExitStack() as cleanup:
+            base = site if isinstance(site, str) else cleanup.enter_context(serving(site))
+            if isinstance(site, Site) and site.subject.gallery_scene:
+                query = {"scene": site.subject.gallery_scene, **query}
+            context = self.chromium.new_context(
+                viewport={"width": size[0], "height": size[1]}, **context_options
+            )
+            cleanup.callback(context.close)
+            context.set_default_timeout(_TIMEOUT_MS)
+            context.add_init_script(_WATCH_PAGE + init_script)
+            opened = ScenePage(context.new_page(), base)
+            opened.page.goto(base + path + (f"?{urlencode(query)}" if query else ""))
+            opened._cleanup = cleanup.pop_all()
+        return opened
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class ScenePage:
+    """An open page. Leaving its `with` block closes it, and fails if WebGL reported an error."""
+
+    def __init__(self, page: "sync_api.Page", base: str) -> None:
+        self.page = page
+        self.base = base
+        self.console: list[str] = []
+        self._errors: list[str] = []
+        self._expected: list[str] = []
+        self._cleanup = contextlib.ExitStack()
+        page.on("console", lambda message: self._hear(message.text))
+        page.on("pageerror", lambda error: self._errors.append(f"uncaught: {error}"))
+
+    def ready(self) -> Self:
+        """Waits for the first frame; raises PageError with the page's message if none comes."""
+        self.page.wait_for_function("window.manymesh?.ready !== undefined", polling=20)
+        if (message := self.page.evaluate(_AWAIT_READY, _TIMEOUT_MS)) is not None:
+            raise PageError(message)
+        return self
+
+    def step(self, frames: int = 1) -> dict[str, Any]:
+        """Draws that many frames of 1/60 s (0 redraws), and returns the last one's stats."""
+        self.page.evaluate("async (frames) => { await manymesh.step(frames); }", frames)
+        return self.stats()
+
+    def stats(self) -> dict[str, Any]:
+        return dict(self.page.evaluate("manymesh.stats()"))
+
+    def python(self, code: str, **values: object) -> Any:
+        """Runs code in the page's interpreter, and returns its last expression as plain data."""
+        return self.page.evaluate(_RUN_PYTHON, [textwrap.dedent(code), values])
+
+    def screenshot(self) -> bytes:
+        """The whole viewport, as PNG."""
+        return self.page.screenshot()
+
+    def expect_errors(self, pattern: str) -> None:
+        """Allows GL errors and uncaught exceptions that match, for tests that provoke them."""
+        self._expected.append(pattern)
+
+    def take_errors(self) -> list[str]:
+        """Returns and forgets the unexpected GL errors and uncaught exceptions so far."""
+        # getError waits for the GPU process, whose messages are logged in a later task.
+        self.page.evaluate(
+            """async () => {
+              for (const gl of window.__driver?.contexts ?? []) gl.getError();
+              await new Promise((done) => setTimeout(done));
+            }"""
+        )
+        errors, self._errors = self._errors, []
+        return [text for text in errors if not any(re.search(p, text) for p in self._expected)]
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            errors = [] if failure or self.page.is_closed() else self.take_errors()
+        finally:
+            self.close()
+        if errors:
+            raise PageError("the page reported errors:\n" + "\n".join(errors[:10]))
+
+    def _hear(self, text: str) -> None:
+        self.console.append(text)
+        if _GL_ERROR.search(text) and not _PERFORMANCE_NOTICE.search(text):
+            self._errors.append(text)

@@ -1,0 +1,141 @@
+"""Fetches pinned packages into the cache, once, and checks them on every use."""
+
+import http.client
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import urllib.request
+import venv
+from pathlib import Path
+
+from manymesh.cli.cache import cache_dir, say, sha256, write_atomically
+from manymesh.cli.errors import CommandError
+from manymesh.cli.pins import PYTHON_VERSION, NpmPackage, Wheel
+
+_CDN = "https://cdn.jsdelivr.net/npm"
+_TIMEOUT_S = 600
+
+
+def npm_package(package: NpmPackage) -> Path:
+    """Returns the folder that holds the package's pinned files."""
+    folder = cache_dir() / "npm" / f"{package.name}-{package.version}"
+    missing = [
+        path for path, pin in package.sha256_by_path.items() if not _holds(folder / path, pin)
+    ]
+    if not missing:
+        return folder
+    say(f"Fetching {package.name} {package.version} into {folder}")
+    failures = []
+    for source in (_from_npm, _from_cdn):
+        try:
+            for path, data in source(package, missing).items():
+                _store(folder / path, data, package.sha256_by_path[path])
+            return folder
+        except CommandError as error:
+            failures.append(f"  {error}")
+    raise CommandError(
+        f"could not fetch {package.name} {package.version}:\n" + "\n".join(failures) + "\n"
+        "The first run needs the network; check the connection and run the command again."
+    )
+
+
+def wheel(pin: Wheel) -> Path:
+    """Returns the wheel's file."""
+    path = cache_dir() / "wheels" / pin.filename
+    if _holds(path, pin.sha256):
+        return path
+    say(f"Fetching {pin.name} {pin.version} into {path.parent}")
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            _run(
+                "pip download",
+                [
+                    *_pip(Path(scratch)),
+                    *("download", "--no-deps", "--only-binary=:all:", "--dest", scratch),
+                    *("--platform", pin.tag.rsplit("-", 1)[1], "--python-version", PYTHON_VERSION),
+                    f"{pin.name}=={pin.version}",
+                ],
+            )
+            downloaded = Path(scratch, pin.filename)
+            if not downloaded.exists():
+                raise CommandError(f"pip did not deliver {pin.filename}")
+            _store(path, downloaded.read_bytes(), pin.sha256)
+        except CommandError as error:
+            raise CommandError(
+                f"could not fetch {pin.name} {pin.version}:\n  {error}\n"
+                "The first run needs the network; check the connection and run the command again."
+            ) from None
+    return path
+
+
+def _holds(path: Path, pin: str) -> bool:
+    return path.is_file() and sha256(path.read_bytes()) == pin
+
+
+def _store(path: Path, data: bytes, pin: str) -> None:
+    if (found := sha256(data)) != pin:
+        raise CommandError(f"{path.name} has SHA-256 {found}, not the pinned {pin}; discarded it")
+    write_atomically(path, data)
+
+
+def _from_npm(package: NpmPackage, paths: list[str]) -> dict[str, bytes]:
+    npm = shutil.which("npm")
+    if npm is None:
+        raise CommandError("npm is not installed")
+    with tempfile.TemporaryDirectory() as scratch:
+        spec = f"{package.name}@{package.version}"
+        _run("npm pack", [npm, "pack", "--ignore-scripts", spec], cwd=scratch)
+        try:
+            with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
+                members = {path: archive.extractfile(f"package/{path}") for path in paths}
+                return {path: member.read() if member else b"" for path, member in members.items()}
+        except (StopIteration, KeyError, tarfile.TarError) as error:
+            raise CommandError(f"npm pack gave an unusable archive: {error!r}") from None
+
+
+def _from_cdn(package: NpmPackage, paths: list[str]) -> dict[str, bytes]:
+    mirror = (os.environ.get("MANYMESH_CDN") or _CDN).rstrip("/")
+    files = {}
+    for number, path in enumerate(paths, 1):
+        url = f"{mirror}/{package.name}@{package.version}/{path}"
+        say(f"  {number}/{len(paths)} {url}")
+        try:
+            with urllib.request.urlopen(url, timeout=60) as response:
+                files[path] = response.read()
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise CommandError(f"{url}: {error}") from None
+    return files
+
+
+def _pip(scratch: Path) -> list[str]:
+    """Environments made by uv or pipx have no pip of their own."""
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-m", "pip"]
+    if on_path := shutil.which("pip3") or shutil.which("pip"):
+        return [on_path]
+    if importlib.util.find_spec("ensurepip") is None:
+        raise CommandError("pip is not installed (on Debian or Ubuntu: apt install python3-pip)")
+    builder = venv.EnvBuilder(with_pip=True, symlinks=os.name != "nt")
+    builder.create(scratch / "pip")
+    return [builder.ensure_directories(scratch / "pip").env_exe, "-m", "pip"]
+
+
+def _run(name: str, command: list[str], cwd: str | None = None) -> None:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_TIMEOUT_S,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise CommandError(f"{name} failed: {error}") from None
+    if done.returncode != 0:
+        raise CommandError(f"{name} failed: " + "\n    ".join(done.stderr.splitlines()[-5:]))

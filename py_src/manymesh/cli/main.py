@@ -1,0 +1,170 @@
+"""The `manymesh` command's arguments."""
+
+import argparse
+import errno
+import re
+import threading
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlencode
+
+from manymesh.cli.cache import say, write_atomically
+from manymesh.cli.errors import CommandError
+from manymesh.cli.folders import MAX_FILES, list_folder
+from manymesh.cli.server import Server
+from manymesh.cli.site import Site, Subject
+
+_DEFAULT_PORT = 8000
+_SCENE_HELP = "a script, a gallery scene's name, a model, or a pack's zip or folder"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except (CommandError, OSError) as error:
+        say(f"manymesh: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="manymesh", description="Draw many copies of a mesh in a web page, from Python."
+    )
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    serve = commands.add_parser("serve", help="show a scene, and reload it when a file is saved")
+    serve.add_argument("scene", nargs="?", metavar="SCENE", help=f"{_SCENE_HELP}; else the gallery")
+    serve.add_argument(
+        "--port",
+        type=_port,
+        metavar="N",
+        help=f"0 picks a free one (default: {_DEFAULT_PORT}, or a free one if that is taken)",
+    )
+    serve.add_argument("--no-open", action="store_true", help="do not open a browser")
+    serve.set_defaults(run=_serve)
+
+    export = commands.add_parser("export", help="write a scene as a static site")
+    export.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
+    export.add_argument("folder", metavar="DIR", type=Path, help="new, empty or exported before")
+    export.set_defaults(run=_export)
+
+    shot = commands.add_parser("screenshot", help="save a picture of a scene")
+    shot.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
+    shot.add_argument("-o", "--output", type=_png, default="screenshot.png", metavar="FILE.png")
+    shot.add_argument(
+        "--size", type=_size, default="1280x720", metavar="WxH", help="default: %(default)s"
+    )
+    shot.add_argument(
+        "-p",
+        "--param",
+        type=_param,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a URL parameter, such as count=5000 or t=2.5; may be repeated",
+    )
+    shot.add_argument(
+        "--frames", type=_count, default=0, metavar="N", help="advance by N frames of 1/60 s first"
+    )
+    shot.set_defaults(run=_screenshot)
+
+    inspect = commands.add_parser("inspect", help="report on a model or pack, without a browser")
+    inspect.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a model (and a table of its copies), or a pack's zip or folder",
+    )
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+    inspect.set_defaults(run=_inspect)
+    return parser
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    subject = Subject.named(arguments.scene)
+    if (mount := subject.mount) and not mount.only:
+        listing = list_folder(mount.folder)
+        if not listing.complete:
+            say(f"{mount.folder} is large: the page sees only its first {MAX_FILES:,} files.")
+        for name, why in listing.left_out.items():
+            if why.startswith("a link"):
+                say(f"Not serving {name}: {why}.")
+    with _listen(Site(subject, live=True), arguments.port) as server:
+        url = server.url
+        if subject.gallery_scene:
+            url += "?" + urlencode({"scene": subject.gallery_scene})
+        print(url, flush=True)
+        say("Saving a file reloads the scene. Press Ctrl+C to stop.")
+        if not arguments.no_open:
+            # A terminal's browser blocks until it exits, and it needs the server meanwhile.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        server.serve_forever()
+
+
+def _listen(site: Site, port: int | None) -> Server:
+    try:
+        return Server(site, _DEFAULT_PORT if port is None else port)
+    except OSError as error:
+        if port is None:
+            return Server(site, 0)
+        why = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise CommandError(f"cannot listen on port {port}: {why}; try --port 0") from None
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from manymesh.cli.export import export
+
+    print(export(arguments.scene, arguments.folder))
+
+
+def _screenshot(arguments: argparse.Namespace) -> None:
+    from manymesh.cli.driver import Browser
+
+    site = Site(Subject.named(arguments.scene))
+    params = {"paused": 1, "ui": 0, **dict(arguments.param)}
+    with Browser() as browser, browser.open(site, params, size=arguments.size) as page:
+        page.ready().step(arguments.frames)
+        write_atomically(arguments.output, page.screenshot())
+    print(arguments.output)
+
+
+def _inspect(arguments: argparse.Namespace) -> int:
+    from manymesh.cli.inspect import run
+
+    return run(arguments.paths, as_json=arguments.json)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)
+
+
+def _png(text: str) -> Path:
+    if not text.lower().endswith(".png"):
+        raise argparse.ArgumentTypeError(f"{text!r} does not end in .png")
+    return Path(text)
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)[xX×,](\d+)", text)
+    if not match or not all(1 <= int(side) <= 8192 for side in match.groups()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 1280x720, from 1 to 8192 a side")
+    return int(match[1]), int(match[2])
+
+
+def _param(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like count=5000")
+    return name, value

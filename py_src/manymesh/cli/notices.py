@@ -1,0 +1,28 @@
+"""The licences that must travel with an exported site."""
+
+import zipfile
+from pathlib import Path
+
+from manymesh.cli import fetch, pins
+from manymesh.resources import data_dir
+
+
+def third_party_notices() -> bytes:
+    texts = {
+        "manymesh": (data_dir("web").parent / "LICENSE").read_bytes(),
+        f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": (
+            Path(__file__).with_name("pyodide_notices.txt").read_bytes()
+        ),
+        f"lil-gui {pins.LIL_GUI.version}": (
+            fetch.npm_package(pins.LIL_GUI) / "LICENSE.md"
+        ).read_bytes(),
+    }
+    for pin in (pins.NUMPY, *pins.PURE_WHEELS):
+        with zipfile.ZipFile(fetch.wheel(pin)) as wheel:
+            for name in wheel.namelist():
+                path = name.partition(".dist-info/licenses/")[2]
+                if path and not path.endswith("/"):
+                    texts[f"{pin.name} {pin.version}: {path}"] = wheel.read(name)
+    rule = "=" * 100
+    sections = [f"\n{rule}\n{title}\n{rule}\n\n".encode() + text for title, text in texts.items()]
+    return b"This site includes the following software.\n" + b"".join(sections)

@@ -1,0 +1,76 @@
+"""Every third-party file that the page loads, with its version and SHA-256."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, eq=False)
+class NpmPackage:
+    name: str
+    version: str
+    sha256_by_path: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Wheel:
+    name: str
+    version: str
+    sha256: str
+    tag: str = "py3-none-any"
+
+    @property
+    def filename(self) -> str:
+        return f"{self.name}-{self.version}-{self.tag}.whl"
+
+
+PYTHON_VERSION = "3.14"  # Of the interpreter inside Pyodide.
+
+PYODIDE = NpmPackage(
+    "pyodide",
+    "314.0.8",
+    {
+        "pyodide.mjs": "1bb8cc14f9405aaa7cd4e00c12edd0a8539de9cc026618d6ee5a9663f367dc70",
+        "pyodide.asm.mjs": "22514b8be6980e28a02c8b1d6387ce8dfe666fc4edf8d547cff5dce29ff4d972",
+        "pyodide.asm.wasm": "e14d49ceca9b4a0e274ea918f3a898de2d3880b6e5573a6cfe1a2267ecc70329",
+        "pyodide-lock.json": "5dc2fc119108bc148c7457dc86e7675b5c87e1cafd420b9c34c1eaef7b36c010",
+        "python_stdlib.zip": "2bd3394a145bfbbe5bbc9d9d6ab9136abbb986c6fef6c142b3a2962227aa5c28",
+    },
+)
+LIL_GUI = NpmPackage(
+    "lil-gui",
+    "0.21.0",
+    {
+        "dist/lil-gui.esm.min.js": (
+            "609142ae792244de064029d61f25ae8dcdeae76d4996d9eea95a4671d93a954d"
+        ),
+        "LICENSE.md": "8cf4a9691239b14c715613ed8e41580d18ee433c862e263058393b35be6c8e53",
+    },
+)
+# Only the page that shares a canvas with three.js loads this.
+THREE = NpmPackage(
+    "three",
+    "0.188.0",
+    {
+        "build/three.core.js": "d1b39908842386771ba74ea324af1e0e9778f9c3667a95fb2e4bef07038519a7",
+        "build/three.module.js": "39285d39d35cc2200d6f702a4ecdd72289ee905fdc47efee823b3b254221e25d",
+    },
+)
+
+# The only NumPy release with a WebAssembly wheel; Pyodide's lock file names another build.
+NUMPY = Wheel(
+    "numpy",
+    "2.6.0rc1",
+    "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
+    tag="cp314-cp314-pyemscripten_2026_0_wasm32",
+)
+TRIMESH = Wheel(
+    "trimesh", "5.2.5", "4e0bc8cfa393a2367d3a08a442f9f41e2de36537cb9f258ce7d7cba2d523f503"
+)
+CHARSET_NORMALIZER = Wheel(
+    "charset_normalizer",
+    "3.5.3",
+    "96e268b0cbda016ac519513294fcd17032264085b600abaac58b93049477e132",
+)
+WEBCOLORS = Wheel(
+    "webcolors", "25.10.0", "032c727334856fc0b968f63daa252a1ac93d33db2f5267756623c210e57a4f1d"
+)
+PURE_WHEELS = (TRIMESH, CHARSET_NORMALIZER, WEBCOLORS)

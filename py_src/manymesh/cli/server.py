@@ -1,0 +1,110 @@
+"""Serves a Site on the loopback interface."""
+
+import contextlib
+import io
+import mimetypes
+import os
+import shutil
+import socketserver
+import threading
+from collections.abc import Iterator
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO
+from urllib.parse import unquote, urlsplit
+
+from manymesh.cli.cache import say
+from manymesh.cli.errors import CommandError
+from manymesh.cli.site import Site
+
+# The system's table may lack these, or on Windows have them wrong.
+_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".mjs": "text/javascript; charset=utf-8",
+    ".wasm": "application/wasm",
+}
+_HEADERS = {
+    # Isolation gives the page a precise performance.now(), and keeps other sites from embedding.
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Server(socketserver.ThreadingTCPServer):
+    allow_reuse_address = os.name != "nt"  # On Windows it would share a port that is in use.
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, site: Site, port: int = 0) -> None:
+        self.site = site
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+
+
+@contextlib.contextmanager
+def serving(site: Site) -> Iterator[str]:
+    """Serves from a thread, on a free port, and yields the page's URL."""
+    with Server(site) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server.url
+        finally:
+            server.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Server
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # A closed tab is not an error.
+            super().handle()
+
+    def do_GET(self) -> None:
+        # Another site can point its own name at 127.0.0.1, and then read our answers as its own.
+        host = self.headers.get("Host", "").lower().rsplit(":", 1)[0]
+        if host not in ("127.0.0.1", "localhost"):
+            self.send_error(HTTPStatus.FORBIDDEN, "Use the address that manymesh printed")
+            return
+        address = urlsplit(self.path)
+        url = unquote(address.path).removeprefix("/") or "index.html"
+        try:
+            found = self.server.site.get(url)
+            if found is None:
+                raise FileNotFoundError(url)
+            stream: BinaryIO = io.BytesIO(found) if isinstance(found, bytes) else found.open("rb")
+        except OSError:
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        except CommandError as error:
+            say(f"manymesh: {error}")
+            self.send_error(HTTPStatus.BAD_GATEWAY, explain=str(error))
+            return
+        with stream:
+            size_bytes = stream.seek(0, os.SEEK_END)
+            stream.seek(0)
+            kind = _TYPES.get(PurePosixPath(url).suffix) or mimetypes.guess_type(url)[0]
+            # A runtime URL names its version or hash, so what it holds never changes.
+            lasting = url.startswith("runtime/") and (address.query or "/pyodide-" in url)
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Type", kind or "application/octet-stream")
+            self.send_header("Content-Length", str(size_bytes))
+            self.send_header("Cache-Control", "max-age=31536000" if lasting else "no-store")
+            for name, value in _HEADERS.items():
+                self.send_header(name, value)
+            self.end_headers()
+            if self.command == "GET":
+                shutil.copyfileobj(stream, self.wfile, 1 << 20)
+                # A file saved meanwhile breaks the length that we promised.
+                self.close_connection |= stream.tell() != size_bytes
+
+    do_HEAD = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,225 @@
+"""What a page needs, by URL. `serve` answers from this and `export` writes it out."""
+
+import codecs
+import contextlib
+import functools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from manymesh.cli import bundles, fetch, pins
+from manymesh.cli.cache import sha256
+from manymesh.cli.errors import CommandError
+from manymesh.cli.folders import File, list_folder
+from manymesh.resources import data_dir
+
+# Files beyond this allowance are fetched when Python first opens them.
+_PREFETCH_FILES = 200
+_PREFETCH_BYTES = 16 << 20
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
+_PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A native folder that appears in the page's file system."""
+
+    url: str  # Ends with "/", like `target`.
+    folder: Path
+    target: str
+    only: str | None = None  # One file's name, if the rest of the folder stays private.
+
+    def files(self) -> dict[str, File]:
+        if self.only:
+            with contextlib.suppress(FileNotFoundError):
+                return {self.url + self.only: File.at(self.folder / self.only)}
+            return {}
+        return {self.url + name: file for name, file in list_folder(self.folder).files.items()}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the page shows: a script, a gallery scene, a model or pack, or else the gallery."""
+
+    mount: Mount | None = None
+    script: str | None = None  # A path in the page, like `opened`.
+    gallery_scene: str | None = None
+    opened: str | None = None
+    source: Path | None = None  # The script that runs, if it is known beforehand.
+
+    @classmethod
+    def named(cls, name: str | Path | None) -> "Subject":
+        if name is None:
+            return cls()
+        from manymesh.gallery import SCENES
+
+        path = Path(name).expanduser()
+        if isinstance(name, str) and name in SCENES and not path.is_file():
+            return cls(gallery_scene=name, source=SCENES[name])
+        if not path.exists():
+            raise CommandError(
+                f"{name} is neither a file, a folder nor a gallery scene ({', '.join(SCENES)})"
+            )
+        path = path.resolve()
+        if path.is_dir():
+            inside = f"scene/{path.name}/"
+            return cls(Mount(inside, path, f"/{inside}"), opened=f"/scene/{path.name}")
+        if path.name.startswith("."):
+            raise CommandError(f"{name} is a dotfile, and those are never served; rename it")
+        only = path.name if path.suffix.lower() in (".zip", ".jar") else None
+        mount = Mount("scene/", path.parent, "/scene/", only)
+        if path.suffix.lower() == ".py":
+            return cls(mount, script=f"/scene/{path.name}", source=path)
+        return cls(mount, opened=f"/scene/{path.name}")
+
+
+@dataclass
+class Site:
+    """Creating one fetches and compiles whatever the cache lacks."""
+
+    subject: Subject
+    live: bool = False  # Whether the page watches for changed files.
+    more_mounts: tuple[Mount, ...] = ()
+    more_files: dict[str, Path | bytes] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        pyodide = fetch.npm_package(pins.PYODIDE)
+        self._fixed = {
+            _PYODIDE_URL + name: pyodide / name
+            for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
+        }
+        self._lock_info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
+        self._fixed["vendor/lil-gui.js"] = (
+            fetch.npm_package(pins.LIL_GUI) / "dist/lil-gui.esm.min.js"
+        )
+        self.runtime = bundles.runtime()
+        for name in self.runtime.sha256_by_name:
+            self._fixed[f"runtime/{name}"] = self.runtime.folder / name
+        self._package = bundles.package_pack(compile_missing=self.runtime.compiled)
+        self._mounted: dict[str, File] = {}
+
+        data = f"/{bundles.PACKAGE}/_data/"
+        self._mounts = [Mount("assets/", data_dir("assets"), data + "assets/"), *self.more_mounts]
+        if self.subject.mount:
+            self._mounts.append(self.subject.mount)
+        if self.live:  # These come in the package's pack, and are listed only to be watched.
+            gallery = bundles.PACKAGE_DIR / "gallery"
+            self._mounts.append(Mount("shaders/", data_dir("shaders"), data + "shaders/"))
+            self._mounts.append(Mount("gallery/", gallery, f"/{bundles.PACKAGE}/gallery/"))
+
+    def get(self, url: str) -> Path | bytes | None:
+        """Only listed files are found, so no URL can lead anywhere else."""
+        if url == "site.json":
+            if self.live:  # Reloading the page picks up edits to manymesh itself.
+                self._package = bundles.package_pack(compile_missing=False)
+            return self._manifest()
+        if url == "files.json":
+            return json.dumps(self._file_table()).encode()
+        if url == "runtime/manymesh.pack":
+            return self._package
+        if found := self.more_files.get(url) or self._fixed.get(url):
+            return found
+        if url in _THREE_PATH_BY_URL:
+            return fetch.npm_package(pins.THREE) / _THREE_PATH_BY_URL[url]
+        if any(url.startswith(mount.url) for mount in self._mounts):
+            file = self._mounted.get(url)
+            if file is None or not _unchanged(file):
+                file = self._scan().get(url)
+        else:
+            file = list_folder(data_dir("web")).files.get(url)
+        return file.path if file else None
+
+    def static_files(self) -> dict[str, Path | bytes]:
+        """Everything that a plain file host needs."""
+        web = list_folder(data_dir("web")).files
+        manifest = self._manifest()
+        return {
+            **{url: file.path for url, file in web.items() if not url.startswith("demos/")},
+            **self._fixed,
+            **{url: file.path for url, file in self._mounted.items()},
+            "runtime/manymesh.pack": self._package,
+            "site.json": manifest,
+        }
+
+    def _scan(self) -> dict[str, File]:
+        self._mounted = {url: file for m in self._mounts for url, file in m.files().items()}
+        return self._mounted
+
+    def _manifest(self) -> bytes:
+        packs = [
+            [f"runtime/{name}", (self.runtime.folder / name).stat().st_size, pin[:12]]
+            for name, pin in self.runtime.sha256_by_name.items()
+            if name.endswith(".pack")
+        ]
+        packs.append(["runtime/manymesh.pack", len(self._package), sha256(self._package)[:12]])
+        manifest = {
+            "script": self.subject.script,
+            "scene": self.subject.gallery_scene,
+            "open": self.subject.opened,
+            "live": self.live,
+            "pyodide": _PYODIDE_URL,
+            "lockInfo": self._lock_info,
+            "stdlib": f"/{bundles.STDLIB}",
+            "wasmBytes": self._fixed[_PYODIDE_URL + "pyodide.asm.wasm"].stat().st_size,
+            "packs": packs,
+            "deferred": bundles.BUNDLE_BY_MODULE,
+            "mounts": {"runtime/": "/bundles/", **{m.url: m.target for m in self._mounts}},
+            "files": self._file_table(),
+        }
+        return json.dumps(manifest, separators=(",", ":")).encode()
+
+    def _file_table(self) -> dict[str, list[Any]]:
+        """Maps each URL to its size, its stamp and whether to fetch it before the script runs."""
+        files = self._scan()
+        script = ""
+        if self.subject.source:
+            with contextlib.suppress(OSError):  # An editor may be replacing it right now.
+                script = self.subject.source.read_bytes().decode(errors="replace")
+        early = self._early_urls(files, script)
+        table = {
+            url: [file.size_bytes, file.stamp, url in early or _starts_with_bom(file)]
+            for url, file in files.items()
+        }
+        # Most scenes need the two small wheels; fetching them does not import them.
+        wanted = {pins.CHARSET_NORMALIZER.name, pins.WEBCOLORS.name}
+        wanted |= {pins.TRIMESH.name} if "trimesh" in script else set()
+        for name, pin in self.runtime.sha256_by_name.items():
+            if name.endswith(".zip"):
+                size_bytes = (self.runtime.folder / name).stat().st_size
+                table[f"runtime/{name}"] = [size_bytes, pin[:12], Path(name).stem in wanted]
+        return table
+
+    def _early_urls(self, files: dict[str, File], script: str) -> set[str]:
+        early = set()
+        allowance_bytes = _PREFETCH_BYTES
+        for url, file in sorted(files.items(), key=lambda item: item[1].size_bytes):
+            if url.startswith("scene/"):
+                allowance_bytes -= file.size_bytes
+                small = allowance_bytes >= 0 and len(early) < _PREFETCH_FILES
+                named = f"/{url}" in (self.subject.script, self.subject.opened)
+                if small or named or file.path.name in script:
+                    early.add(url)
+            elif url.startswith("assets/") and self.subject.gallery_scene:
+                topic = url.split("/")[1].partition(".")[0]
+                if topic in script:
+                    early.add(url)
+        return early
+
+
+def _unchanged(file: File) -> bool:
+    try:
+        return File.at(file.path) == file and file.path.resolve() == file.path
+    except OSError:
+        return False
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _starts_with_bom(file: File) -> bool:
+    """A page's synchronous request decodes such a file as text, which would change its bytes."""
+    try:
+        with file.path.open("rb") as stream:
+            return stream.read(3).startswith(_BOMS)
+    except OSError:
+        return False

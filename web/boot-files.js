@@ -1,0 +1,111 @@
+// Mirrors the site's files in Pyodide's file system. A file that was not fetched beforehand is
+// downloaded when Python first reads it, so a large folder costs only what the script uses.
+
+const EIO = 29; // Emscripten's number.
+
+export class SiteFiles {
+  #mounts;
+  #downloads;
+  #FS;
+  #stamps = new Map();
+  #unread = new Set();
+
+  constructor(mounts, downloads) {
+    this.#mounts = Object.entries(mounts);
+    this.#downloads = downloads;
+  }
+
+  /** `table` maps each URL to [size, stamp, early]. Touches nothing until `apply`. */
+  async fetchChanges(table) {
+    const changed = Object.entries(table)
+      .filter(([url, [, stamp]]) => this.#stamps.get(url) !== stamp)
+      .map(async ([url, [size, stamp, early]]) => {
+        const inUse = this.#stamps.has(url) && !this.#unread.has(url);
+        const bytes = early || inUse ? await this.#downloads.bytes(url, size, stamp) : null;
+        return { url, size, stamp, bytes };
+      });
+    const removed = [...this.#stamps.keys()].filter((url) => !Object.hasOwn(table, url));
+    return { changed: await Promise.all(changed), removed };
+  }
+
+  attach(FS, changes) {
+    this.#FS = FS;
+    FS.mkdirTree("/scene");
+    const packed = changes.changed.filter(({ url }) => FS.analyzePath(this.#path(url)).exists);
+    for (const { url, stamp } of packed) this.#stamps.set(url, stamp);
+    this.apply({ ...changes, changed: changes.changed.filter((f) => !this.#stamps.has(f.url)) });
+  }
+
+  /** Returns the paths whose change a script could notice. */
+  apply({ changed, removed }) {
+    const noticed = [];
+    for (const url of removed) {
+      this.#remove(url);
+      this.#stamps.delete(url);
+      noticed.push(this.#path(url));
+    }
+    for (const file of changed) {
+      const path = this.#path(file.url);
+      if (file.bytes || !this.#unread.has(file.url)) noticed.push(path);
+      if (this.#stamps.has(file.url)) this.#remove(file.url);
+      this.#stamps.set(file.url, file.stamp);
+      this.#FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
+      this.#FS.writeFile(path, file.bytes ?? new Uint8Array(), { canOwn: true });
+      if (!file.bytes) this.#fetchOnRead(this.#FS.lookupPath(path).node, file);
+    }
+    return noticed;
+  }
+
+  #path(url) {
+    const [prefix, target] = this.#mounts.find(([prefix]) => url.startsWith(prefix));
+    return target + url.slice(prefix.length);
+  }
+
+  #remove(url) {
+    const FS = this.#FS;
+    let path = this.#path(url);
+    this.#unread.delete(url);
+    if (!FS.analyzePath(path).exists) return;
+    FS.unlink(path);
+    // An empty folder would still import as a package, and would block a file of its name.
+    for (;;) {
+      path = path.slice(0, path.lastIndexOf("/"));
+      if (path.lastIndexOf("/") <= 0 || path === FS.cwd() || FS.readdir(path).length > 2) break;
+      FS.rmdir(path);
+    }
+  }
+
+  #fetchOnRead(node, { url, size, stamp }) {
+    const settle = (value) => {
+      this.#unread.delete(url);
+      Object.defineProperty(node, "contents", { value, writable: true });
+    };
+    const download = () => {
+      const bytes = getSynchronously(this.#downloads.url(url, stamp));
+      if (!bytes) throw new this.#FS.ErrnoError(EIO);
+      node.usedBytes = bytes.length;
+      settle(bytes);
+      return bytes;
+    };
+    this.#unread.add(url);
+    node.usedBytes = size;
+    Object.defineProperty(node, "contents", { get: download, set: settle, configurable: true });
+  }
+}
+
+/** `open` and `import` cannot wait, and only this kind of request does not have to. */
+function getSynchronously(url) {
+  const request = new XMLHttpRequest();
+  request.open("GET", url, false);
+  request.overrideMimeType("text/plain; charset=x-user-defined"); // One character per byte.
+  try {
+    request.send();
+  } catch {
+    return null;
+  }
+  if (request.status !== 200) return null;
+  const text = request.responseText;
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}

@@ -1,0 +1,233 @@
+// Starts Pyodide with NumPy, manymesh and the scene's files in place. Everything downloads at once.
+import { SiteFiles } from "./boot-files.js";
+
+// The standard library comes as a pack, but Pyodide insists on a zip as well.
+const EMPTY_ZIP = "data:application/zip;base64,UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
+const POLL_MS = 250;
+
+/**
+ * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
+ * Rejects with an Error whose message is fit to show.
+ */
+export async function boot({ base = new URL(".", import.meta.url), onProgress = () => {} } = {}) {
+  if (location.protocol === "file:") {
+    throw new Error("This page needs a web server. In its folder, run: python -m http.server");
+  }
+  if (!globalThis.WebAssembly || !globalThis.DecompressionStream) {
+    throw new Error("This browser is too old: it lacks WebAssembly or DecompressionStream.");
+  }
+  base = new URL(String(base).replace(/([^/])$/, "$1/"), document.baseURI);
+  const downloads = new Downloads(base, onProgress);
+  const manifest = await downloads.json("site.json");
+
+  const runtime = new URL(manifest.pyodide, base);
+  const modules = Promise.all(["pyodide.mjs", "pyodide.asm.mjs"].map((n) => load(runtime + n)));
+  const wasm = downloads.wasm(`${manifest.pyodide}pyodide.asm.wasm`, manifest.wasmBytes);
+  const packs = Promise.all(manifest.packs.map((pack) => downloads.pack(...pack)));
+  const files = new SiteFiles(manifest.mounts, downloads);
+  const early = files.fetchChanges(manifest.files);
+  const downloaded = Promise.all([modules, wasm.complete, packs, early]);
+
+  const starting = modules.then(([{ loadPyodide }, { default: createPyodideModule }]) => {
+    answerFetch(`${runtime}pyodide.asm.wasm`, wasm.response);
+    return loadPyodide({
+      indexURL: runtime.href,
+      createPyodideModule,
+      stdLibURL: EMPTY_ZIP,
+      env: { PYTHONPATH: manifest.stdlib },
+      lockFileContents: { info: manifest.lockInfo, packages: {} },
+      packageBaseUrl: runtime.href,
+      async fsInit(FS) {
+        await downloaded.catch(() => new Promise(() => {})); // Reported below.
+        downloads.report("Starting Python");
+        for (const pack of await packs) unpack(FS, pack);
+        files.attach(FS, await early);
+      },
+    });
+  });
+  // Pyodide only logs a failed download, and then waits for ever.
+  const [pyodide] = await Promise.all([starting, downloaded]);
+  pyodide.pyimport("manymesh._deferred").install(pyodide.toPy(manifest.deferred));
+
+  const listeners = [];
+  const site = {
+    base: base.href,
+    script: manifest.script,
+    scene: manifest.scene,
+    open: manifest.open,
+    live: manifest.live,
+    /** Calls `callback(paths)` after changed files have been mounted again. */
+    watch(callback) {
+      if (manifest.live && listeners.push(callback) === 1) poll(downloads, files, listeners);
+    },
+  };
+  dispatchEvent(new CustomEvent("manymesh:boot", { detail: { pyodide, site } }));
+  return { pyodide, site };
+}
+
+class Downloads {
+  #base;
+  #onProgress;
+  #loaded = 0;
+  #total = 0;
+
+  constructor(base, onProgress) {
+    this.#base = base;
+    this.#onProgress = onProgress;
+  }
+
+  /** `path` is a plain file name, so "#", "?" and "%" in it mean themselves. */
+  url(path, stamp) {
+    const escaped = path.split("/").map(encodeURIComponent).join("/");
+    return new URL(stamp ? `${escaped}?v=${stamp}` : escaped, this.#base).href;
+  }
+
+  report(message) {
+    const [loaded, total] = [this.#loaded, this.#total];
+    this.#onProgress({ message, loaded, total, fraction: total ? Math.min(loaded / total, 1) : 0 });
+    if (message === "Starting Python") this.#onProgress = () => {};
+  }
+
+  json(path) {
+    return this.#guard(path, async () => (await this.#get(path, null, "no-cache")).json());
+  }
+
+  bytes(path, size, stamp) {
+    this.#total += size;
+    return this.#guard(path, async () => collect(this.#counted(await this.#get(path, stamp))));
+  }
+
+  pack(path, size, stamp) {
+    this.#total += size;
+    return this.#guard(path, async () => {
+      const body = this.#counted(await this.#get(path, stamp));
+      return collect(body.pipeThrough(new DecompressionStream("gzip")));
+    });
+  }
+
+  wasm(path, size) {
+    this.#total += size;
+    const fetched = this.#guard(path, async () => {
+      const response = await this.#get(path);
+      return [response, response.clone()];
+    });
+    const complete = fetched.then(([, copy]) =>
+      this.#guard(path, async () => {
+        let received = 0;
+        const count = new WritableStream({ write: (chunk) => void (received += chunk.length) });
+        await this.#counted(copy).pipeTo(count);
+        if (received !== size) throw new Error(`got ${received} bytes instead of ${size}`);
+      }),
+    );
+    // The original response lets the browser keep compiled code, but only with the right type.
+    const headers = { "Content-Type": "application/wasm" };
+    const response = fetched.then(
+      ([original]) =>
+        original.headers.get("Content-Type") === headers["Content-Type"]
+          ? original
+          : new Response(original.body, { headers }),
+      () => new Promise(() => {}), // `complete` reports it.
+    );
+    return { response, complete };
+  }
+
+  async #get(path, stamp, cache = "default") {
+    const response = await fetch(this.url(path, stamp), { cache });
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    return response;
+  }
+
+  #counted(response) {
+    const transform = (chunk, output) => {
+      this.#loaded += chunk.length;
+      this.report("Downloading Python");
+      output.enqueue(chunk);
+    };
+    return response.body.pipeThrough(new TransformStream({ transform }));
+  }
+
+  async #guard(path, download) {
+    try {
+      return await download();
+    } catch (error) {
+      throw downloadError(this.url(path), error);
+    }
+  }
+}
+
+function downloadError(url, cause) {
+  const advice = "Check the connection, and that the whole site was copied; then reload.";
+  return new Error(`Could not download ${url}: ${cause.message}. ${advice}`, { cause });
+}
+
+function load(url) {
+  return import(url).catch((error) => Promise.reject(downloadError(url, error)));
+}
+
+async function collect(stream) {
+  const chunks = [];
+  let size = 0;
+  await stream.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  for (const chunk of chunks) size += chunk.length;
+  const bytes = new Uint8Array(size);
+  for (const chunk of chunks.reverse()) bytes.set(chunk, (size -= chunk.length));
+  return bytes;
+}
+
+/** Pyodide takes no bytes for its WebAssembly, so its one request gets the download in progress. */
+function answerFetch(url, response) {
+  const original = globalThis.fetch;
+  let waiting = true;
+  const wrapper = (resource, ...rest) => {
+    if (!waiting || String(resource) !== url) return original(resource, ...rest);
+    waiting = false;
+    if (globalThis.fetch === wrapper) globalThis.fetch = original;
+    return response;
+  };
+  globalThis.fetch = wrapper;
+}
+
+/** See cli/bundles.py for the format. The files are views of `pack`, not copies. */
+function unpack(FS, pack) {
+  let offset = 4 + new DataView(pack.buffer).getUint32(0, true);
+  const folders = new Map();
+  for (const [path, size] of JSON.parse(new TextDecoder().decode(pack.subarray(4, offset)))) {
+    const cut = path.lastIndexOf("/");
+    const folder = path.slice(0, cut);
+    if (!folders.has(folder)) {
+      FS.mkdirTree(folder);
+      folders.set(folder, FS.lookupPath(folder).node);
+    }
+    const parent = folders.get(folder);
+    const node = parent.node_ops.mknod(parent, path.slice(cut + 1), 0o100666, 0);
+    node.contents = pack.subarray(offset, (offset += size));
+    node.usedBytes = size;
+  }
+}
+
+/** Asks again and again: an open stream would use up one of the browser's six connections. */
+async function poll(downloads, files, listeners) {
+  let delayMs = POLL_MS;
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, delayMs));
+    if (document.hidden) continue;
+    let paths;
+    try {
+      const startMs = performance.now();
+      const table = await downloads.json("files.json");
+      delayMs = Math.min(2000, Math.max(POLL_MS, 3 * (performance.now() - startMs)));
+      paths = files.apply(await files.fetchChanges(table));
+    } catch {
+      delayMs = Math.min(2 * delayMs, 5000); // The server has stopped, and may come back.
+      continue;
+    }
+    if (paths.length === 0) continue;
+    for (const listener of listeners) {
+      try {
+        await listener(paths);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  }
+}
