@@ -59,11 +59,12 @@ def _part(mesh: Any, group: str, placements: Array | None, materials: dict[int, 
         material, uvs = materials[id(visual.material)], visual.uv
     elif visual.kind is not None:
         colors = np.asarray(visual.face_colors if visual.kind == "face" else visual.vertex_colors)
+    has_uvs = uvs is not None and len(uvs) == len(mesh.vertices)
     return shaded_part(
         np.asarray(mesh.vertices),
         np.asarray(mesh.faces),
         group,
-        uvs=None if uvs is None or len(uvs) != len(mesh.vertices) else np.asarray(uvs),
+        corner_uvs=np.asarray(uvs)[mesh.faces.ravel(), :2] if has_uvs else None,
         colors=colors,
         colors_are_per_face=visual.kind == "face",
         material=material,
@@ -77,7 +78,7 @@ def shaded_part(
     group: str,
     *,
     normals: Array | None = None,
-    uvs: Array | None = None,
+    corner_uvs: Array | None = None,
     colors: Array | None = None,
     colors_are_per_face: bool = False,
     material: Material | None = None,
@@ -96,6 +97,9 @@ def shaded_part(
     keys = [normal_of.ravel()]
     if colors is not None and colors_are_per_face:
         keys.append(np.repeat(np.ascontiguousarray(colors, np.uint8).view(np.uint32).ravel(), 3))
+    if corner_uvs is not None:
+        corner_uvs = np.nan_to_num(corner_uvs * (1, -1) + (0, 1))
+        keys += list(np.ascontiguousarray(corner_uvs.T))
     kept, indices = weld(corners, len(positions), *keys)
     vertices = corners[kept]
     if colors is not None:
@@ -107,7 +111,7 @@ def shaded_part(
         positions[vertices],
         indices.reshape(-1, 3),
         normals[keys[0][kept]],
-        None if uvs is None else uvs[vertices, :2] * (1, -1) + (0, 1),
+        None if corner_uvs is None else corner_uvs[kept],
         colors,
         material,
         group,

@@ -5,6 +5,7 @@ import posixpath
 from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.images import read_texture
@@ -12,6 +13,9 @@ from manymesh.formats.material import Texture
 from manymesh.formats.model import Model
 from manymesh.formats.problems import FormatError
 from manymesh.formats.steps import Steps, finish
+
+if TYPE_CHECKING:
+    from manymesh.formats.table import Table
 
 # The folder of the running script, against which relative paths resolve.
 script_dir: ContextVar[Path | None] = ContextVar("script_dir", default=None)
@@ -21,6 +25,7 @@ _READERS = {
     ".obj": ("obj", "read_obj"),
     ".gltf": ("gltf", "read_gltf"),
     ".glb": ("gltf", "read_gltf"),
+    ".bbmodel": ("bbmodel", "read_bbmodel"),
     ".stl": ("plain_mesh", "read_plain_mesh"),
     ".ply": ("plain_mesh", "read_plain_mesh"),
     ".off": ("plain_mesh", "read_plain_mesh"),
@@ -35,8 +40,8 @@ def read_model(files: FileSet, name: str) -> Steps[Model]:
         raise FormatError(name, f"this kind of file is not read as a model; use one of {kinds}")
     module, function = _READERS[suffix]
     reader = getattr(import_module(f"manymesh.formats.{module}"), function)
-    model: Model = yield from reader(files, name)
-    return model
+    result: Model | Steps[Model] = reader(files, name)
+    return result if isinstance(result, Model) else (yield from result)
 
 
 def _existing(path: str | os.PathLike[str]) -> Path:
@@ -53,6 +58,10 @@ def load(path: str | os.PathLike[str]) -> Model:
     the model's `problems`; a file that cannot be read raises FormatError.
     """
     full = _existing(path)
+    if full.is_dir() or full.suffix.lower() == ".zip":
+        from manymesh.formats.opening import find_model, gather
+
+        return finish(find_model(gather(full)))
     root = (script_dir.get() or full.parent).resolve()
     if not full.is_relative_to(root):
         root = full.parent
@@ -63,3 +72,14 @@ def load_texture(path: str | os.PathLike[str]) -> Texture:
     """Reads an image for `Material(texture=...)`."""
     full = _existing(path)
     return read_texture(read_file(full, full.name), full.name)
+
+
+def load_table(path: str | os.PathLike[str], up: Literal["y", "z"] = "y") -> "Table":
+    """Reads a CSV of placements, for `scene.add(model, **table.fields)`.
+
+    A lone `rotation` column turns about `up`.
+    """
+    from manymesh.formats.table import read_table
+
+    full = _existing(path)
+    return read_table(read_file(full, full.name), full.name, up)

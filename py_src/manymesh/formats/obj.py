@@ -74,11 +74,11 @@ class _Library:
                     self.report(
                         "warning", file, f"mtllib {name!r} is missing; add it beside the model"
                     )
-        if not found and any(run.material for run in self.obj.runs):
-            # Renaming a pair of files leaves the old name in the OBJ.
-            if namesake := self.files.find(posixpath.splitext(file)[0] + ".mtl"):
-                self.report("note", file, f"its materials are taken from {namesake!r}")
-                found.append(namesake)
+        # Renaming a pair of files leaves the old name in the OBJ.
+        namesake = self.files.find(posixpath.splitext(file)[0] + ".mtl")
+        if namesake and not found and any(run.material for run in self.obj.runs):
+            self.report("note", file, f"its materials are taken from {namesake!r}")
+            found.append(namesake)
         return list(dict.fromkeys(found))
 
     def template(self, name: str) -> PartTemplate:

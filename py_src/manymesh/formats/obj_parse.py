@@ -22,9 +22,9 @@ _SHAPES = {_V: ("x y z", 3), _VT: ("u v", 1), _VN: ("x y z", 3)}
 _NOT_DRAWN = {"p": "points", "l": "lines"} | dict.fromkeys(
     ("curv", "curv2", "surf"), "free-form curves and surfaces"
 )
-_HARMLESS = frozenset(
-    "vp cstype deg bmat step parm trim hole scrv sp end con mg bevel c_interp d_interp lod "
-    "shadow_obj trace_obj ctech stech usemap maplib".split()
+_HARMLESS = re.compile(
+    "vp|cstype|deg|bmat|step|parm|trim|hole|scrv|sp|end|con|mg|bevel|c_interp|d_interp|lod"
+    "|shadow_obj|trace_obj|ctech|stech|usemap|maplib"
 )
 
 
@@ -278,7 +278,7 @@ class _Parser:
         elif keyword == "s":
             groups, word = self.smoothing_groups, text.partition("#")[0].strip().lower()
             self.smoothing.append((face, groups.setdefault(word, len(groups))))
-        elif statement and keyword not in _HARMLESS:
+        elif statement and not _HARMLESS.fullmatch(keyword):
             self._skip(_NOT_DRAWN.get(keyword, "unknown statements"), line, statement)
         if run != self.runs[-1]:
             self._close_run(face)

@@ -4,14 +4,20 @@ from typing import Any
 
 from manymesh.formats.problems import FormatError
 
+# Files that are nearly all digits give a detector too little to tell many code pages apart.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS += ["cp1252", "cp1251", "latin_1"]
+
 
 def decode(data: bytes, file: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data).best()
-    if match is None:
-        raise FormatError(file, "this is not text in any usual encoding; save it as UTF-8")
-    return str(match)
+    # The default threshold takes rows of numbers and slashes for noise.
+    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9).best()).rstrip("\0")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise FormatError(file, f"line {line} is binary data, not text; is this the right file?")
+    return text
 
 
 def parse_json(data: bytes, file: str) -> Any:

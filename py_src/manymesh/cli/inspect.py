@@ -1,0 +1,85 @@
+"""`manymesh inspect`: the page's report on a model, table or pack, without a browser."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from manymesh.formats.opening import PathLike, gather, open_model
+from manymesh.formats.problems import FormatError, Problem
+from manymesh.formats.steps import finish
+
+_NAMES_SHOWN = 12
+
+
+def run(path: PathLike | Sequence[PathLike], as_json: bool = False) -> int:
+    """Prints the report, and gives the exit code: 1 if any problem is an error."""
+    try:
+        report, summary = _inspect(path)
+    except FormatError as error:
+        report, summary = {"problems": [asdict(error.problem)]}, ""
+    problems = [
+        Problem(each["severity"], each["file"], each["message"]) for each in report["problems"]
+    ]
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        for line in (
+            *summary.splitlines(),
+            *(map(str, problems) if problems else ["No problems."]),
+        ):
+            print(_printable(line))
+    return int(any(problem.severity == "error" for problem in problems))
+
+
+def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
+    from manymesh.rail.mtr import is_pack, load_pack
+
+    source = gather(path)
+    if source.entry is None and is_pack(source.files):
+        pack = load_pack(source.files)
+    elif source.entry is not None and source.entry.lower().endswith(".json"):
+        pack = load_pack(
+            path if isinstance(path, str) or not isinstance(path, Sequence) else path[0]
+        )
+    else:
+        report = finish(open_model(source)).report()
+        return report, _summary(report)
+    return pack.report(), pack.summary()
+
+
+def _summary(report: dict[str, Any]) -> str:
+    def names(values: list[str]) -> str:
+        more = len(values) - _NAMES_SHOWN
+        return (
+            ", ".join(values[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "") or "none"
+        )
+
+    def box(bounds: list[list[float]]) -> str:
+        return " to ".join(f"({', '.join(f'{value:.7g}' for value in end)})" for end in bounds)
+
+    lines = [
+        report["name"],
+        f"  triangles  {report['triangles']:,}",
+        f"  area       {report['area']:.7g}",
+        f"  bounds     {box(report['bounds'])}",
+        f"  groups     {names(report['groups'])}",
+        f"  materials  {names(report['materials'])}",
+    ]
+    if table := report.get("table"):
+        lines += [
+            table["name"],
+            f"  rows       {table['rows']:,}",
+            f"  columns    {names(table['columns'])}",
+            f"  gives      {names(table['fields'])}",
+            f"  bounds     {box(table['bounds'])}",
+        ]
+    return "\n".join(lines)
+
+
+def _printable(line: str) -> str:
+    """Names from files must not steer the terminal, nor fail in its encoding."""
+    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
