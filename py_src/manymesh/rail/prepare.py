@@ -27,7 +27,6 @@ _TURNED = {
     Condition.ON_ROUTE_FORWARDS: Condition.ON_ROUTE_BACKWARDS,
     Condition.ON_ROUTE_BACKWARDS: Condition.ON_ROUTE_FORWARDS,
 }
-_IDENTITY = np.eye(4)[None].tobytes()
 _MAX_RUNS = 8
 
 
@@ -81,7 +80,7 @@ def _matrices(packed: bytes) -> Floats:
 
 def _packed(matrices: Floats) -> bytes:
     """Rounded, sorted and without negative zeros, so that equal sets give equal bytes."""
-    return b"".join(sorted(each.tobytes() for each in matrices.reshape(-1, 4, 4).round(12) + 0.0))
+    return b"".join(sorted(each.tobytes() for each in matrices.reshape(-1, 4, 4).round(9) + 0.0))
 
 
 def _translation(offset: Floats) -> Floats:
@@ -215,6 +214,22 @@ def _joined(uses: list[_Use]) -> list[_Use]:
     return [use._replace(after=_packed(_matrices(after))) for use, after in afters.items()]
 
 
+def _common_placements(uses: list[_Use]) -> tuple[list[_Use], Floats | None]:
+    """Moves `after` into placements if it is one pattern, however each use shifts that."""
+    afters = [_matrices(use.after) for use in uses]
+    if all(len(after) == 1 for after in afters):
+        return uses, None  # One copy saves nothing, and would cost the shader a product.
+    corners = [after[:, :3, 3].min(axis=0) for after in afters]
+    shifts = [_translation(corner - corners[0]) for corner in corners]
+    patterns = {
+        _packed(np.linalg.inv(shift) @ after) for shift, after in zip(shifts, afters, strict=True)
+    }
+    if len(patterns) > 1:
+        return uses, None
+    shifted = [use._replace(after=_packed(shift)) for use, shift in zip(uses, shifts, strict=True)]
+    return shifted, afters[0]
+
+
 def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
     plan = Plan()
     cars_of: dict[Car, list[int]] = {}
@@ -228,10 +243,7 @@ def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
 
     sharing: dict[tuple[_Use, ...], list[Part]] = {}
     for (mesh, material), (group, uses) in pairs.items():
-        uses, placements = _joined(uses), None
-        if all(use.after == uses[0].after for use in uses):
-            placements = None if uses[0].after == _IDENTITY else _matrices(uses[0].after)
-            uses = [use._replace(after=_IDENTITY) for use in uses]
+        uses, placements = _common_placements(_joined(uses))
         sharing.setdefault(tuple(uses), []).append(Part(mesh, material, group, placements))
 
     for shared, parts in sharing.items():

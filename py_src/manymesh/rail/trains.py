@@ -194,7 +194,7 @@ class Trains:
         train_of_car = self._formation.train_of_car
         points = frames[3, :, : len(train_of_car)].T
         if callable(light):
-            return light_levels(light, points + (0, 1, 0))
+            return light_levels(light, points + np.array([0, 1, 0]))
         levels = numbers("light", light, (2,), (len(self), 2), (len(train_of_car), 2))
         per_train = levels.shape == (len(self), 2)
         return light_levels(levels[train_of_car] if per_train else levels, points)
