@@ -16,7 +16,7 @@ from manymesh.rail.pieces import Piece, RailStyle, as_styles
 if TYPE_CHECKING:
     from manymesh import InstanceSet, Scene
 
-Fields = dict[str, Floats]
+Fields = dict[str, Any]
 
 
 @dataclass
@@ -181,7 +181,7 @@ class Track:
                 for style, ids in old.ids.items():
                     self.sets[style].remove(ids)
         for style, stretches in additions.items():
-            joined: dict[str, Any] = {
+            joined = {
                 name: np.concatenate([fields[name] for _, fields in stretches])
                 for name in stretches[0][1]
             }
