@@ -11,7 +11,7 @@ import time
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from manymesh.cli import fetch, pins
 from manymesh.cli.cache import cache_dir, say, sha256, write_atomically
@@ -83,9 +83,8 @@ def _under_chromium(chromium: Path, folder: Path) -> bytes:
     posted: list[bytes] = []
 
     class Handler(SimpleHTTPRequestHandler):
-        extensions_map: ClassVar = {".mjs": "text/javascript", ".wasm": "application/wasm"}
-
         def __init__(self, *args: Any) -> None:
+            self.extensions_map = {".mjs": "text/javascript", ".wasm": "application/wasm"}
             super().__init__(*args, directory=str(folder))
 
         def do_POST(self) -> None:

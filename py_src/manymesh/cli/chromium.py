@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 from manymesh.cli.errors import CommandError
 
@@ -39,3 +40,17 @@ def find_chromium() -> Path | None:
             return Path(found)
         raise CommandError(f"MANYMESH_CHROMIUM is {chosen!r}, which is not a program")
     return next((Path(found) for name in _NAMES if (found := shutil.which(name))), None)
+
+
+def launch_options(rasteriser: str) -> dict[str, Any]:
+    """Arguments for Playwright's `launch`. With no path it uses the Chromium that it installed."""
+    if rasteriser not in RASTERISER_FLAGS:
+        choices = ", ".join(RASTERISER_FLAGS)
+        raise CommandError(f"there is no rasteriser {rasteriser!r}; choose one of {choices}")
+    software = {"LIBGL_ALWAYS_SOFTWARE": "1"} if rasteriser == "llvmpipe" else {}
+    return {
+        "executable_path": find_chromium(),
+        "channel": "chromium",
+        "args": [*QUIET_FLAGS, *RASTERISER_FLAGS[rasteriser]],
+        "env": {**os.environ, **software},
+    }

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlencode
 
-from manymesh.cli.chromium import QUIET_FLAGS, RASTERISER_FLAGS, find_chromium
+from manymesh.cli.chromium import find_chromium, launch_options
 from manymesh.cli.errors import CommandError
 from manymesh.cli.server import serving
 from manymesh.cli.site import Site
@@ -66,9 +66,6 @@ class Browser:
             raise CommandError("this needs Playwright: pip install playwright pillow") from None
         rasterisers = ["llvmpipe", "swiftshader"] if sys.platform == "linux" else ["swiftshader"]
         if chosen := os.environ.get("MANYMESH_RASTERISER"):
-            if chosen not in RASTERISER_FLAGS:
-                choices = ", ".join(RASTERISER_FLAGS)
-                raise CommandError(f"MANYMESH_RASTERISER is {chosen!r}; choose one of {choices}")
             rasterisers = [chosen]
         with contextlib.ExitStack() as cleanup:
             playwright = cleanup.enter_context(sync_playwright())
@@ -79,12 +76,7 @@ class Browser:
                     "path, or run `python -m playwright install chromium`"
                 )
             for rasteriser in rasterisers:
-                software = {"LIBGL_ALWAYS_SOFTWARE": "1"} if rasteriser == "llvmpipe" else {}
-                self.chromium = playwright.chromium.launch(
-                    executable_path=program,
-                    args=[*QUIET_FLAGS, *RASTERISER_FLAGS[rasteriser]],
-                    env={**os.environ, **software},
-                )
+                self.chromium = playwright.chromium.launch(**launch_options(rasteriser))
                 with self.chromium.new_page() as probe:
                     self.renderer: str = probe.evaluate(_RENDERER)
                 if self.renderer:

@@ -192,7 +192,7 @@ class Site:
         return table
 
     def _early_urls(self, files: dict[str, File], script: str) -> set[str]:
-        early = set()
+        early: set[str] = set()
         allowance_bytes = _PREFETCH_BYTES
         for url, file in sorted(files.items(), key=lambda item: item[1].size_bytes):
             if url.startswith("scene/"):

@@ -1,0 +1,100 @@
+"""Start-up: an exported `asteroids` of 10,000 to its first frame, against a bare loadPyodide().
+
+Both come from `python -m http.server` on loopback, which compresses nothing. Times count from the
+start of navigation. A cold visit has a new browser profile; a warm one is the same profile in a
+restarted browser. Run alone: python tests/bench/startup.py [REPEATS]
+"""
+
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from manymesh.cli import fetch, pins
+from manymesh.cli.chromium import launch_options
+from manymesh.cli.export import export
+
+OURS = "ours/?count=10000"
+BARE = "bare/"
+BARE_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="module">
+  import { loadPyodide } from "./pyodide.mjs";
+  window.manymesh = { ready: loadPyodide() };
+</script>"""
+# Installed before the page's scripts, so that nothing has to poll while it starts.
+TIME_READY = """
+window.started = new Promise((resolve, reject) => {
+  const done = () => {
+    for (const canvas of document.querySelectorAll("canvas")) {
+      const gl = canvas.getContext("webgl2");  // Waits until the frame has really been drawn.
+      gl?.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    }
+    const ms = performance.now();
+    resolve([ms, performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)]);
+  };
+  Object.defineProperty(window, "manymesh", {
+    configurable: true,
+    set(value) {
+      Object.defineProperty(window, "manymesh", { value, writable: true });
+      value.ready.then(done, reject);
+    },
+  });
+});
+"""
+
+
+@contextmanager
+def plain_host(folder):
+    command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as host:
+        try:
+            yield re.search(r"http://[\d.:]+/", host.stdout.readline().decode())[0]
+        finally:
+            host.terminate()
+
+
+def visit(playwright, profile, url, rasteriser):
+    """Returns the milliseconds and the bytes that it took."""
+    options = launch_options(rasteriser)
+    options["env"]["MESA_SHADER_CACHE_DIR"] = str(profile / "mesa")  # Cold with the profile.
+    size = {"width": 640, "height": 360}
+    with playwright.chromium.launch_persistent_context(profile, viewport=size, **options) as tabs:
+        tabs.add_init_script(TIME_READY)
+        page = tabs.pages[0]
+        page.wait_for_timeout(1000)  # The browser's own start-up is not the page's.
+        page.goto(url, wait_until="commit")
+        return page.evaluate("started")
+
+
+def measure(repeats=5, rasteriser="llvmpipe"):
+    visits = {"bare": [], "cold_start": [], "warm_start": []}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        host = Path(scratch, "host")
+        export("asteroids", host / "ours")
+        shutil.copytree(fetch.npm_package(pins.PYODIDE), host / "bare")
+        (host / "bare/index.html").write_text(BARE_PAGE)
+        with plain_host(host) as base, sync_playwright() as playwright:
+            for run in range(repeats):
+                for name, path in (("bare", BARE), ("cold_start", OURS), ("warm_start", OURS)):
+                    profile = Path(scratch, f"{path[:4]}-{run}")
+                    visits[name].append(visit(playwright, profile, base + path, rasteriser))
+    ms = {name: statistics.median(ms for ms, _ in runs) for name, runs in visits.items()}
+    peer = {"peer": ms["bare"], "peer_name": "bare cold loadPyodide()"}
+    return {
+        **{
+            name: {"ours": ms[name], **peer, "ratio": ms[name] / ms["bare"]}
+            for name in ("cold_start", "warm_start")
+        },
+        "downloaded_bytes": visits["cold_start"][0][1],
+        "peer_downloaded_bytes": visits["bare"][0][1],
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(*map(int, sys.argv[1:2])), indent=1))

@@ -1,0 +1,170 @@
+"""What the server gives out, and how `manymesh serve` behaves."""
+
+import http.client
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import pytest
+
+from manymesh.cli import folders
+from manymesh.cli.cache import write_atomically
+from manymesh.cli.main import main
+from manymesh.cli.server import Server, serving
+from manymesh.cli.site import Site, Subject
+
+ROOT = Path(__file__).resolve().parents[2]
+ODD_NAME = "modèles/50% #1 & ?.obj"
+
+
+def get(base, path, **headers):
+    """Sends the path as it is; a higher-level client would tidy its dots away."""
+    connection = http.client.HTTPConnection(urlsplit(base).netloc)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    response.body = response.read()
+    connection.close()
+    return response
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("serve")
+    (parent / "private.txt").write_text("private")
+    folder = parent / "my scene"
+    for name in (".env", ".git/config", "env/pyvenv.cfg", "env/lib/a.py", "sub/.token", "a.py~"):
+        write_atomically(folder / name, b"private")
+    for name in ("scene.py", "pack.zip", ODD_NAME):
+        write_atomically(folder / name, name.encode())
+    (folder / "outside.txt").symlink_to(parent / "private.txt")
+    (folder / "parent").symlink_to(parent)
+    (folder / "alias.txt").symlink_to(folder / ".env")
+    (folder / "inside.py").symlink_to(folder / "scene.py")
+    (folder / "sub/again").symlink_to(folder)
+    (folder / "dangling").symlink_to(folder / "nothing")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def base(folder):
+    with serving(Site(Subject.named(folder / "scene.py"), live=True)) as url:
+        yield url
+
+
+def test_the_page_sees_the_scene_folder_without_its_private_files(base):
+    site = json.loads(get(base, "/site.json").body)
+
+    assert site["script"] == "/scene/scene.py"
+    assert {url for url in site["files"] if url.startswith("scene/")} == {
+        *("scene/scene.py", "scene/inside.py", "scene/pack.zip", f"scene/{ODD_NAME}")
+    }
+    assert get(base, quote(f"/scene/{ODD_NAME}")).body == ODD_NAME.encode()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("/scene/.env", "/scene/%2eenv", "/scene/.git/config", "/scene/sub/.token"),
+        *("/scene/env/lib/a.py", "/scene/outside.txt", "/scene/parent/private.txt"),
+        *("/scene/alias.txt", "/scene/../private.txt", "/scene/%2e%2e/private.txt"),
+        *("/scene/..%5cprivate.txt", "/../pyproject.toml", "/scene/", "/scene/%00", "/scene/%ff"),
+        *("/vendor/three/../../x", "/runtime/index.json"),
+    ],
+)
+def test_nothing_else_is_served(base, path):
+    assert get(base, path).status == 404
+
+
+def test_the_server_is_for_this_machine_only(base):
+    assert get(base, "/site.json", Host="scene.invalid").status == 403
+    assert get(base, "/site.json", Host="localhost:9").status == 200
+    with Server(None) as server:
+        assert server.socket.getsockname()[0] == "127.0.0.1"
+
+
+def test_modules_and_webassembly_have_their_types(base):
+    runtime = json.loads(get(base, "/site.json").body)["pyodide"]
+
+    assert get(base, f"/{runtime}pyodide.asm.wasm").headers["Content-Type"] == "application/wasm"
+    assert "javascript" in get(base, f"/{runtime}pyodide.mjs").headers["Content-Type"]
+    assert "text/html" in get(base, "/?scene=cubes").headers["Content-Type"]
+
+
+def test_saving_adding_and_deleting_show_in_the_file_table(base, folder):
+    def stamp():
+        return json.loads(get(base, "/files.json").body).get("scene/new.csv", [0, None])[1]
+
+    (folder / "new.csv").write_text("1")
+    first = stamp()
+    (folder / "new.csv").write_text("12")
+    second = stamp()
+    assert get(base, "/scene/new.csv").body == b"12"
+    (folder / "new.csv").unlink()
+
+    assert len({first, second, None}) == 3
+    assert stamp() is None
+    assert get(base, "/scene/new.csv").status == 404
+
+
+def test_a_model_brings_its_folder_and_an_archive_only_itself(folder):
+    model = Subject.named(folder / ODD_NAME)
+    archive = Subject.named(folder / "pack.zip")
+    whole = Subject.named(folder / "modèles")
+
+    assert (model.script, model.opened) == (None, "/scene/50% #1 & ?.obj")
+    assert list(archive.mount.files()) == ["scene/pack.zip"]
+    assert (whole.opened, list(whole.mount.files())) == ("/scene/modèles", [f"scene/{ODD_NAME}"])
+
+
+def test_a_huge_folder_keeps_its_top_files(tmp_path, monkeypatch):
+    for name in ("a/1", "a/2", "a/3", "a/4", "scene.py"):
+        write_atomically(tmp_path / name, b"")
+    monkeypatch.setattr(folders, "MAX_FILES", 3)
+
+    listing = folders.list_folder(tmp_path)
+
+    assert (list(listing.files), listing.complete) == (["scene.py", "a/1", "a/2"], False)
+
+
+def test_a_missing_scene_lists_the_gallery(capsys):
+    assert main(["serve", "nothing.py"]) == 1
+    message = capsys.readouterr().err
+    assert "nothing.py" in message and "asteroids" in message
+
+
+def test_a_port_in_use_gives_the_way_out(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["serve", "--no-open", "--port", str(taken.getsockname()[1])]) == 1
+    assert "it is in use; try --port 0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "serve --port 70000",
+        "screenshot cubes --size 0x5",
+        "screenshot cubes -p count",
+        "screenshot cubes -o picture.jpg",
+        "screenshot cubes --frames 1.5",
+    ],
+)
+def test_a_bad_option_is_named(arguments, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments.split())
+    assert repr(arguments.split()[-1]) in capsys.readouterr().err
+
+
+def test_serve_py_needs_no_package_and_once_cached_no_program(base, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    # -S hides site-packages: no NumPy, and no pip to download with.
+    command = [sys.executable, "-S", ROOT / "serve.py", "cubes", "--port", "0", "--no-open"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert url.endswith("/?scene=cubes")
+            assert json.loads(get(url, "/site.json").body)["scene"] == "cubes"
+        finally:
+            server.terminate()
