@@ -1,0 +1,157 @@
+"""A perspective camera that looks from an eye at a target."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from manymesh.scene.transform import Array
+
+Vector = tuple[float, float, float]
+
+_MAX_PITCH_RAD = math.radians(89.5)
+_NEAR_PER_DISTANCE = 1 / 200
+
+
+def _point(name: str, value: Any) -> Vector:
+    try:
+        x, y, z = map(float, value)
+        if math.isfinite(x + y + z):
+            return x, y, z
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{name} must be three finite numbers; got {value!r}")
+
+
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+class Camera:
+    """Until it is `placed`, the first frame with something in it frames the scene."""
+
+    def __init__(self, up: str = "y") -> None:
+        if up not in ("y", "z"):
+            raise ValueError(f"up must be 'y' or 'z'; got {up!r}")
+        self.up = up
+        self.fov_degrees = 50.0  # Vertical.
+        self.near: float | None = None  # By default, 1/200 of the way to the target.
+        self.far: float | None = None  # By default, infinitely far.
+        self.placed = False
+        self._target: Vector = (0.0, 0.0, 0.0)
+        self._eye = self._world_from_y_up((2.4, 2.4, 4.8))
+
+    @property
+    def eye(self) -> Array:
+        return _frozen(self._eye)
+
+    @eye.setter
+    def eye(self, eye: Any) -> None:
+        self.look_at(self._target, eye)
+
+    @property
+    def target(self) -> Array:
+        return _frozen(self._target)
+
+    @target.setter
+    def target(self, target: Any) -> None:
+        self.look_at(target)
+
+    @property
+    def distance(self) -> float:
+        return math.dist(self._eye, self._target)
+
+    @property
+    def up_vector(self) -> Vector:
+        return self._world_from_y_up((0.0, 1.0, 0.0))
+
+    def look_at(self, target: Any, eye: Any = None) -> None:
+        """Aims at `target`, from `eye` or from where the camera is."""
+        new_target = _point("target", target)
+        new_eye = self._eye if eye is None else _point("eye", eye)
+        if new_eye == new_target:
+            raise ValueError(f"eye and target are both {new_eye}; they must differ")
+        self._target, self._eye, self.placed = new_target, new_eye, True
+
+    def follow(self, target: Any) -> None:
+        """Moves to a new target, keeping the angle and distance that the user chose."""
+        self.look_at(target, np.add(_point("target", target), self.eye - self.target))
+
+    def orbit(self, yaw_rad: float, pitch_rad: float) -> None:
+        """Swings the eye about the target: anticlockwise seen from above, and upwards."""
+        x, y, z = self.eye - self.target
+        if self.up == "z":
+            y, z = z, -y
+        yaw = math.atan2(x, z) + yaw_rad
+        pitch = math.atan2(y, math.hypot(x, z)) + pitch_rad
+        pitch = max(-_MAX_PITCH_RAD, min(_MAX_PITCH_RAD, pitch))
+        level = math.cos(pitch)
+        back = self._world_from_y_up(
+            (level * math.sin(yaw), math.sin(pitch), level * math.cos(yaw))
+        )
+        self.look_at(self._target, self.target + np.multiply(back, self.distance))
+
+    def pan(self, right: float, up: float) -> None:
+        """Slides eye and target together, in view heights at the target."""
+        height = 2 * self.distance * math.tan(math.radians(self.fov_degrees) / 2)
+        right_axis, up_axis, _ = np.array(self.axes())
+        self.follow(self.target + (right_axis * right + up_axis * up) * height)
+
+    def zoom(self, factor: float) -> None:
+        """Multiplies the distance to the target, so below 1 is closer."""
+        if not factor > 0:
+            raise ValueError(f"the zoom factor must be positive; got {factor!r}")
+        # Any closer, and float64 could no longer tell the eye from the target.
+        closest = 1e-11 * max(1.0, *map(abs, self._target))
+        if closest < self.distance * factor < 1e30:
+            self.look_at(self._target, self.target + (self.eye - self.target) * factor)
+
+    def frame(self, bounds: Any, aspect: float = 1.0) -> None:
+        """Keeps the direction of view, and moves so that the box [min, max] just fits."""
+        low, high = np.asarray(bounds, np.float64)
+        axes = np.array(self.axes())
+        signs = np.indices((2, 2, 2)).reshape(3, -1) - 0.5
+        across, upward, back = axes @ (signs * (high - low)[:, None])
+        slope = math.tan(math.radians(self.fov_degrees) / 2) * 0.9
+        distance = (back + np.maximum(abs(across) / aspect, abs(upward)) / slope).max()
+        centre = (low + high) / 2
+        self.look_at(centre, centre + axes[2] * (distance or 1.0))
+
+    def axes(self) -> tuple[Vector, Vector, Vector]:
+        """Right, up and backwards in world space: the rows of view_from_world."""
+        eye, target, distance = self._eye, self._target, self.distance
+        back = (
+            (eye[0] - target[0]) / distance,
+            (eye[1] - target[1]) / distance,
+            (eye[2] - target[2]) / distance,
+        )
+        x, y, z = _cross(self.up_vector, back)
+        length = math.hypot(x, y, z)
+        right = (x / length, y / length, z / length) if length > 1e-9 else (1.0, 0.0, 0.0)
+        return right, _cross(back, right), back
+
+    def clip_range(self) -> tuple[float, float]:
+        """The near and far distances in use."""
+        near = self.distance * _NEAR_PER_DISTANCE if self.near is None else self.near
+        far = math.inf if self.far is None else self.far
+        if not (0 < near < far and 0 < self.fov_degrees < 180):
+            raise ValueError(
+                "the camera needs 0 < near < far and 0 < fov_degrees < 180; "
+                f"got near {near}, far {far}, fov_degrees {self.fov_degrees}"
+            )
+        return near, far
+
+    def state(self) -> tuple[Any, ...]:
+        """Equal for cameras that see the same."""
+        return self._eye, self._target, self.fov_degrees, self.near, self.far, self.up
+
+    def _world_from_y_up(self, vector: Vector) -> Vector:
+        x, y, z = vector
+        return vector if self.up == "y" else (x, -z, y)
+
+
+def _frozen(vector: Vector) -> Array:
+    """Read-only, since a write to this copy would never reach the camera."""
+    array = np.array(vector)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,199 @@
+"""Checks the per-instance values that users pass, and turns them into columns.
+
+A column is an array with one row per instance, or a single row that stands for all. Nothing
+here keeps or changes an input, so a call that fails here has changed nothing.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from manymesh.formats.color import parse_colors
+from manymesh.scene.transform import Array
+
+Columns = dict[str, Array]
+
+MAX_INSTANCES = 8_000_000
+MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.
+ATTRIBUTE = "@"  # Starts the column name of a custom attribute.
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_GLSL_NAME = re.compile(r"(?!gl_|mm_|.*__)[A-Za-z][A-Za-z0-9_]*")
+_HOOK_NAMES = {"position", "normal", "uv", "color", "time", "to_eye", "instance_position"}
+
+DEFAULTS: Columns = {
+    "position": np.zeros((1, 3)),
+    "rotation": np.array([[0, 0, 0, 1]], np.float32),
+    "scale": np.ones((1, 3), np.float32),
+    "linear": np.eye(3, dtype=np.float32)[None],  # With `position`, what `matrix=` gives.
+    "color": np.ones((1, 4), np.float32),
+    "light": np.array([[0, 15]], np.float32),
+    "layer": np.zeros(1, np.uint16),
+    "visible": np.ones(1, bool),
+}
+
+
+def check_count(count: int) -> None:
+    if count > MAX_INSTANCES:
+        raise ValueError(f"{count:,} instances is past the limit of {MAX_INSTANCES:,} in one set")
+
+
+def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> Array:
+    """`value` as (N, *shape) or (1, *shape), without a copy where none is needed."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind not in "fiub":
+        try:
+            if array.dtype.kind != "O":
+                raise TypeError
+            array = array.astype(np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(f"{name} must be numbers; got {array.dtype}") from None
+    given = array.shape
+    if given == (0,):
+        array = array.reshape(0, *shape)
+    elif array.ndim <= len(shape):
+        array = array.reshape((1,) * (len(shape) + 1 - array.ndim) + given)
+    check_count(len(array))
+    if array.shape[1:] != shape:
+        if len(shape) != 1 or array.shape[1:] != (1,):
+            wanted = ", ".join(str(size) for size in shape)
+            hint = "; one value per instance is (N, 1)" if name == "scale" else ""
+            raise ValueError(
+                f"{name} must be shaped ({wanted}) or (N, {wanted}); got {given}{hint}"
+            )
+        array = np.repeat(array, shape[0], axis=1)
+    if dtype is None or array.dtype == dtype:
+        return array
+    with np.errstate(over="ignore"):  # Overflow shows as inf, which is then reported by row.
+        return array.astype(dtype)
+
+
+def _refuse(name: str, rows: Array, good: Array, rule: str) -> None:
+    if not good.all():
+        row = int(np.argmin(good.reshape(len(rows), -1).all(axis=1)))
+        raise ValueError(f"{name} row {row} is {rows[row].tolist()}; {rule}")
+
+
+def check_finite(name: str, rows: Array) -> Array:
+    """Raises unless every value is finite as a float32."""
+    flat = rows.reshape(-1)
+    # One pass and no temporary: a NaN, an infinity or a huge value shows in the sum of squares.
+    if not float(np.einsum("i,i", flat, flat)) < _FLOAT32_MAX:
+        _refuse(name, rows, abs(rows) <= _FLOAT32_MAX, "values must be finite as float32")
+    return rows
+
+
+def _position(value: Any) -> Array:
+    rows = _rows("position", value, (3,))
+    return check_finite("position", rows if rows.dtype.kind == "f" else rows.astype(np.float64))
+
+
+def _rotation(value: Any) -> Array:
+    rows = _rows("rotation", value, (4,), np.float32)
+    squares = np.einsum("ij,ij->i", rows, rows)
+    if len(rows) and not (squares.min() > 1e-30 and squares.max() < 1e30):
+        good = (squares > 1e-30) & (squares < 1e30)
+        _refuse("rotation", rows, good, "a quaternion (x, y, z, w) must be finite and not zero")
+    return rows
+
+
+def _color(value: Any) -> Array:
+    rows = parse_colors(value)
+    if rows.ndim > 2:
+        raise ValueError(f"color must be one colour or one per instance; got {np.shape(value)}")
+    return rows.reshape(-1, 4)
+
+
+def _light(value: Any) -> Array:
+    rows = _rows("light", value, (2,), np.float32)
+    _refuse("light", rows, (rows >= 0) & (rows <= 15), "block and sky levels run from 0 to 15")
+    return rows
+
+
+def _layer(value: Any) -> Array:
+    rows = _rows("layer", value, ())
+    good = (rows >= 0) & (rows <= 65535) & (rows == np.floor(rows))
+    _refuse("layer", rows, good, "a layer is a whole number from 0 to 65535")
+    return rows.astype(np.uint16)
+
+
+_READERS: dict[str, Callable[[Any], Array]] = {
+    "position": _position,
+    "rotation": _rotation,
+    "scale": lambda value: check_finite("scale", _rows("scale", value, (3,), np.float32)),
+    "color": _color,
+    "light": _light,
+    "layer": _layer,
+    "visible": lambda value: _rows("visible", value, (), bool),
+}
+
+
+def _matrix(value: Any) -> Array:
+    if np.shape(value)[-2:] != (4, 4) and np.size(value):
+        raise ValueError(f"matrix must be shaped (4, 4) or (N, 4, 4); got {np.shape(value)}")
+    rows = check_finite("matrix", _rows("matrix", value, (4, 4), np.float64))
+    off = rows[:, 3] - (0.0, 0.0, 0.0, 1.0)
+    if np.einsum("ij,ij", off, off) > 1e-10:
+        rule = "its last row must be 0, 0, 0, 1 (translation goes in the last column)"
+        _refuse("matrix", rows, abs(off) <= 1e-5, rule)
+    return rows
+
+
+def _attribute(name: str, value: Any, width: int | None) -> Array:
+    if not isinstance(name, str) or not _GLSL_NAME.fullmatch(name) or name in _HOOK_NAMES:
+        raise ValueError(
+            f"attribute name {name!r} must be a GLSL identifier other than {sorted(_HOOK_NAMES)}"
+        )
+    if width is None:
+        width = np.shape(value)[1] if np.ndim(value) == 2 else 1
+    if not 1 <= width <= 4:
+        raise ValueError(f"attribute {name!r} must have 1 to 4 values per instance; got {width}")
+    if width == 1 and np.ndim(value) == 1:
+        value = np.reshape(value, (-1, 1))
+    return check_finite(name, _rows(name, value, (width,), np.float32))
+
+
+def read_fields(fields: Mapping[str, Any], widths: Mapping[str, int] | None = None) -> Columns:
+    """Columns for the fields that are not None. `widths` names the only attributes allowed."""
+    columns: Columns = {}
+    for name, value in fields.items():
+        if name not in _READERS and name not in ("matrix", "attributes"):
+            known = ", ".join([*_READERS, "matrix", "attributes"])
+            raise TypeError(f"unknown field {name!r}; the fields are {known}")
+        if value is not None and name in _READERS:
+            columns[name] = _READERS[name](value)
+    if fields.get("matrix") is not None:
+        if columns.keys() & {"position", "rotation", "scale"}:
+            raise ValueError("give either matrix, or position, rotation and scale; not both")
+        matrix = _matrix(fields["matrix"])
+        columns["position"], columns["linear"] = matrix[:, :3, 3], matrix[:, :3, :3]
+    attributes = fields.get("attributes") or {}
+    if len(attributes) > MAX_ATTRIBUTES:
+        raise ValueError(f"{len(attributes)} attributes is past the limit of {MAX_ATTRIBUTES}")
+    for name, value in attributes.items():
+        if widths is not None and name not in widths:
+            raise ValueError(f"no attribute {name!r}; this set was added with {list(widths)}")
+        columns[ATTRIBUTE + name] = _attribute(name, value, widths[name] if widths else None)
+    return columns
+
+
+def count_rows(columns: Columns, count: int | None = None) -> int:
+    """How many instances the columns describe; `count` is how many they must."""
+    source = "the selection"
+    for name, column in columns.items():
+        label = "matrix" if name == "linear" else name.lstrip(ATTRIBUTE)
+        if len(column) == 1:
+            continue
+        if count is None:
+            count, source = len(column), label
+        elif len(column) != count:
+            raise ValueError(f"{label} has {len(column)} rows, but {source} has {count}")
+    return 1 if count is None else count
+
+
+def attribute_widths(columns: Columns) -> dict[str, int]:
+    return {name[1:]: column.shape[1] for name, column in columns.items() if name[0] == ATTRIBUTE}

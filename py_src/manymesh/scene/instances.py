@@ -1,0 +1,256 @@
+"""A retained set of instances: the copies of one model that stay from frame to frame."""
+
+import operator
+from collections.abc import Hashable, Iterable, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from manymesh.formats.color import parse_colors
+from manymesh.formats.model import Model
+from manymesh.scene.fields import ATTRIBUTE, Columns, attribute_widths, count_rows, read_fields
+from manymesh.scene.store import FIRST_ID, Cells, Store
+from manymesh.scene.tracked import TrackedArray
+from manymesh.scene.transform import Array, affine, decompose, world_bounds
+
+MAX_LOD_LEVELS = 6
+
+
+def check_priority(priority: Any) -> int:
+    if not isinstance(priority, int | np.integer) or abs(int(priority)) > 1_000_000:
+        raise ValueError(f"priority must be an integer within +-1,000,000; got {priority!r}")
+    return int(priority)
+
+
+class _Field:
+    """A per-instance field, read as a tracked array and assigned as a whole."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instances: "InstanceSet", owner: type) -> Array:
+        return instances._tracked(self._name)
+
+    def __set__(self, instances: "InstanceSet", value: Any) -> None:
+        if value is None:
+            raise ValueError(f"{self._name} cannot be None")
+        instances.update(instances.ids, **{self._name: value})
+
+
+class InstanceSet:
+    """Made by `Scene.add`. Every field is an array in the order of `ids`."""
+
+    # Without a __dict__, a misspelt field raises instead of being stored and ignored.
+    __slots__ = (
+        "__weakref__",
+        "_draw_limit",
+        "_id_of_key",
+        "_key_of_id",
+        "_levels",
+        "_store",
+        "_widths",
+        "immediate",
+        "name",
+        "shown",
+    )
+
+    position = _Field()
+    rotation = _Field()
+    scale = _Field()
+    matrix = _Field()
+    color = _Field()
+    light = _Field()
+    layer = _Field()
+    visible = _Field()
+
+    def __init__(
+        self,
+        levels: Sequence[tuple[Model, float]],
+        columns: Columns,
+        keys: Iterable[Hashable] | None,
+        name: str,
+        immediate: bool,
+    ) -> None:
+        sizes_px = [size_px for _, size_px in levels]
+        if len(levels) > MAX_LOD_LEVELS + 1 or not all(
+            map(operator.gt, sizes_px, [*sizes_px[1:], 0])
+        ):
+            raise ValueError(
+                f"lod takes up to {MAX_LOD_LEVELS} (model, below_px) pairs, with positive sizes "
+                f"that decrease; got sizes {sizes_px[1:]}"
+            )
+        self.name = name
+        self.immediate = immediate  # Uploads at once, outside the renderer's budget.
+        self.shown = True
+        self._levels = tuple(levels)  # (model, the size on screen below which it is used)
+        self._draw_limit: int | None = None
+        self._widths = attribute_widths(columns)
+        zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self._widths.items()}
+        self._store = Store("linear" in columns, zeros)
+        self._id_of_key: dict[Hashable, int] = {}
+        self._key_of_id: dict[int, Hashable] = {}
+        self._append(columns, keys, 0)
+
+    def __len__(self) -> int:
+        return self._store.count
+
+    def __repr__(self) -> str:
+        return f"<InstanceSet {self.name!r} of {len(self)}>"
+
+    @property
+    def model(self) -> Model:
+        return self._levels[0][0]
+
+    @property
+    def ids(self) -> Array:
+        """The living instances, oldest first. An id is never given out twice."""
+        return self._store.ids
+
+    @property
+    def attributes(self) -> "MappingProxyType[str, Array]":
+        return MappingProxyType({name: self._tracked(ATTRIBUTE + name) for name in self._widths})
+
+    @property
+    def keys(self) -> list[Hashable]:
+        """The user's key of each instance; None where none was given."""
+        return list(map(self._key_of_id.get, self.ids.tolist()))
+
+    def ids_of(self, keys: Iterable[Hashable]) -> Array:
+        try:
+            return np.array(list(map(self._id_of_key.__getitem__, _key_list(keys))), np.int64)
+        except KeyError as error:
+            raise IndexError(f"no instance of {self.name!r} has the key {error}") from None
+
+    @property
+    def draw_limit(self) -> int | None:
+        """Draw only this many of the oldest instances. Moving it uploads nothing."""
+        return self._draw_limit
+
+    @draw_limit.setter
+    def draw_limit(self, limit: int | None) -> None:
+        if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
+            raise ValueError(f"draw_limit must be None or a whole number from 0; got {limit!r}")
+        self._draw_limit = None if limit is None else int(limit)
+
+    def append(
+        self, *, keys: Iterable[Hashable] | None = None, priority: int = 0, **fields: Any
+    ) -> Array:
+        """Adds instances and returns their ids. Fields left out take their defaults."""
+        return self._append(read_fields(fields, self._widths), keys, check_priority(priority))
+
+    def update(self, ids: Any, *, priority: int = 0, **fields: Any) -> None:
+        """Changes the given fields. Under an upload budget, higher priorities go first."""
+        self._write(self._store.cells_of(ids), fields, check_priority(priority))
+
+    def remove(self, ids: Any) -> None:
+        cells = self._store.cells_of(ids)
+        if self._key_of_id:
+            for gone in self._key_of_id.keys() & self._store.id_of_cell[cells].tolist():
+                del self._id_of_key[self._key_of_id.pop(gone)]
+        self._store.remove(cells)
+
+    def bounds(self) -> Array | None:
+        """[min, max] around every instance in world space; None if there are none."""
+        if not len(self):
+            return None
+        cells = self._store.living_cells()
+        position = self._store.columns["position"][cells]
+        return world_bounds(self._store.linear(cells), position, self.model.bounds)
+
+    def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> Array:
+        if keys is None:
+            return self._store.append(count_rows(columns), columns, priority)
+        new_keys = _key_list(keys)
+        count = count_rows({"keys": np.empty(len(new_keys)), **columns})
+        if count != len(new_keys):
+            raise ValueError(f"{count} instances need {count} keys; got {len(new_keys)}")
+        if len(set(new_keys)) < count or not self._id_of_key.keys().isdisjoint(new_keys):
+            seen = set(self._id_of_key)
+            for row, key in enumerate(new_keys):
+                if key in seen:
+                    raise ValueError(f"keys row {row}: {key!r} is already in use")
+                seen.add(key)
+        ids = self._store.append(count, columns, priority)
+        self._id_of_key.update(zip(new_keys, ids.tolist(), strict=True))
+        self._key_of_id.update(zip(ids.tolist(), new_keys, strict=True))
+        return ids
+
+    def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
+        columns = read_fields(fields, self._widths)
+        count = count_rows(columns, cells.stop if isinstance(cells, slice) else len(cells))
+        if count and columns:
+            self._store.write(cells, columns, priority)
+
+    def _values(self, name: str) -> Array:
+        store = self._store
+        store.compact()
+        cells = slice(0, store.count)
+        if name == "matrix":
+            return affine(store.linear(cells), store.columns["position"][cells])
+        if name not in store.columns:
+            return decompose(store.linear(cells))[name == "scale"]
+        column = store.columns[name][cells]
+        return column[:, 0] if column.shape[1:] == (1,) else column
+
+    def _tracked(self, name: str) -> Array:
+        values = self._values(name)
+        arrangement = self._store.arrangement
+
+        def rows_in(key: Any) -> Any:
+            first, *rest = key if isinstance(key, tuple) and key else (key,)
+            index = np.asarray(
+                first if isinstance(first, int | np.integer | list | np.ndarray) else ()
+            )
+            if index.dtype.kind not in "iu" or not index.size or index.max() < FIRST_ID:
+                return key
+            check_current()
+            rows = np.reshape(self._store.cells_of(index.ravel()), index.shape)  # type: ignore[arg-type]
+            return (rows if index.ndim else int(rows), *rest)
+
+        def check_current() -> None:
+            if arrangement != self._store.arrangement:
+                raise ValueError(
+                    f"instances were added to or removed from {self.name!r} since this array "
+                    f"was taken; read .{name.lstrip(ATTRIBUTE)} again"
+                )
+
+        def write(key: Any, value: Any, changed_only: bool) -> None:
+            check_current()
+            self._write_index(name, rows_in(key), value, changed_only)
+            if name not in self._store.columns:  # Computed, so not a live view.
+                values[:] = self._values(name)
+
+        return TrackedArray.of(values, rows_in, write)
+
+    def _write_index(self, name: str, key: Any, value: Any, changed_only: bool) -> None:
+        """`field[key] = value`, worked out on a copy of just the rows that it touches."""
+        current = self._values(name)
+        first, *rest = key if isinstance(key, tuple) and key else (key,)
+        by_rows = isinstance(first, slice | int | np.integer) or np.ndim(first) == 1
+        if not by_rows or not all(isinstance(each, slice | int) for each in rest):
+            rows, inner, changed_only = np.arange(len(current)), key, True
+        elif np.ndim(first) == 1 and np.asarray(first).dtype.kind in "iu":
+            rows, inner = np.asarray(first, np.intp), (slice(None), *rest)
+        else:
+            rows, inner = np.atleast_1d(np.arange(len(current))[first]), (slice(None), *rest)
+        before = current[rows]
+        if not len(rows):
+            return
+        rows = rows % len(current)
+        is_css = np.asarray(value).dtype.kind == "U"
+        if name == "color" and not rest and (by_rows or is_css):
+            value = parse_colors(value)
+        edited = before.astype(np.float64)
+        edited[inner] = value
+        if changed_only:
+            changed = (edited != before).reshape(len(rows), -1).any(axis=1)
+            rows, edited = rows[changed], edited[changed]
+        is_attribute = name[0] == ATTRIBUTE
+        self._write(rows, {"attributes": {name[1:]: edited}} if is_attribute else {name: edited})
+
+
+def _key_list(keys: Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(keys, str) or not isinstance(keys, Iterable):
+        return [keys]
+    return keys.tolist() if isinstance(keys, np.ndarray) else list(keys)

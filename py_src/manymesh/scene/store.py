@@ -1,0 +1,188 @@
+"""The latest values of a set's instances, as columns, and who to tell when they change.
+
+Instances fill *cells* in the order of their creation. Removal only marks a cell; the holes are
+closed when they outnumber the living, or when someone wants a field as one array.
+"""
+
+from typing import Any, Protocol
+from weakref import WeakSet
+
+import numpy as np
+
+from manymesh.scene.fields import DEFAULTS, Columns, check_count
+from manymesh.scene.transform import Array, compose, decompose
+
+Cells = slice | Array
+
+# Ids start far above any row number, so an index into a field can be either, unambiguously.
+FIRST_ID = 1_000_000_000
+
+
+class Watcher(Protocol):
+    """A renderer's record of a store."""
+
+    def added(self, cells: slice, priority: int) -> None: ...
+    def changed(self, names: list[str], cells: Cells, priority: int) -> None: ...
+    def removed(self, cells: Array) -> None: ...
+    def compacted(self, kept_cells: Array) -> None: ...
+
+
+def grown(array: Array, capacity: int, fill: Any = 0) -> Array:
+    """A longer copy of `array`."""
+    longer = np.zeros((capacity, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    if fill != 0:
+        longer[len(array) :] = fill
+    return longer
+
+
+def put_rows(array: Array, rows: Cells, values: Array) -> None:
+    """`array[rows] = values`, by the route that NumPy runs fastest."""
+    if len(values) == 1 and array.ndim == 2 and isinstance(rows, slice):
+        for axis, value in enumerate(values[0]):  # A short inner loop is the slow case.
+            array[rows, axis] = value
+    else:
+        array[rows] = values
+
+
+class Store:
+    def __init__(self, uses_matrix: bool, attribute_defaults: Columns) -> None:
+        unused = ("rotation", "scale") if uses_matrix else ("linear",)
+        self._defaults = {**DEFAULTS, **attribute_defaults}
+        self.columns: Columns = {
+            name: default[:0] for name, default in self._defaults.items() if name not in unused
+        }
+        self.id_of_cell = np.zeros(0, np.int64)
+        self.alive = np.zeros(0, bool)
+        self.used_cells = 0
+        self.count = 0
+        self.arrangement = 0  # Goes up whenever a view of a column goes out of date.
+        self.watchers: WeakSet[Watcher] = WeakSet()
+        self._next_id = FIRST_ID
+        self._ids: Array | None = None
+
+    @property
+    def uses_matrix(self) -> bool:
+        return "linear" in self.columns
+
+    @property
+    def ids(self) -> Array:
+        if self._ids is None:
+            self._ids = self.id_of_cell[self.living_cells()]
+            self._ids.flags.writeable = False
+        return self._ids
+
+    def living_cells(self) -> Cells:
+        if self.count == self.used_cells:
+            return slice(0, self.count)
+        return np.flatnonzero(self.alive[: self.used_cells])
+
+    def cells_of(self, ids: Any) -> Cells:
+        """Raises IndexError for an id that is not, or no longer, in the set."""
+        if ids is self._ids and ids is not None:
+            return self.living_cells()
+        wanted = np.atleast_1d(list(ids) if isinstance(ids, set | frozenset) else ids)
+        if not wanted.size:
+            return np.zeros(0, np.intp)
+        if wanted.dtype.kind not in "iu" or wanted.ndim != 1:
+            raise IndexError(
+                f"ids must be a flat list of integers, such as ids[mask]; got {wanted.dtype} "
+                f"shaped {wanted.shape}"
+            )
+        known = self.id_of_cell[: self.used_cells]
+        if not len(known):
+            self._refuse(wanted, np.zeros(len(wanted), bool))
+        wanted = wanted.astype(np.int64, copy=False)
+        gapless = known[-1] - known[0] == len(known) - 1
+        found = wanted - known[0] if gapless else np.searchsorted(known, wanted)
+        cells = found.astype(np.intp)
+        good = known.take(cells, mode="clip") == wanted
+        if self.count != self.used_cells:
+            good &= self.alive.take(cells, mode="clip")
+        if not good.all():
+            self._refuse(wanted, good)
+        return cells
+
+    def _refuse(self, wanted: Array, good: Array) -> None:
+        row = int(np.argmin(good))
+        removed = FIRST_ID <= int(wanted[row]) < self._next_id
+        why = "was removed" if removed else "is not in this set; take ids from .ids or append()"
+        raise IndexError(f"ids row {row}: id {wanted[row]} {why}")
+
+    def append(self, count: int, columns: Columns, priority: int) -> Array:
+        check_count(self.count + count)
+        cells = slice(self.used_cells, self.used_cells + count)
+        if cells.stop > len(self.alive):
+            capacity = max(cells.stop, len(self.alive) * 3 // 2)
+            self.columns = {name: grown(old, capacity) for name, old in self.columns.items()}
+            self.id_of_cell = grown(self.id_of_cell, capacity)
+            self.alive = grown(self.alive, capacity)
+        if "linear" in columns:
+            self._switch_to_matrix()
+        elif self.uses_matrix:
+            rotation, scale = (columns.get(name, DEFAULTS[name]) for name in ("rotation", "scale"))
+            columns = {**columns, "linear": compose(rotation, scale)}
+        for name, column in self.columns.items():
+            put_rows(column, cells, columns.get(name, self._defaults[name]))
+        ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
+        self.id_of_cell[cells] = ids
+        self.alive[cells] = True
+        self._next_id += count
+        self.used_cells += count
+        self.count += count
+        self._rearranged()
+        for watcher in self.watchers:
+            watcher.added(cells, priority)
+        return ids
+
+    def write(self, cells: Cells, columns: Columns, priority: int) -> None:
+        if "linear" in columns:
+            self._switch_to_matrix()
+        elif self.uses_matrix and columns.keys() & {"rotation", "scale"}:
+            columns = dict(columns)
+            rotation, scale = decompose(self.columns["linear"][cells])
+            columns["linear"] = compose(
+                columns.pop("rotation", rotation), columns.pop("scale", scale)
+            )
+        for name, values in columns.items():
+            put_rows(self.columns[name], cells, values)
+        for watcher in self.watchers:
+            watcher.changed(list(columns), cells, priority)
+
+    def remove(self, cells: Cells) -> None:
+        doomed = np.arange(cells.stop) if isinstance(cells, slice) else np.unique(cells)
+        self.alive[doomed] = False
+        self.count -= len(doomed)
+        self._rearranged()
+        for watcher in self.watchers:
+            watcher.removed(doomed)
+        if self.count * 2 < self.used_cells:
+            self.compact()
+
+    def compact(self) -> None:
+        """Closes the holes, so that cell and row are the same."""
+        kept = self.living_cells()
+        if isinstance(kept, slice):
+            return
+        self.columns = {name: old.take(kept, axis=0) for name, old in self.columns.items()}
+        self.id_of_cell, self.alive = self.id_of_cell[kept], self.alive[kept]
+        self.used_cells = self.count
+        for watcher in self.watchers:
+            watcher.compacted(kept)
+
+    def linear(self, cells: Cells) -> Array:
+        """The (N, 3, 3) part of each instance's matrix."""
+        if self.uses_matrix:
+            return self.columns["linear"][cells]
+        return compose(self.columns["rotation"][cells], self.columns["scale"][cells])
+
+    def _switch_to_matrix(self) -> None:
+        if self.uses_matrix:
+            return
+        linear = self.linear(slice(0, self.used_cells))
+        self.columns["linear"] = grown(linear, len(self.alive))
+        del self.columns["rotation"], self.columns["scale"]
+
+    def _rearranged(self) -> None:
+        self._ids = None
+        self.arrangement += 1

@@ -1,0 +1,72 @@
+"""Rotations, scales and matrices, many at a time. Quaternions are x, y, z, w."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def compose(rotation: Array, scale: Array) -> Array:
+    """(N, 3, 3) matrices that scale, then rotate. The quaternions need not be unit."""
+    x, y, z, w = np.ascontiguousarray(rotation.T)
+    twice = 2 / (x * x + y * y + z * z + w * w)
+    x2, y2, z2 = x * twice, y * twice, z * twice
+    rows = [
+        [1 - y * y2 - z * z2, x * y2 - w * z2, x * z2 + w * y2],
+        [x * y2 + w * z2, 1 - x * x2 - z * z2, y * z2 - w * x2],
+        [x * z2 - w * y2, y * z2 + w * x2, 1 - x * x2 - y * y2],
+    ]
+    return np.moveaxis(np.array(rows, np.float32) * np.asarray(scale.T, np.float32), 2, 0)
+
+
+def determinants(linear: Array) -> Array:
+    """Of (N, 3, 3) matrices; negative where one mirrors."""
+    (a, b, c), (d, e, f), (g, h, i) = linear.transpose(1, 2, 0)
+    result: Array = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+    return result
+
+
+def decompose(linear: Array) -> tuple[Array, Array]:
+    """The rotation and scale nearest to each (3, 3) matrix. Shear is dropped."""
+    linear = linear.astype(np.float64)
+    scale = np.linalg.norm(linear, axis=1)
+    scale[:, 0] *= np.where(determinants(linear) < 0, -1, 1)
+    unit = linear / np.where(scale == 0, 1, scale)[:, None, :]
+    (a, b, c), (d, e, f), (g, h, i) = unit.transpose(1, 2, 0)
+    # Each row is the quaternion times one of its components; the longest is the most exact.
+    multiples = np.array(
+        [
+            [1 + a - e - i, b + d, c + g, h - f],
+            [b + d, 1 - a + e - i, f + h, c - g],
+            [c + g, f + h, 1 - a - e + i, d - b],
+            [h - f, c - g, d - b, 1 + a + e + i],
+        ]
+    )
+    longest = np.einsum("iin->in", multiples).argmax(axis=0)
+    rotation = multiples[longest, :, np.arange(len(linear))]
+    rotation /= np.linalg.norm(rotation, axis=1, keepdims=True)
+    return rotation.astype(np.float32), scale.astype(np.float32)
+
+
+def affine(linear: Array, position: Array) -> Array:
+    """(N, 4, 4) float64 matrices from their two parts."""
+    matrix = np.zeros((len(position), 4, 4))
+    matrix[:, :3, :3] = linear
+    matrix[:, :3, 3] = position
+    matrix[:, 3, 3] = 1
+    return matrix
+
+
+def world_bounds(linear: Array, position: Array, model_bounds: Array) -> Array:
+    """[min, max] around a model's box under every one of the transforms."""
+    centre, half = model_bounds.mean(axis=0), (model_bounds[1] - model_bounds[0]) / 2
+    rows = linear.transpose(1, 2, 0)
+    low, high = [], []
+    for row, offset in zip(rows, position.T, strict=True):
+        middle = offset + row[0] * centre[0] + row[1] * centre[1] + row[2] * centre[2]
+        reach = abs(row[0]) * half[0] + abs(row[1]) * half[1] + abs(row[2]) * half[2]
+        low.append((middle - reach).min())
+        high.append((middle + reach).max())
+    return np.array([low, high])
