@@ -1,0 +1,81 @@
+"""Owns every GL object made in one life of a context, so that all can be freed at once."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from manymesh.gl import constants as C
+from manymesh.gl.state import CachedGL
+from manymesh.gpu.layout import Layout
+from manymesh.gpu.program import Program
+from manymesh.gpu.source import Snippets, Source
+
+_WRAPS = {"repeat": C.REPEAT, "clamp": C.CLAMP_TO_EDGE, "mirror": C.MIRRORED_REPEAT}
+_FILTERS = {
+    "linear": (C.LINEAR_MIPMAP_LINEAR, C.LINEAR),
+    "nearest": (C.NEAREST_MIPMAP_LINEAR, C.NEAREST),
+}
+
+
+class Device:
+    def __init__(self, gl: CachedGL) -> None:
+        self.gl = gl
+        self.epoch = gl.epoch
+        self.images: set[int] = set()  # Decodes under way, which outlive a lost context.
+        self._kind_of_handle: dict[int, str] = {}
+        self._programs: dict[Any, Program] = {}
+        self._samplers: dict[tuple[str, str, str], int] = {}
+        self._files: dict[str, str] = {}
+
+    @cached_property
+    def max_texture_px(self) -> int:
+        return int(self.gl.getParameter(C.MAX_TEXTURE_SIZE) or 2048)
+
+    def create(self, kind: str) -> int:
+        """`kind` is as in WebGL's names: "Buffer", "Texture", "Framebuffer"..."""
+        handle: int = getattr(self.gl, "create" + kind)()
+        self._kind_of_handle[handle] = kind
+        return handle
+
+    def delete(self, handle: int) -> None:
+        kind = self._kind_of_handle.pop(handle, None)
+        if kind and self.epoch == self.gl.epoch:
+            getattr(self.gl, "delete" + kind)(handle)
+
+    def dispose(self) -> None:
+        if self.epoch == self.gl.epoch:
+            self.gl.useProgram(0)  # A program in use outlives its deletion.
+        for handle in list(self._kind_of_handle):
+            self.delete(handle)
+        while self.images:
+            self.gl.deleteImage(self.images.pop())
+
+    def program(
+        self,
+        vertex_file: str,
+        fragment_file: str,
+        defines: Iterable[str] = (),
+        layouts: tuple[Layout, ...] = (),
+        snippets: Snippets | None = None,
+    ) -> Program:
+        """Compiled once. Unless a snippet of that name is given, "inputs" declares `layouts`."""
+        defines = tuple(sorted(defines))
+        given = dict(snippets or {})
+        texts = tuple((name, text) for name, (_, text) in given.items())
+        key = (vertex_file, fragment_file, defines, layouts, texts)
+        if key not in self._programs:
+            given.setdefault("inputs", ("inputs", "".join(layout.glsl() for layout in layouts)))
+            vertex = Source(vertex_file, defines, given, self._files)
+            fragment = Source(fragment_file, defines, given, self._files)
+            self._programs[key] = Program(self, vertex, fragment, layouts)
+        return self._programs[key]
+
+    def sampler(self, filter: str, wrap_u: str, wrap_v: str) -> int:
+        key = filter, wrap_u, wrap_v
+        if key not in self._samplers:
+            sampler = self._samplers[key] = self.create("Sampler")
+            names = C.TEXTURE_MIN_FILTER, C.TEXTURE_MAG_FILTER, C.TEXTURE_WRAP_S, C.TEXTURE_WRAP_T
+            values = *_FILTERS[filter], _WRAPS[wrap_u], _WRAPS[wrap_v]
+            for name, value in zip(names, values, strict=True):
+                self.gl.samplerParameteri(sampler, name, value)
+        return self._samplers[key]

@@ -1,0 +1,98 @@
+"""One declaration of vertex inputs gives their NumPy dtypes, GL pointers and GLSL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manymesh.gl import constants as C
+
+# GLSL type -> its GL enum, components per location, locations.
+_GLSL_TYPES = {
+    "float": (C.FLOAT, 1, 1),
+    "vec2": (C.FLOAT_VEC2, 2, 1),
+    "vec3": (C.FLOAT_VEC3, 3, 1),
+    "vec4": (C.FLOAT_VEC4, 4, 1),
+    "mat4": (C.FLOAT_MAT4, 4, 4),
+    "uint": (C.UNSIGNED_INT, 1, 1),
+}
+_STORED_TYPES = {"f4": C.FLOAT, "u1": C.UNSIGNED_BYTE, "u2": C.UNSIGNED_SHORT, "u4": C.UNSIGNED_INT}
+
+
+def float_type(width: int) -> str:
+    return "float" if width == 1 else f"vec{width}"
+
+
+class Attribute(NamedTuple):
+    """A shader input. A mat4 is stored by columns, over four locations."""
+
+    name: str
+    glsl_type: str
+    stored_as: str = "f4"
+    normalized: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        _, components, locations = _GLSL_TYPES[self.glsl_type]
+        return (locations, components) if locations > 1 else (components,)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Attributes in streams. Each stream is one buffer of interleaved records."""
+
+    streams: tuple[tuple[Attribute, ...], ...]
+    first_location: int = 0
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.streams, self.first_location))
+
+    @cached_property
+    def dtypes(self) -> tuple[np.dtype[Any], ...]:
+        return tuple(
+            np.dtype([(each.name, each.stored_as, each.shape) for each in stream])
+            for stream in self.streams
+        )
+
+    @cached_property
+    def inputs(self) -> dict[str, tuple[int, int]]:
+        """Name -> location and GL type, as the linked program must report them."""
+        inputs, location = {}, self.first_location
+        for attribute in self.attributes:
+            gl_type, _, locations = _GLSL_TYPES[attribute.glsl_type]
+            inputs[attribute.name] = location, gl_type
+            location += locations
+        return inputs
+
+    @property
+    def attributes(self) -> list[Attribute]:
+        return [attribute for stream in self.streams for attribute in stream]
+
+    def glsl(self, as_uniforms: bool = False) -> str:
+        """The declarations; as uniforms, the same shader draws one object at a time."""
+        return "".join(
+            ("uniform" if as_uniforms else f"layout(location = {self.inputs[name][0]}) in")
+            + f" {glsl_type} {name};\n"
+            for name, glsl_type, _, _ in self.attributes
+        )
+
+    def pointers(self, buffers: Sequence[int]) -> NDArray[np.int32]:
+        """A row per location: buffer, location, size, type, normalized, integer, stride, offset."""
+        rows = []
+        for buffer, stream, dtype in zip(buffers, self.streams, self.dtypes, strict=True):
+            offset = 0
+            for name, glsl_type, stored_as, normalized in stream:
+                _, size, locations = _GLSL_TYPES[glsl_type]
+                for column in range(locations):
+                    location = self.inputs[name][0] + column
+                    kind = (_STORED_TYPES[stored_as], normalized, glsl_type == "uint")
+                    rows.append((buffer, location, size, *kind, dtype.itemsize, offset))
+                    offset += size * np.dtype(stored_as).itemsize
+        return np.array(rows, np.int32).reshape(-1, 8)

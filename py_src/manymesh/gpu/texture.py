@@ -1,0 +1,141 @@
+"""Textures: images that the browser decodes, at the size now needed, and tables of floats."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manymesh.formats.material import Texture
+from manymesh.formats.problems import Problem
+from manymesh.gl import constants as C
+from manymesh.gpu.device import Device
+
+_MAGENTA, _DARK = (255, 0, 255, 255), (24, 24, 24, 255)
+_PLACEHOLDER = np.tile(np.array([[_MAGENTA, _DARK], [_DARK, _MAGENTA]], np.uint8), (4, 4, 1))
+_PLACEHOLDER_PX = 64
+_WHITE = np.full((1, 1, 4), 255, np.uint8)
+
+
+def _resampled(pixels: NDArray[Any], width: int, height: int) -> NDArray[Any]:
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    rows, columns = pixels.shape[:2]
+    if rows % height == 0 and columns % width == 0:
+        blocks = pixels.reshape(height, rows // height, width, columns // width, 4)
+        return np.rint(blocks.mean(axis=(1, 3), dtype=np.float32)).astype(np.uint8)
+    nearest = pixels[np.arange(height) * rows // height][:, np.arange(width) * columns // width]
+    return np.ascontiguousarray(nearest)
+
+
+class ImageTexture:
+    """One image, or an array of them. It is white until its first decode has finished.
+
+    Changing `limit_px` decodes again at the new size, and frees the old storage once the new is
+    ready. The layers of an array are all stretched to the size of the largest.
+    """
+
+    def __init__(self, device: Device, layers: tuple[Texture, ...], is_array: bool) -> None:
+        self._device, self.layers = device, layers
+        self.target = C.TEXTURE_2D_ARRAY if is_array else C.TEXTURE_2D
+        self.handle = 0
+        self.limit_px = device.max_texture_px
+        self.full_size_px: tuple[int, int] | None = None
+        self.size_px = (0, 0)
+        self.problems: list[Problem] = []
+        self._encoded = {index: layer.data for index, layer in enumerate(layers) if layer.data}
+        self._decoding: dict[int, int] = {}
+        for layer in layers:
+            if not layer.data and layer.pixels is None:
+                self._report(layer, "the image is missing")
+        self._decode((0, 0))
+
+    def advance(self) -> bool:
+        """Takes the next step towards the wanted size; False while waiting for the browser."""
+        gl = self._device.gl
+        while True:
+            sizes = {index: gl.imageSize(image) for index, image in self._decoding.items()}
+            if None in sizes.values():
+                if not self.handle:
+                    self._store((1, 1), _WHITE)
+                return False
+            for index in [index for index, size in sizes.items() if size == (0, 0)]:
+                self._report(self.layers[index], "the browser cannot decode this image")
+                self._discard(self._decoding.pop(index))
+                del sizes[index], self._encoded[index]
+            if self.full_size_px is None:
+                shapes = [
+                    each.pixels.shape[1::-1] for each in self.layers if each.pixels is not None
+                ]
+                known = [*sizes.values(), *shapes] or [(_PLACEHOLDER_PX, _PLACEHOLDER_PX)]
+                self.full_size_px = max(size[0] for size in known), max(size[1] for size in known)
+                self.size_px = (0, 0)
+            width, height = self.full_size_px
+            shrink = min(1.0, min(self.limit_px, self._device.max_texture_px) / max(width, height))
+            wanted = max(1, round(width * shrink)), max(1, round(height * shrink))
+            if wanted != self.size_px:
+                if len(sizes) < len(self._encoded) or any(
+                    size != wanted for size in sizes.values()
+                ):
+                    self._decode(wanted)
+                    continue
+                self._store(wanted)
+            self._stop_decoding()
+            return True
+
+    def release(self) -> None:
+        self._stop_decoding()
+        self._device.delete(self.handle)
+
+    def _report(self, layer: Texture, cause: str) -> None:
+        message = f"{cause}, so a placeholder is drawn"
+        self.problems.append(Problem("warning", layer.name or "texture", message))
+
+    def _decode(self, size_px: tuple[int, int]) -> None:
+        self._stop_decoding()
+        for index, data in self._encoded.items():
+            self._decoding[index] = self._device.gl.decodeImage(data, *size_px)
+            self._device.images.add(self._decoding[index])
+
+    def _stop_decoding(self) -> None:
+        while self._decoding:
+            self._discard(self._decoding.popitem()[1])
+
+    def _discard(self, image: int) -> None:
+        self._device.images.discard(image)
+        self._device.gl.deleteImage(image)
+
+    def _store(self, size_px: tuple[int, int], stand_in: NDArray[Any] | None = None) -> None:
+        gl, target = self._device.gl, self.target
+        self._device.delete(self.handle)
+        self.handle, self.size_px = self._device.create("Texture"), size_px
+        gl.bindTexture(target, self.handle)
+        storage = target, max(size_px).bit_length(), C.SRGB8_ALPHA8, *size_px
+        if target == C.TEXTURE_2D:
+            gl.texStorage2D(*storage)
+        else:
+            gl.texStorage3D(*storage, len(self.layers))
+        for index, layer in enumerate(self.layers):
+            if stand_in is None and index in self._decoding:
+                gl.texSubImageFromImage(target, 0, 0, 0, index, self._decoding[index])
+                continue
+            source = next(
+                each for each in (stand_in, layer.pixels, _PLACEHOLDER) if each is not None
+            )
+            data = C.RGBA, C.UNSIGNED_BYTE, _resampled(source, *size_px)
+            if target == C.TEXTURE_2D:
+                gl.texSubImage2D(target, 0, 0, 0, *size_px, *data)
+            else:
+                gl.texSubImage3D(target, 0, 0, 0, index, *size_px, 1, *data)
+        gl.generateMipmap(target)
+
+
+def float_texture(device: Device, texels: NDArray[np.float32]) -> int:
+    """A (height, width, 4) table, for a shader to read with texelFetch."""
+    gl, handle = device.gl, device.create("Texture")
+    height, width, _ = texels.shape
+    gl.bindTexture(C.TEXTURE_2D, handle)
+    gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA32F, width, height)
+    gl.texSubImage2D(C.TEXTURE_2D, 0, 0, 0, width, height, C.RGBA, C.FLOAT, texels)
+    gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MIN_FILTER, C.NEAREST)
+    gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MAG_FILTER, C.NEAREST)
+    return handle

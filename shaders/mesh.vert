@@ -1,0 +1,125 @@
+// Every mesh, on every path: the instance's inputs are attributes, or uniforms when per object.
+#define VARYING out
+#include "inputs"
+#include "view.glsl"
+#include "srgb.glsl"
+#include "mesh_varyings.glsl"
+#include "mesh_transform.glsl"
+#include "vertex declarations"
+
+// The eye, from the origin of the instance positions, as a float32 and what that left over.
+// The w of the first is -1 when this draw's instances are mirrored.
+uniform vec4 mm_eye_high;
+uniform vec3 mm_eye_low;
+uniform vec4 mm_material_color;
+uniform vec3 mm_material_emissive;
+// The class of instance that this draw is for, the oldest serial number, and the draw limit.
+uniform uvec4 mm_select;
+uniform vec4 mm_tint;
+
+void main() {
+    vec3 position = mm_vertex;
+    vec3 normal = mm_normal;
+    vec2 uv = vec2(0.0);
+#ifdef UVS
+    uv = mm_uv;
+#endif
+    vec3 mm_paint = linear_from_srgb(mm_color.rgb);
+    vec4 color = vec4(mm_paint, mm_color.a) * mm_material_color;
+#ifdef VERTEX_COLORS
+    color *= mm_vertex_color;
+#endif
+    int mm_instance_id = 0;
+#ifdef TAGGED
+    mm_instance_id = int(mm_tag >> 6);
+#endif
+
+    // Subtracting the large parts first keeps the small ones, however far from the origin.
+#ifdef MATRIX
+    vec3 mm_origin = mm_matrix[3].xyz - mm_eye_high.xyz;
+#else
+    vec3 mm_origin = mm_position - mm_eye_high.xyz;
+#endif
+#ifdef WIDE
+    mm_origin += mm_position_low - mm_eye_low;
+#else
+    mm_origin -= mm_eye_low;
+#endif
+
+#ifdef PLACED
+    mat4 mm_placement = mm_model_from_mesh();
+    vec3 mm_shift = mm_placement[3].xyz;
+    vec3 mm_unused = vec3(0.0);
+#ifdef MATRIX
+    mm_apply(mat3(mm_matrix), mm_shift, mm_unused);
+#else
+    mm_apply_rotation_scale(mm_rotation, mm_scale, mm_shift, mm_unused);
+#endif
+    mm_origin += mm_shift;
+#endif
+
+    {
+        float time = mm_eye_and_time.w;
+        vec3 instance_position = mm_origin + mm_eye_and_time.xyz;
+#include "vertex locals"
+#include "vertex hook"
+    }
+
+#ifdef PLACED
+    mm_apply(mat3(mm_placement), position, normal);
+#endif
+#ifdef MATRIX
+    mm_apply(mat3(mm_matrix), position, normal);
+#else
+    mm_apply_rotation_scale(mm_rotation, mm_scale, position, normal);
+#endif
+    position += mm_origin;
+    gl_Position = mm_clip_from_eye * vec4(position, 1.0);
+#ifdef RETAINED
+    // A run may span slots that are empty, hidden or another draw's. Those leave the screen.
+    bool mm_selected = (mm_tag & 15u) == mm_select.x
+        && (((mm_tag >> 6) - mm_select.y) & 0x3FFFFFFu) < mm_select.z;
+    gl_Position = mm_selected ? gl_Position : vec4(2.0, 2.0, 2.0, 1.0);
+#endif
+
+#ifdef HAS_COLOR
+    mm_v_color = color;
+#endif
+#ifdef HAS_UV
+    mm_v_uv_and_layer = vec3(uv, mm_light.z + 256.0 * mm_light.w);
+#endif
+#ifdef HAS_NORMAL
+    normal *= mm_eye_high.w * inversesqrt(max(dot(normal, normal), 1e-37));
+    // The lightmap: block and sky levels brighten slowly at first, as they do in Minecraft.
+#ifdef FULL_LIGHT
+    vec2 mm_levels = vec2(1.0, 0.0);
+#else
+    vec2 mm_levels = mm_light.xy / (1020.0 - 3.0 * mm_light.xy);
+#endif
+    mm_v_normal_and_sky = vec4(normal, mm_levels.y);
+#endif
+#ifdef LIT
+    mm_v_ambient = mm_block_light.rgb * mm_levels.x;
+#ifdef FULL_LIGHT
+    // Lamps hang above, so that an interior keeps its shapes.
+    mm_v_ambient *= 0.75 + 0.2 * dot(normal, mm_up.xyz);
+#endif
+#endif
+#ifdef HAS_FROM_EYE
+    mm_v_from_eye = position;
+#endif
+#ifdef EMISSIVE
+    mm_v_emissive = mm_material_emissive * mm_paint;
+#endif
+#ifdef COLOR_HOOK
+    mm_v_instance_id = mm_instance_id;
+#endif
+#ifdef TINT
+    mm_v_tint = mm_tint;
+#ifdef RETAINED
+    uint mm_mark = (mm_tag >> 4) & 3u;
+    mm_v_tint = mm_mark == 1u ? vec4(1.0, 0.12, 0.03, 0.85) : mm_v_tint;
+    mm_v_tint = mm_mark == 2u ? vec4(0.25, 1.0, 0.2, 0.9) : mm_v_tint;
+#endif
+#endif
+}

@@ -1,0 +1,30 @@
+// VARYING is `out` in the vertex shader and `in` in the fragment shader. A software rasteriser
+// pays for each of these per triangle, so a variant declares only those that it reads.
+#if !defined(DEPTH_ONLY) || defined(CUTOUT)
+#define HAS_COLOR
+VARYING vec4 mm_v_color;
+#endif
+#if defined(TEXTURE) || defined(COLOR_HOOK)
+#define HAS_UV
+VARYING vec3 mm_v_uv_and_layer;
+#endif
+#if defined(LIT) || defined(COLOR_HOOK)
+#define HAS_NORMAL
+VARYING vec4 mm_v_normal_and_sky;
+#endif
+#ifdef LIT
+VARYING vec3 mm_v_ambient;
+#endif
+#if defined(SHADOWS) || defined(FOG) || defined(COLOR_HOOK)
+#define HAS_FROM_EYE
+VARYING vec3 mm_v_from_eye;
+#endif
+#ifdef EMISSIVE
+flat VARYING vec3 mm_v_emissive;
+#endif
+#ifdef COLOR_HOOK
+flat VARYING int mm_v_instance_id;
+#endif
+#ifdef TINT
+flat VARYING vec4 mm_v_tint;
+#endif
