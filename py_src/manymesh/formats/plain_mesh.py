@@ -54,29 +54,38 @@ def _checked(name: str, positions: Array, corners: Array, triangles: int) -> Arr
     return positions.astype(np.float64)
 
 
+def _text_solids(text: str, name: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each solid is parsed without its name, in which trimesh would look for keywords."""
+    pieces, solids = re.split(r"(?im)^[ \t]*solid\b(.*)", text), []
+    for group, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        facets, end, _ = body.lower().partition("endsolid")
+        if not end:
+            raise FormatError(name, f"it is cut short: solid {group.strip()!r} has no 'endsolid'")
+        if "vertex" in facets:
+            plain = f"solid\n{facets.replace(',', '.')}\nendsolid".encode()
+            solids.append((group.strip(), stl.load_stl_ascii(io.BytesIO(plain))))
+    return solids
+
+
 def _stl(files: FileSet, name: str, problems: list[Problem]) -> list[Part]:
     data = files.read(name)
     stated = int.from_bytes(data[80:84], "little")
     length = 84 + 50 * stated
     if stated and length <= len(data):  # Some writers pad the end.
         limits.check(name, stated, limits.TRIANGLES, "triangles")
-        loaded = stl.load_stl_binary(io.BytesIO(data[:length]))
+        solids = [("", stl.load_stl_binary(io.BytesIO(data[:length])))]
     elif b"facet" not in data[:4096].lower().replace(b"\0", b""):
         message = f"a binary STL of {stated:,} triangles has {length:,} bytes, not {len(data):,}"
         raise FormatError(name, f"it is empty, cut short or not an STL: {message}")
     else:
-        text = _plain_text(data, name)
-        if text.lower().rfind("endsolid") < text.lower().rfind("endloop"):
-            raise FormatError(name, "it is cut short: the last facet has no 'endsolid' after it")
-        loaded = stl.load_stl_ascii(io.BytesIO(text.replace(",", ".").encode()))
-    solids = loaded.get("geometry", {loaded.get("metadata", {}).get("name", "default"): loaded})
+        solids = _text_solids(_plain_text(data, name), name)
     if not solids:
         raise FormatError(name, "it has no facets")
     parts, material = [], Material()
-    for group, solid in solids.items():
+    for group, solid in solids:
         faces = solid["faces"]
         positions = _checked(name, solid["vertices"], faces, len(faces))
-        parts.append(shaded_part(positions, faces, str(group), material=material))
+        parts.append(shaded_part(positions, faces, group or "default", material=material))
     return parts
 
 
@@ -101,11 +110,13 @@ def _off(files: FileSet, name: str, problems: list[Problem]) -> list[Part]:
 
 def _ply_columns(name: str, elements: dict[str, Any], kind: str) -> dict[str, Any]:
     """One element's properties, whether the file was text or binary."""
-    element = elements.get(kind, {"length": 0})
+    element = elements.get(kind) or elements.get(f"raw_{kind}", {"length": 0})
     if not element["length"]:
         return {}
     data = element["data"]
     columns = {key: data[key] for key in (data if isinstance(data, dict) else data.dtype.names)}
+    if element["length"] == 1 and isinstance(data, dict):  # trimesh squeezes a lone row.
+        columns = {key: np.reshape(values, (1, -1)) for key, values in columns.items()}
     if (found := min(map(len, columns.values()), default=0)) < element["length"]:
         raise FormatError(name, f"it is cut short: {kind} {found:,} of {element['length']:,}")
     return {key: values["f1"] if values.dtype.names else values for key, values in columns.items()}
@@ -155,8 +166,16 @@ def _ply(files: FileSet, name: str, problems: list[Problem]) -> list[Part]:
     header = data[: data.index(b"end_header")].decode(errors="replace")
     for kind, count in re.findall(r"(?m)^element +(\w+) +(\d+)", header):
         limits.check(name, int(count), limits.VERTICES, f"{kind} elements")
-    loaded = ply.load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)
-    # trimesh's own faces are fans, so take the polygons as the file has them.
+    # trimesh would cut the faces into fans; under other names it only parses the elements.
+    body = data[data.index(b"end_header") :]
+    renamed = re.sub(r"(?m)^element +(face|edge)\b", r"element raw_\1", header).encode() + body
+    try:
+        loaded = ply.load_ply(io.BytesIO(renamed), fix_texture=False, skip_materials=True)
+    except ValueError:
+        if "format binary" not in header:
+            raise
+        message = "it is cut short, or its faces differ in size; export triangles, or text PLY"
+        raise FormatError(name, message) from None
     vertex, face = (
         _ply_columns(name, loaded["metadata"]["_ply_raw"], kind) for kind in ("vertex", "face")
     )

@@ -5,7 +5,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -65,27 +65,29 @@ def read_table(data: bytes, file: str, up: Literal["y", "z"] = "y") -> Table:
     return Table(file, sheet.headings, given, tuple(sheet.problems), sheet.rows)
 
 
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+
+
 def _find_header(text: str, file: str) -> tuple[int, str]:
     """How many lines lie above the header, and the separator that splits it into x, y and z."""
     lines = list(islice(io.StringIO(text[:1_000_000], newline=""), _HEADER_WITHIN_LINES))
-    best: tuple[int, int, str] = (0, 0, "")
-    for separator in _SEPARATORS:
-        for above, line in enumerate(lines):
-            cells = next(
-                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            roles = [role_of(cell) for cell in cells]
+    filled = [(above, line) for above, line in enumerate(lines) if line.strip(_SEPARATORS + "\r\n")]
+    guesses = []
+    for (above, line), (_, below) in pairwise([*filled, (0, "")]):
+        for separator in _SEPARATORS:
+            roles = [role_of(cell) for cell in _split(line, separator)]
             absent = [axis for axis in "xyz" if axis not in roles]
-            # A title may mention x, y and z too, but no row of numbers follows it.
-            below = next(
-                (each for each in lines[above + 1 :] if each.strip(_SEPARATORS + "\r\n")), ""
-            )
-            is_title = separator in ", " and below and separator not in below
-            if not absent and not is_title:
+            # A title may mention x, y and z too, but no number stands under its x.
+            under = "" if absent else "".join(_split(below, separator)[roles.index("x") :][:1])
+            if re.search(r"\d", under) and not re.search(r"[a-df-z]", under):
                 return above, separator
-            best = max(best, (3 - len(absent), -above, " or ".join(absent)))
-    if best[0] == 2:
-        raise FormatError(file, f"line {1 - best[1]}: the header has no column {best[2]}; add one")
+            guesses.append((len(absent), above, separator, absent))
+    count, above, separator, absent = min(guesses, default=(3, 0, "", []))
+    if count == 0:
+        return above, separator
+    if count == 1:
+        raise FormatError(file, f"line {above + 1}: the header has no column {absent[0]}; add one")
     first = next((line.strip() for line in lines if line.strip()), "")
     raise FormatError(file, f"no header names the columns x, y and z; it starts {excerpt(first)}")
 
@@ -99,6 +101,7 @@ class _Sheet:
         self.rows: list[list[str]] = []
         self.lines: list[int] = []
         above, separator = _find_header(text, file)
+        self.separator = separator
         source = islice(io.StringIO(text.rstrip("\x1a"), newline=""), above, None)
         reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
         line = above + 1
@@ -121,7 +124,7 @@ class _Sheet:
             self.warn(
                 f"line {skipped[0]}: rows that place nothing are skipped ({len(skipped)} in all)"
             )
-        self.mark = self._decimal_mark(separator)
+        self.mark = self._decimal_mark()
 
     def _read_header(self, cells: list[str], line: int) -> None:
         self.header = cells
@@ -153,7 +156,8 @@ class _Sheet:
             if len(cells) == 1 and not re.fullmatch(r"[-+.,\d]+", joined):
                 return False
             cells = (cells + [""] * width)[:width]
-        if "\n" in joined and any(len(part.split(",")) >= width for part in joined.split("\n")[1:]):
+        later_lines = joined.splitlines()[1:]
+        if later_lines and any(self._looks_like_a_row(each) for each in later_lines):
             raise FormatError(self.file, f"line {line}: a quote is left open, and swallows rows")
         x, y, z = self._axes
         if not (cells[x] + cells[y] + cells[z]).strip():
@@ -163,14 +167,18 @@ class _Sheet:
         limits.check(self.file, len(self.rows), limits.PLACEMENTS, "rows")
         return True
 
-    def _decimal_mark(self, separator: str) -> str | None:
+    def _looks_like_a_row(self, line: str) -> bool:
+        cells = line.split(self.separator)
+        return all(at < len(cells) and re.fullmatch(r'[-+.,\d" ]+', cells[at]) for at in self._axes)
+
+    def _decimal_mark(self) -> str | None:
         """The mark that settles a cell such as 1,234, or None if nothing does."""
         numeric = {role: self.cells(role) for role in self.column_of if role not in ("id", "color")}
         marks = decimal_marks(numeric.values())
         if marks:
             return marks.pop() if len(marks) == 1 else None
         has_commas = any("," in "".join(cells) for cells in numeric.values())
-        if separator != ";":
+        if self.separator != ";":
             return None if has_commas else "."
         # Semicolons suggest decimal commas, and so thousands points, but do not prove it.
         for role, cells in numeric.items():

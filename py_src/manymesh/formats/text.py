@@ -5,8 +5,7 @@ from typing import Any
 from manymesh.formats.problems import FormatError
 
 # Files that are nearly all digits give a detector too little to tell many code pages apart.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS += ["cp1252", "cp1251", "latin_1"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "latin_1"]
 
 
 def decode(data: bytes, file: str) -> str:
@@ -16,7 +15,9 @@ def decode(data: bytes, file: str) -> str:
     text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9).best()).rstrip("\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise FormatError(file, f"line {line} is binary data, not text; is this the right file?")
+        raise FormatError(
+            file, f"line {line} is binary data; if the file is text, save it as UTF-8"
+        )
     return text
 
 

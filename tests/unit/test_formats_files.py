@@ -1,0 +1,136 @@
+"""Sets of files: finding what they hold, and staying inside them."""
+
+import pytest
+from model_files import TRIANGLE, as_bytes, messages, opened, png, zipped
+
+from manymesh.formats import limits
+from manymesh.formats.files import FileSet
+from manymesh.formats.load import load, load_table, load_texture, script_dir
+from manymesh.formats.problems import FormatError
+
+TABLE = "x,y,z\n1,2,3\n4,5,6\n"
+FILES = as_bytes(
+    {
+        "car/Car.obj": "mtllib car.mtl\nusemtl m\nvt 0 0\n"
+        + TRIANGLE.replace("1 2 3", "1/1 2/1 3/1"),
+        "car/car.mtl": "newmtl m\nmap_Kd ..\\maps\\Café.png",
+        "maps/cafe\u0301.png": png(1, 2, 3),
+        "__MACOSX/car/._Car.obj": "junk",
+        "car/.DS_Store": "junk",
+    }
+)
+
+
+def write(folder, files):
+    for name, data in as_bytes(files).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+@pytest.fixture(params=["dict", "zip", "folder"])
+def files(request, tmp_path):
+    if request.param == "folder":
+        write(tmp_path, {"outside.txt": "private"})
+        return FileSet.folder(write(tmp_path / "set", FILES))
+    return FileSet.of(FILES) if request.param == "dict" else FileSet.zip(zipped(FILES))
+
+
+def test_names_are_forgiving_and_junk_is_left_out(files):
+    assert files.names == ["car/Car.obj", "car/car.mtl", "maps/cafe\u0301.png"]
+    assert files.find(".\\CAR\\..\\car\\car.OBJ") == "car/Car.obj"
+    assert "car/Car.obj" in files and "car/car.obj" not in files and "car" not in files
+    assert files.read("maps/Café.png") == files.under("maps").read("café.png") == png(1, 2, 3)
+
+
+def test_no_reference_leaves_the_set(files, tmp_path):
+    for reference in ("../outside.txt", "car/../../outside.txt", str(tmp_path / "outside.txt"), ""):
+        assert files.find(reference) is files.resolve(reference, "Car.obj") is None
+        with pytest.raises(FormatError, match="no such file"):
+            files.read(reference)
+
+
+def test_a_link_out_of_a_folder_is_not_followed(tmp_path):
+    write(tmp_path, {"outside.txt": "private", "set/a.obj": TRIANGLE})
+    (tmp_path / "set/link.txt").symlink_to(tmp_path / "outside.txt")
+    (tmp_path / "set/up").symlink_to(tmp_path)
+    files = FileSet.folder(tmp_path / "set")
+    assert files.names == ["a.obj"]
+    assert files.find("link.txt") is files.find("up/outside.txt") is None
+
+
+def test_a_zip_may_use_backslashes_but_not_climb():
+    files = FileSet.zip(zipped({"top\\a.obj": "a", "../b.obj": "b"}))
+    assert files.names == ["top/a.obj"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "what"),
+    [("UNPACKED_BYTES", "unpacked bytes"), ("FILE_BYTES", "bytes"), ("FILES", "files")],
+)
+def test_a_zip_past_a_limit_is_refused(limit, what, monkeypatch):
+    archive = zipped({"a.obj": " " * 100_000, "b": ""})
+    monkeypatch.setattr(limits, limit, 1 if what == "files" else 10_000)
+    with pytest.raises(FormatError, match=f"{what} is past the limit"):
+        opened({"a.zip": archive})
+
+
+@pytest.mark.parametrize(
+    "dropped",
+    [
+        FILES,
+        {"car.ZIP": zipped(FILES)},
+        {"download.zip": zipped({"source/car.zip": zipped(FILES)})},
+    ],
+    ids=["folder", "zip", "zip in a zip"],
+)
+def test_the_model_is_found_with_its_texture(dropped):
+    result = opened(dropped)
+    assert (result.model.name, result.table, result.problems) == ("Car.obj", None, ())
+    assert result.model.materials[0].texture.data == png(1, 2, 3)
+
+
+@pytest.mark.parametrize("name", ["Trees.CSV", "points.txt"])
+def test_a_table_beside_a_model_places_it(name):
+    report = opened({"a.obj": TRIANGLE, "licence.txt": "Free to use", name: TABLE}).report()
+    assert (report["triangles"], report["table"]["rows"]) == (1, 2)
+    assert report["table"]["bounds"] == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_a_table_alone_places_the_model_on_show():
+    model = opened({"a.obj": TRIANGLE}).model
+    assert opened({"t.csv": TABLE}, shown=model).model is model
+
+
+def test_further_models_are_mentioned():
+    result = opened({"old/a.obj": "", "b.obj": TRIANGLE})
+    assert result.model.name == "b.obj" and "the next is 'old/a.obj'" in messages(result)
+
+
+@pytest.mark.parametrize(
+    ("dropped", "message"),
+    [
+        ({}, "found nothing"),
+        ({"a.fbx": "x"}, "found a.fbx, but no model"),
+        ({"t.csv": TABLE}, "t.csv: a table needs a model"),
+        ({"a.obj": TRIANGLE, "t.csv": TABLE, "u.csv": TABLE}, "one at a time"),
+        ({"a.obj": TRIANGLE, "t.xlsx": zipped({"a": ""})}, "save its sheet as CSV"),
+        ({"a.zip": zipped(FILES)[:-30]}, "a.zip: this is not a zip, or it is cut short"),
+    ],
+)
+def test_what_cannot_be_opened_is_explained(dropped, message):
+    with pytest.raises(FormatError, match=message):
+        opened(dropped)
+
+
+def test_paths_start_from_the_script(tmp_path):
+    token = script_dir.set(write(tmp_path, FILES | {"t.csv": TABLE, "car.zip": zipped(FILES)}))
+    try:
+        for path in ("car/Car.obj", "car.zip", "."):
+            assert load(path).materials[0].texture.data == png(1, 2, 3)
+        assert load_texture("maps/cafe\u0301.png").data == png(1, 2, 3)
+        assert len(load_table("t.csv")) == 2
+        with pytest.raises(FormatError, match=r"gone\.obj: there is no such file"):
+            load("gone.obj")
+    finally:
+        script_dir.reset(token)

@@ -1,0 +1,99 @@
+"""However a file is damaged, it loads or raises FormatError."""
+
+import contextlib
+import copy
+import json
+import os
+import random
+import re
+
+import pytest
+from model_files import TRIANGLE, as_bytes, opened, zipped
+from test_formats_gltf import textured
+from test_formats_trimesh import BINARY_STL, OFF, PLY, TEXT_STL
+
+from manymesh.formats.problems import FormatError
+
+ROUNDS = int(os.environ.get("MANYMESH_MUTATIONS", "120"))
+OBJ = (
+    "mtllib a.mtl\no a\nusemtl m\ns 1\nv 0 0 0 1 0 0\nv 3 0 0\nv 3 3 0\nv 2 1 0\nv 1 1 0\nv 0 3 0\n"
+    "vt 0 1\nvn 0 0 1\nf 1/1/1 2/1/1 3/1/1\ng b\ns off\nf 1 2 3 4 5 6\nf -1//1 -2//1 \\\n-3//1 # c\n"
+)
+MTL = "newmtl m\nKd 1 0.5 0\nKe 1\nd 0.5\nmap_Kd -s 1 2 -o 0.5 -clamp on t.png\n"
+TABLE = 'Site\nid;x;y;z;rx;scale;color;note\n1;1,5;2;3;90;1;red;"a;b"\n2;4;5;1.234,5;;;#fff;c\n'
+WORDS = b'0 -1 7 4294967296 1e39 1e999 nan - . , ; / // # \\ " \0 \r \n \xff \xe2\x80\xa8'.split(
+    b" "
+)
+JSON_VALUES = [None, True, -1, 0, 1, 2, 0.5, 2**31, 1e18, 1e300, "", "\ud800", [], [0], [[]], {}]
+
+
+def rich_gltf():
+    gltf = textured({"extensions": {"KHR_texture_transform": {"scale": [1, 2], "rotation": 1}}})
+    primitive = gltf.json["meshes"][0]["primitives"][0]
+    primitive.update(indices=gltf.accessor([0, 1, 2], "u1"), mode=4)
+    primitive["attributes"].update(
+        NORMAL=2, COLOR_0=gltf.accessor([[1] * 4] * 3, "u1", 4, normalized=True)
+    )
+    sparse = {"indices": {"bufferView": 4, "componentType": 5121}, "values": {"bufferView": 3}}
+    gltf.json["accessors"][2]["sparse"] = {"count": 2, **sparse}
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 2, "ROTATION": 4}}}
+    gltf.add("nodes", mesh=0, name="b", extensions=instancing, scale=[1, 2, 3])
+    gltf.json["nodes"][0].update(children=[1], rotation=[0, 0, 0, 1])
+    gltf.json.update(scene=0, extensionsRequired=list(instancing))
+    return gltf
+
+
+SAMPLES = {
+    "a.obj": {"a.obj": OBJ, "a.mtl": MTL},
+    "a.mtl": {"a.obj": OBJ, "a.mtl": MTL},
+    "t.csv": {"a.obj": TRIANGLE, "t.csv": TABLE},
+    "a.glb": {"a.glb": rich_gltf().glb()},
+    "a.gltf": {"a.gltf": rich_gltf().text()},
+    "a.zip": {"a.zip": zipped({"a.obj": OBJ, "a.mtl": MTL})},
+    "text.stl": {"text.stl": TEXT_STL},
+    "binary.stl": {"binary.stl": BINARY_STL},
+    "a.ply": {"a.ply": PLY},
+    "a.off": {"a.off": OFF},
+}
+
+
+def damaged(data, rng):
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randint(0, len(data))
+        stop = start + rng.choice([0, 1, 1, 8, len(data)])
+        if rng.random() < 0.4 and (numbers := list(re.finditer(rb"[\d.]+", data))):
+            start, stop = rng.choice(numbers).span()
+        patch = rng.choice([b"", rng.randbytes(1), data[start // 2 :][:9], *rng.sample(WORDS, 3)])
+        data = data[:start] + patch + data[stop:]
+    return data
+
+
+def assert_loads_or_is_refused(files):
+    with contextlib.suppress(FormatError):
+        report = opened(files).report()
+        assert report["triangles"] > 0
+        json.dumps(report, allow_nan=False, ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damaged_bytes(name):
+    files, rng = as_bytes(SAMPLES[name]), random.Random(name)
+    assert opened(files).model.triangles
+    for _ in range(ROUNDS):
+        assert_loads_or_is_refused(files | {name: damaged(files[name], rng)})
+
+
+def places(holder):
+    for key in list(holder) if isinstance(holder, dict) else range(len(holder)):
+        yield holder, key
+        if isinstance(holder[key], (dict, list)):
+            yield from places(holder[key])
+
+
+def test_gltf_fields_of_the_wrong_kind():
+    sound, rng = json.loads(rich_gltf().text()), random.Random(0)
+    for _ in range(4 * ROUNDS):
+        document = copy.deepcopy(sound)
+        for holder, key in rng.sample(list(places(document)), rng.randint(1, 2)):
+            holder[key] = rng.choice(JSON_VALUES)
+        assert_loads_or_is_refused({"a.gltf": json.dumps(document)})
