@@ -1,0 +1,120 @@
+"""Runs one workload on several engines in turn, and checks that they draw the same picture."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+OURS = "manymesh"
+PER_OBJECT = "manymesh, per object"
+THREE = "three.js InstancedMesh"
+BATCHED = "three.js BatchedMesh"
+MESH2 = "InstancedMesh2"
+MESH2_BVH = "InstancedMesh2 with BVH"
+BABYLON = "Babylon.js thin instances"
+# Which of ranges and one whole upload is faster depends on the machine, so both are run.
+THREE_WHOLE, BABYLON_WHOLE = (f"{name}, whole buffer" for name in (THREE, BABYLON))
+OPTIONS = {
+    THREE: {"module": "three"},
+    THREE_WHOLE: {"module": "three", "whole": True},
+    BATCHED: {"module": "three_batched"},
+    MESH2: {"module": "instanced_mesh2"},
+    MESH2_BVH: {"module": "instanced_mesh2"},
+    BABYLON: {"module": "babylon"},
+    BABYLON_WHOLE: {"module": "babylon", "whole": True},
+}
+
+PICTURES = Path(__file__).resolve().parents[1] / "output/bench"
+# Engines round their matrices differently, which moves an edge by a pixel here and there.
+CHANNEL_TOLERANCE, MAX_DIFFERING_SHARE = 6, 0.01
+PICTURE_FRAME = 12  # Late enough for a missed update to show.
+MAX_WARM_UP_SECONDS = 3  # Frames that are slower than this allows warm up in fewer.
+
+
+@dataclass(frozen=True)
+class Effort:
+    warm_up_frames: int
+    rounds: int
+    seconds_per_turn: float
+    repeats: int  # Of what happens once in a page: building, and starting up.
+    frames_per_turn: int = 50
+
+
+FULL = Effort(warm_up_frames=200, rounds=6, seconds_per_turn=0.6, repeats=3)
+QUICK = Effort(warm_up_frames=120, rounds=3, seconds_per_turn=0.5, repeats=1)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    params: dict
+    peers: tuple = ()
+    culling: bool = False  # Ours culls only where a peer does.
+    script: str = "cubes_workload"
+    peer_options: dict = field(default_factory=dict)
+
+    def open(self, stage, engine):
+        if engine in (OURS, PER_OBJECT):
+            switches = {"culling": self.culling, "instancing": engine == OURS}
+            return stage.ours(engine, self.script, {**self.params, **switches})
+        return stage.peer(engine, {**OPTIONS[engine], **self.params, **self.peer_options})
+
+
+def summary(samples):
+    result = {"frames": len(samples)}
+    for key in ("main", "frame"):
+        times = [sample[f"{key}_ms"] for sample in samples]
+        result[f"{key}_ms"] = float(np.median(times))
+        result[f"{key}_p99_ms"] = float(np.percentile(times, 99))
+    for key in ("draws", "bytes"):
+        result[key] = round(float(np.median([sample[key] for sample in samples])))
+    return result
+
+
+def differing_share(picture, other):
+    difference = np.abs(picture.astype(np.int16) - other).max(axis=2)
+    return float((difference > CHANNEL_TOLERANCE).mean())
+
+
+def compare_pictures(workload, pictures):
+    """The share of each engine's pixels that differ from ours. All pictures are saved."""
+    PICTURES.mkdir(parents=True, exist_ok=True)
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(PICTURES / f"{workload.name} - {name}.png")
+    ours = pictures[OURS]
+    if differing_share(ours, ours[0, 0]) < 2 * MAX_DIFFERING_SHARE:
+        raise RuntimeError(f"{workload.name}: the picture is almost blank; see {PICTURES}")
+    shares = {name: differing_share(picture, ours) for name, picture in pictures.items()}
+    for name, share in shares.items():
+        if share > MAX_DIFFERING_SHARE:
+            raise RuntimeError(
+                f"{workload.name}: {share:.1%} of the pixels of {name} differ from ours, so the "
+                f"times would not be comparable; see {PICTURES}"
+            )
+    return shares
+
+
+def contest(stage, workload, effort):
+    """Maps each engine to its medians. The engines take turns, each round led by the next."""
+    engines, first_frames, pictures = [], {}, {}
+    for name in (OURS, *workload.peers):
+        engine = workload.open(stage, name)
+        first_frames[name] = engine.time()[0]["frame_ms"]
+        engine.warm_up(PICTURE_FRAME - 2)
+        pictures[name] = engine.picture()
+        engine.warm_up(effort.warm_up_frames, MAX_WARM_UP_SECONDS)
+        engines.append(engine)
+    shares = compare_pictures(workload, pictures)
+
+    samples = {engine.name: [] for engine in engines}
+    for _ in range(effort.rounds):
+        for engine in engines:
+            engine.page.bring_to_front()
+            samples[engine.name] += engine.time(effort.frames_per_turn, effort.seconds_per_turn)
+        engines.append(engines.pop(0))
+    stage.close_pages()
+    return {
+        name: {**summary(own), "first_frame_ms": first_frames[name], "pixels_off": shares[name]}
+        for name, own in samples.items()
+    }

@@ -1,0 +1,174 @@
+"""The benchmark's rows: what each one runs, and which two numbers it compares."""
+
+import json
+from dataclasses import replace
+from statistics import median
+
+import railway_spec
+from contest import (
+    BABYLON,
+    BABYLON_WHOLE,
+    BATCHED,
+    MESH2,
+    MESH2_BVH,
+    OURS,
+    PER_OBJECT,
+    THREE,
+    THREE_WHOLE,
+    Workload,
+    contest,
+    summary,
+)
+
+PEERS = (THREE, MESH2, BABYLON)
+CUBE_COUNTS = (1_000, 5_000, 10_000, 50_000)
+SCALING_COUNTS = (10_000, 100_000, 1_000_000)
+MOVING_IN_SPARSE = 1000
+
+
+def plain(count):
+    params = {"layout": "plain", "count": count}
+    return Workload("static", params, (THREE, MESH2_BVH, BABYLON), culling=True)
+
+
+def cubes(count):
+    return Workload(f"cubes {count}", {"count": count}, (PER_OBJECT, THREE))
+
+
+WORKLOADS = {
+    "static": plain(1_000_000),
+    "sparse": Workload(
+        "sparse", {"work": "sparse", "count": 100_000}, (*PEERS, THREE_WHOLE, BABYLON_WHOLE)
+    ),
+    "dynamic": Workload("dynamic", {"work": "dynamic", "count": 100_000}, PEERS),
+    "translate": Workload("translate", {"work": "translate", "count": 100_000}, PEERS),
+    "railway": Workload(
+        "railway",
+        {},
+        (THREE,),
+        script="railway_workload",
+        peer_options={"module": "three_railway"},
+    ),
+    "cubes": cubes(CUBE_COUNTS[-1]),
+    "fixed_cost": Workload("fixed_cost", {"count": 1000, "turning": False}, (THREE,), culling=True),
+    "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
+}
+
+
+def compared(ours, peer, peer_name, measure, target=None, **details):
+    row = {"ours": ours, "peer": peer, "peer_name": peer_name, "ratio": ours / peer}
+    verdict = {} if target is None else {"target": target, "met": ours / peer <= target}
+    return {**row, "measure": measure, **verdict, **details}
+
+
+def against(engines, key, target=None, peer=None):
+    """Compares ours with the named peer, or else with the fastest."""
+    peers = [name for name in engines if not name.startswith(OURS)]
+    peer = peer or min(peers, key=lambda name: engines[name][key])
+    measure = {"main_ms": "main thread, ms", "frame_ms": "whole frame, ms"}[key]
+    return compared(engines[OURS][key], engines[peer][key], peer, measure, target, engines=engines)
+
+
+class Rows:
+    """Each public method measures the row of its name."""
+
+    def __init__(self, stage, effort):
+        self._stage, self._effort = stage, effort
+        self._contests = {}
+
+    def _contest(self, name):
+        if name not in self._contests:
+            self._contests[name] = contest(self._stage, WORKLOADS[name], self._effort)
+        return self._contests[name]
+
+    def _first_frame_ms(self, workload, name):
+        engine = workload.open(self._stage, name)
+        frame_ms = engine.time()[0]["frame_ms"]
+        engine.close()
+        return frame_ms
+
+    def _alone(self, workload):
+        """Our first frame, and the medians of those that follow."""
+        engine = workload.open(self._stage, OURS)
+        first_frame_ms = engine.time()[0]["frame_ms"]
+        engine.warm_up(self._effort.warm_up_frames)
+        samples = engine.time(2 * self._effort.frames_per_turn, 2 * self._effort.seconds_per_turn)
+        engine.close()
+        return {**summary(samples), "first_frame_ms": first_frame_ms}
+
+    def static(self):
+        return against(self._contest("static"), "main_ms", 0.5, MESH2_BVH)
+
+    def static_frame(self):
+        return against(self._contest("static"), "frame_ms", 1.0)
+
+    def build(self):
+        done = self._contests.get("static")
+        times = {name: [done[name]["first_frame_ms"]] if done else [] for name in (OURS, MESH2_BVH)}
+        while len(times[OURS]) < self._effort.repeats:
+            for name, own in times.items():
+                own.append(self._first_frame_ms(WORKLOADS["static"], name))
+        ours, peer = map(median, times.values())
+        return compared(ours, peer, MESH2_BVH, "arrays to first frame, ms", 0.2, samples=times)
+
+    def sparse(self):
+        row = against(self._contest("sparse"), "main_ms", 2.0)
+        # What one moved instance costs is the size of a record, whatever the layout.
+        workload = WORKLOADS["sparse"]
+        one = replace(workload, params={**workload.params, "moving": 1}).open(self._stage, OURS)
+        one.warm_up(3)
+        record_bytes = one.call("manymesh.stats().uploaded_bytes")
+        one.close()
+        sent = row["engines"][OURS]["bytes"] / (MOVING_IN_SPARSE * record_bytes)
+        met = row["met"] and sent <= 1.25
+        return {**row, "record_bytes": record_bytes, "sent_per_changed": sent, "met": met}
+
+    def dynamic(self):
+        return against(self._contest("dynamic"), "main_ms", 1.0)
+
+    def translate(self):
+        return against(self._contest("translate"), "main_ms", 2.0)
+
+    def railway(self):
+        self._stage.files["peers/railway.json"] = json.dumps(railway_spec.describe()).encode()
+        return against(self._contest("railway"), "main_ms", 1.0)
+
+    def cubes(self):
+        effort = replace(self._effort, rounds=max(2, self._effort.rounds // 2))
+        table = {count: contest(self._stage, cubes(count), effort) for count in CUBE_COUNTS}
+        row = against(table[CUBE_COUNTS[-1]], "frame_ms", 1.1)
+        del row["engines"]
+        return {**row, "by_count": table}
+
+    def fixed_cost(self):
+        workload = WORKLOADS["fixed_cost"]
+        after_effects = replace(workload, params={**workload.params, "effects_once": True})
+        engines = self._contest("fixed_cost")
+        engines[f"{OURS}, effects on and then off"] = self._alone(after_effects)
+        return against(engines, "main_ms")
+
+    def distinct(self):
+        return against(self._contest("distinct"), "main_ms")
+
+    def scaling(self):
+        table = {}
+        for count in SCALING_COUNTS:
+            engine = plain(count).open(self._stage, OURS)
+            engine.probe("start_tracing()")
+            engine.warm_up(3)
+            held_bytes, peak_bytes = map(int, engine.probe("stop_tracing()").split())
+            heap_bytes = engine.call("benchPyodide._module.HEAPU8.byteLength")
+            engine.close()
+            memory = {"held_bytes": held_bytes, "peak_bytes": peak_bytes, "heap_bytes": heap_bytes}
+            table[count] = {**self._alone(plain(count)), **memory}
+        least, most = SCALING_COUNTS[0], SCALING_COUNTS[-1]
+        growth = {
+            key: table[most][key] / table[least][key]
+            for key in ("first_frame_ms", "main_ms", "frame_ms", "held_bytes")
+        }
+        return {
+            "by_count": table,
+            "heap_bytes_per_instance": table[most]["held_bytes"] / most,
+            "growth": growth,
+            "met": max(growth.values()) <= most / least,
+        }

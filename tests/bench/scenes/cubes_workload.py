@@ -1,0 +1,138 @@
+"""manymesh's side of every cube workload. peers/workload.js makes the same numbers."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import probe
+
+import manymesh as mm
+
+p = mm.params(work="still", count=1000, layout="cloud", moving=0, turning=True, effects_once=False)
+SPEC = json.loads(Path(__file__).with_name("workloads.json").read_text())
+LAYOUT = SPEC["layouts"][p.layout]
+MOVES = p.work in ("sparse", "translate", "dynamic")
+REAL = np.float32  # As the peers' arrays are.
+
+
+def hashes(count, stream):
+    """Distinct, well mixed 32-bit integers, computed alike in JavaScript."""
+    x = np.arange(count, dtype=np.uint32) + np.uint32(stream * 0x9E3779B9 % 2**32)
+    for factor in (0x85EBCA6B, 0xC2B2AE35):
+        x = (x ^ (x >> 15)) * np.uint32(factor)
+    return x ^ (x >> 16)
+
+
+def uniform(count, stream, low, high, width=1):
+    unit = hashes(count * width, stream).reshape(count, width) / 2**32
+    return (low + unit * np.subtract(high, low)).astype(REAL)
+
+
+def unit_vectors(count, stream):
+    vectors = uniform(count, stream, -1, 1, 3)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def box(size=(1, 1, 1)):
+    positions, normals = [], []
+    for axis in range(3):
+        for sign in (1, -1):
+            for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)):
+                positions.append(np.roll([sign, u * sign, v], axis) * size / 2)
+                normals.append(np.roll([sign, 0, 0], axis))
+    indices = (np.arange(6)[:, None] * 4 + [0, 1, 2, 0, 2, 3]).reshape(-1, 3)
+    return mm.Mesh(positions, indices, normals)
+
+
+def tetrahedron():
+    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    positions = corners[[1, 3, 2, 0, 2, 3, 0, 3, 1, 0, 1, 2]] / 2
+    return mm.Mesh(positions, np.arange(12).reshape(4, 3), -corners.repeat(3, 0) / math.sqrt(3))
+
+
+# A plain keeps its density as the count changes.
+spread = math.sqrt(p.count / LAYOUT.get("extent_count", p.count))
+half = np.multiply(LAYOUT["extent"], [spread, 1, spread]) / 2
+home = uniform(p.count, 1, -half, half, 3)
+fields = {
+    "position": home,
+    "color": uniform(p.count, 2, 0.25, 1, 3),
+    "scale": uniform(p.count, 3, *LAYOUT["scale"]),
+}
+if p.layout == "plain":
+    half_yaw = uniform(p.count, 4, 0, np.pi)
+    fields["rotation"] = np.hstack([np.sin(half_yaw) * REAL([0, 1, 0]), np.cos(half_yaw)])
+if MOVES:
+    sway = uniform(p.count, 5, -3, 3, 3)
+    position = np.empty_like(home)
+if p.work == "sparse":
+    moving = p.moving or SPEC["sparse_moving"]
+    movers = np.argsort(hashes(p.count, 6)).reshape(-1, moving)
+if p.work == "dynamic":
+    axis = np.ascontiguousarray(unit_vectors(p.count, 7).T)
+    half_spin = uniform(p.count, 8, 0.25, 1.5).ravel()
+    angle, sine = np.empty_like(half_spin), np.empty_like(half_spin)
+    rotation = np.empty((p.count, 4), REAL)
+if p.work == "distinct":
+    meshes = [box(size) for size in uniform(SPEC["distinct_meshes"], 9, 1, 4, 3)]
+else:
+    meshes = [tetrahedron() if MOVES else box()]
+
+scene = mm.Scene(background=SPEC["background"])
+probe.set_view(scene, SPEC, LAYOUT)
+sets = []
+
+
+def build():
+    each = p.count // len(meshes)
+    for index, mesh in enumerate(meshes):
+        rows = slice(index * each, (index + 1) * each)
+        sets.append(scene.add(mesh, **{name: value[rows] for name, value in fields.items()}))
+
+
+def turn_camera(t):
+    turn = t * SPEC["turn_rad_per_second"]
+    x, z = math.sin(turn), math.cos(turn)
+    (eye_radius, eye_height), (radius, height) = LAYOUT["eye"], LAYOUT["target"]
+    eye = (x * eye_radius, eye_height, z * eye_radius)
+    scene.camera.look_at((x * radius, height, z * radius), eye=eye)
+
+
+def swayed(t):
+    return np.add(np.multiply(sway, math.sin(t), out=position), home, out=position)
+
+
+def sparse(t):
+    rows = movers[round(t * 60) % len(movers)]
+    moved = home.take(rows, 0) + sway.take(rows, 0) * math.sin(t)
+    sets[0].update(sets[0].ids.take(rows), position=moved)
+
+
+def translate(t):
+    sets[0].position = swayed(t)
+
+
+def dynamic(t):
+    np.multiply(half_spin, t, out=angle)
+    np.multiply(axis, np.sin(angle, out=sine), out=rotation.T[:3])
+    np.cos(angle, out=rotation[:, 3])
+    sets[0].update(sets[0].ids, position=swayed(t), rotation=rotation)
+
+
+move = {"sparse": sparse, "translate": translate, "dynamic": dynamic}.get(p.work)
+turn_camera(0)
+
+
+@scene.on_frame
+def frame(t, dt):
+    if not sets:
+        if t == 0:
+            return
+        build()  # In the first step, so that the harness can time it.
+    if p.effects_once and t < 0.1:
+        scene.shadows = scene.bloom = scene.sky = t < 0.05
+    if p.turning:
+        turn_camera(t)
+    if move:
+        move(t)
