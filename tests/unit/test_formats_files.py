@@ -59,6 +59,16 @@ def test_a_link_out_of_a_folder_is_not_followed(tmp_path):
     assert files.find("link.txt") is files.find("up/outside.txt") is None
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Tür.png", "cp437"), ("Tür.png", "utf-8"), ("cafe\u0301.png", "utf-8"), ("木.png", "utf-8")],
+)
+def test_unmarked_names_in_a_zip(name, encoding):
+    written = name.encode(encoding)
+    archive = zipped({"Q" * len(written): ""}).replace(b"Q" * len(written), written)
+    assert FileSet.zip(archive).names == [name]
+
+
 def test_a_zip_may_use_backslashes_but_not_climb():
     files = FileSet.zip(zipped({"top\\a.obj": "a", "../b.obj": "b"}))
     assert files.names == ["top/a.obj"]

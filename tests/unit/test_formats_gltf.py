@@ -177,6 +177,15 @@ def test_a_wrong_container_is_named(name, data, message):
         opened({name: data})
 
 
+@pytest.mark.parametrize("limit", ["PLACEMENTS", "DRAWN_TRIANGLES", "TRIANGLES", "PARTS"])
+def test_totals_are_limited(limit, monkeypatch):
+    gltf = triangle()
+    gltf.json["meshes"][0]["primitives"] *= 2
+    monkeypatch.setattr(limits, limit, 1)
+    with pytest.raises(FormatError, match="past the limit of 1;"):
+        gltf.model()
+
+
 def test_node_depth_is_limited():
     def chain(depth):
         gltf = Gltf()

@@ -134,7 +134,8 @@ def test_skipped_statements_are_counted_and_located():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no faces"),
+        ("", "empty"),
+        (TRIANGLE + "f 1 2", "line 5.*cut short"),
         ("<html>\n<body>Not found", "no faces.*line 1.*<html>"),
         (b"\0\1\2\3\0\0\0\xff\xfe", "binary"),
         (SQUARE_POINTS, "no faces.*4 vertices"),
@@ -166,6 +167,19 @@ def test_limits(limit, what, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(FormatError, match=f"{what} is past the limit of 1;"):
         obj(CLEAN)
+
+
+def test_statements_are_limited(monkeypatch):
+    monkeypatch.setattr(limits, "STATEMENTS", 5)
+    with pytest.raises(FormatError, match="6 statements is past the limit"):
+        obj(TRIANGLE + "g a\n" * 6)
+
+
+def test_a_polygon_that_crosses_itself_is_reported():
+    points = np.random.default_rng(0).random((30, 2))
+    text = "".join(f"v {x} {y} 0\n" for x, y in points) + "f " + " ".join(map(str, range(1, 31)))
+    model = obj(text)
+    assert model.triangles == 28 and "line 31: polygons that cross themselves" in messages(model)
 
 
 def test_progress_rises_in_many_steps(monkeypatch):

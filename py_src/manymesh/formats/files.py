@@ -9,6 +9,7 @@ from pathlib import Path
 
 from manymesh.formats import limits
 from manymesh.formats.problems import FormatError
+from manymesh.formats.text import decode
 
 
 def _clean(name: str) -> str | None:
@@ -76,7 +77,13 @@ class FileSet:
             except Exception as error:
                 raise FormatError(info.filename, f"it is damaged in {label} ({error})") from None
 
-        return FileSet({info.filename: partial(unpack, info) for info in entries}, label)
+        def name_of(info: zipfile.ZipInfo) -> str:
+            if info.flag_bits & 0x800 or info.filename.isascii():
+                return info.filename
+            # Unmarked names are UTF-8 from macOS, and DOS's code page from Windows.
+            return decode(info.filename.encode("cp437", "replace"), label, ("cp437",))
+
+        return FileSet({name_of(info): partial(unpack, info) for info in entries}, label)
 
     @cached_property
     def names(self) -> list[str]:

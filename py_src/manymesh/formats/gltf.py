@@ -36,7 +36,7 @@ def read_gltf(files: FileSet, name: str) -> Steps[Model]:
     document = Document(files, name)
     _check_support(document)
     materials, parts = Materials(document), list[Part]()
-    triangles = vertices = copies = 0
+    triangles = drawn = vertices = copies = 0
     users = _mesh_users(document)
     for done, (mesh, nodes) in enumerate(users.items()):
         yield Progress(f"Reading {name}", done / len(users))
@@ -54,6 +54,8 @@ def read_gltf(files: FileSet, name: str) -> Steps[Model]:
             if part := _part(document, primitive, materials.of(primitive), group, placements):
                 parts.append(part)
                 triangles += len(part.mesh.indices)
+                drawn += len(part.mesh.indices) * part.copies
+                limits.check(name, drawn, limits.DRAWN_TRIANGLES, "triangles, counting copies,")
                 vertices += len(part.mesh.positions)
                 limits.check(name, triangles, limits.TRIANGLES, "triangles")
                 limits.check(name, vertices, limits.VERTICES, "vertices")

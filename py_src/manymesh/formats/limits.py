@@ -6,9 +6,11 @@ FILE_BYTES = 512 * 2**20
 UNPACKED_BYTES = 2 * 2**30
 FILES = 200_000
 TRIANGLES = 10_000_000  # Stored ones: the copies of a reused mesh count once.
+DRAWN_TRIANGLES = 1_000_000_000  # Every copy counts.
 VERTICES = 30_000_000
 PARTS = 100_000
 PLACEMENTS = 2_000_000  # Copies within a model, and rows of a table.
+STATEMENTS = 5_000_000  # OBJ and MTL lines other than vertices and faces.
 NODE_DEPTH = 1_000
 COORDINATE = 1e18  # Its square still fits a float32.
 

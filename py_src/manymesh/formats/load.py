@@ -40,8 +40,11 @@ def read_model(files: FileSet, name: str) -> Steps[Model]:
         raise FormatError(name, f"this kind of file is not read as a model; use one of {kinds}")
     module, function = _READERS[suffix]
     reader = getattr(import_module(f"manymesh.formats.{module}"), function)
-    result: Model | Steps[Model] = reader(files, name)
-    return result if isinstance(result, Model) else (yield from result)
+    try:
+        result: Model | Steps[Model] = reader(files, name)
+        return result if isinstance(result, Model) else (yield from result)
+    except MemoryError:
+        raise FormatError(name, "there is not enough memory to read it; simplify it") from None
 
 
 def _existing(path: str | os.PathLike[str]) -> Path:

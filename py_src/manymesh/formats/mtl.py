@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from manymesh.formats import limits
 from manymesh.formats.problems import Problem
 from manymesh.formats.text import decode, excerpt
 
@@ -70,7 +71,9 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
     materials: dict[str, MtlMaterial] = {}
     problems = []
     material, has_d, carried = MtlMaterial("", file, 0), False, ""
-    for line, written in enumerate(decode(data, file).splitlines(), 1):
+    source = decode(data, file).replace("\r\n", "\n").replace("\r", "\n")
+    limits.check(file, source.count("\n"), limits.STATEMENTS, "lines")
+    for line, written in enumerate(source.split("\n"), 1):
         statement, carried = (carried + written).strip(), ""
         if statement.endswith("\\") and not statement.startswith("#"):
             carried = statement[:-1] + " "

@@ -44,8 +44,8 @@ def build_parts(
     offsets, tangled = triangulate(obj.positions, obj.corners[0], obj.sizes)
     if len(tangled):
         message = (
-            f"line {obj.lines[tangled[0]]}: polygons that cross themselves ({len(tangled):,} in "
-            "all) may be filled wrongly; export them as triangles"
+            f"line {obj.lines[tangled[0]]}: polygons that cross themselves or are too intricate "
+            f"({len(tangled):,} in all) may be filled wrongly; export them as triangles"
         )
         obj.problems.append(Problem("warning", obj.file, message))
     corners = obj.corners

@@ -61,6 +61,8 @@ class ObjFile:
 def parse_obj(data: bytes, file: str) -> Steps[ObjFile]:
     yield Progress(f"Reading {file}", 0)
     text = _plain_lines(decode(data, file).encode(errors="replace"))
+    if not text or text.isspace():
+        raise FormatError(file, "the file is empty")
     parser = _Parser(file)
     start = 0
     while start < len(text):
@@ -72,7 +74,7 @@ def parse_obj(data: bytes, file: str) -> Steps[ObjFile]:
 
 
 def _plain_lines(text: bytes) -> bytes:
-    """One statement to a line, each ending in a line feed, with spaces for other blanks."""
+    """One statement to a line, ended by line feeds, with spaces for other blanks."""
 
     def join(match: re.Match[bytes]) -> bytes:
         line_start = text.rfind(b"\n", 0, match.start()) + 1
@@ -85,7 +87,7 @@ def _plain_lines(text: bytes) -> bytes:
     text = text.translate(_TO_SPACES)
     if b"\\" in text:
         text = re.sub(rb"\\ *\n", join, text)
-    return text if text.endswith(b"\n") else text + b"\n"
+    return text
 
 
 def _word_starts(is_word: Array) -> Array:
@@ -106,6 +108,8 @@ class _Block:
     """Whole lines of text, sorted by the kind of statement."""
 
     def __init__(self, text: bytes, first_line: int, file: str) -> None:
+        self.ends_abruptly = not text.endswith(b"\n")
+        text += b"\n" * self.ends_abruptly
         if b"#" in text:  # Not comments: how Microsoft's C library prints NaN and infinity.
             text = re.sub(rb"1\.#(?:QNAN|SNAN|QNB|IND|INF)\d*", b"nan", text)
         chars = np.frombuffer(text + b"\n\n", np.uint8).copy()
@@ -165,7 +169,7 @@ class _Parser:
         self.file = file
         self.next_line = 1
         self.vectors: dict[int, list[Array]] = {kind: [] for kind in _SHAPES}
-        self.counts = dict.fromkeys((_V, _VT, _VN, _F), 0)
+        self.counts = dict.fromkeys((_V, _VT, _VN, _F, _OTHER), 0)
         self.triangles = 0
         self.colors: list[tuple[int, Array]] = []
         self.corners, self.sizes, self.lines = (list[Array]() for _ in range(3))
@@ -181,6 +185,8 @@ class _Parser:
         self.next_line = int(block.lines[-1])
         face_rows = self._read_faces(block)
         rows = np.flatnonzero(block.kinds == _OTHER)
+        self.counts[_OTHER] += len(rows)
+        limits.check(self.file, self.counts[_OTHER], limits.STATEMENTS, "statements")
         faces_before = np.searchsorted(face_rows, rows) + self.counts[_F]
         for row, face in zip(rows.tolist(), faces_before.tolist(), strict=True):
             self._read_statement(block.statement(row), int(block.lines[row]), face)
@@ -247,6 +253,8 @@ class _Parser:
                 indices[backwards & (indices < 0)] = limits.VERTICES  # Reported as absent.
         if sizes.min() < 3:
             short = rows[sizes < 3]
+            if block.ends_abruptly and short[-1] == len(block.starts) - 1:
+                block.fail(short[-1], "ends the file in the middle of a face; it is cut short")
             line, statement = int(block.lines[short[0]]), block.statement(short[0])
             self._skip("faces with fewer than 3 corners", line, statement, len(short))
             corners = corners[:, np.repeat(sizes >= 3, sizes)]
@@ -299,7 +307,7 @@ class _Parser:
             for what, (count, line, statement) in self.skipped.items()
         ]
         if not self.counts[_F]:
-            found = f"{self.counts[_V]:,} vertices in {self.next_line - 1:,} lines"
+            found = f"{self.counts[_V]:,} vertices"
             raise FormatError(self.file, "; ".join([f"no faces ('f'), and {found}", *skipped]))
         self._close_run(self.counts[_F])
         positions, uvs, normals = (

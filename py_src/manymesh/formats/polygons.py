@@ -56,7 +56,7 @@ def _clip_ears(xs: list[float], ys: list[float]) -> tuple[list[tuple[int, int, i
     count = len(xs)
     after, before = [*range(1, count), 0], [count - 1, *range(count - 1)]
     tolerance = 1e-14 * (max(xs) - min(xs)) * (max(ys) - min(ys))
-    effort_left = 5_000 * count  # Bounds the time that a scribble can take.
+    effort_left = min(5_000 * count, 50_000_000)  # Bounds the time that a scribble can take.
 
     def turn(a: int, b: int, c: int) -> float:
         return (xs[b] - xs[a]) * (ys[c] - ys[a]) - (ys[b] - ys[a]) * (xs[c] - xs[a])

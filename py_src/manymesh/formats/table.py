@@ -30,7 +30,7 @@ _TOTALS = re.compile(r"(?i)\s*(grand )?(totals?|sum|summe|gesamt)\W*")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Placements, one for each row. A new set's instance ids are the rows' indices."""
+    """Placements, one for each row. `row(hit.index)` is the row of a clicked instance."""
 
     name: str
     columns: tuple[str, ...]

@@ -5,14 +5,16 @@ from typing import Any
 from manymesh.formats.problems import FormatError
 
 # Files that are nearly all digits give a detector too little to tell many code pages apart.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "latin_1"]
+_CODE_PAGES = ("cp1252", "cp1251", "latin_1")
+_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
 
 
-def decode(data: bytes, file: str) -> str:
+def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) -> str:
     from charset_normalizer import from_bytes
 
     # The default threshold takes rows of numbers and slashes for noise.
-    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9).best()).rstrip("\0")
+    matches = from_bytes(data, cp_isolation=[*_UNICODE, *code_pages], threshold=1e9)
+    text = str(matches.best()).rstrip("\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise FormatError(
