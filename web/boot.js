@@ -3,7 +3,9 @@ import { SiteFiles } from "./boot-files.js";
 
 // The standard library comes as a pack, but Pyodide insists on a zip as well.
 const EMPTY_ZIP = "data:application/zip;base64,UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
+const JAVASCRIPT = { type: "text/javascript" };
 const POLL_MS = 250;
+const never = () => new Promise(() => {});
 
 /**
  * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
@@ -23,10 +25,11 @@ export async function boot({ base = new URL(".", import.meta.url), onProgress = 
   const runtime = new URL(manifest.pyodide, base);
   const modules = Promise.all(["pyodide.mjs", "pyodide.asm.mjs"].map((n) => load(runtime + n)));
   const wasm = downloads.wasm(`${manifest.pyodide}pyodide.asm.wasm`, manifest.wasmBytes);
-  const packs = Promise.all(manifest.packs.map((pack) => downloads.pack(...pack)));
+  const [stdlib, ...packages] = manifest.packs.map((pack) => downloads.pack(...pack));
   const files = new SiteFiles(manifest.mounts, downloads);
   const early = files.fetchChanges(manifest.files);
-  const downloaded = Promise.all([modules, wasm.complete, packs, early]);
+  const downloaded = Promise.all([modules, wasm.complete, stdlib, ...packages, early]);
+  downloaded.then(() => downloads.finish("Starting Python"), () => {});
 
   const starting = modules.then(([{ loadPyodide }, { default: createPyodideModule }]) => {
     answerFetch(`${runtime}pyodide.asm.wasm`, wasm.response);
@@ -37,16 +40,14 @@ export async function boot({ base = new URL(".", import.meta.url), onProgress = 
       env: { PYTHONPATH: manifest.stdlib },
       lockFileContents: { info: manifest.lockInfo, packages: {} },
       packageBaseUrl: runtime.href,
-      async fsInit(FS) {
-        await downloaded.catch(() => new Promise(() => {})); // Reported below.
-        downloads.report("Starting Python");
-        for (const pack of await packs) unpack(FS, pack);
-        files.attach(FS, await early);
-      },
+      // Python starts as soon as it can, while the packages are still arriving.
+      fsInit: async (FS) => unpack(FS, await stdlib.catch(never)),
     });
   });
   // Pyodide only logs a failed download, and then waits for ever.
   const [pyodide] = await Promise.all([starting, downloaded]);
+  for (const pack of packages) unpack(pyodide.FS, await pack);
+  files.attach(pyodide.FS, await early);
   pyodide.pyimport("manymesh._deferred").install(pyodide.toPy(manifest.deferred));
 
   const listeners = [];
@@ -82,10 +83,10 @@ class Downloads {
     return new URL(stamp ? `${escaped}?v=${stamp}` : escaped, this.#base).href;
   }
 
-  report(message) {
-    const [loaded, total] = [this.#loaded, this.#total];
-    this.#onProgress({ message, loaded, total, fraction: total ? Math.min(loaded / total, 1) : 0 });
-    if (message === "Starting Python") this.#onProgress = () => {};
+  /** The last report: downloads after start-up are silent. */
+  finish(message) {
+    this.#report(0, message);
+    this.#onProgress = () => {};
   }
 
   json(path) {
@@ -94,14 +95,33 @@ class Downloads {
 
   bytes(path, size, stamp) {
     this.#total += size;
-    return this.#guard(path, async () => collect(this.#counted(await this.#get(path, stamp))));
+    return this.#guard(path, async () => {
+      const response = await this.#get(path, stamp);
+      const bytes = response.clone().arrayBuffer();
+      return new Uint8Array((await Promise.all([bytes, this.#count(response)]))[0]);
+    });
   }
 
+  /** Inflates in a worker, which keeps going while Python blocks this thread. */
   pack(path, size, stamp) {
     this.#total += size;
     return this.#guard(path, async () => {
-      const body = this.#counted(await this.#get(path, stamp));
-      return collect(body.pipeThrough(new DecompressionStream("gzip")));
+      const script = URL.createObjectURL(new Blob([`onmessage = ${inflate}`], JAVASCRIPT));
+      const worker = new Worker(script);
+      worker.postMessage(this.url(path, stamp));
+      try {
+        return await new Promise((resolve, reject) => {
+          worker.onerror = () => reject(new Error("the page may not start a worker"));
+          worker.onmessage = ({ data }) => {
+            if (data.error) reject(new Error(data.error));
+            else if (data.inflated) resolve(new Uint8Array(data.inflated));
+            else this.#report(data.received);
+          };
+        });
+      } finally {
+        worker.terminate();
+        URL.revokeObjectURL(script);
+      }
     });
   }
 
@@ -113,9 +133,7 @@ class Downloads {
     });
     const complete = fetched.then(([, copy]) =>
       this.#guard(path, async () => {
-        let received = 0;
-        const count = new WritableStream({ write: (chunk) => void (received += chunk.length) });
-        await this.#counted(copy).pipeTo(count);
+        const received = await this.#count(copy);
         if (received !== size) throw new Error(`got ${received} bytes instead of ${size}`);
       }),
     );
@@ -126,7 +144,7 @@ class Downloads {
         original.headers.get("Content-Type") === headers["Content-Type"]
           ? original
           : new Response(original.body, { headers }),
-      () => new Promise(() => {}), // `complete` reports it.
+      never, // `complete` reports it.
     );
     return { response, complete };
   }
@@ -137,13 +155,18 @@ class Downloads {
     return response;
   }
 
-  #counted(response) {
-    const transform = (chunk, output) => {
-      this.#loaded += chunk.length;
-      this.report("Downloading Python");
-      output.enqueue(chunk);
-    };
-    return response.body.pipeThrough(new TransformStream({ transform }));
+  async #count(response) {
+    const reader = response.body.getReader();
+    let received = 0;
+    for (let chunk; (chunk = (await reader.read()).value); received += chunk.length) {
+      this.#report(chunk.length);
+    }
+    return received;
+  }
+
+  #report(received, message = "Downloading Python") {
+    const [loaded, total] = [(this.#loaded += received), this.#total];
+    this.#onProgress({ message, loaded, total, fraction: Math.min(loaded / total, 1) });
   }
 
   async #guard(path, download) {
@@ -164,14 +187,22 @@ function load(url) {
   return import(url).catch((error) => Promise.reject(downloadError(url, error)));
 }
 
-async function collect(stream) {
-  const chunks = [];
-  let size = 0;
-  await stream.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
-  for (const chunk of chunks) size += chunk.length;
-  const bytes = new Uint8Array(size);
-  for (const chunk of chunks.reverse()) bytes.set(chunk, (size -= chunk.length));
-  return bytes;
+/** Runs in a worker, from its source text, so it can use nothing else in this file. */
+async function inflate({ data: url }) {
+  const transform = (chunk, output) => {
+    postMessage({ received: chunk.length });
+    output.enqueue(chunk);
+  };
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const counted = response.body.pipeThrough(new TransformStream({ transform }));
+    const stream = counted.pipeThrough(new DecompressionStream("gzip"));
+    const inflated = await new Response(stream).arrayBuffer();
+    postMessage({ inflated }, [inflated]);
+  } catch (error) {
+    postMessage({ error: error.message || "it is damaged" });
+  }
 }
 
 /** Pyodide takes no bytes for its WebAssembly, so its one request gets the download in progress. */

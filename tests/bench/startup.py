@@ -35,8 +35,7 @@ window.started = new Promise((resolve, reject) => {
       const gl = canvas.getContext("webgl2");  // Waits until the frame has really been drawn.
       gl?.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
     }
-    const ms = performance.now();
-    resolve([ms, performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)]);
+    resolve(performance.now());
   };
   Object.defineProperty(window, "manymesh", {
     configurable: true,
@@ -50,17 +49,16 @@ window.started = new Promise((resolve, reject) => {
 
 
 @contextmanager
-def plain_host(folder):
+def plain_host(folder, log=subprocess.DEVNULL):
     command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as host:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as host:
         try:
             yield re.search(r"http://[\d.:]+/", host.stdout.readline().decode())[0]
         finally:
             host.terminate()
 
 
-def visit(playwright, profile, url, rasteriser):
-    """Returns the milliseconds and the bytes that it took."""
+def visit_ms(playwright, profile, url, rasteriser):
     options = launch_options(rasteriser)
     options["env"]["MESA_SHADER_CACHE_DIR"] = str(profile / "mesa")  # Cold with the profile.
     size = {"width": 640, "height": 360}
@@ -79,20 +77,33 @@ def measure(repeats=5, rasteriser="llvmpipe"):
         export("asteroids", host / "ours")
         shutil.copytree(fetch.npm_package(pins.PYODIDE), host / "bare")
         (host / "bare/index.html").write_text(BARE_PAGE)
-        with plain_host(host) as base, sync_playwright() as playwright:
+        log = Path(scratch, "requests.log")
+        with (
+            log.open("wb") as sink,
+            plain_host(host, sink) as base,
+            sync_playwright() as playwright,
+        ):
             for run in range(repeats):
                 for name, path in (("bare", BARE), ("cold_start", OURS), ("warm_start", OURS)):
                     profile = Path(scratch, f"{path[:4]}-{run}")
-                    visits[name].append(visit(playwright, profile, base + path, rasteriser))
-    ms = {name: statistics.median(ms for ms, _ in runs) for name, runs in visits.items()}
+                    visits[name].append(visit_ms(playwright, profile, base + path, rasteriser))
+        paths = set(re.findall(r'"GET /([^ ?]*)\S* HTTP/1.1" 200', log.read_text()))
+        files = [
+            host / path / "index.html" if path.endswith("/") else host / path for path in paths
+        ]
+        downloaded = {
+            site: sum(file.stat().st_size for file in files if file.is_relative_to(host / site))
+            for site in ("ours", "bare")
+        }
+    ms = {name: statistics.median(runs) for name, runs in visits.items()}
     peer = {"peer": ms["bare"], "peer_name": "bare cold loadPyodide()"}
     return {
         **{
             name: {"ours": ms[name], **peer, "ratio": ms[name] / ms["bare"]}
             for name in ("cold_start", "warm_start")
         },
-        "downloaded_bytes": visits["cold_start"][0][1],
-        "peer_downloaded_bytes": visits["bare"][0][1],
+        "downloaded_bytes": downloaded["ours"],
+        "peer_downloaded_bytes": downloaded["bare"],
     }
 
 

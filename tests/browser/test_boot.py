@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from manymesh.cli import bytecode, site
-from manymesh.cli.cache import sha256, write_atomically
+from manymesh.cli import bundles, bytecode, site
+from manymesh.cli.cache import cache_dir, sha256, write_atomically
 from manymesh.cli.driver import PageError
 from manymesh.cli.site import Site, Subject
 
@@ -148,3 +148,17 @@ def test_without_node_chromium_compiles_the_bytecode(page, monkeypatch):
     assert compiled["bad.py"] == b""
     code = "import marshal; exec(marshal.loads(bytes.fromhex(pyc)[16:])); n"
     assert page.python(code, pyc=compiled["good.py"].hex()) == 42
+
+
+def test_with_no_way_to_compile_the_page_runs_from_source(pages, tmp_path, monkeypatch, capsys):
+    bundles.runtime()
+    for name in ("npm", "wheels"):
+        shutil.copytree(cache_dir() / name, tmp_path / name)
+    monkeypatch.setenv("MANYMESH_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(bytecode, "find_chromium", lambda: None)
+
+    page = pages.bare()
+
+    assert "ships as source" in capsys.readouterr().err
+    assert page.python("import numpy; numpy.__file__").endswith("numpy/__init__.py")

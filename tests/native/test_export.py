@@ -66,6 +66,23 @@ def test_someone_elses_folder_or_file_is_refused(script, target):
     assert names(script.parent) == before
 
 
+def test_a_site_is_not_exported_over_its_own_copy_of_the_scene(script, tmp_path):
+    export(script, tmp_path / "site")
+
+    with pytest.raises(CommandError, match="would overwrite it"):
+        export(tmp_path / "site/scene/scene.py", tmp_path / "site")
+    assert (tmp_path / "site/scene/scene.py").exists()
+
+
+def test_a_virtual_environment_made_in_the_scene_folder_itself_stays_out(script, tmp_path):
+    for name in ("pyvenv.cfg", "bin/pip", "lib/python3.11/site-packages/a.py"):
+        write_atomically(script.parent / name, b"1")
+
+    export(script, tmp_path / "site")
+
+    assert names(tmp_path / "site/scene") == {"scene.py", "data/a.csv"}
+
+
 def test_an_edited_record_cannot_delete_outside_the_site(script, tmp_path):
     record = {"files": ["../project/scene.py", str(script)]}
     write_atomically(tmp_path / "site" / EXPORT_RECORD, json.dumps(record).encode())

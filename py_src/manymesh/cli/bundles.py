@@ -8,6 +8,7 @@ import contextlib
 import gzip
 import io
 import json
+import re
 import zipfile
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -36,10 +37,12 @@ _NUMPY_UNUSED = (
 _DEFERRED = {
     "numpy-rest": "numpy.fft numpy.polynomial numpy.testing numpy.linalg.lapack_lite",
     "stdlib-rest": """
-        _pydatetime _pydecimal _pyio _pyrepl argparse cProfile configparser dbm doctest
-        ftplib http imaplib mailbox multiprocessing optparse pdb pickletools plistlib poplib
-        pstats pydoc pydoc_data smtplib sqlite3 tarfile tomllib trace unittest venv wsgiref xml
-        xmlrpc zoneinfo""",
+        _pydatetime _pydecimal _pyio _pyrepl argparse asyncio.proactor_events
+        asyncio.windows_events bdb cProfile cmd concurrent.futures.process concurrent.interpreters
+        configparser dbm difflib doctest ftplib html http imaplib logging.config logging.handlers
+        mailbox modulefinder multiprocessing optparse pdb pickletools plistlib poplib profile pstats
+        pydoc pydoc_data smtplib socketserver sqlite3 tarfile tomllib trace tracemalloc unittest
+        urllib.request venv wave wsgiref xml xmlrpc zoneinfo""",
     **{wheel.name: wheel.name for wheel in pins.PURE_WHEELS},
 }
 BUNDLE_BY_MODULE = {
@@ -87,6 +90,14 @@ def runtime() -> Runtime:
         hashes[name] = sha256(data)
     write_atomically(folder / "index.json", json.dumps(hashes).encode())
     return Runtime(folder, hashes, compiled=bytecode is not None)
+
+
+def likely_bundles(script: str) -> set[str]:
+    """The deferred bundles worth downloading before a script runs; that imports nothing."""
+    imports = " ".join(re.findall(r"^\s*(?:import|from) .*|\b(?:np|numpy)\.\w+", script, re.M))
+    # Text files need charset_normalizer and colour names need webcolors, and both are small.
+    names = {*re.findall(r"\w+", imports), pins.CHARSET_NORMALIZER.name, pins.WEBCOLORS.name}
+    return {bundle for name, bundle in BUNDLE_BY_MODULE.items() if name.split(".")[-1] in names}
 
 
 def package_pack(*, compile_missing: bool) -> bytes:

@@ -15,6 +15,8 @@ def export(scene: str | Path, folder: Path) -> str:
     """Returns a report of what went in."""
     subject = Subject.named(scene)
     earlier = _earlier_files(folder)
+    if subject.mount and subject.mount.folder.is_relative_to(folder.resolve()):
+        raise CommandError(f"{scene} is inside {folder}, so export would overwrite it")
     left_out = _left_out(subject)
     site = Site(subject)
     files = site.static_files() | {"THIRD_PARTY_NOTICES.txt": third_party_notices()}

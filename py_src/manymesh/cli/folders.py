@@ -9,6 +9,8 @@ EXPORT_RECORD = "manymesh-export.json"
 MAX_FILES = 20_000
 
 _TOOL_FOLDERS = {"__pycache__", "node_modules", "__MACOSX"}
+# What `python -m venv .` leaves among the user's own files.
+_VENV_PARTS = {"pyvenv.cfg", "bin", "include", "lib", "lib64", "share", "Include", "Lib", "Scripts"}
 _REASON_BY_MARKER = {
     "pyvenv.cfg": "virtual environment",
     "conda-meta": "virtual environment",
@@ -39,6 +41,7 @@ def list_folder(root: Path) -> Listing:
     """Breadth first, so that a huge folder loses its deepest files and not the scene's own."""
     root = root.resolve()
     listing = Listing()
+    venv_parts = _VENV_PARTS if (root / "pyvenv.cfg").exists() else set()
     pending: deque[tuple[str, tuple[Path, ...]]] = deque([("", (root,))])
     while pending:
         prefix, trail = pending.popleft()
@@ -51,7 +54,9 @@ def list_folder(root: Path) -> Listing:
         for entry in entries:
             name, path = prefix + entry.name, Path(entry.path)
             try:
-                if entry.is_symlink():
+                if name in venv_parts:
+                    reason: str | None = "virtual environment"
+                elif entry.is_symlink():
                     path = path.resolve(strict=True)
                     reason = _reason_against_link(path, root, trail)
                 else:

@@ -148,12 +148,8 @@ class Site:
         return self._mounted
 
     def _manifest(self) -> bytes:
-        packs = [
-            [f"runtime/{name}", (self.runtime.folder / name).stat().st_size, pin[:12]]
-            for name, pin in self.runtime.sha256_by_name.items()
-            if name.endswith(".pack")
-        ]
-        packs.append(["runtime/manymesh.pack", len(self._package), sha256(self._package)[:12]])
+        packs = [self._bundle_entry(name) for name in ("stdlib.pack", "numpy.pack")]
+        packs.append(("runtime/manymesh.pack", len(self._package), sha256(self._package)[:12]))
         manifest = {
             "script": self.subject.script,
             "scene": self.subject.gallery_scene,
@@ -182,14 +178,15 @@ class Site:
             url: [file.size_bytes, file.stamp, url in early or _starts_with_bom(file)]
             for url, file in files.items()
         }
-        # Most scenes need the two small wheels; fetching them does not import them.
-        wanted = {pins.CHARSET_NORMALIZER.name, pins.WEBCOLORS.name}
-        wanted |= {pins.TRIMESH.name} if "trimesh" in script else set()
-        for name, pin in self.runtime.sha256_by_name.items():
-            if name.endswith(".zip"):
-                size_bytes = (self.runtime.folder / name).stat().st_size
-                table[f"runtime/{name}"] = [size_bytes, pin[:12], Path(name).stem in wanted]
+        wanted = bundles.likely_bundles(script)
+        for name in sorted(set(bundles.BUNDLE_BY_MODULE.values())):
+            url, size_bytes, stamp = self._bundle_entry(name)
+            table[url] = [size_bytes, stamp, name in wanted]
         return table
+
+    def _bundle_entry(self, name: str) -> tuple[str, int, str]:
+        size_bytes = (self.runtime.folder / name).stat().st_size
+        return f"runtime/{name}", size_bytes, self.runtime.sha256_by_name[name][:12]
 
     def _early_urls(self, files: dict[str, File], script: str) -> set[str]:
         early: set[str] = set()

@@ -1,0 +1,127 @@
+"""`serve`, `export` and `screenshot`, through to the pixels."""
+
+import contextlib
+import functools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from manymesh.cli.cache import write_atomically
+from manymesh.cli.export import export
+from manymesh.cli.main import main
+from manymesh.testing.pictures import pixels
+
+QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
+SCRIPT = """
+import manymesh as mm
+from palette import COLOR
+
+p = mm.params(background="#0000ff")
+scene = mm.Scene(background=p.background)
+scene.add(mm.load("models/quad.obj"), position=[[0, 0, 0]], color=COLOR, unlit=True)
+scene.camera.look_at((0, 0, 0), eye=(0, 0, 9))
+"""
+RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
+
+
+@pytest.fixture
+def script(tmp_path):
+    files = {"scene.py": SCRIPT, "palette.py": "COLOR = 'red'", "models/quad.obj": QUAD}
+    for name, text in files.items():
+        write_atomically(tmp_path / "project" / name, text.encode())
+    return tmp_path / "project/scene.py"
+
+
+def centre_and_corner(picture):
+    image = pixels(picture)
+    return image[len(image) // 2, image.shape[1] // 2].tolist(), image[0, 0].tolist()
+
+
+@contextlib.contextmanager
+def plain_host(folder):
+    """Sends no special header, and does not even know WebAssembly's type."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def guess_type(self, path):
+            return "text/plain" if path.endswith(".wasm") else super().guess_type(path)
+
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Handler, directory=folder)
+    ) as host:
+        threading.Thread(target=host.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{host.server_port}/"
+        host.shutdown()
+
+
+def command(*arguments):
+    """In a thread of its own, since a thread can hold only one Playwright."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(main, [str(argument) for argument in arguments]).result()
+
+
+def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_path):
+    export(script, tmp_path / "www/my site/v1")
+    (tmp_path / "www/blank.html").write_text('<link rel="icon" href="data:,">')
+
+    with plain_host(tmp_path / "www") as host:
+        page = pages.open(host, path="blank.html", wait=False)
+        answers = {}
+        page.page.context.on("request", lambda request: answers.setdefault(request.url, None))
+        page.page.context.on("response", lambda r: answers.update({r.url: r.status}))
+        page.page.goto(host + "my site/v1/?paused=1")
+        page.ready()
+        assert page.python("import trimesh; len(trimesh.creation.box().faces)") == 12
+        image = page.page.locator("canvas").first.screenshot()
+        assert RED in pixels(image).reshape(-1, 3).tolist()
+
+    asked = {url: code for url, code in answers.items() if not url.startswith(("blob:", "data:"))}
+    assert any("numpy.pack" in url for url in asked)
+    assert all(url.startswith(host + "my%20site/v1/") for url in asked), asked
+    assert set(asked.values()) == {200}
+
+
+def test_saving_a_module_or_a_model_redraws_in_the_same_interpreter(pages, script):
+    page = pages.open(script, live=True)
+    page.python("still_here = True")
+
+    def wait_for(expected):
+        for _ in range(300):
+            if (found := centre_and_corner(page.screenshot())) == expected:
+                return
+            page.page.wait_for_timeout(100)
+        raise AssertionError(f"the page shows {found}, not {expected}")
+
+    wait_for((RED, BLUE))
+    (script.parent / "palette.py").write_text("COLOR = 'lime'")
+    wait_for((GREEN, BLUE))
+    (script.parent / "models/quad.obj").write_text("v -99 -9 0\nv 99 -9 0\nv 0 99 0\nf 1 2 3\n")
+    wait_for((GREEN, GREEN))
+    assert page.python("still_here")
+
+
+def test_screenshot_takes_parameters_and_a_size(script, tmp_path):
+    output = tmp_path / "new/picture.png"
+
+    assert command("screenshot", script, "-o", output, "--size=90x60", "-pbackground=#00ff00") == 0
+
+    assert pixels(output).shape == (60, 90, 3)
+    assert centre_and_corner(output) == (RED, GREEN)
+
+
+def test_screenshot_of_a_broken_script_shows_its_line_and_writes_nothing(script, tmp_path, capsys):
+    script.write_text("x = 0\n1 / x\n")
+
+    assert command("screenshot", script, "-o", tmp_path / "picture.png") == 1
+
+    message = capsys.readouterr().err
+    assert "ZeroDivisionError" in message and "line 2" in message
+    assert not (tmp_path / "picture.png").exists()
+
+
+def test_serving_a_model_shows_it(pages, script):
+    page = pages.open(script.parent / "models/quad.obj")
+
+    centre, corner = centre_and_corner(page.screenshot())
+    assert page.stats()["instances_drawn"] >= 1 and centre != corner
