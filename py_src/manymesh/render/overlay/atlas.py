@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from manymesh.gl import constants as C
-from manymesh.gl.protocol import GL
+from manymesh.gpu.device import Device
 
 _FIRST_SIZE_PX = 512
 _GUTTER_PX = 1  # So that filtering never reaches a neighbour.
@@ -26,9 +26,9 @@ class AtlasFullError(Exception):
 
 
 class GlyphAtlas:
-    def __init__(self, gl: GL) -> None:
-        self._gl = gl
-        self._most_px = min(4096, gl.getParameter(C.MAX_TEXTURE_SIZE) or 2048)
+    def __init__(self, device: Device) -> None:
+        self._device, self._gl = device, device.gl
+        self._most_px = min(4096, device.max_texture_px)
         self.size_px = _FIRST_SIZE_PX
         self.texture = 0
         self.generation = 0  # Glyphs of an earlier generation are gone.
@@ -48,18 +48,14 @@ class GlyphAtlas:
         self._last_resort = attempt > 0 and self.size_px == self._most_px
         if attempt > 0:
             self.size_px = min(self.size_px * 2, self._most_px)
-        self.dispose()
-
-    def end_layout(self) -> None:
-        self._last_resort = False
-
-    def dispose(self) -> None:
-        if self.texture:
-            self._gl.deleteTexture(self.texture)
+        self._device.delete(self.texture)
         self.texture = self.dropped = 0
         self.generation += 1
         self._glyphs.clear()
         self._shelves.clear()
+
+    def end_layout(self) -> None:
+        self._last_resort = False
 
     def bind(self) -> None:
         """Bind to the active unit."""
@@ -67,7 +63,7 @@ class GlyphAtlas:
         if self.texture:
             gl.bindTexture(C.TEXTURE_2D, self.texture)
             return
-        self.texture = gl.createTexture()
+        self.texture = self._device.create("Texture")
         gl.bindTexture(C.TEXTURE_2D, self.texture)
         gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA8, self.size_px, self.size_px)
         gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MIN_FILTER, C.LINEAR)

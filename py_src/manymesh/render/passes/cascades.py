@@ -22,6 +22,7 @@ class Cascade(NamedTuple):
     center: Vector
     radius: float
     clip_from_center: NDArray[np.float64]  # Orthographic; acts on positions minus `center`.
+    radii_from_depth: tuple[float, float]  # Scale and offset, to radii behind the centre.
 
     def clip_from(self, origin: Vector) -> NDArray[np.float64]:
         """The same projection, acting on positions minus `origin`."""
@@ -91,4 +92,4 @@ def _cascade(
     matrix = np.identity(4)
     matrix[:3, :3] = axes * np.array([[1 / radius], [1 / radius], [-2 / depth]])
     matrix[2, 3] = 2 * top / depth - 1
-    return Cascade(center, radius, matrix)
+    return Cascade(center, radius, matrix, (depth / 2 / radius, (depth / 2 - top) / radius))

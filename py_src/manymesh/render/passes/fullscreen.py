@@ -1,0 +1,66 @@
+"""Draws one triangle over a target, and blurs through a target's mip levels."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from manymesh.gpu.encoder import CommandEncoder, Viewport
+from manymesh.gpu.pipeline import Pipeline
+from manymesh.gpu.target import Target, TargetView
+from manymesh.render.passes.run import Shared
+
+Inputs = Mapping[str, TargetView | tuple[float, ...]]
+
+
+def fullscreen_pipeline(
+    shared: Shared, fragment_file: str, defines: tuple[str, ...] = (), **state: Any
+) -> Pipeline:
+    program = shared.device.program("fullscreen.vert", fragment_file, defines)
+    return Pipeline(program, **{"depth_test": False, "cull": False, **state})
+
+
+def destination(shared: Shared, view: TargetView) -> tuple[int, Viewport]:
+    return shared.pool.framebuffer([view]), (0, 0, *view.size)
+
+
+def draw_triangle(
+    encoder: CommandEncoder,
+    name: str,
+    into: tuple[int, Viewport],
+    pipeline: Pipeline,
+    inputs: Inputs,
+) -> None:
+    with encoder.begin_pass(name, *into) as render_pass:
+        render_pass.set_pipeline(pipeline)
+        unit = 0
+        for uniform, value in inputs.items():
+            if isinstance(value, TargetView):
+                value.bind(unit)
+                pipeline.program.set(uniform, (unit,))
+                unit += 1
+            else:
+                pipeline.program.set(uniform, value)
+        render_pass.draw_arrays(None, 3)
+
+
+def blur(
+    encoder: CommandEncoder,
+    shared: Shared,
+    source: TargetView,
+    chain: Target,
+    levels: int,
+    spread: float = 1.0,
+    share: float = 1.0,
+) -> None:
+    """Shrinks `source` down the chain's levels, then grows it back into the first.
+
+    With `share` below 1, each level keeps some of its own sharper picture.
+    """
+    shrink = fullscreen_pipeline(shared, "shrink.frag")
+    grow = fullscreen_pipeline(shared, "grow.frag", blend="over" if share < 1 else None)
+    views = [chain.view(level, 1) for level in range(min(levels, chain.spec.levels))]
+    for larger, smaller in zip([source, *views], views, strict=False):
+        inputs: Inputs = {"source": larger, "spread": (spread,)}
+        draw_triangle(encoder, "shrink", destination(shared, smaller), shrink, inputs)
+    for smaller, larger in zip(views[::-1], views[-2::-1], strict=False):
+        inputs = {"source": smaller, "spread": (spread / 2,), "share": (share,)}
+        draw_triangle(encoder, "grow", destination(shared, larger), grow, inputs)

@@ -1,0 +1,87 @@
+"""What a scene asks for, reduced to what this device can do, with the reasons for any gap."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manymesh.gl import constants as C
+from manymesh.gpu.device import Device
+from manymesh.gpu.target_spec import TargetFormat
+
+DEFAULT_SAMPLES = 4
+
+
+class Request(NamedTuple):
+    """Everything that the graph's shape depends on."""
+
+    shadows: bool
+    bloom: bool
+    msaa: int
+    sky: bool
+    fog: bool
+    passes: tuple[Callable[..., Any], ...]
+    shared: bool
+    shadow_tile_px: int
+    is_inset: bool
+
+
+class Settings(NamedTuple):
+    request: Request
+    offscreen: bool
+    samples: int
+    color_format: TargetFormat
+    mesh_defines: frozenset[str]
+    notes: tuple[str, ...]
+
+
+def amount(name: str, value: Any) -> float | None:
+    """The number in a switch that takes one; None if it is simply on."""
+    if isinstance(value, bool | np.bool_) or value == 1:
+        return None
+    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise ValueError(f"scene.{name} is {value!r}; give True, False or a positive number")
+    return float(value)
+
+
+def settle(request: Request, device: Device) -> Settings:
+    gl, notes = device.gl, []
+    if isinstance(request.msaa, bool) and request.msaa:
+        request = request._replace(msaa=DEFAULT_SAMPLES)
+    if not (isinstance(request.msaa, Integral) and request.msaa >= 0):
+        raise ValueError(
+            f"scene.msaa is {request.msaa!r}; give a sample count such as 0, 2, 4 or 8"
+        )
+    samples = int(request.msaa) if request.msaa > 1 else 0
+    offscreen = request.bloom or bool(request.passes) or request.is_inset
+    if offscreen or samples != DEFAULT_SAMPLES:
+        most = gl.getParameter(C.MAX_SAMPLES) or 0
+        if samples > most:
+            notes.append(f"msaa is {most}, not {samples}: this device has no more samples")
+            samples = most
+    if not offscreen and request.msaa != DEFAULT_SAMPLES:
+        if request.shared:
+            notes.append(f"msaa={request.msaa} is ignored: the host's framebuffer sets the samples")
+        else:
+            gl.bindFramebuffer(C.FRAMEBUFFER, 0)
+            offscreen = samples != gl.getParameter(C.SAMPLES)
+
+    color_format: TargetFormat = "rgba8"
+    if request.bloom:
+        if gl.getExtension("EXT_color_buffer_float"):
+            color_format = "rgba16f"
+        else:
+            notes.append(
+                "bloom is 8-bit, so nothing glows brighter than white: this device cannot draw "
+                "into float targets (EXT_color_buffer_float)"
+            )
+    if offscreen and request.shared:
+        notes.append(
+            "translucent surfaces get no bloom and no added pass: in a shared context they are "
+            "drawn last, to blend with the host's picture"
+        )
+    switches = {"SHADOWS": request.shadows, "FOG": request.fog, "GLOW": request.bloom}
+    defines = frozenset(name for name, on in switches.items() if on)
+    return Settings(request, offscreen, samples, color_format, defines, tuple(notes))

@@ -1,0 +1,33 @@
+// Finishes a picture that was drawn off screen. Its colours are sRGB-encoded, and may pass 1.
+#include "srgb.glsl"
+
+uniform sampler2D picture;
+uniform sampler2D bloom;
+uniform sampler2D depth;
+uniform float bloom_strength;
+
+in vec2 uv;
+out vec4 out_color;
+
+// Leaves colours up to the knee alone, so that turning bloom on does not regrade a scene.
+// Brighter ones bend towards white.
+vec3 tone_map(vec3 color) {
+    const float KNEE = 0.8;
+    float peak = max(max(color.r, color.g), max(color.b, KNEE));
+    float over = peak - KNEE;
+    float bent = KNEE + (1.0 - KNEE) * over / (over + 1.0 - KNEE);
+    float lost = peak - bent;
+    return mix(color * (bent / peak), vec3(bent), lost / (lost + 6.0));
+}
+
+void main() {
+    out_color = texture(picture, uv);
+#ifdef BLOOM
+    vec3 light = linear_from_srgb(clamp(out_color.rgb, 0.0, 64.0));
+    light += texture(bloom, uv).rgb * bloom_strength;
+    out_color.rgb = srgb_from_linear(tone_map(light));
+#endif
+#ifdef DEPTH
+    gl_FragDepth = texture(depth, uv).r;
+#endif
+}
