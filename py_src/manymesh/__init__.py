@@ -9,6 +9,8 @@ from manymesh.formats.model import Mesh, Model, Part
 from manymesh.formats.problems import FormatError, Problem
 from manymesh.scene.camera import Camera
 from manymesh.scene.instances import InstanceSet
+from manymesh.scene.page import page
+from manymesh.scene.params import Range, live_params, params
 from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit, Scene
 

@@ -1,6 +1,6 @@
 """Long reads are generators, so that a page can paint between their steps."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -13,15 +13,19 @@ class Progress(NamedTuple):
 
 Steps = Generator[Progress, None, T]
 
+watcher: Callable[[Progress], None] | None = None  # The page's progress bar.
+
 
 def finish(steps: Steps[T]) -> T:
-    """Runs the steps without pausing, and gives their result."""
+    """Runs the steps to their end, and gives their result."""
     while True:
         try:
-            next(steps)
+            progress = next(steps)
         except StopIteration as done:
             result: T = done.value
             return result
+        if watcher is not None:
+            watcher(progress)
 
 
 def within(steps: Steps[T], start: float, stop: float) -> Steps[T]:

@@ -1,0 +1,1 @@
+"""The running page: scripts, parameters, clock, input and reload."""

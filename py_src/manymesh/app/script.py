@@ -1,0 +1,154 @@
+"""Runs a scene script, in the page or natively."""
+
+import linecache
+import os
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import wraps
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from manymesh.formats.load import script_dir
+from manymesh.formats.text import decode
+from manymesh.scene.page import Page
+from manymesh.scene.params import Parameters
+from manymesh.scene.scene import Scene
+
+_MODULE_NAME = "__scene__"
+_DECLARED_ENCODING = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*coding[:=]")
+_page: Any = import_module("manymesh.scene.page")
+_params: Any = import_module("manymesh.scene.params")
+
+
+class ScriptError(ValueError):
+    """A script ran, but gave nothing to show."""
+
+
+class Run:
+    """One run of a script, and the surroundings that its code expects.
+
+    Those are its folder (as the working directory, and for imports), its own copies of the modules
+    beside it, `mm.params` and `mm.page`. They hold only between `enter` and `leave`, so two runs
+    never see each other, and a failed one leaves the last one working.
+    """
+
+    scene: Scene
+
+    def __init__(self, path: Path, params: Parameters, page: Page) -> None:
+        self.path, self.params, self.page = path, params, page
+        self.module = ModuleType(_MODULE_NAME)
+        self.module.__file__ = str(path)
+        self._modules = {_MODULE_NAME: self.module}
+        self._outside: tuple[Any, ...] | None = None
+
+    def enter(self) -> None:
+        if self._outside is None:
+            folder, cwd = self.path.parent, os.getcwd()
+            os.chdir(folder)
+            self._outside = (cwd, script_dir.get(), _page.current, _params.current)
+            self._modules_outside = dict(sys.modules)
+            self._wrote_no_bytecode = sys.dont_write_bytecode
+            # Cached bytecode is dated in whole seconds, and would hide a quick edit.
+            sys.dont_write_bytecode = True
+            sys.path.insert(0, str(folder))
+            sys.modules.update(self._modules)
+            script_dir.set(folder)
+            _page.current, _params.current = self.page, self.params
+
+    def leave(self) -> None:
+        if self._outside is None:
+            return
+        cwd, outer_dir, _page.current, _params.current = self._outside
+        self._outside = None
+        os.chdir(cwd)
+        script_dir.set(outer_dir)
+        sys.dont_write_bytecode = self._wrote_no_bytecode
+        for name in sys.modules.keys() - self._modules_outside.keys():
+            if self._is_beside(name):
+                self._modules[name] = sys.modules[name]
+        for name in self._modules:
+            sys.modules.pop(name, None)
+            if name in self._modules_outside:
+                sys.modules[name] = self._modules_outside[name]
+        if str(self.path.parent) in sys.path:
+            sys.path.remove(str(self.path.parent))
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        nested = self._outside is not None
+        self.enter()
+        try:
+            yield
+        finally:
+            if not nested:
+                self.leave()
+
+    def execute(self) -> None:
+        """Runs the script's top level, and finds its scene."""
+        source, filename = _read_source(self.path), str(self.path)
+        linecache.clearcache()
+        # No date, so that tracebacks keep this text and never decode the file themselves.
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        sys.path_importer_cache.pop(str(self.path.parent), None)
+        with self.entered():
+            exec(compile(source, filename, "exec", dont_inherit=True), vars(self.module))
+        scene = getattr(self.module, "scene", None)
+        if scene is None and self.page._draw is not None:
+            scene = Scene()
+        if not isinstance(scene, Scene):
+            found = "no `scene`" if scene is None else f"a `scene` of type {type(scene).__name__}"
+            raise ScriptError(
+                f"{self.path.name} has {found}; write `scene = mm.Scene()` at its top level, "
+                "outside any function or `__main__` test"
+            )
+        self.scene = scene
+
+    def _is_beside(self, name: str) -> bool:
+        """By where its top package lies, since a virtual environment may be in the folder too."""
+        top = getattr(sys.modules.get(name.partition(".")[0]), "__spec__", None)
+        if top is None or top.name == "manymesh":
+            return False
+        places = top.submodule_search_locations or [top.origin or ""]
+        return any(os.path.dirname(place) == str(self.path.parent) for place in places)
+
+    def _scoped(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self.entered():
+                return function(*args, **kwargs)
+
+        return call
+
+
+def _read_source(path: Path) -> str:
+    data = path.read_bytes()
+    if _DECLARED_ENCODING.match(data):
+        from importlib.util import decode_source
+
+        return decode_source(data)
+    return decode(data, path.name)
+
+
+def run_script(
+    path: str | os.PathLike[str],
+    values: Mapping[str, Any] | None = None,
+    *,
+    opened: str | os.PathLike[str] | None = None,
+    cache: dict[Any, Any] | None = None,
+    carried: Collection[str] = (),
+) -> Run:
+    """Runs a script outside the page. `values` stand in for the URL's parameters."""
+    page = Page(None if opened is None else Path(opened).resolve(), cache)
+    run = Run(Path(path).resolve(), Parameters(values or {}, carried), page)
+    run.execute()
+    # The page stays inside a run. Here, each way into the script's callbacks enters it.
+    for name in ("step", "seek", "emit"):
+        setattr(run.scene, name, run._scoped(getattr(run.scene, name)))
+    page.buttons = {label: run._scoped(press) for label, press in page.buttons.items()}
+    if page._draw is not None:
+        page._draw = run._scoped(page._draw)
+    return run
