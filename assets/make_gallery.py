@@ -49,14 +49,14 @@ def write_faceted(path, sections, header=()):
 # Shapes
 
 
-def lump(corners, seed, stretch=(1, 1, 1), roughness=0.2):
+def lump(corners, seed, stretch=(1, 1, 1), roughness=0.2, at=(0, 0, 0)):
     """The convex hull of jittered points on a sphere, as outward triangles."""
     rng = np.random.default_rng(seed)
     height = 1 - 2 * (np.arange(corners) + 0.5) / corners
     angle = np.arange(corners) * np.pi * (3 - np.sqrt(5))
     ring = np.sqrt(1 - height**2)
     points = np.stack([ring * np.cos(angle), height, ring * np.sin(angle)], axis=1)
-    points = (points + rng.uniform(-roughness, roughness, points.shape)) * stretch
+    points = (points + rng.uniform(-roughness, roughness, points.shape)) * stretch + at
     hull = []
     for triple in combinations(range(corners), 3):
         a, b, c = points[list(triple)]
@@ -215,10 +215,13 @@ def make_world():
     write_faceted("world/pine.obj", pine)
 
     # The leaves are pale, so that each instance's colour gives its season.
-    boughs = [lump(16, 1, (2.9, 2.5, 2.9)) + [0, 5.4, 0], lump(9, 2, (2, 1.7, 2)) + [1.7, 4, 0.9]]
+    boughs = [
+        lump(16, 1, (2.9, 2.5, 2.9), at=(0, 5.4, 0)),
+        lump(9, 2, (2, 1.7, 2), at=(1.7, 4, 0.9)),
+    ]
     broadleaf = {
         "g near": np.concatenate([trunk, painted(np.concatenate(boughs), *leaves)]),
-        "g middle": painted(lump(9, 1, (3.4, 3.3, 3.4)) + [0, 4.4, 0], *leaves),
+        "g middle": painted(lump(9, 1, (3.4, 3.3, 3.4), at=(0, 4.4, 0)), *leaves),
         "g far": painted(cone(4, 4, 1.5, 7.5), *leaves),
     }
     write_faceted("world/broadleaf.obj", broadleaf)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import report
+import startup
 from chart import chart
 from contest import FULL, OURS, QUICK, summary
 from playwright.sync_api import Error as BrowserError
@@ -18,6 +19,7 @@ from stage import HERE, SIZE_PX, open_stage
 from manymesh.cli.chromium import RASTERISER_FLAGS
 from manymesh.cli.driver import Browser
 
+SOFTWARE_RASTERISER = "llvmpipe" if sys.platform == "linux" else "swiftshader"
 FRAME_ROWS = ("static", "static_frame", "build", "sparse", "dynamic", "translate", "railway")
 STARTUP_TARGETS = {"cold_start": 0.9, "warm_start": 0.5}
 OTHER_ROWS = ("cubes", "fixed_cost", "distinct", "scaling")
@@ -46,7 +48,8 @@ def parse_arguments():
     parser.add_argument(
         "--rasteriser",
         choices=RASTERISER_FLAGS,
-        help="by default a software one; gpu uses the machine's own",
+        default=os.environ.get("MANYMESH_RASTERISER") or SOFTWARE_RASTERISER,
+        help="%(default)s by default; gpu uses the machine's own",
     )
     return parser.parse_args()
 
@@ -74,15 +77,13 @@ def machine(browser):
     }
 
 
-def startup_rows(browser, effort):
-    import startup
-
-    measured, downloaded_bytes = startup.measure(browser, runs=effort.repeats)
+def startup_rows(effort, rasteriser):
+    measured = startup.measure(effort.repeats, rasteriser)
     rows = {}
     for name, target in STARTUP_TARGETS.items():
         ours, peer, peer_name = (measured[name][key] for key in ("ours", "peer", "peer_name"))
         rows[name] = compared(ours, peer, peer_name, "to first frame, ms", target)
-    rows["cold_start"]["downloaded_bytes"] = downloaded_bytes
+    rows["cold_start"]["downloaded_bytes"] = measured["downloaded_bytes"]
     return rows
 
 
@@ -101,8 +102,7 @@ def main():
         ):
             print(f"\n## {name}\n\n{text}", flush=True)
 
-    if arguments.rasteriser:
-        os.environ["MANYMESH_RASTERISER"] = arguments.rasteriser
+    os.environ["MANYMESH_RASTERISER"] = arguments.rasteriser
     with Browser() as browser, open_stage(browser) as stage:
         if arguments.profile:
             return profile(stage, arguments.profile, effort)
@@ -115,10 +115,10 @@ def main():
                 print(f"\n{name} failed: {error}", file=sys.stderr, flush=True)
                 stage.close_pages()
         about = {"machine": machine(browser)}
-        if wanted := [name for name in STARTUP_TARGETS if name in arguments.only]:
-            measured = startup_rows(browser, effort)
-            for name in wanted:
-                keep(name, measured[name])
+    if wanted := [name for name in STARTUP_TARGETS if name in arguments.only]:
+        measured = startup_rows(effort, arguments.rasteriser)
+        for name in wanted:
+            keep(name, measured[name])
 
     results = {name: results[name] for name in ROWS if name in results} | about
     print(f"\n## Summary\n\n{report.headline(results)}\n")

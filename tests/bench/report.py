@@ -48,8 +48,8 @@ def scaling_table(row):
         for count, own in row["by_count"].items()
     ]
     return (
-        f"{table(header, rows)}\n\nHeld and peak count what manymesh allocates; the heap also holds "
-        f"Python and the scene's own arrays. Held per instance at 1,000,000: "
+        f"{table(header, rows)}\n\nHeld and peak count what manymesh allocates; the heap also "
+        "holds Python and the scene's own arrays. Held per instance at 1,000,000: "
         f"{row['heap_bytes_per_instance']:.0f} bytes. For 100 times the instances, no figure grows "
         f"more than {figure(max(row['growth'].values()))} times."
     )
@@ -65,8 +65,8 @@ def details(name, row):
     text = engine_table(row["engines"]) if "engines" in row else ""
     if name == "sparse":
         text += (
-            f"\n\nmanymesh sends {row['sent_per_changed']:.2f} times the changed records, which are "
-            f"{row['record_bytes']} bytes each (target: 1.25)."
+            f"\n\nmanymesh sends {row['sent_per_changed']:.2f} times the changed records, "
+            f"which are {row['record_bytes']} bytes each (target: 1.25)."
         )
     return text
 
