@@ -1,17 +1,80 @@
-"""Draw many copies of a mesh in a web page, from Python."""
+"""Draw many copies of a mesh in a web page, from Python.
+
+Names are imported on first use, so that the command line starts without NumPy and the page loads
+only what its scene needs.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from manymesh.formats.load import load, load_texture
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Mesh, Model, Part
-from manymesh.formats.problems import FormatError, Problem
-from manymesh.scene.camera import Camera
-from manymesh.scene.instances import InstanceSet
-from manymesh.scene.page import page
-from manymesh.scene.params import Range, live_params, params
-from manymesh.scene.reasons import DrawPath, Reason
-from manymesh.scene.scene import Hit, Scene
+if TYPE_CHECKING:
+    from manymesh import rail as rail
+    from manymesh import testing as testing
+    from manymesh.formats.load import load as load
+    from manymesh.formats.load import load_table as load_table
+    from manymesh.formats.load import load_texture as load_texture
+    from manymesh.formats.material import Material as Material
+    from manymesh.formats.material import Texture as Texture
+    from manymesh.formats.model import Mesh as Mesh
+    from manymesh.formats.model import Model as Model
+    from manymesh.formats.model import Part as Part
+    from manymesh.formats.problems import FormatError as FormatError
+    from manymesh.formats.problems import Problem as Problem
+    from manymesh.formats.table import Table as Table
+    from manymesh.gpu.source import ShaderError as ShaderError
+    from manymesh.render.renderer import Renderer as Renderer
+    from manymesh.render.stats import FrameStats as FrameStats
+    from manymesh.render.upload_queue import UploadQueue as UploadQueue
+    from manymesh.scene import page as page
+    from manymesh.scene.camera import Camera as Camera
+    from manymesh.scene.colormap import colormap as colormap
+    from manymesh.scene.instances import InstanceSet as InstanceSet
+    from manymesh.scene.params import Range as Range
+    from manymesh.scene.params import live_params as live_params
+    from manymesh.scene.params import params as params
+    from manymesh.scene.reasons import DrawPath as DrawPath
+    from manymesh.scene.reasons import Reason as Reason
+    from manymesh.scene.scene import Hit as Hit
+    from manymesh.scene.scene import Scene as Scene
 
-__all__ = []
+_MODULES = {"page": "scene.page", "rail": "rail", "testing": "testing"}
+_LAZY = {
+    "Camera": "scene.camera",
+    "DrawPath": "scene.reasons",
+    "FormatError": "formats.problems",
+    "FrameStats": "render.stats",
+    "Hit": "scene.scene",
+    "InstanceSet": "scene.instances",
+    "Material": "formats.material",
+    "Mesh": "formats.model",
+    "Model": "formats.model",
+    "Part": "formats.model",
+    "Problem": "formats.problems",
+    "Range": "scene.params",
+    "Reason": "scene.reasons",
+    "Renderer": "render.renderer",
+    "Scene": "scene.scene",
+    "ShaderError": "gpu.source",
+    "Table": "formats.table",
+    "Texture": "formats.material",
+    "UploadQueue": "render.upload_queue",
+    "colormap": "scene.colormap",
+    "live_params": "scene.params",
+    "load": "formats.load",
+    "load_table": "formats.load",
+    "load_texture": "formats.load",
+    "params": "scene.params",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"manymesh.{_MODULES[name]}")
+    if name not in _LAZY:
+        raise AttributeError(f"module 'manymesh' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"manymesh.{_LAZY[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*_LAZY, *_MODULES]

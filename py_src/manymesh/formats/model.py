@@ -152,7 +152,7 @@ class Model:
         members: dict[str, list[Part]] = {}
         for part in self.parts:
             members.setdefault(part.group, []).append(part)
-        return {group: Model(parts, self.name) for group, parts in members.items()}
+        return {group: self._derived(parts) for group, parts in members.items()}
 
     @property
     def materials(self) -> list[Material]:
@@ -178,7 +178,7 @@ class Model:
         if changes:
             changed = {old: new.replace(**changes) for old, new in changed.items()}
         parts = [replace(part, material=changed[part.material]) for part in self.parts]
-        return Model(parts, self.name, self.problems)
+        return self._derived(parts, self.problems)
 
     def variant(self, material: Material | None, unlit: bool) -> "Model":
         """`with_material`, remembered, so that queueing it every frame prepares it once."""
@@ -189,6 +189,9 @@ class Model:
             changes = {"light_mode": "unlit"} if unlit else {}
             self._variants[key] = self.with_material(material, **changes)
         return self._variants[key]
+
+    def _derived(self, parts: list[Part], problems: Iterable[Problem] = ()) -> "Model":
+        return Model(parts, self.name, problems)
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.parts)} parts, {self.triangles} triangles>"

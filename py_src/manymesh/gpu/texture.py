@@ -41,6 +41,7 @@ class ImageTexture:
         self.limit_px = device.max_texture_px
         self.full_size_px: tuple[int, int] | None = None
         self.size_px = (0, 0)
+        self._stored_limit_px: int | None = None
         self.problems: list[Problem] = []
         self._encoded = {index: layer.data for index, layer in enumerate(layers) if layer.data}
         self._decoding: dict[int, int] = {}
@@ -49,38 +50,48 @@ class ImageTexture:
                 self._report(layer, "the image is missing")
         self._decode((0, 0))
 
+    @property
+    def nbytes(self) -> int:
+        """With the mipmaps, which add a third."""
+        return self.size_px[0] * self.size_px[1] * len(self.layers) * 4 * 4 // 3
+
+    def measure(self) -> None:
+        """Learns `full_size_px`, once the first decode has finished."""
+        if self.full_size_px is None and (sizes := self._decoded_sizes()) is not None:
+            sizes += [each.pixels.shape[1::-1] for each in self.layers if each.pixels is not None]
+            widths, heights = zip(*sizes or [(_PLACEHOLDER_PX, _PLACEHOLDER_PX)], strict=True)
+            self.full_size_px = max(widths), max(heights)
+
     def advance(self) -> bool:
         """Takes the next step towards the wanted size; False while waiting for the browser."""
-        gl = self._device.gl
-        while True:
-            sizes = {index: gl.imageSize(image) for index, image in self._decoding.items()}
-            if None in sizes.values():
-                if not self.handle:
-                    self._store((1, 1), _WHITE)
-                return False
-            for index in [index for index, size in sizes.items() if size == (0, 0)]:
-                self._report(self.layers[index], "the browser cannot decode this image")
-                self._discard(self._decoding.pop(index))
-                del sizes[index], self._encoded[index]
-            if self.full_size_px is None:
-                shapes = [
-                    each.pixels.shape[1::-1] for each in self.layers if each.pixels is not None
-                ]
-                known = [*sizes.values(), *shapes] or [(_PLACEHOLDER_PX, _PLACEHOLDER_PX)]
-                self.full_size_px = max(size[0] for size in known), max(size[1] for size in known)
-                self.size_px = (0, 0)
+        if self._stored_limit_px == self.limit_px and not self._decoding:
+            return True
+        while self.full_size_px and (sizes := self._decoded_sizes()) is not None:
             width, height = self.full_size_px
             shrink = min(1.0, min(self.limit_px, self._device.max_texture_px) / max(width, height))
             wanted = max(1, round(width * shrink)), max(1, round(height * shrink))
-            if wanted != self.size_px:
-                if len(sizes) < len(self._encoded) or any(
-                    size != wanted for size in sizes.values()
-                ):
+            if wanted != self.size_px or self._stored_limit_px is None:
+                if sizes != [wanted] * len(self._encoded):
                     self._decode(wanted)
                     continue
                 self._store(wanted)
             self._stop_decoding()
+            self._stored_limit_px = self.limit_px
             return True
+        if not self.handle:
+            self._store((1, 1), _WHITE)
+        return False
+
+    def _decoded_sizes(self) -> list[Any] | None:
+        """None while any decode is under way. One that failed is dropped, and reported."""
+        sizes = {index: self._device.gl.imageSize(image) for index, image in self._decoding.items()}
+        if None in sizes.values():
+            return None
+        for index in [index for index, size in sizes.items() if size == (0, 0)]:
+            self._report(self.layers[index], "the browser cannot decode this image")
+            self._discard(self._decoding.pop(index))
+            del sizes[index], self._encoded[index]
+        return list(sizes.values())
 
     def release(self) -> None:
         self._stop_decoding()

@@ -80,7 +80,7 @@ def _refuse(name: str, rows: Array, good: Array, rule: str) -> None:
 
 def check_finite(name: str, rows: Array) -> Array:
     """Raises unless every value is finite as a float32."""
-    flat = rows.reshape(-1)
+    flat = rows.ravel("K")
     # One pass and no temporary: a NaN, an infinity or a huge value shows in the sum of squares.
     if not float(np.einsum("i,i", flat, flat)) < _FLOAT32_MAX:
         _refuse(name, rows, abs(rows) <= _FLOAT32_MAX, "values must be finite as float32")

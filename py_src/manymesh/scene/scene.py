@@ -166,7 +166,7 @@ class Scene:
         # Copies, since the caller may reuse its arrays for the next call.
         columns = {"position": DEFAULTS["position"], "linear": DEFAULTS["linear"]}
         for field, column in given.items():
-            columns[field] = np.array(column, DEFAULTS.get(field, column).dtype, order="C")
+            columns[field] = np.array(column, DEFAULTS.get(field, column).dtype)
         label = drawable.name if name is None else name
         self._queued.append(Queued(drawable, label, count, columns, cull, keys))
 

@@ -1,0 +1,193 @@
+"""What may share a draw, and the pipeline and uniforms that such a draw needs."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manymesh.formats.color import linear_from_srgb
+from manymesh.formats.material import Material, Texture
+from manymesh.formats.model import Mesh
+from manymesh.gpu.device import Device
+from manymesh.gpu.geometry import vertex_layout
+from manymesh.gpu.layout import Layout, float_type
+from manymesh.gpu.pipeline import Pipeline
+from manymesh.gpu.source import Snippets
+from manymesh.render.payload import CUSTOM
+
+_INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
+_GLSL_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_DEFINE_OF_INPUT = {
+    "mm_uv": "UVS",
+    "mm_vertex_color": "VERTEX_COLORS",
+    "mm_matrix": "MATRIX",
+    "mm_position_low": "WIDE",
+    "mm_tag": "TAGGED",
+}
+
+
+class BatchKey(NamedTuple):
+    """Meshes with equal keys draw correctly under the same GL state.
+
+    An instance's colour, light and layer travel with it, so they never split a batch.
+    """
+
+    stage: int
+    hooks: tuple[str, str]
+    uniforms: tuple[int, int]  # The identity of each table of uniforms; 0 if it is empty.
+    color: tuple[float, ...]
+    emissive: tuple[float, ...]
+    texture: Texture | tuple[Texture, ...] | None
+    sampler: tuple[str, str, str]
+    light_mode: str
+    blend: tuple[str, float, bool | None]  # Alpha mode, cutoff and depth write.
+    double_sided: bool
+    cast_shadow: bool
+    vertex_layout: Layout
+    instance_layout: Layout | None = None
+    mirrored: bool = False
+
+    @classmethod
+    def of(cls, material: Material, mesh: Mesh) -> "BatchKey":
+        tables = material.uniforms, material.object_uniforms
+        return cls(
+            material.stage,
+            (material.vertex_hook, material.color_hook),
+            (id(tables[0]) if tables[0] else 0, id(tables[1]) if tables[1] else 0),
+            material.color,
+            (*material.emissive[:3], material.emissive_strength),
+            material.texture,
+            (material.filter, material.wrap_u, material.wrap_v),
+            material.light_mode,
+            (material.alpha_mode, material.alpha_cutoff, material.depth_write),
+            material.double_sided,
+            material.cast_shadow,
+            vertex_layout(mesh.uvs is not None, mesh.colors is not None),
+        )
+
+    def differences(self, other: "BatchKey") -> list[str]:
+        """The fields that keep the two apart."""
+        return [name for name, a, b in zip(self._fields, self, other, strict=True) if a != b]
+
+
+class Variant(NamedTuple):
+    """How one part is drawn in one pass."""
+
+    layout: Layout
+    defines: frozenset[str]
+    mirrored: bool
+    placed: bool = False
+    blended: bool = False
+    per_object: bool = False
+
+
+def uniform_values(name: str, value: Any) -> tuple[float, ...]:
+    values = np.asarray(value, np.float64).reshape(-1)
+    if not (_GLSL_NAME.fullmatch(name) and 1 <= len(values) <= 4 and np.isfinite(values).all()):
+        raise ValueError(f"uniform {name!r} needs a GLSL name and 1 to 4 finite numbers: {value!r}")
+    return tuple(values.tolist())
+
+
+class Batch:
+    """The state that a key stands for, with a pipeline for each variant that has been needed."""
+
+    def __init__(self, device: Device, number: int, key: BatchKey, material: Material) -> None:
+        self._device, self.number, self.key, self.material = device, number, key, material
+        self.translucent = material.alpha_mode == "blend"
+        self.needs_serial = bool(material.object_uniforms) or any(
+            map(_INSTANCE_ID.search, key.hooks)
+        )
+        self.sampler = device.sampler(*key.sampler) if material.layers else 0
+        color, emissive = linear_from_srgb([material.color[:3], material.emissive[:3]])
+        self.uniforms: dict[str, tuple[Any, ...]] = {
+            "mm_material_color": (*color.tolist(), material.color[3] if self.translucent else 1.0)
+        }
+        if emissive.any() and material.emissive_strength:
+            strong = emissive * material.emissive_strength
+            self.uniforms["mm_material_emissive"] = tuple(strong.tolist())
+        if material.alpha_mode == "cutout":
+            self.uniforms["mm_alpha_cutoff"] = (float(material.alpha_cutoff),)
+        self._pipelines: dict[Variant, Pipeline] = {}
+
+    def pipeline(self, variant: Variant) -> Pipeline:
+        pipeline = self._pipelines.get(variant)
+        if pipeline is None:
+            pipeline = self._pipelines[variant] = self._build(variant)
+        return pipeline
+
+    def _build(self, variant: Variant) -> Pipeline:
+        material, mesh_layout = self.material, self.key.vertex_layout
+        snippets = self._hook_snippets(variant.layout)
+        inputs = mesh_layout.glsl() + variant.layout.glsl(as_uniforms=variant.per_object)
+        program = self._device.program(
+            "mesh.vert",
+            "mesh.frag",
+            self._defines(variant),
+            (mesh_layout,) if variant.per_object else (mesh_layout, variant.layout),
+            {**snippets, "inputs": ("instance attributes", inputs)},
+        )
+        writes_depth = material.depth_write
+        return Pipeline(
+            program,
+            variant.layout,
+            blend="over" if variant.blended else None,
+            depth_write=not variant.blended if writes_depth is None else writes_depth,
+            # A one-sided roof or leaf must still cast a shadow.
+            cull=not material.double_sided and "DEPTH_ONLY" not in variant.defines,
+            clockwise=variant.mirrored,
+            sort_key=(variant.per_object, material.stage, material.alpha_mode == "cutout"),
+        )
+
+    def _defines(self, variant: Variant) -> set[str]:
+        material = self.material
+        shaded = "DEPTH_ONLY" not in variant.defines
+        colored = shaded or material.alpha_mode == "cutout"
+        wanted = {
+            "RETAINED": len(variant.layout.streams) > 1,
+            "PLACED": variant.placed,
+            "BLENDED": variant.blended,
+            "BLENDED_MATERIAL": self.translucent,
+            "CUTOUT": material.alpha_mode == "cutout",
+            "TEXTURE": colored and material.layers,
+            "TEXTURE_ARRAY": colored and material.layers and isinstance(material.texture, tuple),
+            "COLOR_HOOK": colored and material.color_hook,
+            "LIT": shaded and material.light_mode != "unlit",
+            "FULL_LIGHT": shaded and material.light_mode == "full",
+            "DOUBLE_SIDED": colored and material.double_sided,
+            "EMISSIVE": shaded and "mm_material_emissive" in self.uniforms,
+        }
+        inputs = {*self.key.vertex_layout.inputs, *variant.layout.inputs}
+        defines = {name for name, is_wanted in wanted.items() if is_wanted}
+        defines |= {define for name, define in _DEFINE_OF_INPUT.items() if name in inputs}
+        unused = {"SHADOWS"} if material.light_mode != "world" else set()
+        return defines | (variant.defines - unused)
+
+    def _hook_snippets(self, layout: Layout) -> Snippets:
+        """The hooks, and the declarations that put attributes and uniforms in their scope."""
+        material = self.material
+        examples = {name: function(0) for name, function in material.object_uniforms.items()}
+        uniforms = "".join(
+            f"uniform {float_type(len(uniform_values(name, value)))} {name};\n"
+            for name, value in {**material.uniforms, **examples}.items()
+        )
+        texts = dict.fromkeys(("vertex locals", "fragment locals"), "")
+        texts |= dict.fromkeys(("vertex declarations", "fragment declarations"), uniforms)
+        for source, glsl_type, _, _ in layout.attributes:
+            name = source.removeprefix(CUSTOM)
+            if name == source:
+                continue
+            texts["vertex locals"] += f"{glsl_type} {name} = {source};\n"
+            if re.search(rf"\b{name}\b", material.color_hook):
+                texts["vertex declarations"] += f"flat out {glsl_type} v_{source};\n"
+                texts["vertex locals"] += f"v_{source} = {source};\n"
+                texts["fragment declarations"] += f"flat in {glsl_type} v_{source};\n"
+                texts["fragment locals"] += f"{glsl_type} {name} = v_{source};\n"
+        owner = f"material {material.name!r}" if material.name else "a material"
+        snippets = {
+            name: (f"the attributes and uniforms of {owner}", texts[name]) for name in texts
+        }
+        # The real gl_InstanceID restarts with each run, so culling would change the picture.
+        for name, hook in zip(("vertex", "color"), self.key.hooks, strict=True):
+            stable = _INSTANCE_ID.sub("mm_instance_id", hook)
+            snippets[f"{name} hook"] = f"the {name}_hook of {owner}", stable
+        return snippets

@@ -1,0 +1,173 @@
+"""What an instance carries to the shader: its layouts, and its values before they are packed."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
+from manymesh.gpu.layout import Attribute, Layout, float_type
+from manymesh.scene.transform import Array
+
+Widths = tuple[tuple[str, int], ...]
+"""The name and width of each custom attribute."""
+
+CUSTOM = "mm_custom_"
+SERIAL_SHIFT = 6  # A tag is the instance's serial number, above 6 bits of state.
+
+_MATRIX = Attribute("mm_matrix", "mat4")
+_PAINT = (
+    Attribute("mm_color", "vec4", "u1", normalized=True),
+    Attribute("mm_light", "vec4", "u1"),  # Block, sky, and the layer's low and high byte.
+)
+_TAG = Attribute("mm_tag", "uint", "u4")
+
+
+def _custom(widths: Widths) -> tuple[Attribute, ...]:
+    return tuple(Attribute(CUSTOM + name, float_type(width)) for name, width in widths)
+
+
+@cache
+def general_layout(widths: Widths, tagged: bool) -> Layout:
+    """One interleaved record of 72 bytes, for whatever is packed afresh each frame."""
+    record = (_MATRIX, *_PAINT, *([_TAG] if tagged else []), *_custom(widths))
+    return Layout((record,), FIRST_INSTANCE_LOCATION)
+
+
+@cache
+def retained_layout(widths: Widths, uses_matrix: bool, wide: bool) -> Layout:
+    """A stream for each thing that changes by itself, so that moving uploads only positions."""
+    streams: list[tuple[Attribute, ...]] = [(_MATRIX,)]
+    if not uses_matrix:
+        parts = ("mm_position", "vec3"), ("mm_rotation", "vec4"), ("mm_scale", "vec3")
+        streams = [(Attribute(*part),) for part in parts]
+    if wide:
+        streams.append((Attribute("mm_position_low", "vec3"),))
+    streams.append(_PAINT)
+    if widths:
+        streams.append(_custom(widths))
+    return Layout((*streams, (_TAG,)), FIRST_INSTANCE_LOCATION)
+
+
+def color_bytes(color: Array) -> Array:
+    return (color * np.float32(255) + np.float32(0.5)).astype(np.uint8, order="C")
+
+
+def light_bytes(light: Array, layer: Array) -> Array:
+    packed = np.empty((max(len(light), len(layer)), 2), np.uint16)
+    levels = (light * np.float32(17) + np.float32(0.5)).astype(np.uint8, order="C")
+    packed[:, 0], packed[:, 1] = levels.view(np.uint16)[:, 0], layer
+    return packed.view(np.uint8)
+
+
+def as_words(four_bytes: Array) -> Array:
+    """(N, 4) bytes as (N,) words, which NumPy moves several times faster."""
+    words: Array = four_bytes.view(np.uint32)[:, 0]
+    return words
+
+
+def transformed(linear: Array, point: Sequence[float] | Array) -> Array:
+    """Each (3, 3) matrix times one point, as (3, N) float64."""
+    x, y, z = np.asarray(point, np.float64)
+    rows = linear.transpose(1, 2, 0)
+    result: Array = rows[:, 0] * x + rows[:, 1] * y + rows[:, 2] * z
+    return result
+
+
+def stretch(linear: Array) -> Array:
+    """At least the most that each (3, 3) matrix lengthens any vector; exact without shear."""
+    columns = np.ascontiguousarray(linear.transpose(2, 1, 0))
+    gram = abs(np.einsum("irn,jrn->ijn", columns, columns))
+    result: Array = np.sqrt(gram.sum(axis=1).max(axis=0))
+    return result
+
+
+def write_matrices(matrices: Array, linear: Array, translation: Sequence[Array]) -> None:
+    # GLSL reads a mat4 by columns, while NumPy stores rows. Element by element, each copy is one
+    # long loop; as a block, it would be many loops of three.
+    for row in range(3):
+        for column in range(3):
+            matrices[:, column, row] = linear[:, row, column]
+        matrices[:, 3, row] = translation[row]
+        matrices[:, row, 3] = 0
+    matrices[:, 3, 3] = 1
+
+
+class Payload(NamedTuple):
+    """The values of some instances. Any array but `position` may be one row that serves all."""
+
+    position: Array  # (N, 3) float64, in world space.
+    linear: Array
+    color: Array  # (N,) words of RGBA.
+    light: Array  # (N,) words, as in mm_light.
+    serial: Array
+    custom: dict[str, Array]
+
+    @property
+    def size(self) -> int:
+        return len(self.position)
+
+    @property
+    def widths(self) -> Widths:
+        return tuple((name, values.shape[1]) for name, values in self.custom.items())
+
+    def take(self, rows: Array) -> "Payload":
+        def some(values: Array) -> Array:
+            if len(values) != self.size:
+                return values
+            if values.flags.c_contiguous:
+                return values.take(rows, axis=0)
+            return values.T.take(rows, axis=-1).T
+
+        custom = {name: some(values) for name, values in self.custom.items()}
+        position, linear, color, light, serial = map(some, self[:5])  # type: ignore[arg-type]
+        return Payload(position, linear, color, light, serial, custom)
+
+    def placed(self, placements: Array | None) -> "Payload":
+        """One instance for each placement of each instance; the instances vary fastest."""
+        if placements is None:
+            return self
+
+        def repeated(values: Array) -> Array:
+            return values if len(values) == 1 else np.concatenate([values] * len(placements))
+
+        if len(placements) > 64:
+            spread = self.take(np.tile(np.arange(self.size), len(placements)))
+        else:
+            custom = {name: repeated(values) for name, values in self.custom.items()}
+            spread = Payload(*self[:2], *map(repeated, self[2:5]), custom)  # type: ignore[arg-type, call-arg]
+        rows = np.broadcast_to(self.linear.transpose(1, 2, 0), (3, 3, self.size))
+        product = np.einsum("rin,kic->crkn", np.ascontiguousarray(rows, float), placements[:, :3])
+        product[3] += self.position.T[:, None]
+        product = product.reshape(4, 3, -1)
+        return spread._replace(position=product[3].T, linear=product[:3].T)
+
+    def pack(self, records: Array, origin: Sequence[float]) -> None:
+        """Fills records of a general layout, with positions relative to `origin`."""
+        translation = [self.position[:, axis] - origin[axis] for axis in range(3)]
+        write_matrices(records["mm_matrix"], self.linear, translation)
+        as_words(records["mm_color"])[:] = self.color
+        as_words(records["mm_light"])[:] = self.light
+        if "mm_tag" in (records.dtype.names or ()):
+            records["mm_tag"][:, 0] = self.serial << SERIAL_SHIFT
+        for name, values in self.custom.items():
+            records[CUSTOM + name] = values
+
+
+def join(payloads: Sequence[Payload]) -> Payload:
+    """The instances of several payloads with the same custom attributes, in order."""
+    if len(payloads) == 1:
+        return payloads[0]
+
+    def joined(arrays: Sequence[Array]) -> Array:
+        return np.concatenate(
+            [
+                array if len(array) == each.size else array.repeat(each.size, axis=0)
+                for array, each in zip(arrays, payloads, strict=True)
+            ]
+        )
+
+    position, linear, color, light, serial = map(joined, list(zip(*payloads, strict=True))[:5])
+    custom = {name: joined([each.custom[name] for each in payloads]) for name in payloads[0].custom}
+    return Payload(position, linear, color, light, serial, custom)

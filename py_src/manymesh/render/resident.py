@@ -1,0 +1,207 @@
+"""A renderer's own state for one retained set: follows its edits, and commits them."""
+
+import math
+
+import numpy as np
+
+from manymesh.gpu.encoder import CommandEncoder
+from manymesh.render import tags
+from manymesh.render.chunks import Chunks
+from manymesh.render.registry import PreparedModel, pivot_of, radius_of
+from manymesh.render.set_buffers import SetBuffers
+from manymesh.render.slots import Slots, as_indices, morton_order, take_rows
+from manymesh.render.snapshot import (
+    ATTRIBUTES,
+    BIT_OF_COLUMN,
+    EVERYTHING,
+    POSITION,
+    SCALE,
+    Snapshot,
+)
+from manymesh.render.upload import URGENT, Pending, plan_ranges
+from manymesh.scene.instances import InstanceSet
+from manymesh.scene.store import FIRST_ID, Cells
+from manymesh.scene.transform import Array
+
+# docs/performance.md has the measurements behind these three.
+BRIDGE_RECORDS = 4
+FULL_UPLOAD_ABOVE = 1 / 8
+EXACT_UP_TO_RECORDS = 128
+
+_SORT_FROM_INSTANCES = 2048
+_SORT_FROM_INSTANCES_WITH_LOD = 64
+# This many instance radii from the origin, float32 misplaces one by 1/4096 of its radius.
+_FLOAT32_REACH_RADII = 4096
+_NO_SLOTS = slice(0, 0)
+
+
+class Resident:
+    def __init__(self, instances: InstanceSet, sort_by_place: bool) -> None:
+        self.instances, self.store = instances, instances._store
+        self.models: list[PreparedModel] = []  # By level of detail.
+        self.gpu: SetBuffers | None = None
+        self.slots = Slots()
+        self.pending = Pending(0)
+        self._last_sent: Cells = _NO_SLOTS
+        self.last_served_frame = 0
+        self.committed_slots = 0
+        widths = tuple(instances._widths.items())
+        self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot_of(instances.model))
+        self.tags = self.snapshot.tags
+        self.chunks = Chunks(self.snapshot)
+        has_lod = len(instances._levels) > 1
+        self._sort_from = _SORT_FROM_INSTANCES if sort_by_place else math.inf
+        if has_lod:
+            self._sort_from = _SORT_FROM_INSTANCES_WITH_LOD
+        self._float32_reach = 0.0
+        self._unarrived = False
+        self.added(self.store.living_cells(), 0)
+        self.store.watchers.add(self)
+
+    def release(self) -> None:
+        self.store.watchers.discard(self)
+        if self.gpu:
+            self.gpu.release()
+
+    def added(self, cells: Cells, priority: int) -> None:
+        store, snapshot = self.store, self.snapshot
+        count = len(as_indices(cells))
+        if not count:
+            return
+        if not self.slots.used:
+            self._choose_origin(cells)
+        position = snapshot.latest_positions(store, cells)
+        self._check_reach(position)
+        slots = self.slots.allocate(
+            cells, morton_order(position) if count >= self._sort_from else None
+        )
+        if self.slots.capacity > len(self.pending.dirty):
+            for follower in snapshot, self.pending, self.chunks:
+                follower.grow(self.slots.capacity)
+        in_slot_order = self.slots.cells_of(slots)
+        serials = take_rows(store.id_of_cell, in_slot_order) - FIRST_ID
+        self.tags.start(slots, serials, take_rows(store.columns["visible"], in_slot_order))
+        self.pending.mark(slots, EVERYTHING, priority)
+        self._unarrived = True
+
+    def changed(self, names: list[str], cells: Cells, priority: int) -> None:
+        slots = self.slots.slots_of(cells)
+        bits = 0
+        for name in names:
+            bits |= BIT_OF_COLUMN.get(name, ATTRIBUTES)
+        if bits:
+            self.pending.mark(slots, bits, priority)
+        if bits & POSITION and not self.snapshot.wide:
+            self._check_reach(self.snapshot.latest_positions(self.store, cells))
+        if "visible" in names:
+            slots = slots if isinstance(slots, slice) else np.unique(slots)
+            visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
+            self.tags.change(slots, tags.VISIBLE, visible.view(np.uint8) * tags.VISIBLE)
+
+    def removed(self, cells: Array) -> None:
+        slots = self.slots.release(cells)
+        self.pending.clear(slots)
+        self.tags.change(slots, 255, 0)
+        self.chunks.touch(slots)
+
+    def compacted(self, kept_cells: Array) -> None:
+        self.slots.renumber(kept_cells)
+
+    def fit(self, encoder: CommandEncoder) -> int:
+        """Makes the buffers ready for a commit; returns the bytes that had to be resent."""
+        if "linear" in self.store.columns and not self.snapshot.uses_matrix:
+            self.snapshot.switch_to_matrix()
+        if self.gpu is None or not self.slots.capacity:
+            return 0
+        return self.gpu.fit(encoder, self.committed_slots)
+
+    def mark_uploads(self, wanted: bool) -> None:
+        self.tags.mark(self.pending.dirty if wanted else None, self._last_sent)
+        self._last_sent = _NO_SLOTS
+
+    @property
+    def record_bytes(self) -> int:
+        return int(self.snapshot.bytes_of_bits[EVERYTHING])
+
+    def waiting_bytes(self) -> int:
+        dirty = self.pending.dirty
+        return int(self.snapshot.bytes_of_bits.take(dirty[dirty != 0]).sum(dtype=np.int64))
+
+    def commit(self, encoder: CommandEncoder, allowance_bytes: float) -> int:
+        """Moves what the allowance covers into the snapshot and the GPU; returns the bytes sent."""
+        pending, snapshot = self.pending, self.snapshot
+        slots: Cells = slice(0, self.slots.used)
+        spare_bytes = math.inf
+        if allowance_bytes < math.inf:
+            slots = pending.rows()
+            costs = snapshot.bytes_of_bits.take(pending.dirty.take(slots))
+            slots = pending.select(slots, costs, int(allowance_bytes))
+            chosen_costs = snapshot.bytes_of_bits.take(pending.dirty.take(slots))
+            spare_bytes = allowance_bytes - int(chosen_costs.sum(dtype=np.int64))
+        elif pending.count < self.slots.used:
+            slots = pending.rows()
+        dirty = pending.dirty[slots]
+        if not len(dirty):
+            return 0
+        if not isinstance(slots, slice) and slots[-1] - slots[0] + 1 == len(slots):
+            slots = slice(int(slots[0]), int(slots[-1]) + 1)
+        self.committed_slots = self.slots.used
+        snapshot.version += 1
+        sent_bytes = 0
+        try:
+            for name, bits in snapshot.bits.items():
+                if not bits & pending.streams:
+                    continue
+                wanted = (dirty & bits) != 0
+                count = int(np.count_nonzero(wanted))
+                if not count:
+                    continue
+                chosen = slots if count == len(dirty) else as_indices(slots)[wanted]
+                snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
+                if bits & (POSITION | SCALE):
+                    self.chunks.touch(chosen)
+                carried_bytes = self._upload(encoder, name, chosen, spare_bytes)
+                sent_bytes += carried_bytes
+                spare_bytes -= max(0, carried_bytes - count * snapshot.streams[name].itemsize)
+        except BaseException:
+            pending.mark(slots, 0, URGENT)  # The snapshot is ahead of the GPU until they go.
+            raise
+        pending.clear(slots)
+        self._last_sent = slots
+        if self._unarrived:
+            self.tags.change(slots, tags.ARRIVED, tags.ARRIVED)
+            self._unarrived = bool(pending.count)
+        return sent_bytes
+
+    def _upload(self, encoder: CommandEncoder, name: str, slots: Cells, spare_bytes: float) -> int:
+        if self.gpu is None:
+            return 0
+        records = self.snapshot.streams[name]
+        spare = spare_bytes / records.itemsize
+        if isinstance(slots, slice):
+            ranges = np.array([[slots.start, slots.stop - slots.start]])
+        elif len(slots) <= EXACT_UP_TO_RECORDS:
+            ranges = plan_ranges(slots, self.slots.used, 0)
+        else:
+            ranges = plan_ranges(slots, self.slots.used, spare, BRIDGE_RECORDS, FULL_UPLOAD_ABOVE)
+        return encoder.write_ranges(self.gpu.buffers[name], records, ranges)
+
+    def _choose_origin(self, cells: Cells) -> None:
+        """From a sample of the first instances: a poor choice costs bytes, never precision."""
+        sample = as_indices(cells)
+        sample = sample[:: len(sample) // 256 + 1]
+        position = self.snapshot.latest_positions(self.store, sample)
+        sizes = abs(self.store.linear(sample)).max(axis=(1, 2))
+        size = float(sizes[sizes > 0].mean()) if sizes.any() else 1.0
+        radius = size * radius_of(self.instances.model, self.snapshot.pivot)
+        self._float32_reach = _FLOAT32_REACH_RADII * radius
+        low, high = position.min(axis=0), position.max(axis=0)
+        centre = (low + high) / 2
+        if abs(centre).max() > max((high - low).max(), 64 * radius):
+            x, y, z = centre.tolist()
+            self.snapshot.origin = x, y, z
+
+    def _check_reach(self, position: Array) -> None:
+        flat = position.ravel("K")
+        if not self.snapshot.wide and max(flat.max(), -flat.min()) > self._float32_reach:
+            self.snapshot.widen()

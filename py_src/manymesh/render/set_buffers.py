@@ -1,0 +1,76 @@
+"""The GPU side of a retained set: a buffer per stream, and a vertex array per mesh."""
+
+import math
+
+import numpy as np
+
+from manymesh.gpu.buffer import Buffer
+from manymesh.gpu.device import Device
+from manymesh.gpu.encoder import CommandEncoder
+from manymesh.gpu.geometry import VertexArray
+from manymesh.render.registry import PreparedPart
+from manymesh.render.snapshot import Snapshot
+from manymesh.render.upload import plan_ranges
+
+_TAGS = "mm_tag"
+_TAG_BRIDGE = 256
+
+
+class SetBuffers:
+    def __init__(self, device: Device, snapshot: Snapshot) -> None:
+        self.device, self._snapshot = device, snapshot
+        self.buffers: dict[str, Buffer] = {}
+        self._vertex_arrays: dict[tuple[object, int], VertexArray] = {}
+        self._fitted: tuple[object, int] = (None, 0)
+
+    def fit(self, encoder: CommandEncoder, committed_slots: int) -> int:
+        """Follows the snapshot's layout and capacity; returns the bytes that had to be resent.
+
+        Growth copies on the GPU. Only a buffer that is new to a set with committed data is
+        filled from the snapshot: after a lost context, or a switch to matrices.
+        """
+        snapshot = self._snapshot
+        shape = snapshot.layout, len(snapshot.tags.words)
+        if shape == self._fitted:
+            return 0
+        self._release_vertex_arrays()
+        streams, resent = {**snapshot.streams, _TAGS: snapshot.tags.words}, 0
+        for name in self.buffers.keys() - streams.keys():
+            self.buffers.pop(name).release()
+        for name, records in streams.items():
+            old = self.buffers.get(name)
+            if old and old.nbytes == records.nbytes:
+                continue
+            new = Buffer(self.device, records.nbytes)
+            if old:
+                encoder.copy_buffer(old, new)
+                old.release()
+            elif records[:committed_slots].view(np.uint8).any():  # A new buffer is all zeros.
+                resent += encoder.write_ranges(new, records, np.array([[0, committed_slots]]))
+            self.buffers[name] = new
+        self.buffers = {name: self.buffers[name] for name in streams}
+        self._fitted = shape
+        return resent
+
+    def send_tags(self, encoder: CommandEncoder) -> int:
+        tags = self._snapshot.tags
+        ranges = plan_ranges(tags.unsent_slots(), len(tags.words), math.inf, _TAG_BRIDGE)
+        sent = encoder.write_ranges(self.buffers[_TAGS], tags.words, ranges)
+        tags.unsent = []
+        return sent
+
+    def vertex_array(self, part: PreparedPart) -> VertexArray:
+        key = part.buffers, part.copies
+        if key not in self._vertex_arrays:
+            instances = self._snapshot.layout, list(self.buffers.values()), part.copies
+            self._vertex_arrays[key] = VertexArray(self.device, part.buffers, *instances)
+        return self._vertex_arrays[key]
+
+    def release(self) -> None:
+        self._release_vertex_arrays()
+        for buffer in self.buffers.values():
+            buffer.release()
+
+    def _release_vertex_arrays(self) -> None:
+        while self._vertex_arrays:
+            self._vertex_arrays.popitem()[1].release()

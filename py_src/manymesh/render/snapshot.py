@@ -1,0 +1,190 @@
+"""The committed values of a retained set: the CPU's copy of its GPU buffers, slot by slot.
+
+Drawing, culling and picking all read this, never the scene's newer values.
+"""
+
+import numpy as np
+
+from manymesh.render import tags
+from manymesh.render.payload import (
+    CUSTOM,
+    SERIAL_SHIFT,
+    Payload,
+    Widths,
+    as_words,
+    color_bytes,
+    light_bytes,
+    retained_layout,
+    stretch,
+    transformed,
+    write_matrices,
+)
+from manymesh.render.slots import take_rows
+from manymesh.scene.camera import Vector
+from manymesh.scene.fields import ATTRIBUTE
+from manymesh.scene.store import Cells, Store, grown, put_rows
+from manymesh.scene.transform import Array, compose, determinants
+
+# What can change apart, as bits of a pending record.
+POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16
+TRANSFORM = POSITION | ROTATION | SCALE
+EVERYTHING = TRANSFORM | PAINT | ATTRIBUTES
+
+BIT_OF_COLUMN = {
+    "position": POSITION,
+    "rotation": ROTATION,
+    "scale": SCALE,
+    "linear": TRANSFORM,
+    "color": PAINT,
+    "light": PAINT,
+    "layer": PAINT,
+    "visible": 0,
+}
+_BITS_OF_STREAM = {
+    "mm_matrix": TRANSFORM,
+    "mm_position": POSITION,
+    "mm_position_low": POSITION,
+    "mm_rotation": ROTATION,
+    "mm_scale": SCALE,
+    "mm_color": PAINT,
+}
+
+
+class Snapshot:
+    """`streams` maps the first attribute of each stream to its records."""
+
+    def __init__(self, widths: Widths, uses_matrix: bool, pivot: Array | None) -> None:
+        self.widths, self.pivot = widths, pivot
+        self.origin: Vector = (0.0, 0.0, 0.0)
+        self.tags = tags.Tags()
+        self.streams: dict[str, Array] = {}
+        self.version = 0
+        self._capacity = 0
+        # With a pivot, the position depends on the rotation, so they must travel together.
+        self._lay_out(uses_matrix or pivot is not None, wide=False)
+
+    def _lay_out(self, uses_matrix: bool, wide: bool) -> None:
+        self.uses_matrix, self.wide = uses_matrix, wide
+        self.layout = retained_layout(self.widths, uses_matrix, wide)
+        streams = {}
+        for stream, dtype in zip(self.layout.streams[:-1], self.layout.dtypes, strict=False):
+            name = stream[0].name
+            known = self.streams.get(name)
+            streams[name] = np.zeros(self._capacity, dtype) if known is None else known
+        self.streams = streams
+        self.bits = {name: _BITS_OF_STREAM.get(name, ATTRIBUTES) for name in streams}
+        if uses_matrix and wide:
+            self.bits["mm_position_low"] = TRANSFORM
+        sizes = [(self.bits[name], records.itemsize) for name, records in streams.items()]
+        self.bytes_of_bits = np.array(
+            [sum(size for bits, size in sizes if bits & dirty) for dirty in range(EVERYTHING + 1)],
+            np.int32,
+        )
+
+    def grow(self, capacity: int) -> None:
+        self._capacity = capacity
+        self.streams = {name: grown(records, capacity) for name, records in self.streams.items()}
+        self.tags.grow(capacity)
+
+    def widen(self) -> None:
+        """Adds a stream for the part of each position that float32 leaves over."""
+        self._lay_out(self.uses_matrix, wide=True)
+
+    def switch_to_matrix(self) -> None:
+        arrived = np.flatnonzero(self.tags.flags & tags.ARRIVED)
+        linear, translation = self._linear(arrived), self.translations()[arrived]
+        self._lay_out(True, self.wide)
+        self._put_matrices(arrived, linear, translation)
+
+    def latest_positions(self, store: Store, cells: Cells) -> Array:
+        """The store's positions of the model's pivot, from our origin, in float64."""
+        position = take_rows(store.columns["position"], cells)
+        if self.pivot is not None:
+            position = position + transformed(store.linear(cells), self.pivot).T
+        return position - self.origin if any(self.origin) else position
+
+    def copy_stream(self, name: str, store: Store, cells: Cells, slots: Cells) -> None:
+        """Brings one stream of some slots up to the store's values, and their flags with it."""
+        records = self.streams[name]
+
+        def latest(column: str) -> Array:
+            return take_rows(store.columns[column], cells)
+
+        if name == "mm_matrix":
+            linear = store.linear(cells)
+            self._put_matrices(slots, linear, self.latest_positions(store, cells))
+            self._flag(slots, tags.MIRRORED, determinants(linear) < 0)
+        elif name == "mm_position":
+            put_rows(records[name], slots, self.latest_positions(store, cells))
+        elif name == "mm_position_low":
+            exact = self.latest_positions(store, cells)
+            put_rows(records[name], slots, exact - exact.astype(np.float32))
+        elif name == "mm_rotation":
+            put_rows(records[name], slots, latest("rotation"))
+        elif name == "mm_scale":
+            scale = latest("scale")
+            put_rows(records[name], slots, scale)
+            negative = scale < 0
+            self._flag(slots, tags.MIRRORED, negative[:, 0] ^ negative[:, 1] ^ negative[:, 2])
+        elif name == "mm_color":
+            color = color_bytes(latest("color"))
+            as_words(records[name])[slots] = as_words(color)
+            as_words(records["mm_light"])[slots] = as_words(
+                light_bytes(latest("light"), latest("layer"))
+            )
+            self._flag(slots, tags.TRANSLUCENT, color[:, 3] < 255)
+        else:
+            for attribute, _ in self.widths:
+                records[CUSTOM + attribute][slots] = latest(ATTRIBUTE + attribute)
+
+    def translations(self) -> Array:
+        """(capacity, 3) float32 positions from the origin."""
+        if self.uses_matrix:
+            translations: Array = self.streams["mm_matrix"]["mm_matrix"][:, 3, :3]
+            return translations
+        return self.streams["mm_position"]["mm_position"]
+
+    def spheres(self, slots: Cells) -> tuple[Array, Array]:
+        """(N, 3) float32 centres from the origin, and how much each instance is enlarged."""
+        if self.uses_matrix:
+            matrices = take_rows(self.streams["mm_matrix"]["mm_matrix"], slots)
+            return matrices[:, 3, :3], stretch(matrices[:, :3, :3].swapaxes(1, 2))
+        scale = abs(take_rows(self.streams["mm_scale"]["mm_scale"], slots))
+        largest = np.maximum(np.maximum(scale[:, 0], scale[:, 1]), scale[:, 2])
+        return take_rows(self.translations(), slots), largest
+
+    def payload(self, slots: Array) -> Payload:
+        position = self.translations()[slots].astype(np.float64)
+        if self.wide:
+            position += self.streams["mm_position_low"]["mm_position_low"][slots]
+        paint = self.streams["mm_color"]
+        custom = self.streams[CUSTOM + self.widths[0][0]] if self.widths else paint
+        return Payload(
+            position + self.origin,
+            self._linear(slots),
+            as_words(paint["mm_color"])[slots],
+            as_words(paint["mm_light"])[slots],
+            self.tags.words[slots] >> SERIAL_SHIFT,
+            {name: custom[CUSTOM + name][slots] for name, _ in self.widths},
+        )
+
+    def _linear(self, slots: Array) -> Array:
+        if self.uses_matrix:
+            matrices = self.streams["mm_matrix"]["mm_matrix"].take(slots, axis=0)
+            return matrices[:, :3, :3].swapaxes(1, 2)
+        rotation, scale = (
+            self.streams[name][name].take(slots, axis=0) for name in ("mm_rotation", "mm_scale")
+        )
+        return compose(rotation, scale)
+
+    def _put_matrices(self, slots: Cells, linear: Array, translation: Array) -> None:
+        all_matrices = self.streams["mm_matrix"]["mm_matrix"]
+        if isinstance(slots, slice):
+            write_matrices(all_matrices[slots], linear, list(translation.T))
+        else:
+            matrices = np.empty((len(slots), 4, 4), np.float32)
+            write_matrices(matrices, linear, list(translation.T))
+            all_matrices[slots] = matrices
+
+    def _flag(self, slots: Cells, flag: int, raised: Array) -> None:
+        self.tags.change(slots, flag, raised.view(np.uint8) * flag)
