@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from manymesh.render.renderer import Renderer as Renderer
     from manymesh.render.stats import FrameStats as FrameStats
     from manymesh.render.upload_queue import UploadQueue as UploadQueue
-    from manymesh.scene import page as page
     from manymesh.scene.camera import Camera as Camera
     from manymesh.scene.colormap import colormap as colormap
     from manymesh.scene.instances import InstanceSet as InstanceSet
+    from manymesh.scene.page import page as page
     from manymesh.scene.params import Range as Range
     from manymesh.scene.params import live_params as live_params
     from manymesh.scene.params import params as params
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from manymesh.scene.scene import Hit as Hit
     from manymesh.scene.scene import Scene as Scene
 
-_MODULES = {"page": "scene.page", "rail": "rail", "testing": "testing"}
+_SUBPACKAGES = ("rail", "testing")
 _LAZY = {
     "Camera": "scene.camera",
     "DrawPath": "scene.reasons",
@@ -63,13 +63,14 @@ _LAZY = {
     "load": "formats.load",
     "load_table": "formats.load",
     "load_texture": "formats.load",
+    "page": "scene.page",
     "params": "scene.params",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"manymesh.{_MODULES[name]}")
+    if name in _SUBPACKAGES:
+        return import_module(f"manymesh.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'manymesh' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"manymesh.{_LAZY[name]}"), name)
@@ -77,4 +78,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_LAZY, *_MODULES]
+    return [*_LAZY, *_SUBPACKAGES]
