@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from manymesh.formats.problems import Problem as Problem
     from manymesh.formats.table import Table as Table
     from manymesh.gpu.source import ShaderError as ShaderError
+    from manymesh.rail.mtr import load_pack as load_pack
     from manymesh.render.renderer import Renderer as Renderer
     from manymesh.render.stats import FrameStats as FrameStats
     from manymesh.render.upload_queue import UploadQueue as UploadQueue
@@ -61,6 +62,7 @@ _LAZY = {
     "colormap": "scene.colormap",
     "live_params": "scene.params",
     "load": "formats.load",
+    "load_pack": "rail.mtr",
     "load_table": "formats.load",
     "load_texture": "formats.load",
     "page": "scene.page",

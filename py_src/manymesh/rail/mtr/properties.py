@@ -87,9 +87,10 @@ def read_positions(fields: Fields) -> dict[str, Positions]:
         plain, flipped = map(definition.children, ("positions", "positionsFlipped"))
         limits.check(fields.file, len(plain) + len(flipped), COPIES, "positions in one definition")
         if name in definitions:
-            definition.report("warning", "name", f"{excerpt(name)} is taken; the first one is used")
-        else:
-            definitions[name] = Positions(
-                [each.xyz() for each in plain], [each.xyz() for each in flipped]
+            definition.report(
+                "warning", "name", f"{excerpt(name)} is defined twice; the last is used"
             )
+        definitions[name] = Positions(
+            [each.xyz() for each in plain], [each.xyz() for each in flipped]
+        )
     return definitions

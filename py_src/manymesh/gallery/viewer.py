@@ -1,0 +1,44 @@
+"""Shows what the user opened: a model, a model with a table of placements, or MTR packs."""
+
+import manymesh as mm
+from manymesh.formats.opening import gather
+
+INVITATION = "Drop a model, a model with a CSV table, or MTR resource packs here"
+
+
+def invite() -> mm.Scene:
+    empty = mm.Scene()
+    mm.page.note("Viewer", f"{INVITATION}. Folders and zips work too. Nothing leaves the browser.")
+
+    @empty.on_frame
+    def draw(t: float, dt: float) -> None:
+        with empty.overlay.pose(anchor="center"):
+            empty.overlay.text("Drop a file, folder or zip here", 0, 0, size=18, align="center")
+
+    return empty
+
+
+def show() -> mm.Scene:
+    path, cache = mm.page.opened, mm.page.cache
+    if path is None:
+        return invite()
+    if "source" not in cache:
+        source = gather(path)
+        if source.entry is None or source.entry.lower().endswith(".json"):
+            from manymesh.rail.mtr import is_pack, load_pack
+
+            if source.entry is not None:
+                cache["pack"] = load_pack(path)
+            elif is_pack(source.files):
+                cache["pack"] = load_pack(source.files)
+        cache["source"] = source
+    if "pack" in cache:
+        from manymesh.gallery.viewer_pack import show_pack
+
+        return show_pack(cache["pack"])
+    from manymesh.gallery.viewer_model import show_model
+
+    return show_model(cache["source"])
+
+
+scene = show()
