@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rail_kit import model, oval
+from rail_kit import RecordingScene, model, oval
 
 import manymesh as mm
 from manymesh import rail
@@ -15,25 +15,55 @@ def renderer(**options):
     return mm.Renderer(mm.testing.MockGL(), size=(320, 180), culling=False, **options)
 
 
-def run_stock(count, cars=8):
+def run_stock(count, shader_motion, cars=8):
     scene = mm.Scene()
     train = [stock.cab(), *[stock.coach()] * (cars - 2), stock.cab().turned()]
-    trains = rail.Trains(scene, oval(scene, straight=20_000), [train] * count, color="red")
+    trains = rail.Trains(
+        scene,
+        oval(scene, straight=20_000),
+        [train] * count,
+        color="red",
+        shader_motion=shader_motion,
+    )
     trains.draw(np.arange(count) * 200.0, doors=np.linspace(0, 1, count))
     return scene, trains
 
 
 @pytest.mark.parametrize("count", [1, 200])
-def test_any_number_of_trains_takes_one_draw_per_prepared_pair(count):
-    scene, trains = run_stock(count)
+@pytest.mark.parametrize(("shader_motion", "draws"), [(False, 12), (True, 15)])
+def test_any_number_of_trains_takes_one_draw_per_prepared_pair(count, shader_motion, draws):
+    scene, trains = run_stock(count, shader_motion)
     pairs = [(part.mesh, part.material) for each in trains.models for part in each.parts]
 
     stats = renderer().render(scene)
 
-    assert len(set(pairs)) == len(pairs) == 12
-    assert stats.draw_calls == 12
+    assert len(set(pairs)) == len(pairs) == draws
+    assert stats.draw_calls == draws
     # Per car: 4 saloon parts, 8 door leaves, 2 bogies and 4 wheelsets. Per cab: 4 more.
     assert stats.instances_drawn == count * (8 * 18 + 2 * 4)
+
+
+def test_a_large_fleet_sends_no_matrices_for_doors_and_wheels():
+    plain, automatic = (renderer().render(run_stock(30, mode)[0]) for mode in (False, None))
+
+    assert automatic.triangles == plain.triangles
+    assert automatic.exempt_bytes < 0.45 * plain.exempt_bytes
+
+
+def test_what_a_hook_cannot_move_keeps_its_matrices():
+    scene = RecordingScene()
+    parts = [
+        rail.CarPart(model("pane", x=1, material=GLASS), motion=rail.Door(1)),
+        rail.CarPart(model("both sides", x=-0.25), motion=rail.Door(1)),
+        *(rail.CarPart(model(f"leaf {n}", x=1), motion=rail.Door(n)) for n in range(1, 6)),
+    ]
+    track = rail.Track(scene, [rail.Line(50)])
+    rail.Trains(scene, track, [[rail.Car(parts, 10)]], shader_motion=True).draw(5, doors=1)
+
+    travel = {group: round(matrices[0][2, 3]) for group, matrices in scene.matrices.items()}
+    assert travel == {"pane": 1, "both sides": 1, "leaf 5": 5} | {
+        f"leaf {n}": 0 for n in (1, 2, 3, 4)
+    }
 
 
 def test_a_car_with_one_part_of_each_path():

@@ -1,6 +1,7 @@
 """Parts that move on their car: wheels and keyframed parts."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from manymesh.rail.checks import Floats, assign, numbers, positive
 from manymesh.rail.doors import Door
+from manymesh.rail.frames import Local
 
 
 @dataclass(frozen=True)
@@ -54,23 +56,44 @@ class Keyframes:
         pivot = numbers("pivot", self.pivot, (3,)).copy()
         assign(self, times=times, position=position, rotation=rotation / lengths, pivot=pivot)
 
-    def pose(self, at: Floats) -> Floats:
-        """The top three rows of the part's matrix about its pivot, shaped (3, 4, N)."""
+    @cached_property
+    def _first_pose(self) -> Local:
+        turn = _turn(np.asarray(self.rotation)[0])
+        pose: Local = np.column_stack([turn, np.asarray(self.position)[0]]).tolist()
+        return pose
+
+    @cached_property
+    def _changing(self) -> tuple[list[int], bool]:
+        """The axes along which the part moves, and whether it turns."""
+        moves, turns = (np.ptp(np.asarray(keys), axis=0) for keys in (self.position, self.rotation))
+        return np.flatnonzero(moves).tolist(), bool(turns.any())
+
+    def pose(self, at: Floats) -> Local:
+        """The part's matrix about its pivot. Entries that never change are plain floats."""
         times, position, rotation = map(np.asarray, (self.times, self.position, self.rotation))
         if self.loop and self.driver != "doors":
-            at = times[0] + (at - times[0]) % (times[-1] - times[0])
-        progress = np.interp(at, times, np.arange(len(times)))
-        key = np.minimum(progress.astype(np.intp), len(times) - 2)
-        blend = progress - key
-        shift = position[key].T * (1 - blend) + position[key + 1].T * blend
-        x, y, z, w = _slerp(rotation[key].T, rotation[key + 1].T, blend) * np.sqrt(2)
-        return np.array(
-            [
-                [1 - y * y - z * z, x * y - z * w, x * z + y * w, shift[0]],
-                [x * y + z * w, 1 - x * x - z * z, y * z - x * w, shift[1]],
-                [x * z - y * w, y * z + x * w, 1 - x * x - y * y, shift[2]],
-            ]
-        )
+            period = times[-1] - times[0]
+            at = at - np.floor((at - times[0]) / period) * period
+        local = [row.copy() for row in self._first_pose]
+        axes, turns = self._changing
+        for axis in axes:
+            local[axis][3] = np.interp(at, times, position[:, axis])
+        if turns:
+            progress = np.interp(at, times, np.arange(len(times)))
+            key = np.minimum(progress.astype(np.intp), len(times) - 2)
+            turn = _turn(_slerp(rotation[key].T, rotation[key + 1].T, progress - key))
+            for row, entries in zip(local, turn, strict=True):
+                row[:3] = entries
+        return local
+
+
+def _turn(quaternion: Floats) -> Local:
+    x, y, z, w = quaternion * np.sqrt(2)
+    return [
+        [1 - y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, 1 - x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, 1 - x * x - y * y],
+    ]
 
 
 def _slerp(first: Floats, second: Floats, blend: Floats) -> Any:

@@ -21,8 +21,9 @@ from manymesh.rail.checks import Floats, Indices
 from manymesh.rail.doors import Door
 from manymesh.rail.frames import Local, local_from
 from manymesh.rail.motion import Keyframes, Motion, Wheel
+from manymesh.rail.rig import EITHER_SIDE, Rig, Signal, door_side
 
-LEFT, RIGHT, EITHER_SIDE = range(3)
+_IDENTITY = np.eye(4)[None].tobytes()
 _TURNED = {
     Condition.ON_ROUTE_FORWARDS: Condition.ON_ROUTE_BACKWARDS,
     Condition.ON_ROUTE_BACKWARDS: Condition.ON_ROUTE_FORWARDS,
@@ -37,7 +38,7 @@ class _Use(NamedTuple):
     block: int  # Body, first bogie or second bogie.
     condition: Condition
     motion: Motion | None
-    variant: int  # A door's side, or 1 for a wheel that faces backwards.
+    variant: int  # A door's side of the train; or 1 for a wheel that faces backwards.
     livery: bool
     before: bytes
     after: bytes
@@ -55,6 +56,7 @@ class Feed:
     after: Local
     condition_index: Indices | None  # Into a table shaped (conditions, trains).
     cars: Indices
+    signal_index: Indices  # Into a table shaped (facing ahead or back, trains).
     color_index: Indices  # A train, or one past the last for parts without livery.
 
 
@@ -65,6 +67,7 @@ class Draw:
     feeds: list[Feed]
     livery: bool
     conditions: str
+    signals: dict[str, Signal]
 
 
 @dataclass
@@ -100,9 +103,9 @@ def _split_at_motion(
         # Shifts commute, so the leaves that face one way on one side can share a matrix.
         leaves: dict[tuple[int, bytes], list[Floats]] = {}
         for copy in copies:
-            x = (copy[0, :3] @ middle + copy[0, 3]) * (-1 if faces_back else 1)
-            one_sided = abs(x) > np.abs(copy[0, :3]) @ (bounds[1] - middle)
-            side = (LEFT if x > 0 else RIGHT) if one_sided else EITHER_SIDE
+            side = door_side(copy, bounds)
+            if faces_back and side != EITHER_SIDE:
+                side = 1 - side
             turn = copy.copy()
             if np.linalg.det(turn) != 0:
                 turn[:3, 3] = 0
@@ -117,6 +120,11 @@ def _split_at_motion(
             yield variant, copy @ _translation(pivot), _translation(-pivot)[None]
 
 
+def _faces_back(car: Car, block: int) -> bool:
+    assert car.bogies is not None
+    return car.is_turned != (block == 0 and car.bogies[0] > car.bogies[1])
+
+
 def _parts_by_block(car: Car) -> Iterator[tuple[int, CarPart]]:
     assert car.bogies is not None
     second = car.bogie_parts if car.bogie2_parts is None else car.bogie2_parts
@@ -124,8 +132,9 @@ def _parts_by_block(car: Car) -> Iterator[tuple[int, CarPart]]:
     return ((block, part) for block, parts in enumerate(blocks) for part in parts)
 
 
-def _uses(car: Car, plan: Plan) -> Iterator[tuple[Part, Material, _Use]]:
-    assert car.bogies is not None
+def _uses(
+    car: Car, plan: Plan, rig: Rig | None, colored: bool
+) -> Iterator[tuple[Part, Material, _Use]]:
     for block, part in _parts_by_block(car):
         assert part.groups is not None and isinstance(part.condition, Condition)
         found: list[Part] = []
@@ -141,28 +150,24 @@ def _uses(car: Car, plan: Plan) -> Iterator[tuple[Part, Material, _Use]]:
         if not found:
             continue
         condition = _TURNED.get(part.condition, part.condition) if car.is_turned else part.condition
-        faces_back = car.is_turned != (block == 0 and car.bogies[0] > car.bogies[1])
         bounds = Model(found).bounds if part.motion else np.zeros((2, 3))
-        for variant, before, after in _split_at_motion(part, bounds, faces_back):
-            use = _Use(
-                car,
-                block,
-                condition,
-                part.motion,
-                variant,
-                part.livery,
-                _packed(before),
-                _packed(after),
-            )
-            for source in found:
-                material = part.material or source.material
-                if isinstance(part.stage, Stage):
-                    material = part.stage.apply(material)
-                if source.placements is None:
-                    yield source, material, use
-                else:
-                    nested = _packed(after[:, None] @ source.placements)
-                    yield source, material, use._replace(after=nested)
+        splits = list(_split_at_motion(part, bounds, _faces_back(car, block)))
+        livery = part.livery and colored
+        base = _Use(car, block, condition, None, 0, livery and not rig, _IDENTITY, b"")
+        for source in found:
+            material = part.material or source.material
+            if isinstance(part.stage, Stage):
+                material = part.stage.apply(material)
+            if rig and livery:
+                material = rig.tinted(material)
+            if rig and rig.can_move(part, source, material, bounds):
+                for moved, copy in rig.moved(part, material, bounds):
+                    yield source, moved, base._replace(after=_packed(copy))
+                continue
+            for variant, before, after in splits:
+                nested = after if source.placements is None else after[:, None] @ source.placements
+                use = base._replace(motion=part.motion, variant=variant, before=_packed(before))
+                yield source, material, use._replace(after=_packed(nested))
 
 
 def _runs(frames: Indices) -> list[slice] | None:
@@ -189,8 +194,12 @@ def _feed(uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices
     order = np.lexsort((frames, np.array(ranks)[copy]))
     copy, cars, frames = copy[order], cars[order], frames[order]
     trains = train_of_car[cars]
-    condition, variant, livery = np.array(
-        [(use.condition.value, use.variant, use.livery) for use, _ in copies], np.intp
+    condition, variant, livery, faces_back = np.array(
+        [
+            (use.condition.value, use.variant, use.livery, _faces_back(use.car, use.block))
+            for use, _ in copies
+        ],
+        np.intp,
     )[copy].T
     return Feed(
         frames=frames,
@@ -201,6 +210,7 @@ def _feed(uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices
         after=local_from(np.array([after for _, after in copies])[copy]),
         condition_index=condition * train_count + trains if condition.any() else None,
         cars=cars,
+        signal_index=faces_back * train_count + trains,
         color_index=np.where(livery, trains, train_count).astype(np.intp),
     )
 
@@ -217,8 +227,6 @@ def _joined(uses: list[_Use]) -> list[_Use]:
 def _common_placements(uses: list[_Use]) -> tuple[list[_Use], Floats | None]:
     """Moves `after` into placements if it is one pattern, however each use shifts that."""
     afters = [_matrices(use.after) for use in uses]
-    if all(len(after) == 1 for after in afters):
-        return uses, None  # One copy saves nothing, and would cost the shader a product.
     corners = [after[:, :3, 3].min(axis=0) for after in afters]
     shifts = [_translation(corner - corners[0]) for corner in corners]
     patterns = {
@@ -227,18 +235,19 @@ def _common_placements(uses: list[_Use]) -> tuple[list[_Use], Floats | None]:
     if len(patterns) > 1:
         return uses, None
     shifted = [use._replace(after=_packed(shift)) for use, shift in zip(uses, shifts, strict=True)]
-    return shifted, afters[0]
+    return shifted, None if uses[0].after == _IDENTITY else afters[0]
 
 
-def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
+def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored: bool) -> Plan:
     plan = Plan()
     cars_of: dict[Car, list[int]] = {}
     for index, car in enumerate(cars):
         cars_of.setdefault(car, []).append(index)
 
     pairs: dict[tuple[Mesh, Material], tuple[str, list[_Use]]] = {}
-    for car in cars_of:
-        for source, material, use in _uses(car, plan):
+    # The commonest car comes first, and so is the one whose copies need no shift.
+    for car in sorted(cars_of, key=lambda each: -len(cars_of[each])):
+        for source, material, use in _uses(car, plan, rig, colored):
             pairs.setdefault((source.mesh, material), (source.group, []))[1].append(use)
 
     sharing: dict[tuple[_Use, ...], list[Part]] = {}
@@ -251,6 +260,7 @@ def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
         for use in shared:
             by_motion.setdefault(use.motion, []).append(use)
         name = " + ".join(dict.fromkeys(use.car.name for use in shared))
+        signals = [rig.signals(part.material).items() for part in parts if rig]
         plan.draws.append(
             Draw(
                 name=name,
@@ -258,6 +268,7 @@ def prepare(cars: Sequence[Car], train_of_car: Indices) -> Plan:
                 feeds=[_feed(uses, cars_of, train_of_car) for uses in by_motion.values()],
                 livery=any(use.livery for use in shared),
                 conditions=" or ".join(dict.fromkeys(use.condition.name.lower() for use in shared)),
+                signals=dict(item for items in signals for item in items),
             )
         )
     return plan

@@ -7,21 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import manymesh as mm
-from manymesh.formats.color import parse_colors
+from manymesh.formats.color import linear_from_srgb, parse_colors
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Alignment
 from manymesh.rail.car import Car, Condition
-from manymesh.rail.checks import Floats, number, numbers
+from manymesh.rail.checks import Floats, Indices, number, numbers
 from manymesh.rail.doors import Door
 from manymesh.rail.formation import Formation
 from manymesh.rail.motion import Motion, Wheel
 from manymesh.rail.prepare import Draw, Feed, prepare
+from manymesh.rail.rig import Rig, Signal
 from manymesh.rail.track import Track, light_levels
 
 if TYPE_CHECKING:
     from manymesh import Scene
 
 _BLINK_SECONDS = 0.5
+_LARGE_FLEET_CARS = 200
 
 
 class _State:
@@ -71,6 +73,21 @@ class _State:
             self._motions[motion] = self._evaluate(motion)
         return self._motions[motion]
 
+    def signal(self, motion: Door | Wheel) -> Floats:
+        """What the vertex hooks read, with a row for each train facing ahead, then each facing back."""
+        count = len(self.distance)
+        if isinstance(motion, Wheel):
+            table = np.empty((2, count, 2))
+            angle = self.distance / motion.radius
+            table[:, :, 0], table[0, :, 1] = np.cos(angle), np.sin(angle)
+            table[1, :, 1] = -table[0, :, 1]
+        else:
+            table = np.empty((2, count, 2, 2))
+            by_side = table[0].T
+            by_side[0], by_side[1] = motion.shift(self.doors[:2], self.flags["opening"])
+            table[1] = table[0, :, ::-1]
+        return table.reshape(2 * count, -1)
+
     def _evaluate(self, motion: Motion) -> affine.Local:
         local = affine.identity()
         if isinstance(motion, Door):
@@ -85,10 +102,10 @@ class _State:
             local[2][1] = np.concatenate((sin, -sin))
             local[1][2] = -local[2][1]
         elif motion.driver == "time":
-            local = motion.pose(np.array([self.time]))[..., 0].tolist()
+            pose = motion.pose(np.array(self.time))
+            local = [[float(entry) for entry in row] for row in pose]
         else:
-            at = self.distance if motion.driver == "distance" else self.doors[2]
-            local = [list(row) for row in motion.pose(at)]
+            local = motion.pose(self.distance if motion.driver == "distance" else self.doors[2])
         return local
 
 
@@ -96,6 +113,8 @@ class Trains:
     """A fleet. `trains` lists each train's cars from its head; `track` may be one per train.
 
     The cars are prepared here, once. A fleet keeps no motion: `draw` says where it is.
+    With `shader_motion`, the default from 200 cars, vertex hooks move doors and wheels. That is
+    much faster, but `explain` then shows such a part with the matrix of its body or bogie.
     """
 
     def __init__(
@@ -105,6 +124,7 @@ class Trains:
         trains: Sequence[Sequence[Car]],
         *,
         color: Any = None,
+        shader_motion: bool | None = None,
     ) -> None:
         for index, train in enumerate(trains):
             listed = isinstance(train, Sequence) and len(train) > 0
@@ -122,14 +142,16 @@ class Trains:
         self._track_of_train = np.array([index_of[each] for each in tracks], np.intp)
         self._alignments: list[Alignment] = []
         self._formation = Formation(trains)
-        self._plan = prepare(self._formation.cars, self._formation.train_of_car)
-        self._colors = None
-        if color is not None:
-            colors = parse_colors(color)
-            if colors.shape not in ((4,), (len(self), 4)):
-                raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
-            self._colors = np.ones((len(self) + 1, 4), np.float32)
-            self._colors[:-1] = colors
+        cars = self._formation.cars
+        rigged = len(cars) >= _LARGE_FLEET_CARS if shader_motion is None else shader_motion
+        rig = Rig() if rigged else None
+        self._plan = prepare(cars, self._formation.train_of_car, rig, color is not None)
+        colors = parse_colors((1, 1, 1) if color is None else color)
+        if colors.shape not in ((4,), (len(self), 4)):
+            raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
+        self._colors = np.ones((len(self) + 1, 4), np.float32)
+        self._colors[:-1, :3] = colors[..., :3]
+        self._linear_colors = np.tile(linear_from_srgb(self._colors[:-1, :3]), (2, 1))
 
     def __len__(self) -> int:
         return len(self._track_of_train)
@@ -200,7 +222,8 @@ class Trains:
         return light_levels(levels[train_of_car] if per_train else levels, points)
 
     def _queue(self, draw: Draw, frames: Floats, state: _State, levels: Floats) -> None:
-        blocks, cars, colors = [], [], []
+        blocks = []
+        shown: list[tuple[Feed, Any]] = []
         for feed in draw.feeds:
             rows: Any = None
             if feed.condition_index is not None:
@@ -208,8 +231,7 @@ class Trains:
                 if not len(rows):
                     continue
             blocks.append(_instances(feed, rows, frames, state))
-            cars.append(feed.cars if rows is None else feed.cars[rows])
-            colors.append(feed.color_index if rows is None else feed.color_index[rows])
+            shown.append((feed, slice(None) if rows is None else rows))
         if not blocks:
             for group in draw.model.groups:
                 detail = f"no train is {draw.conditions}"
@@ -217,10 +239,24 @@ class Trains:
             return
         fields: dict[str, Any] = {"light": levels}
         if levels.ndim == 2:
-            fields["light"] = levels.take(np.concatenate(cars), axis=0)
-        if draw.livery and self._colors is not None:
-            fields["color"] = self._colors.take(np.concatenate(colors), axis=0)
+            fields["light"] = _look_up(levels, [feed.cars[rows] for feed, rows in shown])
+        if draw.livery:
+            indices = [feed.color_index[rows] for feed, rows in shown]
+            fields["color"] = _look_up(self._colors, indices)
+        if draw.signals:
+            indices = [feed.signal_index[rows] for feed, rows in shown]
+            fields["attributes"] = {
+                name: _look_up(self._signal(signal, state).astype(np.float32), indices)
+                for name, signal in draw.signals.items()
+            }
         self._scene.draw(draw.model, matrix=affine.as_matrices(blocks), name=draw.name, **fields)
+
+    def _signal(self, signal: Signal, state: _State) -> Floats:
+        return self._linear_colors if isinstance(signal, str) else state.signal(signal)
+
+
+def _look_up(table: NDArray[Any], indices: list[Indices]) -> NDArray[Any]:
+    return table.take(indices[0] if len(indices) == 1 else np.concatenate(indices), axis=0)
 
 
 def _instances(feed: Feed, rows: Any, frames: Floats, state: _State) -> list[Floats]:
