@@ -85,8 +85,8 @@ def main():
                         ]
                         total, step, heap = map(statistics.median, zip(*runs, strict=True))
                         print(
-                            f"| {triangles:,} | `{faces}` | {path.stat().st_size / 1e6:.0f} | {reader} "
-                            f"| {total:.2f} | {step:.2f} | {heap:.0f} |",
+                            f"| {triangles:,} | `{faces}` | {path.stat().st_size / 1e6:.0f} "
+                            f"| {reader} | {total:.2f} | {step:.2f} | {heap:.0f} |",
                             flush=True,
                         )
 

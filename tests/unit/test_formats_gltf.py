@@ -168,7 +168,7 @@ def test_a_wrong_field_is_named(path, value, message):
         ("a.glb", b"version https://git-lfs", "starts with 'glTF'"),
         ("a.gltf", '{\n"asset": {', "line 2"),
         ("a.gltf", "[]", "must be a JSON object"),
-        ("a.gltf", "[" * 200_000, "nests too deeply"),
+        ("a.gltf", "[" * 200_000, "levels of JSON is past the limit"),
     ],
     ids=range(5),
 )
@@ -184,6 +184,12 @@ def test_totals_are_limited(limit, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(FormatError, match="past the limit of 1;"):
         gltf.model()
+
+
+def test_brackets_in_names_are_not_nesting():
+    gltf = triangle()
+    name = gltf.json["nodes"][0]["name"] = '\\"[{' * limits.JSON_DEPTH
+    assert list(gltf.model().groups) == [name]
 
 
 def test_node_depth_is_limited():

@@ -17,13 +17,12 @@ from manymesh.formats.problems import FormatError
 ROUNDS = int(os.environ.get("MANYMESH_MUTATIONS", "120"))
 OBJ = (
     "mtllib a.mtl\no a\nusemtl m\ns 1\nv 0 0 0 1 0 0\nv 3 0 0\nv 3 3 0\nv 2 1 0\nv 1 1 0\nv 0 3 0\n"
-    "vt 0 1\nvn 0 0 1\nf 1/1/1 2/1/1 3/1/1\ng b\ns off\nf 1 2 3 4 5 6\nf -1//1 -2//1 \\\n-3//1 # c\n"
+    "vt 0 1\nvn 0 0 1\nf 1/1/1 2/1/1 3/1/1\ng b\ns off\nf 1 2 3 4 5 6\n"
+    "f -1//1 -2//1 \\\n-3//1 # c\r\n"
 )
 MTL = "newmtl m\nKd 1 0.5 0\nKe 1\nd 0.5\nmap_Kd -s 1 2 -o 0.5 -clamp on t.png\n"
 TABLE = 'Site\nid;x;y;z;rx;scale;color;note\n1;1,5;2;3;90;1;red;"a;b"\n2;4;5;1.234,5;;;#fff;c\n'
-WORDS = b'0 -1 7 4294967296 1e39 1e999 nan - . , ; / // # \\ " \0 \r \n \xff \xe2\x80\xa8'.split(
-    b" "
-)
+WORDS = b'0 -1 7 4294967296 1e39 1e999 nan - . , ; / // # \\ " \0 \n \xff \xe2\x80\xa8'.split(b" ")
 JSON_VALUES = [None, True, -1, 0, 1, 2, 0.5, 2**31, 1e18, 1e300, "", "\ud800", [], [0], [[]], {}]
 
 

@@ -11,6 +11,7 @@ VERTICES = 30_000_000
 PARTS = 100_000
 PLACEMENTS = 2_000_000  # Copies within a model, and rows of a table.
 STATEMENTS = 5_000_000  # OBJ and MTL lines other than vertices and faces.
+JSON_DEPTH = 200
 NODE_DEPTH = 1_000
 COORDINATE = 1e18  # Its square still fits a float32.
 

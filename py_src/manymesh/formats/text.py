@@ -1,7 +1,10 @@
 """Bytes to text, for every reader."""
 
+import re
+from itertools import accumulate
 from typing import Any
 
+from manymesh.formats import limits
 from manymesh.formats.problems import FormatError
 
 # Files that are nearly all digits give a detector too little to tell many code pages apart.
@@ -26,15 +29,18 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) ->
 def parse_json(data: bytes, file: str) -> Any:
     import json
 
+    text = decode(data, file)
+    # Deep nesting overflows the browser's stack, which ends Python rather than raising.
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text)
+    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", unquoted))
+    limits.check(file, max(accumulate(steps), default=0), limits.JSON_DEPTH, "levels of JSON")
     try:
-        return json.loads(data)
+        return json.loads(text)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise FormatError(file, f"{where}: this is not valid JSON ({error.msg})") from None
-    except UnicodeDecodeError as error:
-        raise FormatError(file, f"byte {error.start} is not text; save it as UTF-8") from None
-    except (RecursionError, ValueError):
-        raise FormatError(file, "the JSON nests too deeply, or holds an endless number") from None
+    except ValueError:
+        raise FormatError(file, "the JSON holds a number with thousands of digits") from None
 
 
 def excerpt(text: str, length: int = 60) -> str:
