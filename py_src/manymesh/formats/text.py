@@ -26,14 +26,18 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) ->
     return text
 
 
+def check_json_depth(text: str, file: str) -> None:
+    """Deep nesting overflows the browser's stack, which ends Python rather than raising."""
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text)
+    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", unquoted))
+    limits.check(file, max(accumulate(steps), default=0), limits.JSON_DEPTH, "levels of JSON")
+
+
 def parse_json(data: bytes, file: str) -> Any:
     import json
 
     text = decode(data, file)
-    # Deep nesting overflows the browser's stack, which ends Python rather than raising.
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text)
-    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", unquoted))
-    limits.check(file, max(accumulate(steps), default=0), limits.JSON_DEPTH, "levels of JSON")
+    check_json_depth(text, file)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
