@@ -1,0 +1,120 @@
+"""Sends what the user does on the canvas to the camera and to the script's handlers."""
+
+from typing import Any
+
+from manymesh.app import gestures
+from manymesh.app.session import Session
+from manymesh.scene.scene import Hit
+
+
+class Input:
+    """Positions are CSS pixels from the canvas's top left."""
+
+    def __init__(self, session: Session) -> None:
+        self.on_pick: Any = None  # The inspector, while it is open.
+        self._session = session
+        self._gestures = gestures.Gestures()
+        self._hovered: tuple[Any, ...] | None = None
+        self._key_of_code: dict[str, str] = {}
+
+    def press(self, pointer: int, x: float, y: float, pans: bool) -> None:
+        self._gestures.press(pointer, (x, y), pans)
+
+    def move(self, pointer: int, x: float, y: float) -> None:
+        session = self._session
+        if session.showing:
+            height_px = session.size_px[1] / session.pixel_ratio
+            if self._gestures.move(session.showing.scene.camera, pointer, (x, y), height_px):
+                self._camera_moved()
+
+    def release(self, pointer: int, x: float, y: float, cancelled: bool) -> None:
+        if self._gestures.release(pointer) and not cancelled:
+            self.click(x, y)
+
+    def wheel(self, delta_px: float) -> None:
+        if self._session.showing:
+            gestures.turn_wheel(self._session.showing.scene.camera, delta_px)
+            self._camera_moved()
+
+    def click(self, x: float, y: float) -> None:
+        showing = self._session.showing
+        if showing and (self.on_pick or showing.scene.handles("click")):
+            with self._session.guarded():
+                hit = self._pick(x, y)
+                if self.on_pick:
+                    self.on_pick(hit)
+                showing.scene.emit("click", hit)
+            self._session.host.redraw()
+
+    def hover(self, x: float, y: float) -> bool:
+        """A negative position is off the canvas. Returns whether an instance is under it."""
+        showing = self._session.showing
+        if not showing or not showing.scene.handles("hover") or self._gestures.active:
+            return False
+        with self._session.guarded():
+            hit = self._pick(x, y) if min(x, y) >= 0 else None
+            # A retained instance's row changes as others are removed, but its id does not.
+            identity = hit and (
+                (id(hit.set), hit.id) if hit.set is not None else (hit.name, hit.key, hit.index)
+            )
+            if identity != self._hovered:
+                self._hovered = identity
+                self._session.host.redraw()
+                showing.scene.emit("hover", hit)
+        return self._hovered is not None
+
+    def key_down(self, key: str, code: str, shift: bool, repeat: bool) -> bool:
+        """Returns whether the browser should leave the key alone."""
+        session, showing = self._session, self._session.showing
+        if showing is None:
+            return False
+        scene, taken = showing.scene, False
+        # Shift can change a held key's name, so it is released by its place on the keyboard.
+        scene.keys_down.add(self._key_of_code.setdefault(code or key, key))
+        if scene.handles("key"):
+            session.host.redraw()
+            with session.guarded():
+                for handler in scene._handlers["key"]:
+                    taken |= handler(key) is True
+        if taken:
+            return True
+        if key == "Home":
+            self.reset_view()
+        elif key == "Enter":
+            if not repeat:
+                self.click(*(size / session.pixel_ratio / 2 for size in session.size_px))
+        elif gestures.press_key(scene.camera, key, shift):
+            self._camera_moved()
+        else:
+            return key == " " and scene.handles("key")
+        return True
+
+    def key_up(self, key: str, code: str) -> None:
+        name = self._key_of_code.pop(code or key, key)
+        if self._session.showing:
+            self._session.showing.scene.keys_down.discard(name)
+
+    def release_all(self) -> None:
+        """For when the canvas loses the focus, and will not hear keys come up."""
+        self._key_of_code.clear()
+        if self._session.showing:
+            self._session.showing.scene.keys_down.clear()
+
+    def reset(self) -> None:
+        """For after a load, during which the shell drops events."""
+        self._gestures, self._hovered = gestures.Gestures(), None
+        self.release_all()
+
+    def reset_view(self) -> None:
+        if self._session.showing:
+            self._session.showing.go_home()
+            self._session.camera_moved = False
+            self._session.host.redraw()
+
+    def _pick(self, x: float, y: float) -> Hit | None:
+        showing = self._session.showing
+        return None if not showing or showing.draws_itself else showing.renderer.pick(x, y)
+
+    def _camera_moved(self) -> None:
+        self._session.camera_moved = True
+        self._session.host.redraw()

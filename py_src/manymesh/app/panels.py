@@ -1,0 +1,123 @@
+"""The side panel's contents as plain data, which the shell only lays out."""
+
+import math
+from collections import deque
+from typing import Any
+
+from manymesh.app.address import RENDERER_SETTINGS
+from manymesh.app.inspector import Inspector
+from manymesh.app.session import Session
+from manymesh.app.showing import Showing
+from manymesh.gallery import SCENES
+from manymesh.scene.params import Parameter
+
+_MAX_LINEAR_SLIDER = 20_000  # Beyond it, the small values would all share one pixel.
+
+
+class Panels:
+    def __init__(self, session: Session) -> None:
+        self.inspector = Inspector(session)
+        self._session = session
+
+    def controls(self) -> dict[str, Any]:
+        """What changes only when the scene or a control does."""
+        session, site, showing = self._session, self._session.site, self._session.showing
+        # Someone else's published scene is no place for our gallery.
+        scenes = {name: name for name in SCENES} if site.live or not site.script else {}
+        if site.script:
+            scenes = {"": site.script.rpartition("/")[2], **scenes}
+        state: dict[str, Any] = {
+            "scenes": list(scenes.items()),
+            "scene": None,
+            "title": "",
+            "groups": [],
+        }
+        if showing is None:
+            return state
+        params = showing.run.params
+        own = [_control(each, params.values[name]) for name, each in params.declared.items()]
+        groups = [{"title": "Parameters", "controls": own}] if own else []
+        if not showing.draws_itself:
+            groups.append(
+                {
+                    "title": "Renderer",
+                    "controls": self._settings(),
+                    "folded": bool(showing.run.page.sections),
+                }
+            )
+        return state | {
+            "scene": showing.target.name,
+            "title": showing.target.title,
+            "groups": groups,
+            "tint": showing.renderer.view_mode or "",
+        }
+
+    def contents(self, tab: str) -> dict[str, Any]:
+        """What may change with every frame. A closed tab costs nothing."""
+        showing = self._session.showing
+        if showing is None:
+            return {"stats": {}, "sections": [], "buttons": []}
+        page = showing.run.page
+        sections = []
+        if tab in ("scene", "inspect"):
+            by_title = page.sections if tab == "scene" else self.inspector.sections()
+            sections = [_section(title, each) for title, each in by_title.items()]
+        elif tab == "graph":
+            sections = _graph(showing)
+        buttons = list(page.buttons) if tab == "scene" else []
+        return {"stats": showing.stats(), "sections": sections, "buttons": buttons}
+
+    def _settings(self) -> list[dict[str, Any]]:
+        controls = []
+        for name in RENDERER_SETTINGS:
+            setting, given = self._session.parameter(name), self._session.query.get(name)
+            value = setting.default if given is None else setting.read(given)
+            control = _control(setting, value)
+            if name == "msaa":
+                counts = sorted({0, 2, 4, 8, int(value)})
+                control |= {"kind": "choice", "value": str(int(value))}
+                control["choices"] = [[str(n), f"{n} samples" if n else "off"] for n in counts]
+            elif name == "budget":
+                control["label"] = "budget (bytes)"
+            controls.append(control)
+        return controls
+
+
+def _control(parameter: Parameter, value: Any) -> dict[str, Any]:
+    control = {
+        "name": parameter.name,
+        "label": parameter.name.replace("_", " "),
+        "kind": parameter.kind,
+        "value": value,
+        "expected": parameter.expected,
+    }
+    if parameter.choices is not None:
+        control["choices"] = [[parameter.text(v), text] for v, text in parameter.choices.items()]
+        control["value"] = parameter.text(value)
+    elif parameter.kind in ("int", "float"):
+        low, high = parameter.low, parameter.high
+        control["low"] = low if math.isfinite(low) else None
+        control["high"] = high if math.isfinite(high) else None
+        control["step"] = parameter.step or (1 if parameter.kind == "int" else None)
+        control["logarithmic"] = low >= 0 and _MAX_LINEAR_SLIDER < high < math.inf
+    return control
+
+
+def _section(title: str, section: dict[str, Any]) -> dict[str, Any]:
+    plain = {"title": str(title), **section}
+    if "lines" in section:
+        lines: dict[str, deque[float]] = section["lines"]
+        plain["lines"] = [[name, list(points)] for name, points in lines.items()]
+    return plain
+
+
+def _graph(showing: Showing) -> list[dict[str, Any]]:
+    if showing.draws_itself:
+        text = "This scene makes its own GL calls, so it has no frame graph."
+        return [{"title": "Frame graph", "kind": "note", "text": text}]
+    graph = showing.renderer.frame_graph()
+    sections = [{"title": "Frame graph", "kind": "graph", **graph}]
+    if graph["notes"]:
+        text = "\n".join(graph["notes"])
+        sections.append({"title": "Degraded", "kind": "note", "text": text, "severity": "warning"})
+    return sections

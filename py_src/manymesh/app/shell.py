@@ -1,0 +1,110 @@
+"""The one object that the page's JavaScript talks to. Anything structured crosses as JSON."""
+
+import json
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from manymesh.app.address import Site
+from manymesh.app.input import Input
+from manymesh.app.session import Session
+from manymesh.formats import steps
+from manymesh.formats.problems import FormatError
+from manymesh.gl.webgl import WebGL
+
+if TYPE_CHECKING:
+    from manymesh.app.panels import Panels
+
+_PAINT_INTERVAL_S = 0.1
+
+
+class Shell:
+    def __init__(self, bridge: Any, host: Any, site: str) -> None:
+        self.session = Session(WebGL(bridge), Site(**json.loads(site)), host)
+        self.input = Input(self.session)
+        self._host = host
+        self._painted_s = 0.0
+
+    @cached_property
+    def _panels(self) -> "Panels":
+        from manymesh.app.panels import Panels  # Never needed with ui=0.
+
+        return Panels(self.session)
+
+    def load(self, method: str, *arguments: Any) -> bool:
+        """Calls a method of the session that may run the script."""
+        steps.watcher, self._painted_s = self._show_progress, time.monotonic()
+        try:
+            return bool(getattr(self.session, method)(*arguments))
+        finally:
+            steps.watcher = None
+            self.input.reset()
+
+    def waiting_for_images(self) -> bool:
+        return self.session.waiting_for_images
+
+    def stats(self) -> str:
+        return _to_json(self.session.showing.stats() if self.session.showing else {})
+
+    def controls(self) -> str:
+        return _to_json(self._panels.controls())
+
+    def contents(self, tab: str) -> str | None:
+        self.input.on_pick = self._panels.inspector.select if tab == "inspect" else None
+        with self.session.guarded():
+            return _to_json(self._panels.contents(tab))
+        return None
+
+    def tint(self, mode: str) -> None:
+        if self.session.showing:
+            self.session.showing.renderer.view_mode = mode or None
+            self._host.redraw()
+
+    def press(self, label: str) -> None:
+        showing = self.session.showing
+        if showing and label in showing.run.page.buttons:
+            with self.session.guarded():
+                showing.run.page.buttons[label]()
+            self._host.redraw()
+
+    def find_mounted(self, name: str) -> str | None:
+        from manymesh.app.opening import find_mounted
+
+        path = find_mounted(name)
+        return None if path is None else str(path)
+
+    def plan_copy(self, files: str) -> str:
+        """Takes [name, size] pairs."""
+        from manymesh.app.opening import plan_copy
+
+        listed = json.loads(files)
+        try:
+            folder, opened, places = plan_copy([n for n, _ in listed], [s for _, s in listed])
+        except FormatError as error:
+            return _to_json({"error": str(error)})
+        return _to_json({"folder": folder, "opened": opened, "places": places})
+
+    def remove_copy(self, folder: str) -> None:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
+
+    def linked_files(self, folder: str, name: str) -> str:
+        from manymesh.app.opening import linked_files
+
+        return _to_json(linked_files(Path(folder), name))
+
+    def _show_progress(self, progress: steps.Progress) -> None:
+        """Where the browser can suspend WebAssembly, lets it paint in the middle of a script."""
+        if time.monotonic() - self._painted_s > _PAINT_INTERVAL_S:
+            from pyodide.ffi import can_run_sync, run_sync
+
+            painted = self._host.progress(progress.label, float(progress.fraction))
+            if can_run_sync():
+                run_sync(painted)
+            self._painted_s = time.monotonic()
+
+
+def _to_json(value: Any) -> str:
+    return json.dumps(value, default=lambda each: getattr(each, "tolist", each.__str__)())

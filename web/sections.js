@@ -1,0 +1,70 @@
+// Lays out the sections that Python describes: notes, tables, problems, charts and the graph.
+import { chart, frameGraph } from "./diagrams.js";
+import { el } from "./stage.js";
+
+const more = (count) => count > 0 && el("p", { class: "mm-dim" }, `and ${count} more`);
+
+const BODY_BY_KIND = {
+  note: ({ text, severity = "note" }) => el("p", { class: `mm-text mm-is-${severity}` }, text),
+
+  table: ({ title, columns = [], rows, marked = [], ...section }) => {
+    const highlighted = new Set(marked);
+    const head = el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)));
+    const body = rows.map((cells, index) =>
+      el("tr", { class: highlighted.has(index) && "mm-marked" }, cells.map(cell)),
+    );
+    const pairs = columns.length === 0 && rows[0]?.length === 2;
+    const table = el("table", { class: pairs && "mm-pairs" }, el("thead", {}, head));
+    table.append(el("tbody", {}, body));
+    const scroller = el("div", { class: "mm-scroll", role: "group", "aria-label": title }, table);
+    return [scroller, more(section.more)];
+  },
+
+  problems: ({ rows, ...section }) => {
+    if (rows.length === 0) return el("p", { class: "mm-dim" }, "None found.");
+    const items = rows.map(([severity, file, message]) =>
+      el("li", { class: `mm-is-${severity}` }, el("b", {}, severity), " ", file, el("p", {}, message)),
+    );
+    return [el("ul", { class: "mm-problems mm-scroll" }, items), more(section.more)];
+  },
+
+  chart,
+  graph: frameGraph,
+};
+
+function cell(text) {
+  const kind = text.includes("\n") ? "mm-block" : text.length > 32 && "mm-long";
+  return el("td", { class: kind }, text);
+}
+
+export class Sections {
+  element = el("div");
+  #shown = new Map();
+
+  /** Touches only what changed, so that scrolling, folding and selected text survive. */
+  show(sections) {
+    const before = this.#shown;
+    this.#shown = new Map();
+    for (const section of sections) {
+      const entry = before.get(section.title) ?? {
+        element: el("details", { open: !section.folded }, el("summary"), el("div")),
+      };
+      this.#shown.set(section.title, entry);
+      const json = JSON.stringify(section);
+      if (json === entry.json) continue;
+      entry.json = json;
+      const [summary, body] = entry.element.children;
+      const counted = section.kind === "problems" && section.rows.length + (section.more ?? 0);
+      summary.textContent = counted ? `${section.title} (${counted})` : section.title;
+      const { scrollLeft = 0, scrollTop = 0 } = body.querySelector(".mm-scroll") ?? {};
+      body.replaceChildren(...[BODY_BY_KIND[section.kind](section)].flat().filter(Boolean));
+      body.querySelector(".mm-scroll")?.scrollTo(scrollLeft, scrollTop);
+    }
+    const elements = [...this.#shown.values()].map((entry) => entry.element);
+    for (const child of [...this.element.children]) if (!elements.includes(child)) child.remove();
+    elements.forEach((each, index) => {
+      const there = this.element.children[index];
+      if (there !== each) this.element.insertBefore(each, there ?? null);
+    });
+  }
+}
