@@ -43,10 +43,10 @@ def _paths(row: Row, false: Collection[str], instancing: bool) -> Iterator[str]:
         yield f"{skipped}: {mm.Reason.CONDITION_FALSE} ({info.condition})"
     else:
         for material in row.model.materials:
-            if not instancing:
-                yield f"{mm.DrawPath.PER_OBJECT}: {mm.Reason.INSTANCING_OFF}"
-            elif material.alpha_mode == "blend":
+            if material.alpha_mode == "blend":
                 yield f"{mm.DrawPath.SORTED}: {mm.Reason.TRANSLUCENT_MATERIAL}"
+            elif not instancing:
+                yield f"{mm.DrawPath.PER_OBJECT}: {mm.Reason.INSTANCING_OFF}"
             else:
                 yield f"{mm.DrawPath.INSTANCED}: {mm.Reason.FAST_PATH}"
 

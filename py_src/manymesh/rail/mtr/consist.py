@@ -21,7 +21,7 @@ class _Guess(NamedTuple):
 def _guess(vehicle: VehicleEntry) -> _Guess:
     text = f"{vehicle.id} {vehicle.name}".lower()
     words = set(re.findall(r"[^\W_]+", text))
-    ahead, behind = vehicle.gangways
+    ahead, behind = vehicle.facts()["gangways"]
     if numbered := re.search(r"cab_?([12])\b", text):  # MTR's own way of naming them.
         facing = 1 if numbered[1] == "1" else -1
     else:

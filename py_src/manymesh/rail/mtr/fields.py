@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from manymesh.formats.problems import FormatError, Problem, Severity
-from manymesh.formats.text import decode, excerpt
+from manymesh.formats.text import check_json_depth, decode, excerpt
 
 LARGEST_NUMBER = 1e6
 LENIENT_JSON_BYTES = 512 * 2**10  # The parser that takes comments is slow.
@@ -40,6 +40,7 @@ def _parse(data: bytes, file: str, log: Log) -> Any:
     text = decode(data, file)
     if not data.endswith(text.encode(errors="replace")):
         log.add("warning", file, "this is not UTF-8, which is all that the game reads; save it so")
+    check_json_depth(text, file)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

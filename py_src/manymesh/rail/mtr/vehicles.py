@@ -1,7 +1,6 @@
 """A vehicle of the manifest, joined with its models and side files, as a Car."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -134,10 +133,6 @@ class VehicleEntry(Entry[Car]):
         self._drawn: list[_Drawn] = []
         self._copies = 0
 
-    @cached_property
-    def gangways(self) -> tuple[bool, bool]:
-        return self.fields.flag("hasGangway1"), self.fields.flag("hasGangway2")
-
     def facts(self) -> dict[str, Any]:
         number = self.fields.number
         return {
@@ -145,6 +140,7 @@ class VehicleEntry(Entry[Car]):
             "length": number("length"),
             "bogies": [number("bogie1Position"), number("bogie2Position")],
             "padding": [number("couplingPadding1"), number("couplingPadding2")],
+            "gangways": [self.fields.flag("hasGangway1"), self.fields.flag("hasGangway2")],
         }
 
     def _check(self) -> list[PartInfo]:

@@ -1,0 +1,155 @@
+import numpy as np
+import pytest
+from mtr_kit import MANIFEST, OBJ, PROPERTIES, clean_files, vehicle, wall, written, zipped
+
+import manymesh as mm
+from manymesh.app.script import run_script
+from manymesh.gallery import SCENES
+
+TABLE = "id,x,y,z,owner\na,0,0,0,Ann\nb,0,0,5,<b>Bo</b>\n"
+
+
+def view(path, cache=None, **values):
+    run = run_script(SCENES["viewer"], values, opened=path, cache=cache)
+    run.renderer = run.page.renderer = mm.Renderer(mm.testing.MockGL(), size=(320, 180))
+    advance(run, 0)
+    return run
+
+
+def advance(run, seconds):
+    run.scene.step(seconds)
+    return run.renderer.render(run.scene)
+
+
+def rows(run, title):
+    return run.page.sections[title]["rows"]
+
+
+def door_z(run):
+    run.scene.step(0)
+    (door,) = (each for each in run.scene._queued if "door" in each.model.groups)
+    return door.columns["position"].ravel()[2]
+
+
+@pytest.fixture
+def pack(tmp_path):
+    return written(clean_files(), tmp_path / "pack")
+
+
+def test_with_nothing_opened_it_says_what_to_do():
+    assert "Drop" in view(None).page.sections["Viewer"]["text"]
+
+
+def test_a_model_is_framed_and_its_problems_are_listed(tmp_path):
+    written({"a.obj": f"mtllib gone.mtl\ng near\n{wall(500)}g far\n{wall(502)}"}, tmp_path)
+    run = view(tmp_path / "a.obj")
+    assert run.scene.camera.target.tolist() == [501, 1, 0]
+    assert "gone.mtl" in rows(run, "Problems")[0][2]
+    assert view(tmp_path / "a.obj", group="far").scene.camera.target.tolist() == [502, 1, 0]
+
+
+def test_clicking_an_instance_of_a_table_shows_its_row(tmp_path):
+    run = view(written({"a.obj": wall(0), "a.csv": TABLE}, tmp_path))
+    run.scene.camera.look_at((0, 1, 5), eye=(9, 1, 5))
+    advance(run, 0)
+    run.scene.emit("click", run.renderer.pick(160, 90))
+    assert dict(rows(run, "Row"))["owner"] == "<b>Bo</b>"
+    run.scene.emit("click", None)
+    assert "2 copies" in run.page.sections["Row"]["text"]
+
+
+def test_a_table_alone_places_the_model_that_was_shown_and_a_survey_has_z_up(tmp_path):
+    written({"a.obj": wall(0), "a.csv": "x,y,z\n0,0,0\n90,70,1\n"}, tmp_path)
+    shown = view(tmp_path / "a.obj").page.cache["shown"]
+    scene = view(tmp_path / "a.csv", {"shown": shown}).scene
+    assert (len(scene.sets[0]), scene.up) == (2, "z")
+
+
+def test_bad_input_raises_so_that_the_page_keeps_its_scene(tmp_path):
+    (tmp_path / "p.zip").write_bytes(zipped({MANIFEST: "{"}))
+    with pytest.raises(mm.FormatError, match="line 1"):
+        view(tmp_path / "p.zip")
+
+
+def test_each_part_shows_our_path_beside_mtrs_labelled_verdict(pack):
+    run = view(pack)
+    assert run.page.sections["Car: Tram"]["columns"][2] == "MTR's proposed rules"
+    assert rows(run, "Car: Tram")[:5] == [
+        ["body", "instanced: fast path", "INSTANCED"],
+        ["door", "instanced: fast path", "DOOR_PART"],
+        ["glass", "sorted: translucent material", "RENDER_STAGE_UNSUPPORTED"],
+        ["lamp", "instanced: fast path", "INSTANCED"],
+        ["bogie1: frame", "instanced: fast path", "MODEL_NOT_OBJ"],
+    ]
+    assert rows(run, "Rails") == [["track", "instanced: fast path", "INSTANCED"]]
+
+
+@pytest.mark.parametrize("instancing", [True, False])
+@pytest.mark.parametrize("state", [{}, {"backwards": 1}, {"at_depot": 1}, {"doors": 1}])
+def test_the_listed_paths_are_those_that_the_renderer_took(tmp_path, state, instancing):
+    files = clean_files()
+    files[PROPERTIES]["parts"][0]["condition"] = "DOORS_CLOSED"
+    run = view(written(files, tmp_path), **state)
+    run.renderer.instancing = instancing
+    advance(run, 0)
+    taken = {
+        each.group or each.name.rpartition("/")[2]: f"{each.path}: {each.reason}"
+        for each in run.renderer.explain()
+    }
+    for name, ours, _ in rows(run, "Car: Tram"):
+        assert ours.partition(" (")[0] == taken[name.rpartition(" ")[2]]
+
+
+def test_doors_take_their_time_and_night_falls_without_a_rerun(pack):
+    run = view(pack)
+    shut = door_z(run)
+    run.params.set("doors", True)
+    run.params.set("night", True)
+    advance(run, 0.8)
+    assert door_z(run) == pytest.approx(shut - 0.5)
+    advance(run, 5)
+    assert door_z(run) == pytest.approx(shut - 1)
+    assert run.scene.light.time_of_day == 23
+
+
+def test_the_train_runs_both_ways_with_the_camera_and_keeps_its_place_over_a_rerun(pack):
+    cache = {}
+    run = view(pack, cache, speed_kmh=36)
+    start, eye = door_z(run), run.scene.camera.eye
+    advance(run, 1)
+    assert door_z(run) == pytest.approx(start + 10)
+    assert np.linalg.norm(run.scene.camera.eye - eye) == pytest.approx(10, abs=1)
+    run.params.set("backwards", True)
+    advance(run, 0.5)
+    again = view(pack, cache, rail="(plain)")
+    assert door_z(again) == pytest.approx(start + 5)
+    assert again.page.cache["pack"] is run.page.cache["pack"]
+
+
+def test_the_author_picks_cars_or_an_object(tmp_path):
+    files = clean_files()
+    files[MANIFEST]["vehicles"].append(vehicle(files) | {"id": "bus", "name": "Bus"})
+    pack = written(files, tmp_path)
+    sections = view(pack, cars=3, car2="bus").page.sections
+    assert [title for title in sections if title.startswith("Car")] == ["Car: Tram", "Car: Bus"]
+    run = view(pack, object="sign")
+    assert run.scene.stats.triangles == 8
+    assert run.scene.camera.target[1] == 1
+
+
+def test_a_platform_is_not_the_default_rail(tmp_path):
+    files = clean_files()
+    files[MANIFEST]["rails"].insert(0, {"id": "edge", "modelResource": "demo:car/car.obj"})
+    assert view(written(files, tmp_path)).params.values["rail"] == "track"
+
+
+@pytest.mark.parametrize("kept", [("vehicles",), ("rails",), ("objects",), ()])
+@pytest.mark.parametrize("broken", [False, True])
+def test_partial_and_broken_packs_still_show(tmp_path, kept, broken):
+    files = clean_files()
+    files[MANIFEST] = {kind: files[MANIFEST][kind] for kind in kept}
+    if broken:
+        del files[OBJ], files["assets/demo/rail.obj"]
+    run = view(written(files, tmp_path))
+    assert bool(rows(run, "Problems")) == (broken or not kept)
+    assert run.scene.stats.draw_calls > 0 or (broken and kept == ("objects",))
