@@ -5,15 +5,33 @@ const KINDS = [
   "Buffer", "Framebuffer", "Program", "Renderbuffer", "Sampler", "Shader", "Texture", "VertexArray",
 ];
 
-// Method -> the positions of its arguments that are handles.
+// Method -> the kind of object at each position that takes a handle.
 const HANDLE_ARGUMENTS = {
-  attachShader: [0, 1], detachShader: [0, 1], bindAttribLocation: [0], bindBufferBase: [2],
-  bindBufferRange: [2], bindFramebuffer: [1], bindRenderbuffer: [1], bindSampler: [1],
-  compileShader: [0], framebufferRenderbuffer: [3], framebufferTexture2D: [3],
-  framebufferTextureLayer: [2], getActiveUniformBlockName: [0], getAttribLocation: [0],
-  getProgramInfoLog: [0], getShaderInfoLog: [0], getUniformBlockIndex: [0], linkProgram: [0],
-  samplerParameterf: [0], samplerParameteri: [0], shaderSource: [0], uniformBlockBinding: [0],
+  attachShader: { 0: "Program", 1: "Shader" },
+  bindAttribLocation: { 0: "Program" },
+  bindBufferBase: { 2: "Buffer" },
+  bindBufferRange: { 2: "Buffer" },
+  bindFramebuffer: { 1: "Framebuffer" },
+  bindRenderbuffer: { 1: "Renderbuffer" },
+  bindSampler: { 1: "Sampler" },
+  compileShader: { 0: "Shader" },
+  detachShader: { 0: "Program", 1: "Shader" },
+  framebufferRenderbuffer: { 3: "Renderbuffer" },
+  framebufferTexture2D: { 3: "Texture" },
+  framebufferTextureLayer: { 2: "Texture" },
+  getActiveUniformBlockName: { 0: "Program" },
+  getAttribLocation: { 0: "Program" },
+  getProgramInfoLog: { 0: "Program" },
+  getShaderInfoLog: { 0: "Shader" },
+  getUniformBlockIndex: { 0: "Program" },
+  samplerParameterf: { 0: "Sampler" },
+  samplerParameteri: { 0: "Sampler" },
+  shaderSource: { 0: "Shader" },
+  uniformBlockBinding: { 0: "Program" },
 };
+
+// A NumPy scalar arrives as a proxy. WebGL coerces most of them well, but not the booleans.
+const scalar = (value) => (typeof value === "object" ? value.item() : value);
 
 export function createBridge(gl, pyodide) {
   const objects = new Map();
@@ -26,30 +44,53 @@ export function createBridge(gl, pyodide) {
   let textCanvas;
 
   const anchor = pyodide.runPython("bytearray(1)");
-  let heap = new Uint8Array(0);
-  let floats;
+  let words = new Uint32Array(0);
+  let heap;
   // Growth detaches every view of the heap, which shows as a length of zero.
-  function bytes() {
-    if (heap.length === 0) {
-      const view = anchor.getBuffer("u8");
-      heap = new Uint8Array(view.data.buffer);
-      floats = new Float32Array(heap.buffer);
-      view.release();
-    }
-    return heap;
+  function refreshHeap() {
+    const buffer = anchor.getBuffer("u8");
+    heap = buffer.data.buffer;
+    words = new Uint32Array(heap);
+    buffer.release();
   }
-  const table = (address, length) => new Int32Array(bytes().buffer, address, length);
-  function pixels(type, address, byteLength) {
-    const View = {
-      [gl.FLOAT]: Float32Array, [gl.HALF_FLOAT]: Uint16Array, [gl.UNSIGNED_SHORT]: Uint16Array,
-      [gl.UNSIGNED_INT]: Uint32Array, [gl.INT]: Int32Array,
-    }[type] ?? Uint8Array;
-    return new View(bytes().buffer, address, byteLength / View.BYTES_PER_ELEMENT);
+  // `field` is where a NumPy array keeps the address of its data. The view covers only what is
+  // asked for, since Firefox refuses one of more than 2 GiB.
+  function view(View, field, length, skip = 0) {
+    if (words.length === 0) refreshHeap();
+    return new View(heap, words[field >>> 2] + skip * View.BYTES_PER_ELEMENT, length);
+  }
+  const bytes = (field, length) => view(Uint8Array, field, length);
+  const table = (field, length) => view(Int32Array, field, length);
+  const pixelViews = {
+    [gl.FLOAT]: Float32Array, [gl.HALF_FLOAT]: Uint16Array, [gl.UNSIGNED_SHORT]: Uint16Array,
+    [gl.UNSIGNED_BYTE]: Uint8Array, [gl.INT]: Int32Array,
+  };
+  function pixels(type, field, byteLength) {
+    const View = pixelViews[+type] ?? Uint32Array;
+    return view(View, field, byteLength / View.BYTES_PER_ELEMENT);
   }
 
-  const object = (handle) => objects.get(+handle) ?? null;
-  function adopt(created) {
+  // A stale handle stands for a deleted object, so that WebGL reports it and binds nothing.
+  function object(handle, kind) {
+    const number = +handle;
+    const found = number ? objects.get(number) : null;
+    if (found !== undefined) return found;
+    const deleted = gl["create" + kind](gl.VERTEX_SHADER);
+    gl["delete" + kind](deleted);
+    return deleted;
+  }
+  function uniform(handle) {
+    const found = objects.get(+handle);
+    if (found || +handle === -1 || gl.isContextLost()) return found ?? null;
+    throw new Error(`uniform location ${handle} belongs to a deleted or relinked program`);
+  }
+  function dropLocations(program) {
+    locationsOfProgram.get(program)?.forEach((location) => objects.delete(location));
+    locationsOfProgram.delete(program);
+  }
+  function adopt(created, owners) {
     objects.set(++lastHandle, created);
+    owners?.add(lastHandle);
     if (created) handles.set(created, lastHandle);
     return lastHandle;
   }
@@ -58,8 +99,10 @@ export function createBridge(gl, pyodide) {
     if (value === null) return isBinding && !gl.isContextLost() ? 0 : undefined;
     if (typeof value !== "object") return value;
     if ("length" in value) return Array.from(value);
-    if (!objects.has(handles.get(value))) borrowed.add(adopt(value));
-    return handles.get(value);
+    const handle = handles.get(value) ?? adopt(value, borrowed);
+    if (!objects.has(handle)) borrowed.add(handle);
+    objects.set(handle, value);
+    return handle;
   }
   const activeInfo = (info) => (info ? [info.name, info.size, info.type] : ["", 0, 0]);
 
@@ -68,23 +111,32 @@ export function createBridge(gl, pyodide) {
     getParameter: (name) => plain(gl.getParameter(name), true),
     getIndexedParameter: (name, index) => plain(gl.getIndexedParameter(name, index), true),
     getBufferParameter: (target, name) => plain(gl.getBufferParameter(target, name)),
-    getShaderParameter: (shader, name) => plain(gl.getShaderParameter(object(shader), name)),
-    getProgramParameter: (program, name) => plain(gl.getProgramParameter(object(program), name)),
+    getShaderParameter: (shader, name) =>
+      plain(gl.getShaderParameter(object(shader, "Shader"), name)),
+    getProgramParameter: (program, name) =>
+      plain(gl.getProgramParameter(object(program, "Program"), name)),
     getActiveUniformBlockParameter: (program, index, name) =>
-      plain(gl.getActiveUniformBlockParameter(object(program), index, name)),
-    getActiveAttrib: (program, index) => activeInfo(gl.getActiveAttrib(object(program), index)),
-    getActiveUniform: (program, index) => activeInfo(gl.getActiveUniform(object(program), index)),
+      plain(gl.getActiveUniformBlockParameter(object(program, "Program"), index, name)),
+    getActiveAttrib: (program, index) =>
+      activeInfo(gl.getActiveAttrib(object(program, "Program"), index)),
+    getActiveUniform: (program, index) =>
+      activeInfo(gl.getActiveUniform(object(program, "Program"), index)),
     getVertexAttrib(location, name) {
       const value = gl.getVertexAttrib(location, name);
-      if (name !== gl.CURRENT_VERTEX_ATTRIB || !value) return plain(value, true);
+      if (+name !== gl.CURRENT_VERTEX_ATTRIB || !value) return plain(value, true);
       const integer = value instanceof Int32Array ? gl.INT : gl.UNSIGNED_INT;
       return [...value, value instanceof Float32Array ? gl.FLOAT : integer];
     },
-    getUniformLocation(program, name) {
+    linkProgram(program) {
+      dropLocations(+program);
+      gl.linkProgram(object(program, "Program"));
+    },
+    getUniformLocation(handle, name) {
+      const program = +handle;
       if (!locationsOfProgram.has(program)) locationsOfProgram.set(program, new Map());
       const known = locationsOfProgram.get(program);
       if (!known.has(name)) {
-        const location = gl.getUniformLocation(object(program), name);
+        const location = gl.getUniformLocation(object(program, "Program"), name);
         if (!location) return -1;
         known.set(name, adopt(location));
       }
@@ -95,32 +147,41 @@ export function createBridge(gl, pyodide) {
       borrowed.clear();
     },
 
-    useProgram: (program) => gl.useProgram(object(program)),
-    bindBuffer: (target, buffer) => gl.bindBuffer(target, object(buffer)),
-    bindTexture: (target, texture) => gl.bindTexture(target, object(texture)),
-    bindVertexArray: (array) => gl.bindVertexArray(object(array)),
+    useProgram: (program) => gl.useProgram(object(program, "Program")),
+    bindBuffer: (target, buffer) => gl.bindBuffer(target, object(buffer, "Buffer")),
+    bindTexture: (target, texture) => gl.bindTexture(target, object(texture, "Texture")),
+    bindVertexArray: (array) => gl.bindVertexArray(object(array, "VertexArray")),
 
-    bufferData: (target, length, usage, address) =>
-      address === undefined || !length
-        ? gl.bufferData(target, length, usage)
-        : gl.bufferData(target, bytes(), usage, address, length),
-    bufferSubData: (target, offset, address, length) =>
-      gl.bufferSubData(target, offset, bytes(), address, length),
-    getBufferSubData: (target, offset, address, length) =>
-      gl.getBufferSubData(target, offset, bytes(), address, length),
-    bufferSubDataRanges(target, address, rangesAddress, count) {
-      const ranges = table(rangesAddress, count * 2);
+    vertexAttribPointer: (location, size, type, normalized, stride, offset) =>
+      gl.vertexAttribPointer(location, size, type, scalar(normalized), stride, offset),
+    depthMask: (flag) => gl.depthMask(scalar(flag)),
+    colorMask: (...flags) => gl.colorMask(...flags.map(scalar)),
+    pixelStorei: (name, value) => gl.pixelStorei(name, scalar(value)),
+
+    bufferData: (target, length, usage, field) =>
+      gl.bufferData(target, field === undefined ? length : bytes(field, length), usage),
+    bufferSubData: (target, offset, field, length) =>
+      gl.bufferSubData(target, offset, bytes(field, length)),
+    getBufferSubData: (target, offset, field, length) =>
+      gl.getBufferSubData(target, offset, bytes(field, length)),
+    // Returns the first row that lies outside the data, having sent nothing, or else -1.
+    bufferSubDataRanges(target, field, size, rangesField, count) {
+      const data = bytes(field, size), ranges = table(rangesField, count * 2);
+      for (let at = 0; at < count * 2; at += 2) {
+        if ((ranges[at] | ranges[at + 1]) < 0 || ranges[at] + ranges[at + 1] > size) return at / 2;
+      }
       for (let at = 0; at < count * 2; at += 2) {
         const offset = ranges[at], length = ranges[at + 1];
-        if (length) gl.bufferSubData(target, offset, heap, address + offset, length);
+        if (length) gl.bufferSubData(target, offset, data, offset, length); // 0 is "to the end".
       }
+      return -1;
     },
     drawElementsInstancedRuns(mode, count, type, offset, pointersAt, rows, runsAt, runCount, repeat) {
       const pointers = table(pointersAt, rows * 8), runs = table(runsAt, runCount * 2);
       for (let run = 0; run < runCount * 2; run += 2) {
         for (let at = 0; at < rows * 8; at += 8) {
           if (!at || pointers[at] !== pointers[at - 8]) {
-            gl.bindBuffer(gl.ARRAY_BUFFER, object(pointers[at]));
+            gl.bindBuffer(gl.ARRAY_BUFFER, object(pointers[at], "Buffer"));
           }
           const location = pointers[at + 1], size = pointers[at + 2], stored = pointers[at + 3];
           const stride = pointers[at + 6], start = pointers[at + 7] + runs[run] * stride;
@@ -131,25 +192,25 @@ export function createBridge(gl, pyodide) {
       }
     },
 
-    texSubImage2D: (target, level, x, y, width, height, format, type, address, length) =>
+    texSubImage2D: (target, level, x, y, width, height, format, type, field, length) =>
       gl.texSubImage2D(target, level, x, y, width, height, format, type,
-        pixels(type, address, length)),
-    texSubImage3D: (target, level, x, y, z, width, height, depth, format, type, address, length) =>
+        pixels(type, field, length)),
+    texSubImage3D: (target, level, x, y, z, width, height, depth, format, type, field, length) =>
       gl.texSubImage3D(target, level, x, y, z, width, height, depth, format, type,
-        pixels(type, address, length)),
-    readPixels: (x, y, width, height, format, type, address, length) =>
-      gl.readPixels(x, y, width, height, format, type, pixels(type, address, length)),
+        pixels(type, field, length)),
+    readPixels: (x, y, width, height, format, type, field, length) =>
+      gl.readPixels(x, y, width, height, format, type, pixels(type, field, length)),
     drawBuffers: (...buffers) => gl.drawBuffers(buffers),
     invalidateFramebuffer: (target, ...attachments) => gl.invalidateFramebuffer(target, attachments),
     clearBufferfv: (buffer, index, ...values) => gl.clearBufferfv(buffer, index, values),
     clearBufferuiv: (buffer, index, ...values) => gl.clearBufferuiv(buffer, index, values),
 
-    decodeImage(address, length, width, height) {
+    decodeImage(field, length, width, height) {
       const handle = ++lastHandle;
-      const resize = width ? { resizeWidth: width, resizeHeight: height, resizeQuality: "high" } : {};
+      const resize = +width ? { resizeWidth: width, resizeHeight: height, resizeQuality: "high" } : {};
       const options = { premultiplyAlpha: "none", colorSpaceConversion: "none", ...resize };
       images.set(handle, undefined);
-      const decode = createImageBitmap(new Blob([bytes().slice(address, address + length)]), options)
+      const decode = createImageBitmap(new Blob([bytes(field, length)]), options)
         .catch(() => ({ width: 0, height: 0 }))
         .then((image) => {
           decodes.delete(decode);
@@ -160,7 +221,7 @@ export function createBridge(gl, pyodide) {
       return handle;
     },
     imageSize(handle) {
-      const image = images.get(handle);
+      const image = images.has(+handle) ? images.get(+handle) : { width: 0, height: 0 };
       return image && [image.width, image.height];
     },
     rasterizeText(text, font) {
@@ -179,16 +240,18 @@ export function createBridge(gl, pyodide) {
       return [lastHandle, width, height, left, ascent, box.width];
     },
     texSubImageFromImage(target, level, x, y, layer, handle) {
-      const image = images.get(handle);
+      const image = images.get(+handle);
       const source = [gl.RGBA, gl.UNSIGNED_BYTE, image];
-      if (target === gl.TEXTURE_2D) gl.texSubImage2D(target, level, x, y, ...source);
+      if (+target === gl.TEXTURE_2D) gl.texSubImage2D(target, level, x, y, ...source);
       else gl.texSubImage3D(target, level, x, y, layer, image.width, image.height, 1, ...source);
     },
     deleteImage(handle) {
-      images.get(handle)?.close?.();
-      images.delete(handle);
+      images.get(+handle)?.close?.();
+      images.delete(+handle);
     },
 
+    /** How many GL objects, uniform locations and images have a handle. */
+    handleCount: () => objects.size + images.size,
     /** Resolves when no image is being decoded. */
     async decoded() {
       while (decodes.size) await Promise.all(decodes);
@@ -208,10 +271,10 @@ export function createBridge(gl, pyodide) {
     /** Any other method of the context, bound once. */
     method(name) {
       if (name in bridge) return bridge[name];
-      const positions = HANDLE_ARGUMENTS[name];
-      if (!positions) return gl[name].bind(gl);
+      const kinds = HANDLE_ARGUMENTS[name];
+      if (!kinds) return gl[name].bind(gl);
       return (...values) => {
-        for (const position of positions) values[position] = object(values[position]);
+        for (const at in kinds) values[at] = object(values[at], kinds[at]);
         return gl[name](...values) ?? undefined;
       };
     },
@@ -220,22 +283,22 @@ export function createBridge(gl, pyodide) {
   for (const kind of KINDS) {
     bridge["create" + kind] = (...values) => adopt(gl["create" + kind](...values));
     bridge["delete" + kind] = (handle) => {
-      gl["delete" + kind](object(handle));
-      objects.delete(handle);
-      locationsOfProgram.get(handle)?.forEach((location) => objects.delete(location));
-      locationsOfProgram.delete(handle);
+      if (objects.has(+handle)) gl["delete" + kind](objects.get(+handle));
+      objects.delete(+handle);
+      dropLocations(+handle);
     };
   }
   for (const name of ["1f", "2f", "3f", "4f", "1i", "2i", "1ui", "4ui"].map((n) => "uniform" + n)) {
-    bridge[name] = (location, ...values) => gl[name](object(location), ...values);
+    bridge[name] = (location, x, y, z, w) =>
+      gl[name](uniform(location), scalar(x), scalar(y), scalar(z), scalar(w));
   }
   for (const name of ["1fv", "2fv", "3fv", "4fv"].map((n) => "uniform" + n)) {
-    bridge[name] = (location, address, length) =>
-      bytes() && gl[name](object(location), floats, address / 4, length);
+    bridge[name] = (location, field, skip, length) =>
+      gl[name](uniform(location), view(Float32Array, field, length, skip));
   }
   for (const name of ["uniformMatrix3fv", "uniformMatrix4fv"]) {
-    bridge[name] = (location, transpose, address, length) =>
-      bytes() && gl[name](object(location), transpose, floats, address / 4, length);
+    bridge[name] = (location, transpose, field, skip, length) =>
+      gl[name](uniform(location), transpose, view(Float32Array, field, length, skip));
   }
   return bridge;
 }

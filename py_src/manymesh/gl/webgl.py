@@ -7,6 +7,7 @@ needs no conversion is the JavaScript function itself, with no Python frame befo
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl.arguments import as_array, as_floats, as_table
@@ -22,19 +23,24 @@ _RETURNING_LISTS = (
     "imageSize",
     "rasterizeText",
 )
+_SCALARS = (int, bool, float, str, type(None))
 _TAKING_PIXELS = ("readPixels", "texSubImage2D", "texSubImage3D")
 _TAKING_A_LIST = ("clearBufferfv", "clearBufferuiv", "drawBuffers", "invalidateFramebuffer")
 
+# In NumPy's ABI an array's data pointer comes straight after the object header, and `id` is the
+# object's address. The bridge reads the pointer there, which saves microseconds on every upload.
+_POINTER_OFFSET = object.__basicsize__
 
-def _address(array: NDArray[Any]) -> int:
-    address: int = array.__array_interface__["data"][0]
-    return address
+
+def _field(array: NDArray[Any]) -> int:
+    """Where the array keeps its data pointer. The caller must hold the array during the call."""
+    return id(array) + _POINTER_OFFSET
 
 
 def _returning_tuples(call: Callable[..., Any]) -> Callable[..., Any]:
     def query(*arguments: Any) -> Any:
         answer = call(*arguments)
-        return tuple(answer) if hasattr(answer, "to_py") else answer
+        return answer if type(answer) in _SCALARS else tuple(answer.to_py())
 
     return query
 
@@ -42,7 +48,7 @@ def _returning_tuples(call: Callable[..., Any]) -> Callable[..., Any]:
 def _taking_pixels(call: Callable[..., None]) -> Callable[..., None]:
     def transfer(*arguments: Any) -> None:
         array = as_array(arguments[-1])
-        call(*arguments[:-1], _address(array), array.nbytes)
+        call(*arguments[:-1], _field(array), array.nbytes)
 
     return transfer
 
@@ -72,7 +78,7 @@ class WebGL:
         self.lost = False
         self.epoch = 0
         self._js = _Methods(bridge)
-        self._last_floats: tuple[Any, int, int] = (None, 0, 0)  # The array, its address and size.
+        self._checked_floats: object = None
         for name in METHODS:
             if hasattr(WebGL, name):
                 continue
@@ -96,17 +102,22 @@ class WebGL:
         self.lost = lost
         self.epoch += not lost
 
-    def _float_span(self, data: Floats, offset: int, length: int) -> tuple[int, int]:
-        array, address, size = self._last_floats
-        if data is not array:
-            _, address, size = self._last_floats = data, _address(as_floats(data)), data.size
-        if not 0 <= offset < size or offset + length > size:
-            raise IndexError(f"floats {offset} to {offset + length} are outside an array of {size}")
-        return address + 4 * offset, length or size - offset
+    def _float_count(self, data: Floats, offset: int, length: int) -> int:
+        self._checked_floats = as_floats(data)
+        if not 0 <= offset < data.size or not 0 <= length <= data.size - offset:
+            raise IndexError(
+                f"floats {offset} to {offset + length} are outside an array of {data.size}"
+            )
+        return int(length or data.size - offset)
 
     def _vector_setter(self, call: Callable[..., None]) -> Callable[..., None]:
         def setter(location: int, data: Floats, src_offset: int = 0, src_length: int = 0) -> None:
-            call(location, *self._float_span(data, src_offset, src_length))
+            length = src_length
+            if not (
+                data is self._checked_floats and 0 <= src_offset < src_offset + length <= data.size
+            ):
+                length = self._float_count(data, src_offset, length)
+            call(location, id(data) + _POINTER_OFFSET, src_offset, length)
 
         return setter
 
@@ -114,42 +125,45 @@ class WebGL:
         def setter(
             location: int, transpose: bool, data: Floats, src_offset: int = 0, src_length: int = 0
         ) -> None:
-            address, length = self._float_span(data, src_offset, src_length)
-            call(location, bool(transpose), address, length)
+            length = src_length
+            if not (
+                data is self._checked_floats and 0 <= src_offset < src_offset + length <= data.size
+            ):
+                length = self._float_count(data, src_offset, length)
+            call(location, bool(transpose), id(data) + _POINTER_OFFSET, src_offset, length)
 
         return setter
 
-    # NumPy's False would cross as an object, which JavaScript takes as true.
-    def depthMask(self, flag: bool, /) -> None:
-        self._js.depthMask(bool(flag))
-
-    def colorMask(self, red: bool, green: bool, blue: bool, alpha: bool, /) -> None:
-        self._js.colorMask(bool(red), bool(green), bool(blue), bool(alpha))
-
-    def vertexAttribPointer(
-        self, location: int, size: int, type: int, normalized: bool, stride: int, offset: int, /
-    ) -> None:
-        self._js.vertexAttribPointer(location, size, type, bool(normalized), stride, offset)
-
     def bufferData(self, target: int, size_or_data: Any, usage: int, /) -> None:
-        if hasattr(size_or_data, "__len__"):
+        if not isinstance(size_or_data, int | np.integer):
             array = as_array(size_or_data)
-            self._js.bufferData(target, array.nbytes, usage, _address(array))
+            self._js.bufferData(target, array.nbytes, usage, _field(array))
         else:
             self._js.bufferData(target, int(size_or_data), usage)
 
     def bufferSubData(self, target: int, offset: int, data: Data, /) -> None:
         array = as_array(data)
-        if array.nbytes:  # To WebGL, a length of 0 means the rest of the heap.
-            self._js.bufferSubData(target, offset, _address(array), array.nbytes)
+        self._js.bufferSubData(target, offset, id(array) + _POINTER_OFFSET, array.nbytes)
 
     def getBufferSubData(self, target: int, offset: int, out: NDArray[Any], /) -> None:
-        if out.nbytes:
-            self._js.getBufferSubData(target, offset, _address(as_array(out)), out.nbytes)
+        array = as_array(out)
+        self._js.getBufferSubData(target, offset, _field(array), array.nbytes)
 
     def bufferSubDataRanges(self, target: int, data: Data, ranges: Table, /) -> None:
-        table = _address(as_table(ranges, 2, "ranges"))
-        self._js.bufferSubDataRanges(target, _address(as_array(data)), table, len(ranges))
+        array, table = as_array(data), _field(as_table(ranges, 2, "ranges"))
+        row = self._js.bufferSubDataRanges(target, _field(array), array.nbytes, table, len(ranges))
+        if row >= 0:
+            raise IndexError(
+                f"range {row}, {tuple(ranges[row].tolist())}, lies outside the "
+                f"{array.nbytes} bytes of data"
+            )
+
+    def texSubImageFromImage(
+        self, target: int, level: int, x: int, y: int, layer: int, image: int, /
+    ) -> None:
+        if self.imageSize(image) in (None, (0, 0)):
+            raise ValueError(f"image {image} is not decoded; check imageSize(image) first")
+        self._js.texSubImageFromImage(target, level, x, y, layer, image)
 
     def drawElementsInstancedRuns(
         self,
@@ -164,11 +178,11 @@ class WebGL:
     ) -> None:
         self._js.drawElementsInstancedRuns(
             *(mode, count, type, offset),
-            *(_address(as_table(pointers, 8, "pointers")), len(pointers)),
-            *(_address(as_table(runs, 2, "runs")), len(runs), repeat),
+            *(_field(as_table(pointers, 8, "pointers")), len(pointers)),
+            *(_field(as_table(runs, 2, "runs")), len(runs), repeat),
         )
 
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         array = as_array(data)
-        image: int = self._js.decodeImage(_address(array), array.nbytes, width, height)
+        image: int = self._js.decodeImage(_field(array), array.nbytes, int(width), int(height))
         return image
