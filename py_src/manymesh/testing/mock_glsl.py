@@ -90,7 +90,8 @@ class Interface:
 
 def _statements(tokens: list[Line]) -> Iterator[list[Line]]:
     """Splits at each outermost semicolon, and after each function body."""
-    start, opened = 0, []
+    start = 0
+    opened: list[int] = []
     for index, token in enumerate(tokens):
         ends = token.text == ";" and not opened
         if token.text in _CLOSERS:

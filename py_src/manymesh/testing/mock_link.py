@@ -46,7 +46,7 @@ def link(
         (vertex, C.MAX_VERTEX_UNIFORM_VECTORS),
         (fragment, C.MAX_FRAGMENT_UNIFORM_VECTORS),
     ):
-        active = []
+        active: list[Variable] = []
         for uniform in stage.uniforms:
             if uniform.name in stage.used:
                 if declared.setdefault(uniform.name, uniform) != uniform:
