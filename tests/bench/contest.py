@@ -27,7 +27,7 @@ OPTIONS = {
 
 PICTURES = Path(__file__).resolve().parents[1] / "output/bench"
 # Engines round their matrices differently, which moves an edge by a pixel here and there.
-CHANNEL_TOLERANCE, MAX_DIFFERING_SHARE = 6, 0.01
+CHANNEL_TOLERANCE, MAX_DIFFERING_SHARE, MIN_COVERED_PX = 6, 0.03, 500
 PICTURE_FRAME = 12  # Late enough for a missed update to show.
 MAX_WARM_UP_SECONDS = 3  # Frames that are slower than this allows warm up in fewer.
 
@@ -72,20 +72,21 @@ def summary(samples):
     return result
 
 
-def differing_share(picture, other):
+def differing_px(picture, other):
     difference = np.abs(picture.astype(np.int16) - other).max(axis=2)
-    return float((difference > CHANNEL_TOLERANCE).mean())
+    return int((difference > CHANNEL_TOLERANCE).sum())
 
 
 def compare_pictures(workload, pictures):
-    """The share of each engine's pixels that differ from ours. All pictures are saved."""
+    """For each engine, the pixels unlike ours, as a share of those not background. Saves all."""
     PICTURES.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
         Image.fromarray(picture).save(PICTURES / f"{workload.name} - {name}.png")
     ours = pictures[OURS]
-    if differing_share(ours, ours[0, 0]) < 2 * MAX_DIFFERING_SHARE:
+    covered_px = differing_px(ours, ours[0, 0])
+    if covered_px < MIN_COVERED_PX:
         raise RuntimeError(f"{workload.name}: the picture is almost blank; see {PICTURES}")
-    shares = {name: differing_share(picture, ours) for name, picture in pictures.items()}
+    shares = {name: differing_px(each, ours) / covered_px for name, each in pictures.items()}
     for name, share in shares.items():
         if share > MAX_DIFFERING_SHARE:
             raise RuntimeError(

@@ -38,6 +38,13 @@ def look(material):
     return {**{name: getattr(material, name) for name in names}, "image": image}
 
 
+def lamp_lit(baked, lamp_color):
+    """Bakes the "full" light mode into vertex colours, since a car stays all but upright."""
+    upness = np.reshape(baked["normals"], (-1, 3))[:, 1:2]
+    lit = np.reshape(baked.get("colors", (1, 1, 1)), (-1, 3)) * linear_from_srgb(lamp_color)
+    return {**baked, "colors": (lit * (0.75 + 0.2 * upness)).ravel().tolist()}
+
+
 def motion(part):
     if isinstance(part.motion, rail.Door):
         assert part.motion.curve is rail.DoorCurve.PLUG_SLOW_2, "the peer has only this curve"
@@ -65,7 +72,7 @@ def clusters(part):
         yield float(carrier[0, 0]), tuple(carrier[:3, 3].tolist()), pattern
 
 
-def rigs(cars):
+def rigs(cars, lamp_color):
     """Each rig is one buffer of matrices, with the parts that it carries."""
     mounts_of = {}
     for slot, car in enumerate(cars):
@@ -83,6 +90,8 @@ def rigs(cars):
     parts_of = {}
     for (mesh, material, pattern, livery), mounts in mounts_of.items():
         baked = geometry(mesh, np.reshape(pattern, (-1, 4, 4)))
+        if material.light_mode == "full":
+            baked = lamp_lit(baked, lamp_color)
         parts_of.setdefault(tuple(mounts), []).append({**baked, **look(material), "livery": livery})
     names = ("slot", "frame", "facing", "shift", "motion")
     return [
@@ -127,7 +136,7 @@ def describe():
         "pieces": [[piece.length, piece.curvature, piece.rise] for piece in track.pieces],
         "lineside": lineside,
         "slots": list(slots(script["cars"], script["trains"].lengths[0])),
-        "rigs": rigs(script["cars"]),
+        "rigs": rigs(script["cars"], script["scene"].light.block_color),
         "liveries": linear_from_srgb(script["liveries"][:, :3]).ravel().tolist(),
         **{name: script[name].tolist() for name in per_train},
     }

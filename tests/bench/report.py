@@ -17,11 +17,12 @@ def table(header, rows):
 
 
 def engine_table(engines):
-    header = ["Engine", "Main ms", "p99", "Frame ms", "p99", "Draws", "Bytes", "Frames"]
+    header = ["Engine", "Main ms", "p99", "Frame ms", "p99", "Draws", "Bytes", "Frames", "Unlike"]
     times = ("main_ms", "main_p99_ms", "frame_ms", "frame_p99_ms")
     rows = [
         [name, *(figure(own[key]) for key in times)]
         + [f"{own[key]:,}" for key in ("draws", "bytes", "frames")]
+        + [f"{own['pixels_off']:.2%}" if "pixels_off" in own else ""]
         for name, own in engines.items()
     ]
     return table(header, rows)
