@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from manymesh.formats.problems import Problem as Problem
     from manymesh.formats.table import Table as Table
     from manymesh.gpu.source import ShaderError as ShaderError
+    from manymesh.gpu.target_spec import TargetSpec as TargetSpec
+    from manymesh.gpu.target_spec import Usage as Usage
     from manymesh.rail.mtr import load_pack as load_pack
     from manymesh.render.renderer import Renderer as Renderer
     from manymesh.render.stats import FrameStats as FrameStats
@@ -57,8 +59,10 @@ _LAZY = {
     "Scene": "scene.scene",
     "ShaderError": "gpu.source",
     "Table": "formats.table",
+    "TargetSpec": "gpu.target_spec",
     "Texture": "formats.material",
     "UploadQueue": "render.upload_queue",
+    "Usage": "gpu.target_spec",
     "colormap": "scene.colormap",
     "live_params": "scene.params",
     "load": "formats.load",

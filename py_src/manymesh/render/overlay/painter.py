@@ -137,6 +137,7 @@ class Painter:
         # WebGL2 has no base instance, and a run's upload costs less than moving five pointers.
         for content, first, length in runs:
             context.encoder.write_buffer(self._buffer, quads[first : first + length])
+            context.stats.exempt_bytes += length * quads.strides[0]
             defines = ("LINEAR_TEXELS",) * isinstance(content, Texture)
             program = self._device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,))
             pipeline = Pipeline(program, QUAD_LAYOUT, "over", depth_test=False, cull=False)
