@@ -43,7 +43,9 @@ _RUN_PYTHON = """async ([code, values]) => {
   for (const [name, value] of Object.entries(values)) {
     pyodide.globals.set(name, pyodide.toPy(value));
   }
-  const result = await pyodide.runPythonAsync(code);
+  // After a fatal error, such as a stack overflow, Pyodide's own promise never settles.
+  const died = new Promise((_, reject) => (pyodide._api.on_fatal = reject));
+  const result = await Promise.race([pyodide.runPythonAsync(code), died]);
   return result?.toJs?.({ dict_converter: Object.fromEntries }) ?? result;
 }"""
 _RENDERER = """() => {
