@@ -4,6 +4,7 @@ import base64
 import io
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -119,7 +120,7 @@ def test_handles_and_uniform_locations_do_not_pile_up(page):
 def test_images_arrive_top_row_first_with_straight_alpha(page):
     rows = [[[255, 0, 0, 255], [0, 200, 0, 3]], [[0, 0, 255, 255], [10, 20, 30, 0]]]
     file = io.BytesIO()
-    Image.frombytes("RGBA", (2, 2), bytes(sum(sum(rows, []), []))).save(file, "PNG")
+    Image.frombytes("RGBA", (2, 2), np.array(rows, np.uint8).tobytes()).save(file, "PNG")
 
     pending, sizes, texels = page.python(
         """

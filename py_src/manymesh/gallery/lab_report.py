@@ -26,7 +26,7 @@ _LESSONS = {
     "past_buffer": "The buffer holds fewer records than the draw asks for. Reads past its end "
     "give zeros or other records, as the device pleases.",
 }
-_COLUMNS = ("attribute", "location", "size", "stride", "offset", "divisor", "buffer size")
+_COLUMNS = ("attribute", "loc", "size", "stride", "offset", "divisor", "buffer")
 
 
 class Lab:
@@ -58,7 +58,8 @@ class Lab:
         found, instances = attributes(gl), grid.instances(setup)
         grid.draw(cast(GL, trace), setup, size_px)
 
-        moved = f"This fault needs step {STEPS[setup.step]}.\n" if setup.step != step else ""
+        number = list(STEPS).index(setup.step) + 1
+        moved = f"Shown in step {number}, where it can happen.\n" if setup.step != step else ""
         mm.page.note("Lesson", moved + _LESSONS[setup.step if fault == "none" else fault])
         _report_limit(grid, count, instances)
         _report_overrun(gl, found, instances)
