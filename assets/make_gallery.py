@@ -126,8 +126,8 @@ def make_asteroids():
     polar = np.clip((np.abs(latitude) - 0.72) * 3.5, 0, 0.85)[..., None]
     save_jpeg("asteroids/planet.jpg", clouds * (1 - polar) + rgb("#54708c") * polar, 85)
 
-    band = np.exp(-(((at @ [0.62, 0.72, -0.3] + 0.05 * noise(at, 2, 1.5, 3)) / 0.55) ** 2))
-    glow = band * np.clip(0.45 + 0.15 * noise(at, 3, 2.0, 6), 0, 1)
+    band = np.exp(-(((at @ [0.55, 0.78, -0.12] + 0.05 * noise(at, 2, 1.5, 3)) / 0.55) ** 2))
+    glow = band * np.clip(0.56 + 0.15 * noise(at, 3, 2.0, 6), 0, 1)
     violet = gradient(glow, "#03040b #0c0d24 #23184a #542a66 #a8587e")
     teal = gradient(glow, "#03040b #061226 #0b2846 #175070 #5a9aa8")
     blend = np.clip(0.5 + 0.4 * noise(at, 5, 1.2, 3), 0, 1)[..., None]
@@ -169,9 +169,10 @@ def draw_flower(draw, petals, petal_color, heart_color, size):
 
 def make_grass():
     lines = ["o blade", "vn 0 1 0"]
-    for height in (0, 0.55, 1):
-        for side in (0, 1):
-            lines += [f"v {numbers((side / 2 - 0.25, height, 0))}", f"vt {side} {height}"]
+    # The card hugs the picture, since a clear pixel costs as much to shade as any other.
+    for height, edges in ((0, (0.29, 0.71)), (0.74, (0, 1)), (1, (0.3, 0.74))):
+        for u in edges:
+            lines += [f"v {numbers((u / 2 - 0.25, height, 0))}", f"vt {u} {height}"]
     # Both sides are real faces, so that both keep the upward normal and are lit like the ground.
     for corners in ((1, 2, 4, 3), (3, 4, 6, 5), (3, 4, 2, 1), (5, 6, 4, 3)):
         lines.append("f " + " ".join(f"{corner}/{corner}/1" for corner in corners))

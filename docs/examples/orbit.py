@@ -15,7 +15,7 @@ velocity *= 1 + 0.12 * np.cos(2 * angle)[:, None]  # Not quite circles, so spira
 scene = mm.Scene(background="#05060c")
 scene.add(trimesh.creation.icosphere(radius=2), color="#fff0b0", unlit=True)
 bodies = scene.add(trimesh.creation.box(), position=position, scale=0.16, unlit=True)
-scene.camera.look_at((0, -5, 0), eye=(0, 42, 62))
+scene.camera.look_at((0, -8, 0), eye=(0, 42, 64))
 
 
 @scene.on_fixed_step(60)

@@ -10,7 +10,7 @@ p = mm.params(count=mm.Range(10_000, 0, 5_000_000), seed=0, drift=True)
 rng = np.random.default_rng(p.seed)
 ASSETS = data_dir("assets") / "asteroids"
 PLANET_RADIUS, SKY_RADIUS = 20.0, 3000.0
-SUN = np.array([-0.78, 0.33, 0.53])
+SUN = np.array([-0.7, 0.33, 0.63])
 
 # The planet's shadow is a cylinder and the belt's a ring, so neither needs a shadow map.
 TUMBLE = """
@@ -30,6 +30,7 @@ float ring = length(normal + sun * reach) * planet_radius;
 float belt = smoothstep(29.0, 35.0, ring) * smoothstep(70.0, 56.0, ring) * step(0.0, reach);
 color.rgb *= 1.0 - 0.55 * belt * smoothstep(1.0, 3.0, abs(ring - 47.0));
 color.rgb = mix(color.rgb, vec3(0.45, 0.75, 1.3), pow(1.0 - max(dot(normal, to_eye), 0.0), 3.0));
+color.rgb *= mix(0.3, 1.0, smoothstep(-0.25, 0.45, dot(normal, sun)));
 """
 
 scene = mm.Scene(background="#03040b")
@@ -71,7 +72,7 @@ clouds = mm.Material(
 )
 scene.add(sphere(72, 36), name="planet", position=(0, 0, 0), scale=PLANET_RADIUS, material=clouds)
 
-STARS = 1500
+STARS = 2500
 direction = rng.normal(size=(STARS, 3))
 direction /= np.linalg.norm(direction, axis=1, keepdims=True)
 brightness = rng.random((STARS, 1)) ** 3
@@ -80,8 +81,8 @@ scene.add(
     sphere(4, 2),
     name="stars",
     position=direction * SKY_RADIUS * 0.9,
-    scale=2.2 + 2.6 * brightness,
-    color=tint * (0.45 + 0.55 * brightness),
+    scale=2.6 + 2.8 * brightness,
+    color=tint * (0.55 + 0.45 * brightness),
     unlit=True,
 )
 

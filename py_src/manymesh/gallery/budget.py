@@ -10,7 +10,7 @@ from manymesh.gallery.shapes import column
 
 p = mm.params(side=mm.Range(90, 4, 1000), seed=0)
 live = mm.live_params(period=mm.Range(4.0, 0.5, 20.0), swells=True)
-mm.page.defaults(budget=12_000, view_mode="uploads")
+mm.page.defaults(budget=20_480, view_mode="uploads")
 
 ticks = np.linspace(-1, 1, p.side)
 x, z = (grid.ravel() for grid in np.meshgrid(ticks, ticks))
@@ -20,7 +20,7 @@ spacing = 2 / (p.side - 1)
 def land(number: int) -> np.ndarray:
     waves = np.random.default_rng([p.seed, number]).normal(0, 3.2, (7, 3))
     height = sum(np.sin(a * x + b * z + phase) for a, b, phase in waves)
-    return np.asarray(0.17 + 0.075 * np.tanh(height / 3) * 2)
+    return np.asarray(0.17 + 0.15 * np.tanh(height / 3))
 
 
 def swells(t: float) -> np.ndarray:
@@ -42,7 +42,7 @@ def fields(rows: np.ndarray | slice, height: np.ndarray) -> dict[str, Any]:
 scene = mm.Scene(background="#10141c")
 scene.light.sun_direction = (-0.5, 0.75, 0.45)
 scene.camera.fov_degrees = 34
-scene.camera.look_at((0, -0.02, 0), eye=(1.75, 2.0, 2.75))
+scene.camera.look_at((0, -0.12, 0), eye=(1.8, 2.1, 2.85))
 
 land_number, ground = 0, land(0)
 staged = ground.copy()
@@ -78,7 +78,7 @@ def report(t: float, dt: float) -> None:
     overlay = scene.overlay
     with overlay.pose(anchor="bottom"):
         overlay.rect(-150, -64, 300, 50, "#0008", radius=8)
-        overlay.text(f"{stats.pending:,} pending", -138, -56, size=13, color="#ff9a3c")
+        overlay.text(f"{stats.pending:,} pending", -138, -56, size=13, color="#ff7040")
         sent = f"{stats.uploaded_bytes:,} bytes just sent"
-        overlay.text(sent, 138, -56, size=13, color="#5cf08c", align="top-right")
-        overlay.bar("pending", stats.pending / len(pillars), -138, -31, 276, 6, "#ff9a3c")
+        overlay.text(sent, 138, -56, size=13, color="#89ff7c", align="top-right")
+        overlay.bar("pending", stats.pending / len(pillars), -138, -31, 276, 6, "#ff7040")

@@ -30,7 +30,7 @@ scene = mm.Scene(background="#14121f", shadows=True)
 scene.light.sun_direction, scene.light.sun_intensity = (-0.62, 0.6, 0.3), 0.9
 scene.light.sky_color, scene.light.sky_intensity = "#c4ccff", 0.45
 scene.camera.fov_degrees = 36
-scene.camera.look_at((0, -6, 0), eye=(0, 62, 104))
+scene.camera.look_at((0, -9, 0), eye=(0, 58, 106))
 
 zeros = np.zeros(p.count)
 cubes = scene.add(

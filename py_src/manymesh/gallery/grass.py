@@ -40,8 +40,9 @@ def scatter(radius: np.ndarray) -> np.ndarray:
     return np.column_stack([x, ground_height(x, z) - 0.03, z])
 
 
-scene = mm.Scene(sky=True, fog=(25, 330))
-scene.light.time_of_day = 16.6
+scene = mm.Scene(sky=True, fog=(45, 620))
+scene.light.time_of_day = 16.9
+scene.light.sun_direction, scene.light.sun_intensity = (-0.35, 0.5, 0.8), 1.15
 scene.camera.fov_degrees, scene.camera.near, scene.camera.far = 45, 0.1, 700
 scene.camera.look_at((0, 0.95, 0), eye=(2.4, 1.45, 3.2))
 
@@ -74,7 +75,7 @@ scene.add(ground, name="ground", position=(0, 0, 0), material=mm.Material(stage=
 
 for species, count, colors in (
     ("pine", 260, ["#d0e0d0", "#ffffff"]),
-    ("broadleaf", 110, ["#4f8a3a", "#8fb544", "#e0b03c"]),
+    ("broadleaf", 110, ["#5c9c40", "#a0c448", "#f0b83c"]),
 ):
     scene.add(
         mm.load(ASSETS / f"world/{species}.obj").groups["near"],

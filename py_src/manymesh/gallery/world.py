@@ -9,14 +9,14 @@ from manymesh.resources import data_dir
 p = mm.params(
     count=mm.Range(1_000_000, 0, 4_000_000),
     view_distance=mm.Range(1100, 200, 4000),
-    time_of_day=mm.Range(16.3, 0.0, 24.0),
+    time_of_day=mm.Range(15.6, 0.0, 24.0),
     speed=mm.Range(30, 0, 200),
     far_from_origin=False,
     seed=0,
 )
 rng = np.random.default_rng(p.seed)
 ASSETS = data_dir("assets") / "world"
-TILES, TILE_CELLS, CELL = 16, 24, 28.0
+TILES, TILE_CELLS, CELL = 6, 64, 28.0
 CELLS = TILES * TILE_CELLS
 HALF = CELLS * CELL / 2
 ORIGIN = np.array([1e7, 0, 1e7]) * p.far_from_origin
@@ -43,13 +43,17 @@ points = np.stack([x, heights, z], axis=-1)
 normals = grid_normals(points)
 woods, season = noise(700, 3), noise(900, 3)
 
-scene = mm.Scene(sky=True, fog=(0.3 * p.view_distance, p.view_distance))
+scene = mm.Scene(sky=True, fog=(0.45 * p.view_distance, p.view_distance))
 scene.light.time_of_day = p.time_of_day
+scene.light.sun_intensity *= 1.3
 scene.camera.fov_degrees, scene.camera.near, scene.camera.far = 50, 2.0, p.view_distance
 
 # The ground comes in tiles, so that those out of view are culled.
-shades = "2f6f78 d8c894 86a84c 6f9a42 5c8a3c 55803c 5f8044 7c8458 8a8474 a09c94 f4f6fa"
-ground = mm.colormap(heights + 3 * season, [f"#{shade}" for shade in shades.split()], -16, 185)
+shades = "8cb450 7caa48 6f9e42 5c8e3c 55843c 5f8044 7c8458 8a8474 a09c94 f4f6fa"
+ground = mm.colormap(heights + 3 * season, [f"#{shade}" for shade in shades.split()], 0, 185)
+sandiness = np.clip((7 - heights) / 6, 0, 1)[..., None]
+ground += sandiness * (np.array([0.86, 0.81, 0.62, 1]) - ground)
+ground = ground.clip(0, 1)
 for row, column in np.ndindex(TILES, TILES):
     tile = np.s_[
         row * TILE_CELLS : (row + 1) * TILE_CELLS + 1,
