@@ -88,7 +88,9 @@ class Renderer:
             self._check_settings()
             if not self._gl.lost:
                 with self._scope() as host:
-                    self._render(scene, stats, *(host or (0, (0, 0, *self.size))))
+                    framebuffer, viewport = host or (0, (0, 0, *self.size))
+                    if viewport[2] and viewport[3]:  # A host's is empty when hidden, or lost.
+                        self._render(scene, stats, framebuffer, viewport)
         finally:
             scene._end_frame()
         scene.stats = stats
