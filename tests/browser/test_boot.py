@@ -120,13 +120,13 @@ def test_changes_are_mounted_before_they_are_announced(page):
     ],
 )
 def test_a_failed_start_up_download_shows_on_the_page(pages, file, answer):
-    page = pages.open("cubes", path="blank", files={"blank": b" "}, wait=False)
+    page = pages.open("cubes", path="blank.html", files={"blank.html": b" "}, wait=False)
     page.page.route(f"**/{file}*", lambda route: route.fulfill(**answer))
     page.page.goto(page.base + "?scene=cubes")
 
     with pytest.raises(PageError, match=f"Could not download .*{file}"):
         page.ready()
-    assert f"{file}" in page.page.inner_text("body")
+    assert file in page.page.inner_text("body")
 
 
 def test_a_gl_error_fails_the_test_that_opened_the_page(manymesh_browser):

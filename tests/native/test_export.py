@@ -109,11 +109,11 @@ def test_only_changed_sources_are_compiled_again(tmp_path, monkeypatch):
 
     monkeypatch.setenv("MANYMESH_CACHE", str(tmp_path))
     monkeypatch.setattr(bytecode, "compile_sources", compile_sources)
-    bytecode.cached_bytecode({"a": b"1", "b": b"2"}, compile_missing=True)
+    bytecode.cached_bytecode({"a": b"1", "b": b"2"})
     edited = {"a": b"1", "b": b"3"}
 
-    assert bytecode.cached_bytecode(edited, compile_missing=False) == {"a": b"pyc of 1"}
-    assert bytecode.cached_bytecode(edited, compile_missing=True)["b"] == b"pyc of 3"
+    assert bytecode.cached_bytecode(edited, leave_bytes=1) == {"a": b"pyc of 1"}
+    assert bytecode.cached_bytecode(edited)["b"] == b"pyc of 3"
     assert asked == [{"a", "b"}, {"b"}]
 
 

@@ -5,6 +5,7 @@ inflates while it downloads. A *deferred* bundle is a zip that is fetched on fir
 """
 
 import contextlib
+import functools
 import gzip
 import io
 import json
@@ -85,7 +86,7 @@ def runtime() -> Runtime:
     folder = parent / ("bytecode" if bytecode else "source")
     hashes = {}
     for name, members in groups.items():
-        data = _pack(members, level=9) if name.endswith(".pack") else _zip(members)
+        data = _pack(members) if name.endswith(".pack") else _zip(members)
         write_atomically(folder / name, data)
         hashes[name] = sha256(data)
     write_atomically(folder / "index.json", json.dumps(hashes).encode())
@@ -100,7 +101,7 @@ def likely_bundles(script: str) -> set[str]:
     return {bundle for name, bundle in BUNDLE_BY_MODULE.items() if name.split(".")[-1] in names}
 
 
-def package_pack(*, compile_missing: bool) -> bytes:
+def package_pack(*, leave_bytes: float) -> bytes:
     """manymesh itself, with its shaders. Sources stay, so that tracebacks show their lines."""
     files = {
         f"{PACKAGE}/{name}": file.path.read_bytes()
@@ -110,11 +111,11 @@ def package_pack(*, compile_missing: bool) -> bytes:
     for name, file in list_folder(data_dir("shaders")).files.items():
         files[f"{PACKAGE}/_data/shaders/{name}"] = file.path.read_bytes()
     tag = "cpython-" + pins.PYTHON_VERSION.replace(".", "")
-    for path, pyc in cached_bytecode(_sources(files), compile_missing=compile_missing).items():
+    for path, pyc in cached_bytecode(_sources(files), leave_bytes=leave_bytes).items():
         source = PurePosixPath(path)
         if pyc:
             files[f"{source.parent}/__pycache__/{source.stem}.{tag}.pyc"] = pyc
-    return _pack(files, level=6)
+    return _pack(files)
 
 
 def _read_runtime(parent: Path, *, compiled: bool) -> Runtime | None:
@@ -156,11 +157,16 @@ def _unzip(path: Path, folder: str) -> Files:
         return {f"{folder}/{name}": archive.read(name) for name in names}
 
 
-def _pack(files: Files, level: int) -> bytes:
+def _pack(files: Files) -> bytes:
     paths = sorted(files)
     index = json.dumps([["/" + path, len(files[path])] for path in paths]).encode()
     parts = [len(index).to_bytes(4, "little"), index, *(files[path] for path in paths)]
-    return gzip.compress(b"".join(parts), level, mtime=0)
+    return _gzip(b"".join(parts))
+
+
+@functools.lru_cache(maxsize=1)  # Every page load packs manymesh again, and it seldom changes.
+def _gzip(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=6, mtime=0)
 
 
 def _zip(files: Files) -> bytes:

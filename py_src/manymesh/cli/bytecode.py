@@ -44,8 +44,11 @@ def compile_sources(sources: dict[str, bytes]) -> dict[str, bytes] | None:
         return {path: archive.read(path) for path in archive.namelist()}
 
 
-def cached_bytecode(sources: dict[str, bytes], *, compile_missing: bool) -> dict[str, bytes]:
-    """Like `compile_sources` for files that change one by one. Leaves out what it cannot give."""
+def cached_bytecode(sources: dict[str, bytes], *, leave_bytes: float = 0) -> dict[str, bytes]:
+    """Like `compile_sources` for files that change one by one. Leaves out what it cannot give.
+
+    Changed sources stay uncompiled while they add up to no more than `leave_bytes`.
+    """
     folder = cache_dir() / "bytecode" / pins.PYODIDE.version
     slots = {path: folder / sha256(path.encode())[:24] for path in sources}
     tags = {path: sha256(source).encode() for path, source in sources.items()}
@@ -55,7 +58,7 @@ def cached_bytecode(sources: dict[str, bytes], *, compile_missing: bool) -> dict
             if (kept := slot.read_bytes()).startswith(tags[path]):
                 found[path] = kept.removeprefix(tags[path])
     missing = {path: source for path, source in sources.items() if path not in found}
-    if missing and compile_missing:
+    if sum(map(len, missing.values())) > leave_bytes:
         for path, pyc in (compile_sources(missing) or {}).items():
             write_atomically(slots[path], tags[path] + pyc)
             found[path] = pyc

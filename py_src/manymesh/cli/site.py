@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import functools
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from manymesh.resources import data_dir
 # Files beyond this allowance are fetched when Python first opens them.
 _PREFETCH_FILES = 200
 _PREFETCH_BYTES = 16 << 20
+# The page compiles this much edited source sooner than a compiler could start.
+_UNCOMPILED_BYTES = 150_000
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
 _PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
@@ -97,7 +100,7 @@ class Site:
         self.runtime = bundles.runtime()
         for name in self.runtime.sha256_by_name:
             self._fixed[f"runtime/{name}"] = self.runtime.folder / name
-        self._package = bundles.package_pack(compile_missing=self.runtime.compiled)
+        self._pack_manymesh(_UNCOMPILED_BYTES)
         self._mounted: dict[str, File] = {}
 
         data = f"/{bundles.PACKAGE}/_data/"
@@ -113,7 +116,7 @@ class Site:
         """Only listed files are found, so no URL can lead anywhere else."""
         if url == "site.json":
             if self.live:  # Reloading the page picks up edits to manymesh itself.
-                self._package = bundles.package_pack(compile_missing=False)
+                self._pack_manymesh(math.inf)
             return self._manifest()
         if url == "files.json":
             return json.dumps(self._file_table()).encode()
@@ -134,6 +137,7 @@ class Site:
     def static_files(self) -> dict[str, Path | bytes]:
         """Everything that a plain file host needs."""
         web = list_folder(data_dir("web")).files
+        self._pack_manymesh(0)
         manifest = self._manifest()
         return {
             **{url: file.path for url, file in web.items() if not url.startswith("demos/")},
@@ -142,6 +146,10 @@ class Site:
             "runtime/manymesh.pack": self._package,
             "site.json": manifest,
         }
+
+    def _pack_manymesh(self, leave_bytes: float) -> None:
+        leave_bytes = leave_bytes if self.runtime.compiled else math.inf
+        self._package = bundles.package_pack(leave_bytes=leave_bytes)
 
     def _scan(self) -> dict[str, File]:
         self._mounted = {url: file for m in self._mounts for url, file in m.files().items()}

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import importlib
 import os
+import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -21,13 +23,17 @@ def load_scene(path: str | os.PathLike[str], /, **params: object) -> Scene:
 
     `params` stand in for the URL's parameters.
     """
-    from pathlib import Path
-
     from manymesh.app.script import run_script
     from manymesh.gallery import SCENES
 
     in_gallery = isinstance(path, str) and path in SCENES
-    return run_script(SCENES[str(path)] if in_gallery else Path(path), params).scene
+    run = run_script(SCENES[str(path)] if in_gallery else Path(path), params)
+    if run.params.unknown:
+        # As in the page, only a notice; but a misspelt name would test the wrong scene unseen.
+        known = ", ".join(run.params.declared) or "none"
+        message = f"{path} has no parameter {', '.join(run.params.unknown)} (it has: {known})"
+        warnings.warn(message, stacklevel=2)
+    return run.scene
 
 
 def __getattr__(name: str) -> Any:
