@@ -7,6 +7,7 @@ load's peak memory. trimesh runs with process=False, its fastest way, and works 
 """
 
 import argparse
+import math
 import statistics
 import tempfile
 from pathlib import Path
@@ -40,7 +41,7 @@ with open('/scene/' + name, 'rb') as file: file.read(1)  # Downloads it.
 
 
 def write_terrain(path, triangles, with_uvs_and_normals):
-    side = round((triangles / 2) ** 0.5) + 1
+    side = math.ceil((triangles / 2) ** 0.5) + 1
     x, z = np.indices((side, side)).reshape(2, -1) / (side - 1)
     points = np.column_stack([x, np.sin(9 * x) * np.cos(7 * z) / 9, z]) * 100
     cells = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1) + 1
