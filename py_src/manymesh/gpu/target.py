@@ -35,6 +35,7 @@ class Target:
         self.size = spec.size
         self.is_depth = spec.format == "depth24"
         self.is_texture = Usage.SAMPLE in spec.usage or spec.levels > 1
+        self.holds: object = None  # A pass's note of what it drew, until the next one draws.
         self._sampling: dict[int, int] = {}
         internal_format = _INTERNAL_FORMATS[spec.format]
         if self.is_texture:
@@ -164,6 +165,7 @@ class TargetPool:
         """The framebuffer of these attachments. Colours take their outputs in order."""
         for view in views:
             view.target.check(usage)
+            view.target.holds = None
         key = tuple((view.target, view.first_level) for view in views)
         if key not in self._framebuffers:
             self._framebuffers[key] = self._attach(views)

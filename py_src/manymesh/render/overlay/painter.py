@@ -105,6 +105,7 @@ class Painter:
         known = self._images.get(texture)
         image = known[0] if known else ImageTexture(self._device, (texture,), is_array=False)
         self._images[texture] = image, self._frame
+        image.measure()
         ready = image.advance()
         self.problems += image.problems
         return ready

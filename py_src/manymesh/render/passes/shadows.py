@@ -13,7 +13,8 @@ _CASTERS = frozenset({"DEPTH_ONLY"})
 
 def draw_shadows(run: PassRun, shadow_map: Handle) -> None:
     context, camera, light = run._context, run._output.camera, run.scene.light
-    framebuffer, (_, _, width_px, tile_px) = run._destination([shadow_map])
+    target = run.view(shadow_map).target
+    width_px, tile_px = target.size
     eye, bounds = camera.eye, context.bounds()
     if bounds is None:
         bounds = np.array([eye, eye])
@@ -29,6 +30,11 @@ def draw_shadows(run: PassRun, shadow_map: Handle) -> None:
     block[38:] = 1 / width_px, 1 / tile_px, *light.sun_direction, len(cascades)
     context.encoder.write_buffer(run._shared.shadow_block, block)
 
+    placing = [(each.center.tobytes(), each.clip_from_center.tobytes()) for each in cascades]
+    holds = placing, context.content_version
+    if target.holds == holds:
+        return
+    framebuffer, _ = run._destination([shadow_map])
     for place, cascade in enumerate(cascades):
         view = View(tuple(cascade.center.tolist()), cascade.clip_from_center)
         casters = context.queue(view, _CASTERS)
@@ -38,3 +44,4 @@ def draw_shadows(run: PassRun, shadow_map: Handle) -> None:
             "shadows", framebuffer, viewport, clear_depth=place == 0
         ) as render_pass:
             casters.draw_opaque(render_pass)
+    target.holds = holds
