@@ -18,7 +18,7 @@ Kd 1 1 1
 map_Kd ballast.png
 newmtl glass
 Kd 0.1 0.17 0.24
-d 0.3
+d 0.22
 newmtl window
 Kd 0.16 0.24 0.33
 newmtl lamp
@@ -28,10 +28,10 @@ Kd 1 1 1
 
 def ballast() -> Image.Image:
     """Gravel 5 m wide under two sleepers."""
-    gravel = [(141, 130, 119), (153, 142, 129), (131, 121, 113), (164, 153, 139)]
+    gravel = [(176, 163, 147), (187, 174, 157), (165, 153, 140), (196, 184, 166)]
     sleeper, edge = 4, 5
     image = Image.new("P", (64, 32))
-    image.putpalette([byte for rgb in (*gravel, (92, 70, 56), (112, 96, 84)) for byte in rgb])
+    image.putpalette([byte for rgb in (*gravel, (124, 94, 72), (144, 126, 108)) for byte in rgb])
     noise = random.Random(1)
     for y in range(32):
         for x in range(64):

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from modelling import Obj, ring
 
-STONE, PALE_STONE, IRON = "#d8bf9c", "#ecdcc0", "#3d4a52"
+STONE, PALE_STONE, IRON = "#c9b8a2", "#e6dcca", "#3d4a52"
+WIRE = "#6c7678"
 
 
 def _track(obj: Obj) -> None:
@@ -13,8 +14,8 @@ def _track(obj: Obj) -> None:
     obj.group("ballast", "ballast")
     section = [(2.9, -1.1, 0.0), (1.75, -0.16, 0.15), (-1.75, -0.16, 0.85), (-2.9, -1.1, 1.0)]
     for (x0, y0, u0), (x1, y1, u1) in pairwise(section):
-        points = [(x0, y0, 2.05), (x0, y0, -2), (x1, y1, -2), (x1, y1, 2.05)]
-        obj.face(points, "#ffffff", [(u0, 3), (u0, 0), (u1, 0), (u1, 3)])
+        points = [(x0, y0, 2.12), (x0, y0, -2), (x1, y1, -2), (x1, y1, 2.12)]
+        obj.face(points, "#ffffff", [(u0, 3.09), (u0, 0), (u1, 0), (u1, 3.09)])
     obj.group("rails")
     for x in (-0.75, 0.75):
         a, b = x + 0.055, x - 0.055
@@ -26,16 +27,16 @@ def _track(obj: Obj) -> None:
 def _catenary(obj: Obj) -> None:
     """One span of 26 m."""
     obj.group("catenary")
-    obj.box((-2.7, -1, -13), (0.24, 8, 0.24), "#7b868c", taper=0.03)
-    obj.rod((-2.7, 6.7, -13), (0.1, 6.5, -13), 0.05, "#7b868c")
-    obj.rod((-2.7, 5.2, -13), (0, 6.5, -13), 0.05, "#7b868c")
-    obj.rod((-1.9, 5.6, -13), (0.1, 5.52, -13), 0.035, "#7b868c")
-    obj.rod((0, 5.5, -13), (0, 5.5, 13), 0.028, IRON)
+    obj.box((-2.7, -1, -13), (0.24, 8, 0.24), "#a9b3b5", taper=0.03)
+    obj.rod((-2.7, 6.7, -13), (0.1, 6.5, -13), 0.05, "#a9b3b5")
+    obj.rod((-2.7, 5.2, -13), (0, 6.5, -13), 0.05, "#a9b3b5")
+    obj.rod((-1.9, 5.6, -13), (0.1, 5.52, -13), 0.035, "#a9b3b5")
+    obj.rod((0, 5.5, -13), (0, 5.5, 13), 0.024, WIRE)
     sag = [(0, 5.8 + 0.7 * (z / 13) ** 2, z) for z in (-13, -6.5, 0, 6.5, 13)]
     for start, end in pairwise(sag):
-        obj.rod(start, end, 0.022, IRON)
+        obj.rod(start, end, 0.018, WIRE)
     for x, y, z in sag[1::2]:
-        obj.rod((x, 5.5, z), (x, y, z), 0.018, IRON)
+        obj.rod((x, 5.5, z), (x, y, z), 0.014, WIRE)
 
 
 def _viaduct(obj: Obj) -> None:

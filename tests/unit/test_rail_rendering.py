@@ -40,7 +40,7 @@ def test_any_number_of_trains_takes_one_draw_per_prepared_pair(count, shader_mot
     assert len(set(pairs)) == len(pairs) == draws
     assert stats.draw_calls == draws
     # Per car: 4 saloon parts, 8 door leaves, 2 bogies and 4 wheelsets. Per cab: 4 more.
-    assert stats.instances_drawn == count * (8 * 18 + 2 * 4)
+    assert stats.draws_without_instancing == count * (8 * 18 + 2 * 4)
 
 
 def test_a_large_fleet_sends_no_matrices_for_doors_and_wheels():
@@ -89,7 +89,7 @@ def test_a_car_with_one_part_of_each_path():
         "sign": (mm.DrawPath.PER_OBJECT, mm.Reason.OBJECT_UNIFORMS),
         "tram/spoiler": (mm.DrawPath.SKIPPED, mm.Reason.MISSING_GROUP),
     }
-    assert (stats.draw_calls, stats.instances_drawn) == (3 + 5, 25)
+    assert (stats.draw_calls, stats.draws_without_instancing) == (3 + 5, 25)
 
 
 def test_a_translucent_rail_style_is_sorted_while_the_rails_stay_instanced():

@@ -157,6 +157,16 @@ def test_a_stretch_can_change_style_and_the_track_can_be_removed(long_line):
     assert render().instances_drawn == 0
 
 
+def test_tracks_share_a_styles_draw_and_leave_one_by_one():
+    scene, style, drawing = mm.Scene(), rail.RailStyle(model("rail"), 1), renderer()
+    tracks = [rail.Track(scene, [rail.Line(10)], style, start=(x, 0, 0)) for x in range(3)]
+    assert drawing.render(scene).draw_calls == 1
+
+    tracks[1].remove()
+
+    assert sorted(np.asarray(tracks[0].sets[style].position)[:, 0]) == [0] * 10 + [2] * 10
+
+
 def test_a_bad_edit_changes_nothing(long_line):
     track, render, _ = long_line
     pieces = track.pieces

@@ -20,7 +20,7 @@ def test_200_trains_take_under_300_draws():
 
     stats = mm.Renderer(gl, size=(320, 180), culling=False).render(scene)
 
-    assert stats.instances_drawn > 200 * 8 * 18
+    assert stats.draws_without_instancing > 200 * 8 * 18
     assert stats.draw_calls < 300
 
 
@@ -36,6 +36,17 @@ def test_trains_never_meet_and_open_their_doors_only_at_platforms(busy):
         stops = np.unique((heads[doors > 0] % timetable.lap).round(3))
         assert stops == pytest.approx(np.sort(timetable.stops[:-1] % timetable.lap), abs=0.001)
         assert doors.max() == 1
+
+
+def test_the_ground_never_covers_the_rails(busy):
+    from manymesh.gallery.railway_terrain import Terrain
+
+    for seed in range(3):
+        ground = Terrain(busy.centre, seed)
+        near = np.abs(ground.inland) < 9
+        rails = busy.centre.position(ground.along[near])[:, 1]
+
+        assert (ground.corners[near, :, 1].max(axis=1) < rails - 0.3).all()
 
 
 def test_the_picture_depends_on_t_alone(busy):

@@ -14,12 +14,12 @@ from manymesh.gallery.railway_scenery import Scenery
 from manymesh.rail import stock
 
 p = mm.params(trains=mm.Range(6, 1, 400), cars=mm.Range(4, 1, 12), seed=mm.Range(0, 0, math.inf))
-live = mm.live_params(time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True)
+live = mm.live_params(time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True, signs=True)
 
 TRAINS_PER_ISLAND, ISLAND_SPACING = 8, 1400
-LIVERIES = ["#e23b2e", "#f2b632", "#1f9e96", "#2f6fd0", "#f07a2e"]
+LIVERIES = ["#e23b2e", "#f2b632", "#1f9e96", "#2f6fd0", "#f07a2e", "#7a52b8", "#3f9a4a"]
 
-scene = mm.Scene(sky=True, shadows=True, bloom=True, fog=(250, 3400))
+scene = mm.Scene(sky=True, shadows=True, bloom=True, fog=(220, 4200))
 
 # Islands fill a grid from its middle outwards.
 cells = sorted(np.ndindex(15, 15), key=lambda cell: math.dist(cell, (7, 7)))
@@ -58,22 +58,49 @@ signs = centre.position(list(route.STATIONS.values())) + np.array([0, 15, 0])
 distance, doors = np.zeros(p.trains), np.zeros((p.trains, 2))
 
 
-def camera_pose(head: float) -> tuple[np.ndarray, float]:
-    """The point to look at on the first train, and the line's heading there, smoothed."""
-    behind, target, ahead = tracks[0][0].position(head - 17 + np.array([-90, 0, 90]))
-    return target + np.array([0, 3, 0]), math.atan2(ahead[0] - behind[0], ahead[2] - behind[2])
+# The line's heading, smoothed, by compass bearing from the island's middle.
+behind, here, ahead = centre.position(
+    np.linspace(0, centre.length, 400) + np.c_[[-90, 0, 90]]
+).swapaxes(1, 2)
+bearings = np.unwrap(np.arctan2(*here[::2]))
+headings = np.unwrap(np.arctan2(*(ahead - behind)[::2]))
 
 
-target, heading = camera_pose(timetables[0].at(head_start[:1])[0][0])
-bearing = heading - math.radians(48)
-scene.camera.fov_degrees = 42
-scene.camera.look_at(target, target + 62 * np.array([math.sin(bearing), 0.17, math.cos(bearing)]))
+def heading_near(point: np.ndarray) -> float:
+    bearing = bearings[0] + (math.atan2(point[0], point[2]) - bearings[0]) % math.tau
+    return float(np.interp(bearing, bearings, headings))
+
+
+def follow(head: float) -> None:
+    """Travels and turns with the first train, keeping the angle that the user chose."""
+    target = tracks[0][0].position(head - 19) + np.array([0, 4, 0])
+    turn = heading_near(target) - heading_near(scene.camera.target)
+    scene.camera.follow(target)
+    scene.camera.orbit(turn, 0)
+
+
+def set_time_of_day(hours: float) -> None:
+    light = scene.light
+    light.time_of_day = hours
+    # Turned, so that the evening sun and then the moon light the viaduct's seaward side.
+    x, y, z = light.sun_direction
+    way = -1 if 6 <= hours % 24 <= 18 else 1
+    light.sun_direction = (0.45 * x - 0.9 * z * way, y, 0.45 * z + 0.9 * x * way)
+    exposure = 1.38 - 0.55 * y  # A low sun grazes the ground, and would leave it dim.
+    light.sun_intensity *= exposure
+    light.sky_intensity *= exposure
+    scenery.switch_lights(abs(hours - 12) > 5.3)
+
+
+scene.camera.fov_degrees = 40
+scene.camera.look_at((-40, 0, 140), eye=(-1, 5.5, 176))
+follow(timetables[0].at(head_start[:1])[0][0])
 
 
 def draw_journey(time: float) -> None:
     station, standing, progress = timetables[0].leg(time)
     overlay = scene.overlay
-    with overlay.pose(anchor="bottom", translate=(-130, -76)):
+    with overlay.pose(anchor="bottom", translate=(-130, -70)):
         overlay.rect(0, 0, 260, 58, "#141c2acc", radius=12)
         overlay.text(
             "NOW AT" if standing else "NEXT STOP", 16, 24, size=10, color="#b8c4d6", align="left"
@@ -84,19 +111,15 @@ def draw_journey(time: float) -> None:
 
 @scene.on_frame
 def run(t: float, dt: float) -> None:
-    global heading
     if scene.light.time_of_day != live.time_of_day % 24:
-        scene.light.time_of_day = live.time_of_day
-        scenery.switch_lights(abs(live.time_of_day - 12) > 5.3)
+        set_time_of_day(live.time_of_day)
     for reverse, timetable in enumerate(timetables):
         # Platforms are on the right.
         distance[reverse::2], doors[reverse::2, 1] = timetable.at(head_start[reverse::2] + t)
     trains.draw(distance, doors=doors, light=(5, 15))
     scenery.draw(t)
     if live.follow:
-        target, new_heading = camera_pose(distance[0])
-        scene.camera.follow(target)
-        scene.camera.orbit(math.remainder(new_heading - heading, math.tau), 0)
-        heading = new_heading
-    scene.overlay.label(list(route.STATIONS), signs, size=13, bold=True, max_distance=420)
-    draw_journey(head_start[0] + t)
+        follow(distance[0])
+    if live.signs:
+        scene.overlay.label(list(route.STATIONS), signs, size=13, bold=True, max_distance=330)
+        draw_journey(head_start[0] + t)

@@ -23,9 +23,9 @@ CORNERS = [
     (-90, -210, 200),
     (-400, -200, 120),
 ]
-HEIGHTS = {0: 11, 120: 11, 330: 17, 790: 17, 1130: 8, 1330: 8, 1700: 14, 2040: 11}
-VIADUCT = (345.0, 575.0)
-STATIONS = {"Saltmere Quay": 690.0, "Pebble Sands": 1230.0, "Fernhollow": 30.0}
+HEIGHTS = {0: 11, 120: 11, 320: 17, 790: 17, 1130: 8, 1330: 8, 1700: 14, 2040: 11}
+VIADUCT = (330.0, 570.0)
+STATIONS = {"Saltmere Quay": 646.0, "Pebble Sands": 1230.0, "Fernhollow": 30.0}
 TRACK_OFFSET = 2.3
 
 _TOP_SPEED, _ACCELERATION, _DWELL_SECONDS = 19.0, 1.0, 14.0

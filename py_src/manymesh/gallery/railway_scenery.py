@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 
 _PINES = ["#2f7a55", "#3a8a58", "#276a52", "#4a9556"]
 _LEAVES = ["#6fae45", "#8cbf48", "#5a9e48", "#a9c44c", "#e9b53e", "#e58a35"]
+_SHRUBS = ["#4f9444", "#6fae45", "#3f8a4c", "#5a9e48", "#8cbf48", "#b4c24a", "#d9a83e"]
 _WALLS = ["#fbf3e2", "#fbf3e2", "#f6d27a", "#f2a58a", "#a9d0dc", "#f7e3b8", "#e8826a"]
 _CLOTHES = ["#e8503a", "#f4c542", "#3a86c8", "#f6efe0", "#3f9f84", "#a060b0"]
 _GLOW = {"window": 2.0, "lamp": 7.0}
@@ -78,10 +79,13 @@ class Scenery:
         self.switch_lights(False)
 
     def switch_lights(self, on: bool) -> None:
+        self._clouds.light = (0 if on else 12, 15)  # Daylight shines through them.
         for by_day, by_night in self._switched:
             by_day.shown, by_night.shown = not on, on
 
-    def _add(self, model: str | mm.Model, position: Floats, yaw: Any = None, **fields: Any) -> None:
+    def _add(
+        self, model: str | mm.Model, position: Floats, yaw: Any = None, **fields: Any
+    ) -> mm.InstanceSet:
         """The same instances on every island. Fields are tuples, or arrays with a row each."""
         drawn = self._models[model] if isinstance(model, str) else model
         if yaw is not None:
@@ -93,6 +97,7 @@ class Scenery:
         added = self._scene.add(drawn, position=everywhere, **fields)
         if lit := self._night_models.get(drawn.name):
             self._switched.append((added, self._scene.add(lit, position=everywhere, **fields)))
+        return added
 
     def _tints(self, palette: list[str], count: int) -> Any:
         return parse_colors(palette)[self._rng.integers(len(palette), size=count)]
@@ -102,7 +107,7 @@ class Scenery:
 
     def _viaduct(self) -> None:
         frames = self._centre.matrix(np.arange(*VIADUCT, 16.0) + 4)
-        self._add("viaduct", frames[:, :3, 3], _heading(frames))
+        self._add("viaduct", frames[:, :3, 3], _heading(frames), light=(2, 15))
 
     def _stations(self, length: float) -> None:
         middles = np.array(list(STATIONS.values()))[:, None]
@@ -140,9 +145,9 @@ class Scenery:
 
     def _villages(self) -> None:
         ground, rng = self._terrain, self._rng
-        fit = (ground.flatness > 0.88) & (ground.middles[:, 1] > 2.5)
+        fit = (ground.flatness > 0.85) & (ground.middles[:, 1] > 2.5)
         fit &= (ground.inland > 19) | (ground.inland < -34)
-        bay_head = self._centre.position(sum(VIADUCT) / 2) + np.array([25, 0, -85])
+        bay_head = self._centre.position(sum(VIADUCT) / 2) + np.array([-95, 0, -75])
         sites = [*self._centre.position(list(STATIONS.values())), bay_head]
         homes: list[Floats] = []
         along, towers = [], []
@@ -160,7 +165,7 @@ class Scenery:
         yaw = _heading(self._centre.matrix(along)) + rng.normal(0, 0.12, len(homes))
         yaw += rng.integers(2, size=len(homes)) * np.pi / 2
         kinds = rng.choice(["cottage", "house"], len(homes))
-        kinds[towers] = "tower"
+        kinds[[*towers[:2], towers[-1]]] = "tower"
         for kind in ("cottage", "house", "tower"):
             rows = kinds == kind
             self._add(kind, position[rows], yaw[rows], light=(4, 15))
@@ -173,7 +178,7 @@ class Scenery:
         height = ground.middles[:, 1]
         # The seaward side is left open, so that nothing stands between the camera and the trains.
         room = (ground.inland > 17) + 0.12 * (ground.inland < -30) * (height < 9)
-        fertile = room * (height > 3) * smoothstep(74, 55, height) * (ground.flatness > 0.68)
+        fertile = room * (height > 3) * smoothstep(64, 46, height) * (ground.flatness > 0.68)
         lowland = smoothstep(42, 18, height)
         for name, weights, count, palette in (
             ("pine", fertile * (0.03 + ground.woods) * (1.25 - lowland), 1100, _PINES),
@@ -193,6 +198,11 @@ class Scenery:
         sizes = rng.uniform(1, 1.9, (len(rocks), 1)) ** 2
         tints = self._tints(["#a3948a", "#b5a89a", "#8e8482"], len(rocks))
         self._add("rock", rocks, self._turns(len(rocks)), scale=sizes, color=tints, lod=[(None, 2)])
+        verges = (np.abs(ground.inland + 24) < 11) * (height > 2.5) * (0.25 + ground.woods)
+        bushes = ground.scatter(rng, verges, 420)[0]
+        sizes, tints = rng.uniform(0.6, 1.6, (len(bushes), 1)), self._tints(_SHRUBS, len(bushes))
+        bush = mm.Model(self._models["rock"].parts, "bush")
+        self._add(bush, bushes, self._turns(420), scale=sizes, color=tints, lod=[(None, 4)])
         meadow = (ground.woods < 0.1) * (ground.flatness > 0.93) * (height > 4)
         sheep = ground.scatter(rng, meadow * (np.abs(ground.inland) > 15) + 1e-9, 110)[0]
         self._add("sheep", sheep, self._turns(len(sheep)), lod=[(None, 2)])
@@ -206,7 +216,7 @@ class Scenery:
         self._clearings.append(feet)
         hubs = (self._origins[:, None] + feet + np.array([0, 40.1, 2.3])).reshape(-1, 3)
         moorings = np.array(
-            [(-52, 0, 92), (-18, 0, 178), (-75, 0, 225), (40, 0, 290), (520, 0, -260)]
+            [(-50, 0, 78), (-62, 0, 158), (-75, 0, 225), (40, 0, 290), (520, 0, -260)]
         )
         moorings = (self._origins[:, None] + moorings).reshape(-1, 3)
         spin, drift = self._turns(len(hubs)), self._turns(len(moorings))
@@ -242,4 +252,4 @@ class Scenery:
         reach = 0
         clouds = round_about(30, 450, 1700) + rng.uniform(150, 300, (30, 1)) * _UP
         cloud = self._models["cloud"].with_material(cast_shadow=False)
-        self._add(cloud, clouds, self._turns(30), scale=rng.uniform(22, 52, (30, 1)))
+        self._clouds = self._add(cloud, clouds, self._turns(30), scale=rng.uniform(22, 52, (30, 1)))

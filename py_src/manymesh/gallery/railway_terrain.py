@@ -12,20 +12,26 @@ from manymesh.gallery.railway_route import VIADUCT
 
 Floats = NDArray[np.float64]
 
-LIGHTHOUSE = (150.0, 318.0)
+LIGHTHOUSE = (322.0, 272.0)
 _CELL = 10.0
-_PEAKS = [(-150, -50, 104, 105), (-20, -85, 74, 80), (150, -70, 82, 95), (250, 60, 24, 70)]
+_PEAKS = [(-240, -85, 80, 72), (-110, -120, 58, 60), (150, -120, 88, 92), (265, 50, 22, 70)]
 _SEA_FLOOR = -8.0
 _SEA = {0.0: "#a6e6d4", 1.2: "#55cdc4", 3.5: "#2aa5b8", -_SEA_FLOOR: "#1d74a3"}
 
 _RIPPLES = """
-vec2 bent = uv + 2.2 * sin(uv.yx * 0.13 + time * 0.4) + 5.0 * sin(uv.yx * 0.037);
-float waves = sin(bent.x * 0.31 + bent.y * 0.52 + time) * sin(bent.x * 0.23 - bent.y * 0.71 - time * 0.7);
-float close = 1.0 - smoothstep(0.3, 3.0, fwidth(uv.x) + fwidth(uv.y));
-float surf = smoothstep(0.26, 0.3, color.r + 0.035 * sin(color.r * 45.0 - time * 1.3) + 0.03 * waves);
-color.rgb *= 1.0 + 0.07 * close * waves;
-color.rgb = mix(color.rgb, vec3(0.85), max(0.8 * surf, 0.12 * close * smoothstep(0.8, 0.92, waves)));
-"""  # noqa: E501
+vec2 bent = uv + 1.3 * sin(uv.yx * 0.23 + time * 0.4) + 5.0 * sin(uv.yx * 0.041);
+float swell = sin(bent.x * 0.42 + bent.y * 0.55 + time);
+float waves = swell * sin(bent.x * 0.19 - bent.y * 0.11 - time * 0.4);
+waves += 0.45 * sin(bent.x * 1.3 + bent.y * 0.9 + 1.5 * swell - time * 1.4);
+waves *= 1.0 - smoothstep(0.3, 2.5, fwidth(uv.x) + fwidth(uv.y));
+float grazing = clamp(1.0 - to_eye.y + 0.035 * waves, 0.0, 1.0);
+grazing *= grazing;
+grazing *= grazing;
+float surf = color.r + 0.035 * sin(color.r * 45.0 - time * 1.3) + 0.02 * waves;
+color.rgb = mix(color.rgb * 1.25, vec3(0.62, 0.9, 1.15), 0.42 * grazing * grazing);
+color.rgb = mix(color.rgb, vec3(1.0), 0.8 * smoothstep(0.26, 0.3, surf));
+color.rgb += 0.16 * smoothstep(1.05, 1.3, waves);
+"""
 
 
 def smoothstep(low: Any, high: Any, value: Any) -> Any:
@@ -109,16 +115,16 @@ class Terrain:
         broad, ridges, fine = (noise(xz, length, self._seed) for length in (260, 110, 42))
         peaks = sum(height * mound(x, z, radius) ** 0.85 for x, z, height, radius in _PEAKS)
         hills = 16 + 4 * broad + peaks * (1.08 - 0.3 * np.abs(ridges) + 0.05 * fine)
-        shore = 42 + 2.2 * rails + 14 * broad + 9 * ridges
-        coast = (rails + fine) * (1 - smoothstep(18, shore, -inland)) + 1.2
-        coast += (_SEA_FLOOR - 1.2) * smoothstep(shore * 0.8, shore + 75, -inland)
+        shore = 27 + 1.5 * rails + 7 * broad + 7 * ridges
+        coast = (rails + fine) * (1 - smoothstep(10, shore, -inland)) + 1.2
+        coast += (_SEA_FLOOR - 1.2) * smoothstep(shore * 0.8, shore + 80, -inland)
         heights = np.where(inland > 0, rails + (hills - rails) * smoothstep(8, 115, inland), coast)
         heights += (11 - heights) * smoothstep(0.05, 0.85, mound(*LIGHTHOUSE, 26))
-        heights += (rails - 1.0 - heights) * (1 - smoothstep(16, 32, np.abs(inland)))
+        heights += (rails - 1.0 - heights) * (1 - smoothstep(14, 26, np.abs(inland)))
         x, _, z = centre.position(sum(VIADUCT) / 2)
-        bay = np.hypot((xz[:, 0] - x) / 118, np.minimum(xz[:, 1] - z, 0) / 105) + 0.05 * ridges
+        bay = np.hypot((xz[:, 0] - x) / 124, np.minimum(xz[:, 1] - z, 0) / 175) + 0.05 * ridges
         bed = -2.6 + fine * 0.8 - 5.4 * smoothstep(-20, 130, xz[:, 1] - z)
-        lowered: Floats = heights + np.minimum(bed - heights, 0) * smoothstep(1.0, 0.42, bay)
+        lowered: Floats = heights + np.minimum(bed - heights, 0) * smoothstep(1.0, 0.45, bay)
         return lowered
 
     def land(self) -> mm.Model:
@@ -128,10 +134,10 @@ class Terrain:
         colors = np.tile(parse_colors("#8fbb4e").astype(np.float64), (len(xz), 1))
         colors = _mix(colors, "#bfcb5c", smoothstep(-0.1, 0.9, patches))
         colors = _mix(colors, "#5b9548", 0.8 * self.woods)
-        colors = _mix(colors, "#9aa262", smoothstep(50, 72, height))
-        colors = _mix(colors, "#a3948a", smoothstep(0.8, 0.68, self.flatness + 0.03 * grain))
-        colors = _mix(colors, "#958d90", smoothstep(66, 76, height + 5 * grain))
-        colors = _mix(colors, "#fbfbff", height + 7 * patches + 4 * grain > 92)
+        colors = _mix(colors, "#9aa262", smoothstep(42, 60, height))
+        colors = _mix(colors, "#a3948a", smoothstep(0.76, 0.64, self.flatness + 0.03 * grain))
+        colors = _mix(colors, "#958d90", smoothstep(56, 66, height + 5 * grain))
+        colors = _mix(colors, "#fbfbff", height + 7 * patches + 4 * grain > 76)
         colors = _mix(colors, "#f0dca8", smoothstep(3.2, 2.0, height + 0.5 * grain))
         colors[:, :3] *= 1 + 0.022 * grain[:, None]
         return _faceted(self.corners, colors, "island")

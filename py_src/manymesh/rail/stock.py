@@ -16,6 +16,7 @@ __all__ = ["cab", "catenary_style", "coach", "track_style"]
 _SALOON_METRES, _NOSE_METRES = 18.0, 5.0
 _DOORWAYS_Z, _LEAF_METRES = (-5.4, 5.4), 0.72
 _WHEEL_RADIUS = 0.44
+_CABIN = Material("cabin", emissive="#ffb860", emissive_strength=0.27)
 
 
 @cache
@@ -23,12 +24,14 @@ def _model(name: str) -> Model:
     return load(data_dir("assets") / "railway" / f"{name}.obj")
 
 
+@cache
 def track_style() -> RailStyle:
     """Ballast, sleepers and rails, whose tops are at the track's height."""
     groups = _model("lineside").groups
     return RailStyle(Model(groups["ballast"].parts + groups["rails"].parts, "track"), 4, fit=True)
 
 
+@cache
 def catenary_style() -> RailStyle:
     """Overhead wires, on masts to the right of the track."""
     return RailStyle(_model("lineside").groups["catenary"], 26, fit=True, name="catenary")
@@ -39,7 +42,7 @@ def _saloon(middle_z: float) -> list[CarPart]:
     parts = [
         CarPart(model, "livery", at=at, livery=True),
         CarPart(model, "shell", at=at),
-        CarPart(model, "interior", at=at, stage="interior"),
+        CarPart(model, "interior", at=at, stage="interior", material=_CABIN),
         CarPart(model, "glass", at=at, stage="exterior_translucent"),
     ]
     for way in (-1, 1):

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from manymesh import InstanceSet, Scene
 
 Fields = dict[str, Any]
+
+# A scene's tracks share one set per style, so that more tracks cost no more draws.
+_SETS: "WeakKeyDictionary[Scene, dict[RailStyle, InstanceSet]]" = WeakKeyDictionary()
 
 
 @dataclass
@@ -126,11 +130,11 @@ class Track:
 
     def remove(self) -> None:
         """Take the track's rails out of the scene."""
-        for instances in self.sets.values():
-            self._scene.remove(instances)
+        for style, instances in self.sets.items():
+            for laid in self._laid:
+                if style in laid.ids:
+                    instances.remove(laid.ids.pop(style))
         self.sets.clear()
-        for laid in self._laid:
-            laid.ids.clear()
 
     def _checked(self, index: int) -> int:
         count = len(self._laid)
@@ -185,11 +189,14 @@ class Track:
                 name: np.concatenate([fields[name] for _, fields in stretches])
                 for name in stretches[0][1]
             }
-            if style in self.sets:
-                ids = self.sets[style].append(**joined)
+            shared = _SETS.setdefault(self._scene, {})
+            if style in self.sets or shared.get(style) in self._scene.sets:
+                ids = self.sets.setdefault(style, shared[style]).append(**joined)
             else:
-                self.sets[style] = self._scene.add(style.model, name=style.name, **joined)
-                ids = np.array(self.sets[style].ids)
+                self.sets[style] = shared[style] = self._scene.add(
+                    style.model, name=style.name, **joined
+                )
+                ids = np.array(shared[style].ids)
             ends = np.cumsum([len(fields["position"]) for _, fields in stretches])
             for (laid, _), share in zip(stretches, np.split(ids, ends[:-1]), strict=True):
                 laid.ids[style] = share

@@ -74,7 +74,7 @@ class _State:
         return self._motions[motion]
 
     def signal(self, motion: Door | Wheel) -> Floats:
-        """What the vertex hooks read, with a row for each train facing ahead, then each facing back."""
+        """What the hooks read: a row for each train facing ahead, then for each facing back."""
         count = len(self.distance)
         if isinstance(motion, Wheel):
             table = np.empty((2, count, 2))
