@@ -4,62 +4,53 @@ import GUI from "./vendor/lil-gui.js";
 const LIVE_INTERVAL_MS = 30;
 
 export class Controls {
-  #container;
+  element = document.createElement("div");
+  #title;
   #onChange;
   #gui = null;
   #shape = "";
   #values = {};
   #controllers = new Map();
-  #folded = new Map();
 
   /** `onChange(name, value, finished)`; a drag gives many calls and then a finished one. */
-  constructor(container, onChange) {
-    this.#container = container;
+  constructor(title, onChange) {
+    this.#title = title;
     this.#onChange = onChange;
   }
 
   /** Keeps the elements if it can, and with them the focus and any drag in progress. */
-  show(groups) {
-    const shape = JSON.stringify(groups, (key, value) =>
-      key === "value" || key === "folded" ? undefined : value,
-    );
-    const rebuilt = shape !== this.#shape;
-    const hasFocus = ([, controller]) => controller.domElement.contains(document.activeElement);
-    const focused = [...this.#controllers].find(hasFocus)?.[0];
-    if (rebuilt) {
-      this.#shape = shape;
-      this.#build(groups);
-    }
-    for (const { name, value } of groups.flatMap((group) => group.controls)) {
+  show(controls) {
+    const shape = JSON.stringify(controls, (key, value) => (key === "value" ? undefined : value));
+    if (shape !== this.#shape) this.#build(controls);
+    this.#shape = shape;
+    for (const { name, value } of controls) {
       const controller = this.#controllers.get(name);
       controller.applied = value;
       if (controller.dragging) continue;
       this.#values[name] = value;
       controller.updateDisplay();
     }
-    if (rebuilt) this.#controllers.get(focused)?.domElement.querySelector("input, select").focus();
   }
 
-  #build(groups) {
+  #build(controls) {
+    const hasFocus = ([, controller]) => controller.domElement.contains(document.activeElement);
+    const focused = [...this.#controllers].find(hasFocus)?.[0];
+    const open = !this.#gui?._closed;
     this.#gui?.destroy();
-    this.#gui = new GUI({ container: this.#container, title: "Controls" });
+    this.#gui = new GUI({ container: this.element, title: this.#title }).open(open);
+    this.#gui.show(controls.length > 0);
     this.#values = Object.create(null);
-    this.#controllers.clear();
-    for (const { title, controls, folded } of groups) {
-      const folder = this.#gui.addFolder(title);
-      folder.open(!(this.#folded.get(title) ?? folded));
-      folder.onOpenClose(() => this.#folded.set(title, folder._closed));
-      for (const control of controls) this.#controllers.set(control.name, this.#add(folder, control));
-    }
+    this.#controllers = new Map(controls.map((each) => [each.name, this.#add(this.#gui, each)]));
+    this.#controllers.get(focused)?.domElement.querySelector("input, select").focus();
   }
 
-  #add(folder, { name, label, kind, value, choices, low, high, step, logarithmic, expected }) {
+  #add(gui, { name, label, kind, value, choices, low, high, step, logarithmic, expected }) {
     const values = this.#values;
     values[name] = value;
     let controller;
-    if (kind === "color") controller = folder.addColor(values, name);
-    else if (kind === "choice") controller = addChoice(folder, values, name, choices);
-    else controller = folder.add(values, name);
+    if (kind === "color") controller = gui.addColor(values, name);
+    else if (kind === "choice") controller = addChoice(gui, values, name, choices);
+    else controller = gui.add(values, name);
     if (low != null) controller.min(low);
     if (high != null) controller.max(high);
     if (step != null) controller.step(step);
@@ -84,8 +75,8 @@ export class Controls {
 }
 
 /** By value, not by label: two choices may share a label, and an object would reorder numbers. */
-function addChoice(folder, values, name, choices) {
-  const controller = folder.add(values, name, choices.map(([value]) => value));
+function addChoice(gui, values, name, choices) {
+  const controller = gui.add(values, name, choices.map(([value]) => value));
   controller._names = choices.map(([, label]) => label);
   controller._names.forEach((label, index) => (controller.$select[index].textContent = label));
   return controller.updateDisplay();

@@ -64,12 +64,12 @@ export function chart({ title, lines, length, limit, unit, colors }) {
 export function frameGraph({ passes, resources }) {
   const [rowHeight, left] = [24, 104];
   const top = 16 + 4.6 * Math.min(18, Math.max(0, ...resources.map((each) => each.name.length)));
-  const columnWidth = Math.min(34, (WIDTH - left - 34) / Math.max(1, resources.length));
+  const columnWidth = Math.min(34, (WIDTH - left - 42) / Math.max(1, resources.length));
   const x = (column) => left + (column + 0.5) * columnWidth;
   const y = (row) => top + (row + 0.5) * rowHeight;
   const rowOf = (order) => passes.findIndex((pass) => pass.order === order);
   const colorOf = ({ imported, culled, storage }) =>
-    culled ? "#5b6577" : imported ? "#dfe5ef" : COLORS[(storage ?? 0) % COLORS.length];
+    culled ? "#5b6577" : imported ? "#dfe5ef" : `hsl(${200 + 137.5 * (storage ?? 0)} 80% 70%)`;
 
   const rows = passes.map((pass, row) =>
     shape(

@@ -52,7 +52,9 @@ export class Player {
       },
     });
     const loadingUi = ui ? import("./ui.js") : null;
-    for (const each of [booting, loadingUi]) each?.catch(() => {}); // Awaited below.
+    const loadingFiles = ownsPage ? import("./files.js") : null;
+    const loading = Promise.all([booting, loadingUi, loadingFiles, this.stage.styled]);
+    loading.catch(() => {}); // Awaited below, unless there is no WebGL2.
     const gl = canvas.getContext("webgl2", {
       alpha: false,
       antialias: new URLSearchParams(address).get("msaa") !== "0",
@@ -62,7 +64,7 @@ export class Player {
     this.gl = gl;
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault(), { signal });
 
-    const [{ pyodide, site }, uiModule] = await Promise.all([booting, loadingUi, this.stage.styled]);
+    const [{ pyodide, site }, uiModule, filesModule] = await loading;
     Object.assign(this, { pyodide, site });
     pyodide.setStdout({ batched: (line) => this.#print(line, console.log) });
     pyodide.setStderr({ batched: (line) => this.#print(line, console.warn) });
@@ -80,10 +82,11 @@ export class Player {
     canvas.addEventListener("webglcontextrestored", () => this.#restored(), { signal });
     site.watch((paths) => this.attempt(() => this.load("reload", paths)));
     if (ownsPage) {
-      const { acceptDrops } = await import("./files.js").catch(() => ({}));
-      acceptDrops?.(this, signal);
-      const back = () => this.attempt(() => this.#navigate(location.search));
-      addEventListener("popstate", back, { signal });
+      filesModule.acceptDrops(this, signal);
+      const back = async () => {
+        if (location.search.slice(1) !== this.query) await this.#navigate(location.search);
+      };
+      addEventListener("popstate", () => this.attempt(back), { signal });
     }
     this.query = address.replace(/^\?/, "");
     await this.#navigate(address);
@@ -134,13 +137,14 @@ export class Player {
     } finally {
       this.#suspended = false;
     }
+    const waiting = this.call("finish_load");
     this.#shown ||= loaded;
     this.stage.root.classList.toggle("mm-shown", this.#shown);
     this.stage.flushOutput();
     this.#ui?.rebuild();
     if (this.#resize() || !this.paused) this.redraw();
     if (!loaded) throw this.#shownError();
-    if (this.call("waiting_for_images")) await this.#settle(WAITING_FOR_IMAGES);
+    if (waiting) await this.#settle(WAITING_FOR_IMAGES);
     this.#ui?.update();
   }
 

@@ -32,13 +32,14 @@ export class Ui {
   #ownsPage;
   #title = "";
   #tab = "scene";
+  #narrow = null;
   #timer = 0;
   #timing = { frames: 0, cpuMs: 0, sinceMs: 0, lastMs: 0 };
   #figures = {};
   #sections = new Sections();
   #buttons = el("div", { class: "mm-buttons" });
-  #controlsBox = el("div");
-  #controls = new Controls(this.#controlsBox, (...change) => this.#change(...change));
+  #own = new Controls("Parameters", (...change) => this.#change(...change));
+  #settings = new Controls("Renderer", (...change) => this.#change(...change));
   #picker = el("select", { "aria-label": "Scene" });
   #name = el("span", { class: "mm-name" });
   #pause = tool("pause", "Pause", () => this.#setPaused(!this.#player.paused));
@@ -57,15 +58,16 @@ export class Ui {
       player.attempt(() => player.load("choose_scene", value));
     };
     this.#tint.onchange = () => player.call("tint", this.#tint.value);
-    this.#body.append(this.#tintRow, this.#controlsBox, this.#buttons, this.#sections.element);
+    this.#body.append(this.#tintRow, this.#own.element, this.#buttons);
+    this.#body.append(this.#sections.element, this.#settings.element);
     const tabs = el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs);
     root.prepend(this.#toolbar());
     root.append(el("aside", { class: "mm-side" }, this.#stats(), tabs, this.#body));
     root.classList.add("mm-with-ui");
     const arrange = () => {
       const narrow = root.clientWidth < NARROW_PX;
-      if (narrow === this.narrow) return;
-      this.narrow = narrow;
+      if (narrow === this.#narrow) return;
+      this.#narrow = narrow;
       root.classList.toggle("mm-narrow", narrow);
       this.#select(narrow ? null : "scene");
     };
@@ -79,7 +81,7 @@ export class Ui {
   rebuild() {
     const json = this.#player.call("controls");
     if (!json) return;
-    const { scenes, scene, title, groups, tint = "" } = JSON.parse(json);
+    const { scenes, scene, title = "", own = [], settings = [], tint = "" } = JSON.parse(json);
     if (this.#picker.length === 0) {
       this.#picker.append(...scenes.map(([value, text]) => new Option(text, value)));
     }
@@ -89,7 +91,8 @@ export class Ui {
     this.#title = title;
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;
     this.#tint.value = tint;
-    this.#controls.show(groups);
+    this.#own.show(own);
+    this.#settings.show(settings);
     this.#showPaused();
     this.update();
   }
@@ -168,21 +171,25 @@ export class Ui {
 
   #showStats(stats) {
     const { frames, cpuMs, sinceMs, lastMs } = this.#timing;
+    const { uploaded_bytes: sent = 0, exempt_bytes: exempt = 0, pending = 0 } = stats;
     const count = (value) => (value == null ? "–" : amount(value));
     const texts = {
       instances: count(stats.instances_drawn),
       draws: count(stats.draw_calls),
       naive: count(stats.draws_without_instancing),
-      uploaded: amount((stats.uploaded_bytes ?? 0) + (stats.exempt_bytes ?? 0), "B"),
+      uploaded: amount(stats.budget ? sent : sent + exempt, "B"),
     };
+    // Only a budget tells the two kinds of bytes apart.
+    const label = this.#figures.uploaded.previousSibling;
+    label.textContent = stats.budget ? `of ${amount(stats.budget, "B")}` : "uploaded";
     if (frames) texts.cpu = (cpuMs / frames).toFixed(1);
     if (this.#player.paused) texts.fps = "paused";
     else if (frames && sinceMs) texts.fps = ((1000 * frames) / (lastMs - sinceMs)).toFixed(0);
     this.#timing = { frames: 0, cpuMs: 0, sinceMs: this.#player.paused ? 0 : lastMs, lastMs };
     for (const [key, text] of Object.entries(texts)) this.#figures[key].textContent = text;
     this.#figures.uploaded.title =
-      `Instance bytes in the last frame: ${stats.uploaded_bytes} under the budget and ` +
-      `${stats.exempt_bytes} exempt. ${stats.pending} instances are pending.`;
+      `Instance bytes in the last frame: ${sent} that a budget covers, and ${exempt} exempt. ` +
+      `${pending} instances are pending.`;
   }
 
   #change(name, value, finished) {
@@ -192,14 +199,15 @@ export class Ui {
   }
 
   #toggle(tab) {
-    this.#select(this.narrow && tab === this.#tab ? null : tab);
+    this.#select(this.#narrow && tab === this.#tab ? null : tab);
   }
 
   #select(tab) {
     this.#tab = tab;
     for (const button of this.#tabs) button.ariaPressed = String(button.dataset.tab === tab);
     this.#body.hidden = tab === null;
-    this.#controlsBox.hidden = tab !== "scene";
+    this.#body.scrollTop = 0;
+    this.#own.element.hidden = this.#settings.element.hidden = tab !== "scene";
     this.#tintRow.hidden = tab !== "inspect";
     this.update();
   }

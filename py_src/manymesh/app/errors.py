@@ -47,6 +47,8 @@ def _traceback(error: BaseException, script: Path | None) -> str:
         # These are how a library refuses its input; its own frames would bury the user's line.
         refused = isinstance(error, ValueError | IndexError | KeyError | OSError)
         frames = frames[own[0] : own[-1] + 1 if refused else None]
+    elif isinstance(error, SyntaxError):  # It carries its own place.
+        frames = []
     if frames or isinstance(error, SyntaxError):
         report.stack = traceback.StackSummary.from_list(frames)
     text = "".join(report.format()).rstrip()

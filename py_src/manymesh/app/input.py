@@ -14,7 +14,7 @@ class Input:
         self.on_pick: Any = None  # The inspector, while it is open.
         self._session = session
         self._gestures = gestures.Gestures()
-        self._hovered: tuple[Any, ...] | None = None
+        self._hovered: object = None
         self._key_of_code: dict[str, str] = {}
 
     def press(self, pointer: int, x: float, y: float, pans: bool) -> None:

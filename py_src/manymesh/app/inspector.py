@@ -1,5 +1,6 @@
 """Lays out `renderer.explain` for the page: every part, and the one that was clicked."""
 
+from collections import Counter
 from typing import Any
 
 from manymesh.app.session import Session
@@ -42,15 +43,10 @@ class Inspector:
             of_group = [each for each in report.parts if each.group == hit.group] or report.parts
             page.table("Selection", _facts(hit, report, of_group))
             picked = next((each for each in of_group if each.key), None)
-        marked = [
-            row
-            for row, each in enumerate(parts)
-            if hit and (each.name, each.group) == (hit.name, hit.group)
-        ]
-        rows = [(_label(each), _path(each), each.batch, f"{each.instances:,}") for each in parts]
-        page.table("Parts", rows, ("part", "path", "batch", "copies"), marked=marked)
+        _show_parts(page, parts, hit)
         _show_batches(page, parts, picked)
-        if problems := [*renderer.problems, *_model_problems(showing.scene.sets)]:
+        of_models = [problem for each in showing.scene.sets for problem in each.model.problems]
+        if problems := [*renderer.problems, *of_models]:
             page.problems(dict.fromkeys(problems))
         stats = {name.replace("_", " "): f"{n:,}" for name, n in showing.stats().items()}
         page.table("Last frame", stats, folded=True)
@@ -100,6 +96,17 @@ def _facts(hit: Hit, report: InstanceReport, parts: list[PartReport]) -> list[tu
     return [(name, value) for name, value in facts if value is not None]
 
 
+def _show_parts(page: Page, parts: list[PartReport], hit: Hit | None) -> None:
+    """Sets of one name that are drawn alike, such as a track's chunks, share a row."""
+    copies: Counter[tuple[str, str, int | None, bool]] = Counter()
+    for each in parts:
+        selected = hit is not None and (each.name, each.group) == (hit.name, hit.group)
+        copies[_label(each), _path(each), each.batch, selected] += each.instances
+    rows = [(*key[:3], f"{count:,}") for key, count in copies.items()]
+    marked = [row for row, key in enumerate(copies) if key[3]]
+    page.table("Parts", rows, ("part", "path", "batch", "copies"), marked=marked)
+
+
 def _show_batches(page: Page, parts: list[PartReport], picked: PartReport | None) -> None:
     """Says which fields of the key keep each batch apart from the selected one, or the first."""
     first_of_batch = {each.batch: each for each in reversed(parts) if each.key}
@@ -114,7 +121,3 @@ def _show_batches(page: Page, parts: list[PartReport], picked: PartReport | None
     marked = [row for row, each in enumerate(batches) if each.key == reference.key]
     columns = ("batch", "first part", f"split from {reference.batch} by")
     page.table("Batches", rows, columns, marked=marked)
-
-
-def _model_problems(sets: Any) -> list[Any]:
-    return [problem for each in sets for problem in each.model.problems]

@@ -21,34 +21,20 @@ class Panels:
 
     def controls(self) -> dict[str, Any]:
         """What changes only when the scene or a control does."""
-        session, site, showing = self._session, self._session.site, self._session.showing
+        site, showing = self._session.site, self._session.showing
         # Someone else's published scene is no place for our gallery.
         scenes = {name: name for name in SCENES} if site.live or not site.script else {}
         if site.script:
             scenes = {"": site.script.rpartition("/")[2], **scenes}
-        state: dict[str, Any] = {
-            "scenes": list(scenes.items()),
-            "scene": None,
-            "title": "",
-            "groups": [],
-        }
+        state: dict[str, Any] = {"scenes": list(scenes.items()), "scene": None}
         if showing is None:
             return state
         params = showing.run.params
-        own = [_control(each, params.values[name]) for name, each in params.declared.items()]
-        groups = [{"title": "Parameters", "controls": own}] if own else []
-        if not showing.draws_itself:
-            groups.append(
-                {
-                    "title": "Renderer",
-                    "controls": self._settings(),
-                    "folded": bool(showing.run.page.sections),
-                }
-            )
         return state | {
             "scene": showing.target.name,
             "title": showing.target.title,
-            "groups": groups,
+            "own": [_control(each, params.values[name]) for name, each in params.declared.items()],
+            "settings": [] if showing.draws_itself else self._settings(),
             "tint": showing.renderer.view_mode or "",
         }
 
@@ -65,7 +51,8 @@ class Panels:
         elif tab == "graph":
             sections = _graph(showing)
         buttons = list(page.buttons) if tab == "scene" else []
-        return {"stats": showing.stats(), "sections": sections, "buttons": buttons}
+        stats = showing.stats() | {"budget": showing.renderer.upload_budget}
+        return {"stats": stats, "sections": sections, "buttons": buttons}
 
     def _settings(self) -> list[dict[str, Any]]:
         controls = []

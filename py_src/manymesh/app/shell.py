@@ -10,6 +10,7 @@ from manymesh.app.address import Site
 from manymesh.app.input import Input
 from manymesh.app.session import Session
 from manymesh.formats import steps
+from manymesh.formats.load import script_dir
 from manymesh.formats.problems import FormatError
 from manymesh.gl.webgl import WebGL
 
@@ -41,7 +42,11 @@ class Shell:
             steps.watcher = None
             self.input.reset()
 
-    def waiting_for_images(self) -> bool:
+    def finish_load(self) -> bool:
+        """Returns whether the first frame waits for images."""
+        if self.session.showing:
+            # A call that can be suspended has context variables of its own, which end with it.
+            script_dir.set(self.session.showing.run.path.parent)
         return self.session.waiting_for_images
 
     def stats(self) -> str:

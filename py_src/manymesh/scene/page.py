@@ -60,7 +60,7 @@ class Page:
 
         `marked` lists the rows to highlight.
         """
-        listed = list(rows.items() if isinstance(rows, Mapping) else rows)
+        listed: list[Any] = list(rows.items() if isinstance(rows, Mapping) else rows)
         if listed and isinstance(listed[0], Mapping):
             columns = list(columns or listed[0])
             listed = [[row.get(column, "") for column in columns] for row in listed]

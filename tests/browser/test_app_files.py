@@ -1,0 +1,139 @@
+"""Files that reach the page by a drop, a picker or a link."""
+
+import io
+import zipfile
+from urllib.parse import urlencode
+
+import pytest
+from app_scenes import BESIDE, SCRIPT, SQUARE, query
+from playwright.sync_api import expect
+
+expect.set_options(timeout=12_000)
+
+PAINTED = {
+    "a.obj": "mtllib a b.mtl\nusemtl paint\n" + SQUARE,
+    "a b.mtl": "newmtl paint\nKd 1 0 0\n",
+}
+
+
+@pytest.fixture(scope="module")
+def page(module_pages):
+    files = {f"models/{name}": text.encode() for name, text in PAINTED.items()}
+    opened = module_pages.script(SCRIPT, {"ui": 1}, beside=BESIDE, files=files, size=(760, 420))
+    opened.requests = []
+    opened.page.on("request", lambda request: opened.requests.append(request.url))
+    return opened
+
+
+def drop(page, *paths):
+    """A real drag, so that folders arrive as folders."""
+    devtools = page.page.context.new_cdp_session(page.page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in "dragEnter", "dragOver", "drop":
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 200, "y": 200, "data": data})
+
+
+def follow(page, **params):
+    page.page.evaluate(
+        """(search) => {
+          history.pushState(null, "", search);
+          dispatchEvent(new PopStateEvent("popstate"));
+        }""",
+        "?" + urlencode({"paused": 1, **params}),
+    )
+    return page.step(0)
+
+
+def shown(page, name):
+    expect(page.page.locator(".mm-name")).to_have_text(name)
+    expect(page.page.get_by_role("alert")).to_be_hidden()
+    return page.page.locator(".mm-body").inner_text()
+
+
+def test_a_dropped_folder_opens_and_nothing_is_requested(page, tmp_path):
+    (tmp_path / "<car>/sub").mkdir(parents=True)
+    for name, text in PAINTED.items():
+        (tmp_path / "<car>/sub" / name).write_text(text)
+    page.requests.clear()
+    drop(page, tmp_path / "<car>")
+    assert "missing" not in shown(page, "<car>")
+    assert (query(page), page.requests) == ("?scene=viewer&paused=1&ui=1", [])
+
+
+def test_the_picker_takes_several_files_or_a_zip_and_lists_problems(page):
+    def pick(files):
+        given = [{"name": n, "mimeType": "", "buffer": data} for n, data in files.items()]
+        with page.page.expect_file_chooser() as choosing:
+            page.page.get_by_label("Open files").click()
+        choosing.value.set_files(given)
+
+    pick({"a.obj": PAINTED["a.obj"].encode()})
+    assert "'a b.mtl' is missing" in shown(page, "a.obj")
+    pick({name: text.encode() for name, text in PAINTED.items()})
+    assert "missing" not in shown(page, "2 files")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        for name, text in PAINTED.items():
+            packed.writestr(f"top/{name}", text)
+    pick({"car.zip": archive.getvalue()})
+    assert "missing" not in shown(page, "car.zip")
+    # Only the files on show are kept.
+    assert page.python("import os; len(os.listdir('/opened'))") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("cut.obj", "v 0 0 0\nf 1 2 3\n", "cut.obj: line 2"),
+        ("cut.zip", "PK", "cut.zip: this is not a zip"),
+        ("code.py", "import js; js.window.ran = True", "code.py"),
+    ],
+)
+def test_a_bad_file_gives_a_message_and_the_scene_stays(page, tmp_path, name, text, message):
+    follow(page, count=2)
+    (tmp_path / name).write_text(text)
+    drop(page, tmp_path / name)
+    expect(page.page.get_by_role("alert")).to_contain_text(message)
+    assert (page.step(1)["instances_drawn"], query(page)) == (2, "?paused=1&count=2")
+    assert not page.page.evaluate("window.ran")
+
+
+def test_a_link_opens_a_file_of_the_site_with_its_companions(page):
+    follow(page, model="square.obj")
+    shown(page, "square.obj")
+    follow(page, model="models/a.obj")
+    assert "missing" not in shown(page, "a.obj")
+    assert query(page) == "?paused=1&model=models/a.obj"
+
+
+def test_a_link_to_another_site_or_to_code_is_refused(page):
+    follow(page, count=1)
+    page.requests.clear()
+    # The test's own server under its other name is another origin.
+    elsewhere = page.base.replace("127.0.0.1", "localhost") + "models/a.obj"
+    schemeless = elsewhere.removeprefix("http:")
+    for link in elsewhere, schemeless, schemeless.replace("/", "\\"), "data:,v 0 0 0":
+        assert follow(page, model=link)["instances_drawn"] == 1
+        expect(page.page.get_by_role("alert")).to_contain_text(f"{link} is not a file of this site")
+    assert page.requests == []
+    assert follow(page, pack="scene.py")["instances_drawn"] == 1
+    expect(page.page.get_by_role("alert")).to_contain_text("scene.py: this kind of file")
+    follow(page, pack="none.zip")
+    expect(page.page.get_by_role("alert")).to_contain_text("none.zip: the server answered 404")
+
+
+def test_a_long_read_shows_its_progress(page, tmp_path):
+    (tmp_path / "long.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\n" * 20_000)
+    page.python("import manymesh.app.shell as shell; shell._PAINT_INTERVAL_S = 0")
+    page.page.evaluate(
+        """() => {
+          const bar = document.querySelector("[role=progressbar]");
+          const seen = (window.seen = new Set());
+          window.watching = setInterval(() => seen.add(bar.ariaValueNow));
+        }"""
+    )
+    drop(page, tmp_path / "long.obj")
+    shown(page, "long.obj")
+    seen = page.page.evaluate("clearInterval(watching), [...seen].filter(Boolean).map(Number)")
+    assert len(seen) >= 2
+    assert seen == sorted(seen)
