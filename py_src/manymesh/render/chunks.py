@@ -9,7 +9,7 @@ from manymesh.render.slots import GROUP_LEAVES, LEAF_SLOTS
 from manymesh.render.snapshot import Snapshot
 from manymesh.render.tags import ARRIVED
 from manymesh.render.view import View
-from manymesh.scene.store import Cells
+from manymesh.scene.store import Cells, distinct
 from manymesh.scene.transform import Array
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
@@ -79,7 +79,7 @@ class Chunks:
         if everything:
             self._groups, self.largest_scale = _merged(boxes, GROUP_LEAVES), 0.0
         else:
-            groups = np.unique(stale // GROUP_LEAVES)
+            groups = distinct(stale // GROUP_LEAVES)
             members = self._leaves.reshape(6, -1, GROUP_LEAVES)[:, groups]
             self._groups[:, groups] = _merged(members, GROUP_LEAVES)
         self.largest_scale = float(scales.max(initial=self.largest_scale, where=arrived))

@@ -20,7 +20,7 @@ from manymesh.render.snapshot import (
 )
 from manymesh.render.upload import URGENT, Pending, plan_ranges
 from manymesh.scene.instances import InstanceSet
-from manymesh.scene.store import FIRST_ID, Cells
+from manymesh.scene.store import FIRST_ID, Cells, distinct
 from manymesh.scene.transform import Array
 
 # docs/performance.md has the measurements behind these three.
@@ -94,7 +94,7 @@ class Resident:
         if bits & POSITION and not self.snapshot.wide:
             self._check_reach(self.snapshot.latest_positions(self.store, cells))
         if "visible" in names:
-            slots = slots if isinstance(slots, slice) else np.unique(slots)
+            slots = slots if isinstance(slots, slice) else distinct(slots)
             visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
             self.tags.change(slots, tags.VISIBLE, visible.view(np.uint8) * tags.VISIBLE)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from manymesh.render.payload import SERIAL_SHIFT
 from manymesh.render.slots import as_indices
-from manymesh.scene.store import Cells, grown
+from manymesh.scene.store import Cells, distinct, grown
 from manymesh.scene.transform import Array
 
 # Flags. The level of detail takes three bits, and LEVELLED says that one has been chosen.
@@ -86,8 +86,7 @@ class Tags:
 
     def unsent_slots(self) -> Array:
         """Ascending, and without repeats."""
-        slots = np.concatenate(self.unsent)
-        return slots if (slots[1:] > slots[:-1]).all() else np.unique(slots)
+        return distinct(np.concatenate(self.unsent))
 
     def _queue(self, slots: Array) -> None:
         if len(slots):

@@ -36,6 +36,15 @@ def grown(array: Array, capacity: int, fill: Any = 0) -> Array:
     return longer
 
 
+def distinct(rows: Array) -> Array:
+    """Ascending and without repeats, many times faster than `np.unique`, which hashes."""
+    if (rows[1:] > rows[:-1]).all():
+        return rows
+    present = np.zeros(int(rows.max()) + 1, bool)
+    present[rows] = True
+    return np.flatnonzero(present)
+
+
 def put_rows(array: Array, rows: Cells, values: Array) -> None:
     """`array[rows] = values`, by the route that NumPy runs fastest."""
     if len(values) == 1 and array.ndim == 2 and isinstance(rows, slice):
@@ -150,7 +159,7 @@ class Store:
             watcher.changed(list(columns), cells, priority)
 
     def remove(self, cells: Cells) -> None:
-        doomed = np.arange(cells.stop) if isinstance(cells, slice) else np.unique(cells)
+        doomed = np.arange(cells.stop) if isinstance(cells, slice) else distinct(cells)
         self.alive[doomed] = False
         self.count -= len(doomed)
         self._rearranged()

@@ -1,0 +1,114 @@
+"""Decodes MockGL's draws into the instances that the mesh shader would really show."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import manymesh as mm
+from manymesh.gl import constants as C
+from manymesh.scene.transform import affine, compose
+
+
+class Shown(NamedTuple):
+    matrix: np.ndarray  # World from mesh, without the placements that an instanced draw adds.
+    color: np.ndarray  # Bytes.
+    serial: np.ndarray
+    draw: object
+
+    @property
+    def position(self):
+        return self.matrix[:, :3, 3]
+
+    @property
+    def clockwise(self):
+        return self.draw.state[C.FRONT_FACE] == C.CW
+
+    @property
+    def blended(self):
+        return self.draw.state[C.BLEND]
+
+
+def _input(draw, name):
+    if name in draw.attributes:
+        return draw.attribute(name)
+    return np.array([draw.uniforms[name]]) if name in draw.uniforms else None
+
+
+def shown(draw, eye):
+    matrix = _input(draw, "mm_matrix")
+    if matrix is None:
+        rotation = _input(draw, "mm_rotation").copy()
+        rotation[~rotation.any(axis=1), 3] = 1  # Slots that have never been filled.
+        matrix = affine(compose(rotation, _input(draw, "mm_scale")), _input(draw, "mm_position"))
+    matrix = matrix.astype(float)
+    if "mm_position_low" in draw.attributes:
+        matrix[:, :3, 3] += _input(draw, "mm_position_low")
+    matrix[:, :3, 3] -= draw.uniforms["mm_eye_high"][:3].astype(float) + draw.uniforms["mm_eye_low"]
+    matrix[:, :3, 3] += eye
+    tags = _input(draw, "mm_tag")
+    tags = np.zeros(len(matrix), np.int64) if tags is None else tags.astype(np.int64)
+    keep = np.ones(len(matrix), bool)
+    if "#define RETAINED" in draw.sources[0]:
+        number, oldest, limit, _ = draw.uniforms["mm_select"].tolist()
+        keep = (tags & 15 == number) & (((tags >> 6) - oldest) % 2**26 < limit)
+    color = np.rint(_input(draw, "mm_color") * 255).astype(int)
+    return Shown(matrix[keep], color[keep], tags[keep] >> 6, draw)
+
+
+class Rig:
+    """A scene, with a renderer on a MockGL."""
+
+    def __init__(self, eye=(0, 0, 50), scene=None, **options):
+        self.scene = scene or mm.Scene()
+        if eye is not None:
+            self.scene.camera.look_at((0, 0, 0), eye=eye)
+        self.gl = mm.testing.MockGL()
+        self.renderer = mm.Renderer(self.gl, **options)
+
+    def frame(self):
+        self.gl.clear_log()
+        return self.renderer.render(self.scene)
+
+    @property
+    def shown(self):
+        """The last frame's mesh draws in the colour passes."""
+        return [
+            shown(draw, self.scene.camera.eye)
+            for draw in self.gl.draws
+            if "mm_vertex" in draw.attributes and "#define DEPTH_ONLY" not in draw.sources[0]
+        ]
+
+    def all(self, field):
+        return np.concatenate([getattr(each, field) for each in self.shown] or [np.zeros(0)])
+
+    def xs(self):
+        """The sorted x of every instance on screen."""
+        return sorted(round(float(x), 3) for each in self.shown for x in each.position[:, 0])
+
+
+def cube(**material):
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
+    quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    triangles = [corner for a, b, c, d in quads for corner in ((a, b, c), (a, c, d))]
+    mesh = mm.Mesh(corners, triangles, uvs=corners[:, :2] + 0.5)
+    return mm.Model([mm.Part(mesh, mm.Material(**material))], "cube")
+
+
+def pane(**material):
+    mesh = mm.Mesh([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], [(0, 1, 2), (0, 2, 3)])
+    return mm.Model([mm.Part(mesh, mm.Material(**material))], "pane")
+
+
+def along_x(xs):
+    return np.outer(xs, (1.0, 0, 0))
+
+
+def moved(x=0.0, y=0.0, z=0.0):
+    matrix = np.eye(4)
+    matrix[:3, 3] = x, y, z
+    return matrix
+
+
+def field(count, half_width, seed=0):
+    """Points scattered over the ground."""
+    return np.random.default_rng(seed).uniform(-half_width, half_width, (count, 3)) * (1, 0, 1)
