@@ -13,11 +13,14 @@ out vec4 out_color;
 // Brighter ones bend towards white.
 vec3 tone_map(vec3 color) {
     const float KNEE = 0.8;
+    vec3 over = max(color - KNEE, 0.0);
+    vec3 bent = min(color, KNEE) + (1.0 - KNEE) * over / (over + 1.0 - KNEE);
     float peak = max(max(color.r, color.g), max(color.b, KNEE));
-    float over = peak - KNEE;
-    float bent = KNEE + (1.0 - KNEE) * over / (over + 1.0 - KNEE);
-    float lost = peak - bent;
-    return mix(color * (bent / peak), vec3(bent), lost / (lost + 6.0));
+    float bent_peak = max(max(bent.r, bent.g), max(bent.b, KNEE));
+    // Bending each channel turns orange yellow, and keeping the hue turns it pink: take half.
+    vec3 mapped = mix(bent, color * (bent_peak / peak), 0.5);
+    float lost = peak - bent_peak;
+    return mix(mapped, vec3(bent_peak), lost / (lost + 12.0));
 }
 
 void main() {

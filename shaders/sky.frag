@@ -31,7 +31,7 @@ vec3 stars(vec3 direction) {
     vec3 cell = floor(direction * CELLS);
     vec3 random = hash(cell);
     vec3 star = normalize(cell + 0.25 + 0.5 * random);
-    float brightness = pow(fract(dot(random, vec3(37.0, 57.0, 17.0))), 14.0);
+    float brightness = pow(fract(dot(random, vec3(37.0, 57.0, 17.0))), 26.0);
     vec3 inside = star * CELLS - cell;
     bool whole = all(lessThan(abs(inside - 0.5), vec3(0.38)));
     float spot = max(1.0 - distance(direction, star) / clamp(1.3 * pixel_rad, 0.0008, 0.006), 0.0);

@@ -1,6 +1,5 @@
 """Draws the overlay's strata into the canvas, after the frame graph has run."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -23,7 +22,7 @@ from manymesh.render.context import FrameContext
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
 from manymesh.render.overlay.quads import Canvas, Inset, Run, build_quads, clip_box
 from manymesh.render.overlay.typeset import OPAQUE_IMAGE, Typesetter
-from manymesh.render.passes.fullscreen import blur
+from manymesh.render.passes.fullscreen import blur, blur_steps
 from manymesh.render.passes.run import Shared
 from manymesh.scene.camera import Camera
 from manymesh.scene.overlay import Stratum
@@ -115,10 +114,7 @@ class Painter:
             self._report("the blur is left out: the host's framebuffer may not be readable")
             return
         gl, (width, height) = self._device.gl, canvas.size_px
-        # Each halving doubles the blur; the taps' spread covers the range between.
-        sigma_px = stratum.blur * canvas.pixel_ratio
-        levels = max(1, math.floor(math.log2(sigma_px / 0.62)))
-        spread = math.sqrt(max(sigma_px**2 / 4**levels - 0.33, 0) / 0.55)
+        levels, spread = blur_steps(stratum.blur * canvas.pixel_ratio)
         specs = [
             TargetSpec("rgb8", Usage.COPY_TO | Usage.SAMPLE, size=canvas.size_px),
             TargetSpec(scale=0.5, levels=12).sized(canvas.size_px),

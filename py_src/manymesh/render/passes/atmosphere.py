@@ -59,7 +59,7 @@ def draw_sky(run: PassRun, targets: list[Handle]) -> None:
     slope = math.tan(math.radians(camera.fov_degrees) / 2)
     night = _night(light)
     # The sun is far brighter than white, and the moon is just white.
-    brightness = min(light.sun_intensity * 10, 1) * (8 - 6.9 * night)
+    brightness = min(light.sun_intensity * 10, 1) * (14 - 12.9 * night)
     inputs = {
         "ray_forward": tuple(-axis for axis in back),
         "ray_right": tuple(axis * slope * width_px / height_px for axis in right),

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from manymesh.gpu.encoder import CommandEncoder, Viewport
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import Target, TargetView
@@ -40,6 +42,19 @@ def draw_triangle(
             else:
                 pipeline.program.set(uniform, value)
         render_pass.draw_arrays(None, 3)
+
+
+def blur_steps(sigma_px: float) -> tuple[int, float]:
+    """The levels and spread with which `blur` comes closest to a Gaussian of this deviation."""
+    spreads = np.linspace(0.5, 1.5, 5)
+    for levels in range(1, 13):
+        # Variances add up: each step's own, times the area of the texels that it reads.
+        down = (0.25 + (spreads - 0.5) * 4 / 3) * (4**levels - 1) / 3
+        up = (0.17 + spreads**2 / 4) * (4 ** (levels + 1) - 16) / 3 + 0.75
+        sigmas = np.sqrt(down + up)
+        if sigmas[-1] >= sigma_px:
+            break
+    return levels, float(np.interp(sigma_px, sigmas, spreads))
 
 
 def blur(

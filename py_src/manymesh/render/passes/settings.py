@@ -47,7 +47,8 @@ def amount(name: str, value: Any) -> float | None:
 
 
 def settle(request: Request, device: Device) -> Settings:
-    gl, notes = device.gl, []
+    gl = device.gl
+    notes: list[str] = []
     if isinstance(request.msaa, bool) and request.msaa:
         request = request._replace(msaa=DEFAULT_SAMPLES)
     if not (isinstance(request.msaa, Integral) and request.msaa >= 0):
