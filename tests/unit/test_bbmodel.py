@@ -73,6 +73,7 @@ def test_a_negative_inflate_turns_a_flat_cube_inside_out():
     mesh = mesh_of(cube("a", stop=(0, 8, 8), inflate=-2))
     corners, _ = face(mesh, (1, 0, 0))
     assert corners[:, 0].tolist() == [-2] * 4
+    assert len(mesh.indices) == 4  # No rim.
     assert winding_agrees_with_normals(mesh)
 
 

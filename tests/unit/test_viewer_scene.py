@@ -48,6 +48,15 @@ def test_a_model_is_framed_and_its_problems_are_listed(tmp_path):
     assert view(tmp_path / "a.obj", group="far").scene.camera.target.tolist() == [502, 1, 0]
 
 
+def test_an_obj_is_seen_from_behind_too_unless_that_is_turned_off(tmp_path):
+    path = written({"a.obj": wall(0)}, tmp_path) / "a.obj"
+    for values, is_seen in (({}, True), ({"double_sided": 0}, False)):
+        run = view(path, **values)
+        run.scene.camera.look_at((0, 1.2, 0.1), eye=(-9, 1, 0))
+        advance(run, 0)
+        assert (run.renderer.pick(160, 90) is not None) == is_seen
+
+
 def test_clicking_an_instance_of_a_table_shows_its_row(tmp_path):
     run = view(written({"a.obj": wall(0), "a.csv": TABLE}, tmp_path))
     run.scene.camera.look_at((0, 1, 5), eye=(9, 1, 5))

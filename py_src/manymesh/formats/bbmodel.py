@@ -216,7 +216,10 @@ class Blockbench:
         half = self._size[cubes] / 2 + self._inflate[cubes, None]
         # Negative where `inflate` has turned a face over, and zero where it has no area.
         facing = np.sign((half @ abs(_FACES[:, 1]).T) * (half @ abs(_FACES[:, 2]).T))
-        row, face = np.nonzero(facing)
+        # A decal's rim maps to a line of clear texels, which mipmaps would smear into streaks.
+        size = self._size[cubes]
+        is_rim = (facing < 0) & ((size @ abs(_FACES[:, 1]).T) * (size @ abs(_FACES[:, 2]).T) == 0)
+        row, face = np.nonzero((facing != 0) & ~is_rim)
         if not len(row):
             return None
         own, group = rotations_xyz(self._rotation[cubes]), rotations_xyz(self._angles[frames])
@@ -231,7 +234,7 @@ class Blockbench:
         positions = (unit_corners[face] * half[row, None]) @ turn
         positions += (middle * _OBJ_FROM_BLOCKBENCH)[row, None]
         normals = (_FACES[face, 0] * facing[row, face, None])[:, None] @ turn
-        uvs = (uv_weights[face] @ self._size[cubes][row, None, :, None])[..., 0]
+        uvs = (uv_weights[face] @ size[row, None, :, None])[..., 0]
         uvs += self._uv_offset[cubes][row, None]
         quad = np.where(mirrored[row, None], (0, 2, 1, 0, 3, 2), (0, 1, 2, 0, 2, 3))
         return Mesh(

@@ -11,6 +11,7 @@ from manymesh.formats.table import Table
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
+_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")
 
 
 def _open(source: Source, up: Literal["y", "z"]) -> Opened:
@@ -51,6 +52,9 @@ def show_model(source: Source) -> mm.Scene:
             group={_WHOLE: "all groups"} | {name: name for name in model.groups}
         ).group
         model = model.groups.get(group, model)
+    # These formats do not say which side is the outside, and their winding is often careless.
+    if mm.params(double_sided=model.name.lower().endswith(_WITHOUT_SIDES)).double_sided:
+        model = model.with_material(double_sided=True)
 
     scene = mm.Scene(background="#2a303c", up=up)
     mm.page.table("Model", {"Name": model.name} | describe(model))

@@ -1,10 +1,11 @@
 """The viewer's scene for resource packs: a train on a test track, or one object."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -36,10 +37,19 @@ class _Ride:
 
 
 def _choices(names: dict[str, str], first: str) -> dict[str, str]:
-    """A control's choices. The first is its default, and no two share a label."""
-    shared = len(set(names.values())) < len(names)
-    labels = {id: f"{name} ({id})" if shared and id != name else name for id, name in names.items()}
-    return {first: labels[first]} | labels
+    """A control's choices. The first is its default."""
+    return {first: names[first]} | names
+
+
+def _labels(names: dict[str, str]) -> dict[str, str]:
+    """Names that differ from one another, without the opening words that all of them share."""
+    uses = Counter(names.values())
+    columns = zip(*(name.split()[:-1] for name in uses), strict=False)
+    shared = len(list(takewhile(lambda words: len(words) > len(set(words)) == 1, columns)))
+    return {
+        id: " ".join(name.split()[shared:]) + (f" ({id})" if uses[name] > 1 else "")
+        for id, name in names.items()
+    }
 
 
 def _style(pack: Pack, id: str) -> rail.RailStyle | None:
@@ -62,7 +72,7 @@ def _default_rail(pack: Pack, has_train: bool) -> str:
 def _choose_cars(pack: Pack) -> list[str]:
     suggested = pack.suggest_train()
     count = mm.params(cars=mm.Range(len(suggested), 0, _MOST_CARS)).cars
-    names = pack.vehicles.names or {_STOCK_CAB: "manymesh's own cab"}
+    names = _labels(pack.vehicles.names) or {_STOCK_CAB: "manymesh's own cab"}
     defaults = suggested or [next(iter(names))]
     if count > len(defaults):  # More of the middle car, which keeps a cab at each end.
         middle = len(defaults) // 2
@@ -72,7 +82,7 @@ def _choose_cars(pack: Pack) -> list[str]:
 
 
 def _choose_rails(pack: Pack, has_train: bool) -> dict[str, rail.RailStyle | None]:
-    names = pack.rails.names
+    names = _labels(pack.rails.names)
     p = mm.params(rail=_choices(names | {_PLAIN: "plain track"}, _default_rail(pack, has_train)))
     ids, reverse = [p.rail], False
     if names:
@@ -119,10 +129,13 @@ def _show_object(pack: Pack, id: str) -> mm.Scene:
         scene.add(model, position=[(0, 0, 0)])
         mm.page.table("Object", describe(model))
 
+    rows = [Row(pack.objects.parts(id)[0], model)]
+    show_rows("Parts", rows)
+
     @scene.on_frame
     def frame(t: float, dt: float) -> None:
         _set_night(scene, live.night)
-        show_rows("Parts", [Row(pack.objects.parts(id)[0], model)], instancing=_instancing())
+        show_rows("Parts", rows, instancing=_instancing())
         if ride.subject != f"object {id}":
             ride.subject, scene.camera.placed = f"object {id}", False
 
@@ -165,7 +178,7 @@ def _show_train(pack: Pack) -> mm.Scene:
     cars = [pack.vehicles[id] if id in pack.vehicles else stock.cab() for id in ids]
     trains = rail.Trains(scene, track, [cars] if cars else [])
 
-    labels = _choices(pack.vehicles.names, ids[0]) if ids and pack.vehicles else {}
+    labels = _labels(pack.vehicles.names)
     tables = {f"Car: {labels[id]}": car_rows(pack, id) for id in ids if id in labels}
     rail_rows = [
         Row(replace(pack.rails.parts(id)[0], groups=(id,)), style.model if style else None)
@@ -208,21 +221,23 @@ def _show_train(pack: Pack) -> mm.Scene:
         )
         list_parts()
 
+    list_parts()
     _carry_camera(scene, track, replace(ride, subject=""), cars[0].length if cars else 0.0)
     return scene
 
 
 def show_pack(pack: Pack) -> mm.Scene:
-    counts = {
-        "Vehicles": len(pack.vehicles),
-        "Rails": len(pack.rails),
-        "Objects": len(pack.objects),
-    }
-    mm.page.table("Pack", counts)
-    mm.page.problems(pack.problems)
+    severities = Counter(problem.severity for problem in pack.problems)
+    found = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in severities.items()]
+    contents = {"Vehicles": pack.vehicles.names, "Rails": pack.rails.names}
+    contents |= {"Objects": pack.objects.names}
+    counts = {kind: str(len(names)) for kind, names in contents.items() if names}
+    mm.page.table("Pack", counts | {"Problems": ", ".join(found) or "none"})
+    id = _NONE
     if pack.objects:
         default = _NONE if pack.vehicles or pack.rails else next(iter(pack.objects))
-        id = mm.params(object=_choices({_NONE: "none"} | pack.objects.names, default)).object
-        if id in pack.objects:
-            return _show_object(pack, id)
-    return _show_train(pack)
+        names = {_NONE: "none"} | _labels(pack.objects.names)
+        id = mm.params(object=_choices(names, default)).object
+    scene = _show_object(pack, id) if id in pack.objects else _show_train(pack)
+    mm.page.problems(pack.problems)
+    return scene
