@@ -25,5 +25,6 @@ void main() {
     gl_Position = vec4(corner * view.z + offset, 0.0, 1.0);
 #endif
     gl_Position.xy *= view.xy;
+    gl_Position.z = 0.0; // Or a broken matrix would mostly be clipped, and show nothing.
     shade = color * (0.9 + 0.1 * corner.y);
 }

@@ -45,12 +45,13 @@ export function createBridge(gl, pyodide) {
 
   const anchor = pyodide.runPython("bytearray(1)");
   let words = new Uint32Array(0);
-  let heap;
+  let heap, floats;
   // Growth detaches every view of the heap, which shows as a length of zero.
   function refreshHeap() {
     const buffer = anchor.getBuffer("u8");
     heap = buffer.data.buffer;
     words = new Uint32Array(heap);
+    floats = heap.byteLength < 2 ** 31 ? new Float32Array(heap) : null;
     buffer.release();
   }
   // `field` is where a NumPy array keeps the address of its data. The view covers only what is
@@ -292,13 +293,20 @@ export function createBridge(gl, pyodide) {
     bridge[name] = (location, x, y, z, w) =>
       gl[name](uniform(location), scalar(x), scalar(y), scalar(z), scalar(w));
   }
+  // The per-object path calls these for every object, so they make no view while they need not.
   for (const name of ["1fv", "2fv", "3fv", "4fv"].map((n) => "uniform" + n)) {
+    const set = gl[name].bind(gl);
     bridge[name] = (location, field, skip, length) =>
-      gl[name](uniform(location), view(Float32Array, field, length, skip));
+      words.length && floats
+        ? set(uniform(location), floats, (words[field >>> 2] >>> 2) + +skip, length)
+        : set(uniform(location), view(Float32Array, field, length, skip));
   }
   for (const name of ["uniformMatrix3fv", "uniformMatrix4fv"]) {
+    const set = gl[name].bind(gl);
     bridge[name] = (location, transpose, field, skip, length) =>
-      gl[name](uniform(location), transpose, view(Float32Array, field, length, skip));
+      words.length && floats
+        ? set(uniform(location), transpose, floats, (words[field >>> 2] >>> 2) + +skip, length)
+        : set(uniform(location), transpose, view(Float32Array, field, length, skip));
   }
   return bridge;
 }

@@ -129,7 +129,8 @@ class Grid:
         gl.vertexAttribDivisor(1, 1)
         columns, rows = (4, 4) if setup.step == "matrix" else (1, 2)
         for column in range(columns):
-            offset = 16 * column + (4 if setup.fault == "wrong_offset" else 0)
+            late = setup.fault == "wrong_offset" and column == columns - 1
+            offset = 16 * column + (4 if late else 0)
             forgotten = setup.fault == "no_divisor" or (setup.fault == "first_column" and column)
             gl.enableVertexAttribArray(2 + column)
             gl.vertexAttribPointer(2 + column, rows, C.FLOAT, False, stride, offset)

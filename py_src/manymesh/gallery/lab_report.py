@@ -19,8 +19,8 @@ _LESSONS = {
     "same six records, one for each corner, and draws the same smear.",
     "first_column": "A divisor belongs to a location, not to a variable. Columns 1 to 3 still "
     "advance by vertex, and the translation is in column 3.",
-    "wrong_offset": "The pointers start one float late, so every number lands in its neighbour's "
-    "place.",
+    "wrong_offset": "The pointer to the translation starts one float late. It reads y as x, and "
+    "ends in the colour that follows.",
     "transposed": "NumPy stores rows and GLSL reads columns. Unswapped, the translation lands in "
     "w and acts as perspective. Every pointer is right: the fault is in the data.",
     "past_buffer": "The buffer holds fewer records than the draw asks for. Reads past its end "

@@ -24,6 +24,8 @@ def as_floats(data: Floats) -> Floats:
     if not isinstance(data, np.ndarray) or data.dtype != np.float32:
         found = getattr(data, "dtype", type(data).__name__)
         raise TypeError(f"uniform data must be a float32 array, not {found}")
+    if not data.flags.aligned:
+        raise ValueError("uniform data must start at a multiple of 4 bytes; pass data.copy()")
     return as_array(data)
 
 

@@ -89,7 +89,7 @@ def protected(gl: CachedGL) -> Iterator[Host]:
 
     Inside, state has WebGL's defaults, except for the host's draw framebuffer, its viewport and
     its scissor box (with the test off). `bindVertexArray(0)` gives a spare array there, since the
-    default one may hold the host's pointers.
+    default one may hold the host's pointers. On a lost context the viewport is empty.
     """
     gl.forget()
     if gl.getParameter(C.VIEWPORT) is None:  # Lost, perhaps before the browser has said so.
