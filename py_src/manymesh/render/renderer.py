@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 from manymesh.formats.convert import as_model
 from manymesh.formats.model import Model
 from manymesh.formats.problems import Problem
+from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.device import Device
@@ -91,6 +92,10 @@ class Renderer:
                     framebuffer, viewport = host or (0, (0, 0, *self.size))
                     if viewport[2] and viewport[3]:  # A host's is empty when hidden, or lost.
                         self._render(scene, stats, framebuffer, viewport)
+        except Exception:
+            # Queries fail from the moment of a loss, a little before the browser announces it.
+            if self._gl.getParameter(C.VIEWPORT) is not None:
+                raise
         finally:
             scene._end_frame()
         scene.stats = stats
