@@ -97,7 +97,8 @@ def test_a_cutout_casts_its_holes_and_glass_casts_nothing(shoot, instancing):
         scene = ground()
         pixels = np.full((3, 3, 4), 255, np.uint8)
         pixels[1, 1, 3] = 0
-        frame = mm.Material(texture=mm.Texture(pixels=pixels), alpha_mode="cutout", filter="nearest")
+        holed = mm.Texture(pixels=pixels)
+        frame = mm.Material(texture=holed, alpha_mode="cutout", filter="nearest")
         scene.add(CARD, position=(50, 50, 0), rotation=FLAT, scale=6, material=frame)
         scene.add(CARD, position=(40, 50, 0), rotation=FLAT, scale=6, color=(1, 1, 1, 0.5))
     """
@@ -112,7 +113,8 @@ def test_shadow_edges_are_soft_and_stand_still_as_the_camera_moves(shoot, origin
     first = shoot(f"""
         scene = ground({origin})
         scene.shadows = 600
-        scene.add(BOX, position=({origin} + 50, 50, {origin}), scale=4, rotation=(0, 0.26, 0, 0.966))
+        turned = 0, 0.26, 0, 0.966
+        scene.add(BOX, position=({origin} + 50, 50, {origin}), scale=4, rotation=turned)
     """).astype(int)
     assert len(np.unique(first)) > 20
 
@@ -212,9 +214,8 @@ def test_an_error_in_an_added_pass_names_it_and_the_line(shoot):
 
 def test_with_bloom_a_shared_context_still_shares_its_depth(shoot):
     shoot("""
-        host = facing("#000080")
-        host.add(CARD, position=[(-8, 0, 0), (0, 0, 0), (8, 0, 0)], scale=6, color="#0f0", unlit=True)
-        scene = host
+        scene = facing("#000080")  # The host's picture.
+        scene.add(CARD, position=[(x, 0, 0) for x in (-8, 0, 8)], scale=6, color="#0f0", unlit=True)
     """)
     code = """
         guest = mm.Renderer(gl, shared=True)

@@ -5,6 +5,7 @@ import manymesh as mm
 from manymesh.gl import constants as C
 from manymesh.gpu.target import TargetError
 from manymesh.render.graph import GraphError
+from manymesh.testing import MockGL
 
 COPY = "color = texture(source, uv);"
 
@@ -136,3 +137,15 @@ def test_forgetting_the_new_handle_or_the_commands_is_an_error():
         frame(*with_pass(forgetful))
     with pytest.raises(GraphError, match="'mine' has no commands"):
         frame(*with_pass(silent))
+
+
+def test_a_float_target_works_without_bloom_and_is_refused_by_name_where_it_cannot():
+    def wide(frame):
+        filter_pass(frame, "mine", spec=mm.TargetSpec("rgba16f"))
+
+    gl, renderer, scene = with_pass(wide)
+    frame(gl, renderer, scene)
+    assert gl.draws[-1].textures["picture"].format == C.RGBA16F
+
+    with pytest.raises(TargetError, match="EXT_color_buffer_float"):
+        mm.Renderer(MockGL(extensions=())).render(scene)

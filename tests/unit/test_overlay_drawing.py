@@ -195,3 +195,35 @@ def test_the_overlay_is_reset_by_a_frame_even_one_that_fails():
     with pytest.raises(StaleRecorderError):
         kept.rect(0, 0, 5, 5)
     assert frame(gl, renderer, scene).draw_calls == 0
+
+
+def test_a_still_overlay_follows_the_canvas_and_labels_follow_the_camera():
+    gl, renderer, scene = stage((200, 100))
+
+    def left_edge(record):
+        with scene.overlay.pose(anchor="top"):
+            record(scene.overlay)
+        frame(gl, renderer, scene)
+        return boxes(gl.draws[0])[0, 0]
+
+    assert [left_edge(lambda o, x=x: o.rect(x, 0, 9, 9)) for x in (0, 0, 5)] == [100, 100, 105]
+    renderer.size = 300, 100
+    assert left_edge(lambda o: o.rect(5, 0, 9, 9)) == 155
+    before = left_edge(lambda o: o.label("x", (0, 0, 0)))
+    scene.camera.pan(0.2, 0)
+    assert left_edge(lambda o: o.label("x", (0, 0, 0))) == before - 20
+
+
+def test_a_blur_over_a_host_s_own_framebuffer_is_left_out_with_a_reason():
+    gl, renderer, scene = stage(shared=True)
+    color, host = gl.createRenderbuffer(), gl.createFramebuffer()
+    gl.bindRenderbuffer(C.RENDERBUFFER, color)
+    gl.renderbufferStorageMultisample(C.RENDERBUFFER, 4, C.RGBA8, 64, 48)
+    gl.bindFramebuffer(C.FRAMEBUFFER, host)
+    gl.framebufferRenderbuffer(C.FRAMEBUFFER, C.COLOR_ATTACHMENT0, C.RENDERBUFFER, color)
+    scene.overlay.stratum(blur=4)
+    scene.overlay.text("above", 0, 0, color=[1, 0, 0])
+    frame(gl, renderer, scene)
+
+    assert [draw.framebuffer for draw in gl.draws] == [host]
+    assert "blur is left out" in renderer.problems[0].message

@@ -38,6 +38,10 @@ class Target:
         self.holds: object = None  # A pass's note of what it drew, until the next one draws.
         self._sampling: dict[int, int] = {}
         internal_format = _INTERNAL_FORMATS[spec.format]
+        if spec.format == "rgba16f" and not (gl.getExtension("EXT_color_buffer_float") or gl.lost):
+            raise TargetError(
+                "this device cannot draw into rgba16f (EXT_color_buffer_float); use rgba8"
+            )
         if self.is_texture:
             self.handle = device.create("Texture")
             gl.activeTexture(C.TEXTURE0)

@@ -153,7 +153,15 @@ def _anchor(value: str, name: str) -> tuple[float, float]:
     return _ANCHORS[value]
 
 
-def _style(
+def _style(*values: Any) -> TextStyle:
+    try:
+        return _checked_style(*values)
+    except TypeError:
+        return _checked_style.__wrapped__(*values)
+
+
+@lru_cache(maxsize=128)
+def _checked_style(
     size: float, font: str, bold: bool, color: Any, background: Any, shadow: bool, align: str
 ) -> TextStyle:
     return TextStyle(

@@ -25,7 +25,7 @@ from manymesh.render.overlay.typeset import OPAQUE_IMAGE, Typesetter
 from manymesh.render.passes.fullscreen import blur, blur_steps
 from manymesh.render.passes.run import Shared
 from manymesh.scene.camera import Camera
-from manymesh.scene.overlay import Stratum
+from manymesh.scene.overlay import Stratum, Texts
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
@@ -46,6 +46,7 @@ class Painter:
         self._buffer = Buffer(device, 0)
         self._vertices = VertexArray(device, None, QUAD_LAYOUT, [self._buffer])
         self._frame = 0
+        self._still: tuple[Any, list[Quads]] = None, []  # The last layout, and what it came from.
         self._images: dict[Texture, tuple[ImageTexture, int]] = {}  # With the last frame of use.
 
     def paint(self, context: FrameContext, strata: Sequence[Stratum]) -> int:
@@ -86,19 +87,30 @@ class Painter:
 
     def _lay_out(self, strata: Sequence[Stratum], canvas: Canvas) -> list[Quads]:
         atlas = self._typesetter.atlas
-        for attempt in count():
-            try:
-                laid_out = [build_quads(each.elements, canvas, self._typesetter) for each in strata]
-                break
-            except AtlasFullError:
-                atlas.make_room(attempt)
-        atlas.end_layout()
+        has_labels = any(
+            isinstance(each, Texts) and each.world is not None
+            for stratum in strata
+            for each in stratum.elements
+        )
+        source = None if has_labels else (strata, canvas.size_px, canvas.pixel_ratio)
+        if source is None or source != self._still[0]:
+            self._still = None, []
+            for attempt in count():
+                try:
+                    quads = [
+                        build_quads(each.elements, canvas, self._typesetter) for each in strata
+                    ]
+                    break
+                except AtlasFullError:
+                    atlas.make_room(attempt)
+            atlas.end_layout()
+            self._still = source, quads
         if atlas.dropped:
             self._report(
                 f"{atlas.dropped} glyphs are left out: they do not fit in an atlas of "
                 f"{atlas.size_px} pixels; use fewer sizes, smaller text or shorter lines"
             )
-        return laid_out
+        return self._still[1]
 
     def _load(self, texture: Texture) -> bool:
         known = self._images.get(texture)

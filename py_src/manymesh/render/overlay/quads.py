@@ -2,7 +2,8 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,12 +153,29 @@ def _project(
     return (ndc * (0.5, -0.5) + 0.5) * canvas.size_px, opacity
 
 
+def _joined(elements: Sequence[Box | Texts]) -> Iterator[Box | Texts]:
+    """The same elements, with neighbouring labels of one style made into one."""
+
+    def look(each: Box | Texts) -> Any:
+        is_label = isinstance(each, Texts) and each.world is not None
+        return (each[:4], each[-1]) if is_label else None
+
+    for shared, group in groupby(elements, look):
+        alike: list[Any] = list(group)
+        if shared is None or len(alike) == 1:
+            yield from alike
+        else:
+            strings = [string for each in alike for string in each.strings]
+            world = np.concatenate([each.world for each in alike])
+            yield alike[0]._replace(strings=strings, world=world)
+
+
 def build_quads(
     elements: Sequence[Box | Texts], canvas: Canvas, typesetter: Typesetter
 ) -> tuple[NDArray[np.float32], list[Run]]:
     """The visible quads of one stratum in drawing order, and the draws that cover them."""
     gathered = _Gathered(canvas, typesetter)
-    for element in elements:
+    for element in _joined(elements):
         gathered.add(element)
     rows = np.frombuffer(b"".join(gathered.rows_of_item), np.float32).reshape(-1, ROW_FLOATS)
     if not len(rows):
