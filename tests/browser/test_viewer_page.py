@@ -105,8 +105,7 @@ def test_the_tgv_stands_on_the_us_rails_and_opens_its_doors(page, corpus):
     assert list(heights)[:3] == ["car2_outside", "bogie_NORMAL", "dc_metro_rail_1"]
     assert min(heights["bogie_NORMAL"]) - max(heights["dc_metro_rail_1"]) < 0.2
 
-    # The logo on the nose reads "TGV" in grey over "inOui" in magenta, on white. With V the
-    # wrong way up, the nose would be cut from an empty corner of the image.
+    # The nose has a magenta logo on white, but only with V the right way up.
     nose = look(page, [0, 1.75, 136.4], [4, 1.75, 136.4])
     assert is_magenta(nose).mean() > 0.005
     assert (nose.min(axis=2) > 190).mean() > 0.4

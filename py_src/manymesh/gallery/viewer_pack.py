@@ -149,6 +149,8 @@ def _carry_camera(scene: mm.Scene, track: rail.Track, ride: _Ride, car_metres: f
     camera = scene.camera
     if ride.subject != "track":
         bearing, reach = heading_rad + math.radians(42), max(9.0, 1.15 * car_metres)
+        width_px, height_px = getattr(mm.page.renderer, "size", (16, 9))
+        reach *= max(1.0, 1.3 * height_px / width_px)  # Further back on an upright screen.
         target = point + np.array([0, 1.5 if car_metres else 0, 0])
         camera.look_at(
             target, target + reach * np.array([math.sin(bearing), 0.2, math.cos(bearing)])

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 from manymesh.formats.problems import FormatError, Problem, Severity
@@ -10,6 +11,7 @@ from manymesh.formats.text import check_json_depth, decode, excerpt
 
 LARGEST_NUMBER = 1e6
 LENIENT_JSON_BYTES = 512 * 2**10  # The parser that takes comments is slow.
+_MOST_SUGGESTIONS = 1000
 
 Report = Callable[[Severity, str], None]
 
@@ -19,12 +21,18 @@ class Log:
 
     def __init__(self) -> None:
         self.problems: dict[Problem, None] = {}
+        self._searches = 0
 
     def add(self, severity: Severity, file: str, message: str) -> None:
         self.extend([Problem(severity, file, message)])
 
     def extend(self, problems: Iterable[Problem]) -> None:
         self.problems.update(dict.fromkeys(problems))
+
+    def suggestion(self, word: str, known: Iterable[str]) -> str:
+        """Searching for a near name is slow, and nobody reads that far into a list."""
+        self._searches += 1
+        return suggestion(word, known) if self._searches <= _MOST_SUGGESTIONS else ""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -136,7 +144,7 @@ class Fields:
         if value in names:
             return value
         if value:
-            hint = suggestion(value, names) or f"; choose from {', '.join(names)}"
+            hint = self.log.suggestion(value, names) or f"; choose from {', '.join(names)}"
             message = f"{excerpt(value)} is unknown, so the game takes {names[0]}{hint}"
             self.report("warning", key, message)
         elif absent_matters:
@@ -166,12 +174,16 @@ class Fields:
                 self.report("error", f"{key}[{index}]", f"must be {wanted}; got {_shown(item)}")
         return items
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {_plain(key): key for key in self.values}
+
     def _get(self, key: str, wanted: str, *kinds: type) -> Any:
         value = self.values.get(key)
         if value is None:
-            for other in self.values:
-                if other != key and _plain(other) == _plain(key):
-                    self.report("warning", other, f"the game ignores this key; spell it {key}")
+            other = self._spellings.get(_plain(key), key)
+            if other != key:
+                self.report("warning", other, f"the game ignores this key; spell it {key}")
         elif type(value) not in kinds:
             self.report("error", key, f"must be {wanted}; got {_shown(value)}")
             return None

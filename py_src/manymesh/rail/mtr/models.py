@@ -20,7 +20,7 @@ from manymesh.formats.steps import finish
 from manymesh.formats.text import excerpt
 from manymesh.rail.car import Stage
 from manymesh.rail.mtr.assets import Asset, Assets
-from manymesh.rail.mtr.fields import Fields, Report, suggestion
+from manymesh.rail.mtr.fields import Fields, Report
 from manymesh.rail.mtr.identifiers import beside
 
 _STAGE_OF_SUFFIX = {
@@ -220,7 +220,7 @@ class ObjSource(Source):
         flip_v = "flipv=1" in (suffix, *options) or "flipv" in options
         file, where = self.label, f"{line}: usemtl {excerpt(name)}"
         if stage is None and suffix not in ("", "exterior") and "=" not in suffix:
-            hint = suggestion(suffix, [*_STAGE_OF_SUFFIX, "flipv=1"])
+            hint = self._assets.log.suggestion(suffix, [*_STAGE_OF_SUFFIX, "flipv=1"])
             self._report("warning", f"{where}: the game knows no stage {excerpt(suffix)}{hint}")
 
         color: tuple[float, ...] = (1, 1, 1, 1)
@@ -228,7 +228,7 @@ class ObjSource(Source):
         if self._library == {}:
             texture = None if base == "_" else base
         elif self._library is not None and name not in self._library:
-            hint = suggestion(name, self._library)
+            hint = self._assets.log.suggestion(name, self._library)
             self._report("warning", f"{where}: it is not in the MTL, so it is white{hint}")
         elif self._library is not None:
             entry = self._library[name]

@@ -12,7 +12,7 @@ from manymesh.rail.car import Car, CarPart, Stage
 from manymesh.rail.checks import Floats
 from manymesh.rail.mtr.assets import Asset, Assets
 from manymesh.rail.mtr.entries import Entry, PartInfo
-from manymesh.rail.mtr.fields import Fields, read_fields, suggestion
+from manymesh.rail.mtr.fields import Fields, read_fields
 from manymesh.rail.mtr.models import Look, ModelKeys, ObjSource, Source, Sources
 from manymesh.rail.mtr.properties import (
     COPIES,
@@ -97,7 +97,9 @@ def _known_groups(spec: PartSpec, source: Source) -> list[str]:
         elif isinstance(source, ObjSource) and name in source.lost_groups:
             why = f"is not a group of {source.label}: {source.lost_groups[name]}"
         else:
-            why = f"is not a group of {source.label}{suggestion(name, source.groups)}"
+            why = (
+                f"is not a group of {source.label}{spec.fields.log.suggestion(name, source.groups)}"
+            )
         spec.fields.report("warning", key, f"{excerpt(name)} {why}")
     return list(dict.fromkeys(found))
 
@@ -113,7 +115,7 @@ def _positions(spec: PartSpec, definitions: dict[str, Positions], file: str) -> 
             message = f'without parts, the model is drawn at the position named "", which {file}'
             spec.fields.report("warning", key, f"{message} does not define")
         else:
-            hint = suggestion(name, definitions)
+            hint = spec.fields.log.suggestion(name, definitions)
             spec.fields.report("warning", key, f"{excerpt(name)} is not defined in {file}{hint}")
     return found
 
