@@ -66,6 +66,15 @@ def test_what_a_hook_cannot_move_keeps_its_matrices():
     }
 
 
+def test_a_hook_is_sent_the_shift_of_its_keyframes():
+    scene, lift = RecordingScene(), rail.Keyframes([0, 4], position=[(1, 0, 0), (1, 2, 0)])
+    car = rail.Car(rail.CarPart(model("lift"), motion=lift), 10)
+    rail.Trains(scene, oval(scene), [[car, car.turned()]], shader_motion=True).draw(50, time=1)
+
+    (shifts,) = scene.fields["lift"]["attributes"].values()
+    assert shifts.tolist() == [[1, 0.5, 0]] * 2
+
+
 def test_a_car_with_one_part_of_each_path():
     scene, drawing = mm.Scene(), renderer()
     kit = model("body", "door", "window", "sign")

@@ -1,4 +1,4 @@
-"""Doors, wheels and liveries as vertex hooks, for large fleets.
+"""Doors, wheels, sliding keyframes and liveries as vertex hooks, for large fleets.
 
 A frame's cost is in its matrices. A part that its shader moves needs none of its own: it rides on
 the payload of its body or bogie, which carries a few more numbers as a custom attribute.
@@ -15,13 +15,13 @@ from manymesh.formats.model import Part
 from manymesh.rail.car import CarPart
 from manymesh.rail.checks import Floats
 from manymesh.rail.doors import Door
-from manymesh.rail.motion import Wheel
+from manymesh.rail.motion import Keyframes, Motion, Wheel
 
 LEFT, RIGHT, EITHER_SIDE = range(3)
 _MAX_MOTIONS = 4  # A draw has five custom attributes, and one is the livery.
 
-Signal = Door | Wheel | Literal["livery"]
-"""What an attribute carries: a door's travel on each side, a wheel's turn, or a colour."""
+Signal = Motion | Literal["livery"]
+"""What an attribute carries: a door's travel on each side, a wheel's turn, a shift or a colour."""
 
 
 def door_side(copy: Floats, bounds: Floats) -> int:
@@ -50,7 +50,9 @@ class Rig:
         # Glass keeps its material, or it would no longer merge with its neighbours.
         if material.alpha_mode == "blend" or source.placements is not None:
             return False
-        if not isinstance(part.motion, Door | Wheel):
+        if part.motion is None:
+            return False
+        if isinstance(part.motion, Keyframes) and np.asarray(part.motion.rotation)[:, :3].any():
             return False
         sides = (door_side(copy, bounds) for copy in part.car_from_part)
         if isinstance(part.motion, Door) and EITHER_SIDE in sides:
@@ -62,7 +64,7 @@ class Rig:
     ) -> Iterator[tuple[Material, Floats]]:
         """Each copy of the part, with a material that moves it."""
         motion = part.motion
-        assert isinstance(motion, Door | Wheel)
+        assert motion is not None
         signal = _signal(motion)
         name = self._names.setdefault(signal, f"rail_motion{len(self._names)}")
         for copy in part.car_from_part:
@@ -71,6 +73,9 @@ class Rig:
                 signs = f"vec2({np.sign(motion.x):.1f}, {np.sign(motion.z):.1f})"
                 hook = f"position.xz += {signs} * {name}.{pair};"
                 margin = abs(motion.x) + abs(motion.z) + 0.2  # Some curves bounce.
+            elif isinstance(motion, Keyframes):
+                hook = f"position += {name};"
+                margin = float(np.linalg.norm(np.asarray(motion.position), axis=1).max())
             else:
                 pivot = bounds.mean(axis=0) if motion.pivot is None else np.array(motion.pivot)
                 axle = f"vec2({pivot[1]:.6f}, {pivot[2]:.6f})"
@@ -96,8 +101,8 @@ class Rig:
         return self._hooked[key]
 
 
-def _signal(motion: Door | Wheel) -> Door | Wheel:
+def _signal(motion: Motion) -> Motion:
     """Motions that differ only in direction or pivot share an attribute."""
     if isinstance(motion, Door):
         return replace(motion, x=abs(motion.x), z=abs(motion.z))
-    return Wheel(motion.radius)
+    return Wheel(motion.radius) if isinstance(motion, Wheel) else motion

@@ -185,7 +185,7 @@ class Track:
                 for style, ids in old.ids.items():
                     self.sets[style].remove(ids)
         for style, stretches in additions.items():
-            joined = {
+            joined: Fields = {
                 name: np.concatenate([fields[name] for _, fields in stretches])
                 for name in stretches[0][1]
             }

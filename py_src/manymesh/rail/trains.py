@@ -14,7 +14,7 @@ from manymesh.rail.car import Car, Condition
 from manymesh.rail.checks import Floats, Indices, number, numbers
 from manymesh.rail.doors import Door
 from manymesh.rail.formation import Formation
-from manymesh.rail.motion import Motion, Wheel
+from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.prepare import Draw, Feed, prepare
 from manymesh.rail.rig import Rig, Signal
 from manymesh.rail.track import Track, light_levels
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from manymesh import Scene
 
 _BLINK_SECONDS = 0.5
+_DAYLIGHT = (0, 15)
 _LARGE_FLEET_CARS = 200
 
 
@@ -73,16 +74,20 @@ class _State:
             self._motions[motion] = self._evaluate(motion)
         return self._motions[motion]
 
-    def signal(self, motion: Door | Wheel) -> Floats:
+    def signal(self, motion: Motion) -> NDArray[np.float32]:
         """What the hooks read: a row for each train facing ahead, then for each facing back."""
         count = len(self.distance)
         if isinstance(motion, Wheel):
-            table = np.empty((2, count, 2))
+            table: NDArray[np.float32] = np.empty((2, count, 2), np.float32)
             angle = self.distance / motion.radius
             table[:, :, 0], table[0, :, 1] = np.cos(angle), np.sin(angle)
             table[1, :, 1] = -table[0, :, 1]
+        elif isinstance(motion, Keyframes):
+            table = np.empty((2, count, 3), np.float32)
+            for axis, row in enumerate(self.motion(motion)):
+                table[:, :, axis] = row[3]
         else:
-            table = np.empty((2, count, 2, 2))
+            table = np.empty((2, count, 2, 2), np.float32)
             by_side = table[0].T
             by_side[0], by_side[1] = motion.shift(self.doors[:2], self.flags["opening"])
             table[1] = table[0, :, ::-1]
@@ -151,7 +156,9 @@ class Trains:
             raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
         self._colors = np.ones((len(self) + 1, 4), np.float32)
         self._colors[:-1, :3] = colors[..., :3]
-        self._linear_colors = np.tile(linear_from_srgb(self._colors[:-1, :3]), (2, 1))
+        self._linear_colors = np.tile(linear_from_srgb(self._colors[:-1, :3]), (2, 1)).astype(
+            np.float32
+        )
 
     def __len__(self) -> int:
         return len(self._track_of_train)
@@ -182,7 +189,7 @@ class Trains:
         opening: ArrayLike = True,
         backwards: ArrayLike = False,
         at_depot: ArrayLike = False,
-        light: Any = (0, 15),
+        light: Any = _DAYLIGHT,
         time: float | None = None,
     ) -> None:
         """Queue the fleet for this frame. Give each argument once, or once per train.
@@ -197,7 +204,7 @@ class Trains:
         if not len(self):
             return
         frames = self._frames(state.distance)
-        levels = self._light(light, frames)
+        levels = None if light is _DAYLIGHT else self._light(light, frames)
         for draw in self._plan.draws:
             self._queue(draw, frames, state, levels)
         for name, detail in self._plan.missing.items():
@@ -221,7 +228,7 @@ class Trains:
         per_train = levels.shape == (len(self), 2)
         return light_levels(levels[train_of_car] if per_train else levels, points)
 
-    def _queue(self, draw: Draw, frames: Floats, state: _State, levels: Floats) -> None:
+    def _queue(self, draw: Draw, frames: Floats, state: _State, levels: Floats | None) -> None:
         blocks = []
         shown: list[tuple[Feed, Any]] = []
         for feed in draw.feeds:
@@ -238,7 +245,7 @@ class Trains:
                 self._scene.skip(f"{draw.name}/{group}", mm.Reason.CONDITION_FALSE, detail)
             return
         fields: dict[str, Any] = {"light": levels}
-        if levels.ndim == 2:
+        if levels is not None and levels.ndim == 2:
             fields["light"] = _look_up(levels, [feed.cars[rows] for feed, rows in shown])
         if draw.livery:
             indices = [feed.color_index[rows] for feed, rows in shown]
@@ -246,12 +253,12 @@ class Trains:
         if draw.signals:
             indices = [feed.signal_index[rows] for feed, rows in shown]
             fields["attributes"] = {
-                name: _look_up(self._signal(signal, state).astype(np.float32), indices)
+                name: _look_up(self._signal(signal, state), indices)
                 for name, signal in draw.signals.items()
             }
         self._scene.draw(draw.model, matrix=affine.as_matrices(blocks), name=draw.name, **fields)
 
-    def _signal(self, signal: Signal, state: _State) -> Floats:
+    def _signal(self, signal: Signal, state: _State) -> NDArray[np.float32]:
         return self._linear_colors if isinstance(signal, str) else state.signal(signal)
 
 
