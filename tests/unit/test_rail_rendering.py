@@ -43,6 +43,17 @@ def test_any_number_of_trains_takes_one_draw_per_prepared_pair(count, shader_mot
     assert stats.draws_without_instancing == count * (8 * 18 + 2 * 4)
 
 
+def test_parts_that_ride_together_send_their_matrix_once():
+    scene = mm.Scene()
+    car = rail.Car([model("body", "roof"), rail.CarPart(model("seat"), at=np.eye(3))], 10)
+    rail.Trains(scene, oval(scene), [[car] * 5] * 8).draw(np.arange(8) * 60)
+
+    stats = renderer().render(scene)
+
+    assert stats.draw_calls == 3
+    assert stats.exempt_bytes == 40 * 72
+
+
 def test_a_large_fleet_sends_no_matrices_for_doors_and_wheels():
     plain, automatic = (renderer().render(run_stock(30, mode)[0]) for mode in (False, None))
 
