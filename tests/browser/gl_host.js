@@ -41,6 +41,25 @@ export function newHost(pyodide, antialias) {
     clear: () => gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT),
     error: () => gl.getError(),
 
+    /** Binds a framebuffer with two colour buffers. Returns a function that shows the first. */
+    useOwnTarget() {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
+      const colors = [gl.COLOR_ATTACHMENT0, gl.COLOR_ATTACHMENT1];
+      for (const point of [...colors, gl.DEPTH_ATTACHMENT]) {
+        const image = gl.createRenderbuffer();
+        const format = colors.includes(point) ? gl.RGBA8 : gl.DEPTH_COMPONENT24;
+        gl.bindRenderbuffer(gl.RENDERBUFFER, image);
+        gl.renderbufferStorage(gl.RENDERBUFFER, format, WIDTH, HEIGHT);
+        gl.framebufferRenderbuffer(gl.FRAMEBUFFER, point, gl.RENDERBUFFER, image);
+      }
+      gl.drawBuffers(colors);
+      return () => {
+        const whole = [0, 0, WIDTH, HEIGHT];
+        gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, null);
+        gl.blitFramebuffer(...whole, ...whole, gl.COLOR_BUFFER_BIT, gl.NEAREST);
+      };
+    },
+
     picture() {
       const pen = new OffscreenCanvas(WIDTH, HEIGHT).getContext("2d");
       pen.drawImage(canvas, 0, 0);

@@ -209,3 +209,34 @@ def test_a_loss_just_before_the_first_frame_is_no_shader_error(page):
     """)
 
     assert drawn >= 49
+    assert page.python("renderer.problems == []")
+
+
+@pytest.mark.parametrize("effects", [False, True])
+def test_a_shared_frame_goes_into_the_hosts_own_framebuffer(page, effects):
+    page.expect_errors("INVALID_ENUM: getParameter|too many errors")
+    before, after, canvas_touched, differing = page.python(
+        """
+        start(effects, antialias=False, shared=True)
+        await settle()
+        host.clear()
+        await settle()
+        in_canvas = picture().astype(int)
+        host.clear()
+
+        show = host.useOwnTarget()
+        before = host.state()
+        await settle()
+        assert host.error() == 0
+        after, canvas_touched = host.state(), bool(picture().any())
+        show()
+        # The overlay's blur is left out in a host's framebuffer, so compare the rows above it.
+        differing = (abs(picture() - in_canvas) > 8).any(axis=2)[:70]
+        [before, after, canvas_touched, float(differing.mean())]
+        """,
+        effects=effects,
+    )
+
+    assert json.loads(after) == json.loads(before)
+    assert not canvas_touched
+    assert differing < 0.01  # The canvas may be stored upside down, which moves ties on edges.

@@ -8,7 +8,7 @@ from manymesh.gl.protocol import GL
 p = mm.live_params(step=STEPS, fault=FAULTS, count=mm.Range(100, 1, 20_000))
 
 scene = mm.Scene()
-lab = mm.page.cache.setdefault("lab", Lab())
+lab: Lab = mm.page.cache.setdefault("lab", Lab())
 mm.page.cache["dispose"] = lab.dispose
 
 
