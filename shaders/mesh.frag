@@ -74,7 +74,8 @@ void main() {
     sun *= sun_visibility(mm_v_from_eye, normal);
 #endif
     vec3 sky = mix(mm_ground_light.rgb, mm_sky_light.rgb, dot(normal, mm_up.xyz) * 0.5 + 0.5);
-    color.rgb *= (sky + mm_sun_light.rgb * sun) * mm_v_normal_and_sky.w + mm_v_ambient;
+    vec3 daylight = (sky + mm_sun_light.rgb * sun) * mm_v_normal_and_sky.w;
+    color.rgb *= daylight + mm_block_light.rgb * mm_v_block;
 #endif
     vec3 glow = vec3(0.0);
 #ifdef EMISSIVE

@@ -99,10 +99,10 @@ void main() {
     mm_v_normal_and_sky = vec4(normal, mm_levels.y);
 #endif
 #ifdef LIT
-    mm_v_ambient = mm_block_light.rgb * mm_levels.x;
+    mm_v_block = mm_levels.x;
 #ifdef FULL_LIGHT
     // Lamps hang above, so that an interior keeps its shapes.
-    mm_v_ambient *= 0.75 + 0.2 * dot(normal, mm_up.xyz);
+    mm_v_block *= 0.75 + 0.2 * dot(normal, mm_up.xyz);
 #endif
 #endif
 #ifdef HAS_FROM_EYE

@@ -13,7 +13,7 @@ VARYING vec3 mm_v_uv_and_layer;
 VARYING vec4 mm_v_normal_and_sky;
 #endif
 #ifdef LIT
-VARYING vec3 mm_v_ambient;
+VARYING float mm_v_block;
 #endif
 #if defined(SHADOWS) || defined(FOG) || defined(COLOR_HOOK)
 #define HAS_FROM_EYE

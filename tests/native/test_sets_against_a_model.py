@@ -1,4 +1,4 @@
-"""Random edits under random budgets, against plain dictionaries, by the bytes that GL would draw."""
+"""Random edits and budgets against plain dictionaries, by the bytes that GL would draw."""
 
 import sys
 from pathlib import Path

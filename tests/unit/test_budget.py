@@ -86,7 +86,7 @@ def test_immediate_sets_and_queued_instances_are_exempt():
 def test_a_budget_below_one_record_is_a_clear_error():
     rig = Rig(upload_budget=RECORD_BYTES - 1)
     rig.scene.add(cube(), name="rocks")
-    with pytest.raises(ValueError, match="47 bytes is below one record of 'rocks'.* 48 bytes"):
+    with pytest.raises(ValueError, match=r"47 bytes is below one record of 'rocks'.* 48 bytes"):
         rig.frame()
     with pytest.raises(ValueError, match="below one record"):
         Rig(upload_budget=0)

@@ -127,7 +127,7 @@ def test_each_instance_is_drawn_exactly_once(shadows, lod, faded, instancing):
 @pytest.mark.parametrize("way", ["position", "matrix", "queued", "mixed", "moved later"])
 def test_cubes_keep_their_spacing_at_ten_million(way):
     rig, points, model = Rig(), FAR + along_x(np.arange(5) / 10), cube()
-    rig.scene.camera.look_at(FAR, eye=FAR + (0.01, 0.02, 1))
+    rig.scene.camera.look_at(FAR, eye=np.add(FAR, (0.01, 0.02, 1)))
     if way == "matrix":
         rig.scene.add(model, matrix=[moved(*point) @ np.diag([0.05] * 3 + [1]) for point in points])
     elif way == "position":

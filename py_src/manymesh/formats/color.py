@@ -87,11 +87,11 @@ def parse_color(value: Any, name: str = "color") -> Rgba:
     return red, green, blue, alpha
 
 
-def linear_from_srgb(srgb: Any) -> NDArray[np.float64]:
-    srgb = np.asarray(srgb, np.float64)
+def linear_from_srgb(color: Any) -> NDArray[np.float64]:
+    srgb = np.asarray(color, np.float64)
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
-def srgb_from_linear(linear: Any) -> NDArray[np.float64]:
-    linear = np.maximum(np.asarray(linear, np.float64), 0)
+def srgb_from_linear(color: Any) -> NDArray[np.float64]:
+    linear = np.asarray(color, np.float64).clip(0)
     return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

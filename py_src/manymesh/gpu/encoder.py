@@ -41,7 +41,7 @@ class CommandEncoder:
         byte_ranges = np.multiply(ranges, records.strides[0], dtype=np.int32)
         self.gl.bindBuffer(buffer.target, buffer.handle)
         self.gl.bufferSubDataRanges(buffer.target, records.view(np.uint8), byte_ranges)
-        return int(byte_ranges[:, 1].sum())
+        return int(np.add.reduce(byte_ranges[:, 1]))
 
     def copy_buffer(self, source: Buffer, destination: Buffer) -> None:
         self._outside_pass("copy_buffer")
@@ -101,7 +101,7 @@ class RenderPass:
     def set_pipeline(self, pipeline: Pipeline) -> None:
         gl = self.gl
         if pipeline is not self._pipeline:
-            pipeline.apply(gl)
+            pipeline.apply(gl, self._pipeline)
             self._pipeline = pipeline
 
     def bind_texture(self, unit: int, target: int, texture: int, sampler: int = 0) -> None:

@@ -40,19 +40,15 @@ class Attribute(NamedTuple):
         return (locations, components) if locations > 1 else (components,)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """Attributes in streams. Each stream is one buffer of interleaved records."""
+    """Attributes in streams. Each stream is one buffer of interleaved records.
+
+    Layouts compare by identity, which keeps them cheap as keys, so make each one once.
+    """
 
     streams: tuple[tuple[Attribute, ...], ...]
     first_location: int = 0
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.streams, self.first_location))
 
     @cached_property
     def dtypes(self) -> tuple[np.dtype[Any], ...]:

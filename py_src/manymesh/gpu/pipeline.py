@@ -1,6 +1,7 @@
 """Everything fixed about a draw, in one immutable value."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from manymesh.gl import constants as C
@@ -26,8 +27,14 @@ class Pipeline:
     clockwise: bool = False  # The winding of front faces; mirroring reverses it.
     sort_key: tuple[int, ...] = ()  # Draws in this order change the least state.
 
-    def apply(self, gl: CachedGL) -> None:
+    @cached_property
+    def _fixed_state(self) -> tuple[object, ...]:
+        return self.blend, self.depth_test, self.depth_write, self.cull, self.clockwise
+
+    def apply(self, gl: CachedGL, previous: "Pipeline | None" = None) -> None:
         gl.useProgram(self.program.handle)
+        if previous and previous._fixed_state == self._fixed_state:
+            return
         if self.blend:
             gl.enable(C.BLEND)
             gl.blendFuncSeparate(*_BLEND_FACTORS[self.blend])

@@ -81,7 +81,7 @@ class Program:
             gl.uniformBlockBinding(handle, index, BLOCK_BINDINGS.get(block, 1))
 
     def location(self, name: str) -> int:
-        """For arrays and matrices, which `set` does not take; -1 if the shader has no use for it."""
+        """For arrays and matrices, which `set` does not take; -1 if the shader lacks it."""
         return self._uniforms[name][0] if name in self._uniforms else -1
 
     def set(self, name: str, values: tuple[Any, ...]) -> None:

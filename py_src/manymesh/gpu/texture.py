@@ -22,7 +22,7 @@ def _resampled(pixels: NDArray[Any], width: int, height: int) -> NDArray[Any]:
     rows, columns = pixels.shape[:2]
     if rows % height == 0 and columns % width == 0:
         blocks = pixels.reshape(height, rows // height, width, columns // width, 4)
-        return np.rint(blocks.mean(axis=(1, 3), dtype=np.float32)).astype(np.uint8)
+        return np.array(np.rint(blocks.mean(axis=(1, 3), dtype=np.float32)), np.uint8)
     nearest = pixels[np.arange(height) * rows // height][:, np.arange(width) * columns // width]
     return np.ascontiguousarray(nearest)
 

@@ -15,6 +15,7 @@ from manymesh.scene.transform import Array
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
 _FLOAT32_SLACK = 2.0**-21
 _GROUP_OFFSETS = np.arange(GROUP_LEAVES)
+_NO_LEAVES = np.arange(0)
 
 
 def _merged(boxes: Array, size: int) -> Array:
@@ -30,6 +31,7 @@ class Chunks:
         self.leaf_slots = 1
         self.stale = False
         self.box: list[float] | None = None  # Low, then high, from the set's origin.
+        self._centre_and_half: list[float] = []
         self.largest_scale = 0.0
         self.grow(0)
 
@@ -85,39 +87,37 @@ class Chunks:
         self.largest_scale = float(scales.max(initial=self.largest_scale, where=arrived))
         box = _merged(self._groups, self._groups.shape[1])[:, 0].tolist()
         self.box = box if box[0] <= box[3] else None
+        low, high = np.reshape(box, (2, 3)) / 2
+        self._centre_and_half = [*(high + low).tolist(), *(high - low).tolist()]
         self._stale_leaves[:] = False
         self.stale = False
 
     def leaves_in(self, view: View) -> Array | None:
         """The leaves that the view may see, ascending; None if it sees the whole set."""
         if self.box is None:
-            return _GROUP_OFFSETS[:0]
-        x0, y0, z0, x1, y1, z1 = self.box
-        origin, eye = self._snapshot.origin, view.eye
-        shift = origin[0] - eye[0], origin[1] - eye[1], origin[2] - eye[2]
-        half_x, half_y, half_z = (x1 - x0) / 2, (y1 - y0) / 2, (z1 - z0) / 2
+            return _NO_LEAVES
+        x, y, z, half_x, half_y, half_z = self._centre_and_half
+        planes = view.planes_from(self._snapshot.origin)
         cut = False
-        offsets = []
-        for a, b, c, d in view.plane_list:  # Plain floats: for one box, they beat NumPy.
-            d += a * shift[0] + b * shift[1] + c * shift[2]
-            middle = a * (x0 + half_x) + b * (y0 + half_y) + c * (z0 + half_z) + d
-            reach = abs(a) * half_x + abs(b) * half_y + abs(c) * half_z
+        for a, b, c, d, abs_a, abs_b, abs_c in planes:  # For one box, floats beat NumPy.
+            middle = a * x + b * y + c * z + d
+            reach = abs_a * half_x + abs_b * half_y + abs_c * half_z
             if middle < -reach:
-                return _GROUP_OFFSETS[:0]
+                return _NO_LEAVES
             cut = cut or middle < reach
-            offsets.append((d,))
         if not cut:
             return None
-        offset_column = np.array(offsets)
+        offset_column = np.array([plane[3:4] for plane in planes])
 
         def seen(boxes: Array) -> Array:
             depths = np.einsum("pi,in->pn", view.box_planes, boxes)
             depths += offset_column
-            return np.flatnonzero(depths.min(axis=0) >= 0)
+            inside: Array = (np.minimum.reduce(depths) >= 0).nonzero()[0]
+            return inside
 
         if self._groups.shape[1] <= 4:
             return seen(self._leaves)
         groups = seen(self._groups)
         candidates = self._leaves.reshape(6, -1, GROUP_LEAVES).take(groups, axis=1)
         leaves = (groups[:, None] * GROUP_LEAVES + _GROUP_OFFSETS).ravel()
-        return leaves.take(seen(candidates.reshape(6, -1)))
+        return np.take(leaves, seen(candidates.reshape(6, -1)))

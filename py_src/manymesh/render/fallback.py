@@ -47,7 +47,8 @@ class Style(NamedTuple):
 
 
 def mirrored_rows(payload: Payload) -> Array:
-    return np.broadcast_to(determinants(payload.linear) < 0, payload.size)
+    mirrored = determinants(payload.linear) < 0
+    return mirrored if len(mirrored) == payload.size else mirrored.repeat(payload.size)
 
 
 def object_draws(
@@ -123,10 +124,11 @@ def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -
         first, template = cursors[number], templates[key]
         cursors[number] += count
         run[0] = first, count
-        source = (
-            (None, blocks[number][first : first + count]) if one_by_one[number] else (run, None)
-        )
-        draws.append(Draw(*template[:4], count, *source, template.uniforms))
+        if one_by_one[number]:
+            objects = blocks[number][first : first + count]
+            draws.append(template._replace(instances=count, objects=objects))
+        else:
+            draws.append(template._replace(instances=count, runs=run))
     return draws
 
 

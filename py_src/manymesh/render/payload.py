@@ -83,15 +83,12 @@ def stretch(linear: Array) -> Array:
     return result
 
 
-def write_matrices(matrices: Array, linear: Array, translation: Sequence[Array]) -> None:
-    # GLSL reads a mat4 by columns, while NumPy stores rows. Element by element, each copy is one
-    # long loop; as a block, it would be many loops of three.
-    for row in range(3):
-        for column in range(3):
-            matrices[:, column, row] = linear[:, row, column]
-        matrices[:, 3, row] = translation[row]
-        matrices[:, row, 3] = 0
-    matrices[:, 3, 3] = 1
+def write_matrices(matrices: Array, linear: Array, translation: Array) -> None:
+    """Fills (N, 4, 4) by columns, as GLSL reads a mat4, from (N, 3, 3) and (3, N)."""
+    # Gathered with the instances innermost, each copy is a few long loops and not many of three.
+    columns = np.zeros((4, 4, len(matrices)), np.float32)
+    columns[:3, :3], columns[3, :3], columns[3, 3] = linear.T, translation, 1
+    matrices[:] = columns.transpose(2, 0, 1)
 
 
 class Payload(NamedTuple):
@@ -121,7 +118,7 @@ class Payload(NamedTuple):
             return values.T.take(rows, axis=-1).T
 
         custom = {name: some(values) for name, values in self.custom.items()}
-        position, linear, color, light, serial = map(some, self[:5])  # type: ignore[arg-type]
+        position, linear, color, light, serial = map(some, self[:5])
         return Payload(position, linear, color, light, serial, custom)
 
     def placed(self, placements: Array | None) -> "Payload":
@@ -137,15 +134,16 @@ class Payload(NamedTuple):
         else:
             custom = {name: repeated(values) for name, values in self.custom.items()}
             spread = Payload(*self[:2], *map(repeated, self[2:5]), custom)  # type: ignore[arg-type, call-arg]
-        rows = np.broadcast_to(self.linear.transpose(1, 2, 0), (3, 3, self.size))
-        product = np.einsum("rin,kic->crkn", np.ascontiguousarray(rows, float), placements[:, :3])
+        rows = np.empty((3, 3, self.size))
+        rows[:] = self.linear.transpose(1, 2, 0)
+        product = np.einsum("rin,kic->crkn", rows, placements[:, :3], order="C")
         product[3] += self.position.T[:, None]
         product = product.reshape(4, 3, -1)
         return spread._replace(position=product[3].T, linear=product[:3].T)
 
     def pack(self, records: Array, origin: Sequence[float]) -> None:
         """Fills records of a general layout, with positions relative to `origin`."""
-        translation = [self.position[:, axis] - origin[axis] for axis in range(3)]
+        translation = np.subtract(self.position.T, np.array(origin)[:, None], order="C")
         write_matrices(records["mm_matrix"], self.linear, translation)
         as_words(records["mm_color"])[:] = self.color
         as_words(records["mm_light"])[:] = self.light

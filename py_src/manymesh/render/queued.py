@@ -123,7 +123,7 @@ class QueuedFrame:
         # An instance whose parts fall in several sections counts with its first part.
         weight = max(model.copies * (model.parts[0] in parts) for _, model, _ in calls)
         mirrored, faded = mirrored_rows(payload), payload.color < _OPAQUE_WORD
-        if not mirrored.any() and not faded.any():
+        if not np.count_nonzero(mirrored) and not np.count_nonzero(faded):
             self.sections.append(Section(parts, _PLAIN, payload, radius, weight))
             return
         kinds = np.where(faded, _FADED, mirrored)

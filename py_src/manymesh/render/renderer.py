@@ -89,7 +89,7 @@ class Renderer:
             self._check_settings()
             if not self._gl.lost:
                 with self._scope() as host:
-                    framebuffer, viewport = host or (0, (0, 0, *self.size))
+                    framebuffer, viewport = host or (0, (0, 0, *map(int, self.size)))
                     if viewport[2] and viewport[3]:  # A host's is empty when hidden, or lost.
                         self._render(scene, stats, framebuffer, viewport)
         except Exception:
@@ -234,10 +234,10 @@ class Renderer:
         planners, held = [], 0
         for instances in scene.sets:
             planner = self._planners.get(instances)
+            if stale := [model for model, _ in instances._levels if _is_stale(model)]:
+                self._skip_stale(instances.name, stale[0])
+                continue
             if planner is None:
-                if stale := next((each for each, _ in instances._levels if _is_stale(each)), None):
-                    self._skip_stale(instances.name, stale)
-                    continue
                 planner = self._planners[instances] = Planner(Resident(instances, self.culling))
             held += 1
             resident = planner.resident
@@ -270,8 +270,10 @@ class Renderer:
                 waiting.append(resident)
         if waiting:
             commit_within_budget(waiting, self.upload_budget, encoder, stats, self._frame)
+        marking = self.view_mode == "uploads"
         for planner in planners:
-            planner.resident.mark_uploads(self.view_mode == "uploads")
+            if marking or planner.resident.tags.marked:
+                planner.resident.mark_uploads(marking)
 
     def _live_calls(self, calls: list[Queued]) -> list[Queued]:
         for call in calls:

@@ -19,6 +19,7 @@ from manymesh.render.snapshot import (
     Snapshot,
 )
 from manymesh.render.upload import URGENT, Pending, plan_ranges
+from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.store import FIRST_ID, Cells, distinct
 from manymesh.scene.transform import Array
@@ -84,16 +85,20 @@ class Resident:
         self.pending.mark(slots, EVERYTHING, priority)
         self._unarrived = True
 
-    def changed(self, names: list[str], cells: Cells, priority: int) -> None:
+    def changed(self, columns: Columns, cells: Cells, priority: int) -> None:
         slots = self.slots.slots_of(cells)
         bits = 0
-        for name in names:
+        for name in columns:
             bits |= BIT_OF_COLUMN.get(name, ATTRIBUTES)
         if bits:
             self.pending.mark(slots, bits, priority)
-        if bits & POSITION and not self.snapshot.wide:
-            self._check_reach(self.snapshot.latest_positions(self.store, cells))
-        if "visible" in names:
+        snapshot = self.snapshot
+        if bits & POSITION and not snapshot.wide:
+            # Positions that came as float32 leave nothing over, unless they are moved.
+            moved = any(snapshot.origin) or snapshot.pivot is not None
+            if moved or ("position" in columns and columns["position"].dtype != np.float32):
+                self._check_reach(snapshot.latest_positions(self.store, cells))
+        if "visible" in columns:
             slots = slots if isinstance(slots, slice) else distinct(slots)
             visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
             self.tags.change(slots, tags.VISIBLE, visible.view(np.uint8) * tags.VISIBLE)
@@ -152,11 +157,11 @@ class Resident:
             for name, bits in snapshot.bits.items():
                 if not bits & pending.streams:
                     continue
-                wanted = (dirty & bits) != 0
+                wanted = dirty & bits if pending.streams & ~bits else dirty
                 count = int(np.count_nonzero(wanted))
                 if not count:
                     continue
-                chosen = slots if count == len(dirty) else as_indices(slots)[wanted]
+                chosen = slots if count == len(dirty) else as_indices(slots)[wanted != 0]
                 snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
                 if bits & (POSITION | SCALE):
                     self.chunks.touch(chosen)

@@ -68,7 +68,7 @@ class Planner:
         window = serial_window(resident)
         setting = style, window, snapshot.layout, resident.slots.capacity
         seen_from = view.key if culling else None, main_view.key if has_lod else None
-        old_key, old_content, plan = self._cached.get(number) or (None, None, None)
+        old_key, old_content, plan = self._cached.get(number) or ((), (), None)
         if plan and old_key == (setting, seen_from, snapshot.version, resident.tags.version):
             return plan
 

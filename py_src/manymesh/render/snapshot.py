@@ -180,10 +180,10 @@ class Snapshot:
     def _put_matrices(self, slots: Cells, linear: Array, translation: Array) -> None:
         all_matrices = self.streams["mm_matrix"]["mm_matrix"]
         if isinstance(slots, slice):
-            write_matrices(all_matrices[slots], linear, list(translation.T))
+            write_matrices(all_matrices[slots], linear, translation.T)
         else:
             matrices = np.empty((len(slots), 4, 4), np.float32)
-            write_matrices(matrices, linear, list(translation.T))
+            write_matrices(matrices, linear, translation.T)
             all_matrices[slots] = matrices
 
     def _flag(self, slots: Cells, flag: int, raised: Array) -> None:

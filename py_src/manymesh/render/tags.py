@@ -44,7 +44,7 @@ class Tags:
         self.population = [0] * (CLASS_MASK + 1)  # By class; that of NOT_DRAWN is not kept.
         self.version = 0
         self.unsent: list[Array] = []
-        self._marked = False
+        self.marked = False
 
     def grow(self, capacity: int) -> None:
         self.flags, self.words = grown(self.flags, capacity), grown(self.words, capacity)
@@ -73,9 +73,7 @@ class Tags:
 
     def mark(self, pending: Array | None, sent: Cells) -> None:
         """Marks pending and just-sent slots; None takes all marks away."""
-        if pending is None and not self._marked:
-            return
-        self._marked = pending is not None
+        self.marked = pending is not None
         marks = np.zeros(len(self.words), np.uint32)
         if pending is not None:
             marks[pending != 0] = PENDING_MARK

@@ -47,7 +47,7 @@ class Pending:
             self._age[rows] = self._priority[rows] = 0
 
     def rows(self) -> Array:
-        return np.flatnonzero(self.dirty != 0)
+        return self.dirty.view(bool).nonzero()[0]
 
     def select(self, rows: Array, costs: Array, budget: int) -> Array:
         """Those of `rows` that fit the budget, taken by priority, age, then index; ascending."""
@@ -79,7 +79,7 @@ class Pending:
 
 def merge_rows(rows: Array, breaks: Array) -> Array:
     """(first, count) ranges over ascending `rows`, with a new one after each true of `breaks`."""
-    last = np.flatnonzero(breaks)
+    last = breaks.nonzero()[0]
     ranges = np.empty((len(last) + 1, 2), np.int32)
     firsts, counts = ranges[:, 0], ranges[:, 1]
     firsts[0], firsts[1:] = rows[0], rows[1:].take(last)

@@ -31,6 +31,7 @@ class View:
         self.near, self.far = near, far
         self.focal_px = focal_px  # Pixels covered by one unit at a distance of one unit.
         self.key = (self.eye, clip_from_eye.tobytes(), focal_px)
+        self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
         self._eyes: dict[Vector, tuple[tuple[float, ...], tuple[float, ...]]] = {}
 
     @classmethod
@@ -58,9 +59,15 @@ class View:
         unit: Array = planes / np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]
         return unit
 
-    @cached_property
-    def plane_list(self) -> list[list[float]]:
-        planes: list[list[float]] = self.planes.tolist()
+    def planes_from(self, origin: Vector) -> list[tuple[float, ...]]:
+        """Each plane for points relative to `origin`, followed by its normal's magnitudes."""
+        planes = self._planes_from.get(origin)
+        if planes is None:
+            x, y, z = origin[0] - self.eye[0], origin[1] - self.eye[1], origin[2] - self.eye[2]
+            planes = self._planes_from[origin] = [
+                (a, b, c, d + a * x + b * y + c * z, abs(a), abs(b), abs(c))
+                for a, b, c, d in self.planes.tolist()
+            ]
         return planes
 
     @cached_property

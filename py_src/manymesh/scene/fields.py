@@ -19,6 +19,7 @@ MAX_INSTANCES = 8_000_000
 MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.
 ATTRIBUTE = "@"  # Starts the column name of a custom attribute.
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_LAST_ROW = np.array([0.0, 0.0, 0.0, 1.0])
 _GLSL_NAME = re.compile(r"(?!gl_|mm_|.*__)[A-Za-z][A-Za-z0-9_]*")
 _HOOK_NAMES = {"position", "normal", "uv", "color", "time", "to_eye", "instance_position"}
 
@@ -73,16 +74,20 @@ def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> A
 
 
 def _refuse(name: str, rows: Array, good: Array, rule: str) -> None:
-    if not good.all():
+    if np.count_nonzero(good) < good.size:
         row = int(np.argmin(good.reshape(len(rows), -1).all(axis=1)))
         raise ValueError(f"{name} row {row} is {rows[row].tolist()}; {rule}")
 
 
+def _sum_of_squares(rows: Array) -> float:
+    """One pass and no temporary, in which any NaN, infinity or huge value shows."""
+    flat = rows.ravel("K")
+    return float(np.einsum("i,i", flat, flat))
+
+
 def check_finite(name: str, rows: Array) -> Array:
     """Raises unless every value is finite as a float32."""
-    flat = rows.ravel("K")
-    # One pass and no temporary: a NaN, an infinity or a huge value shows in the sum of squares.
-    if not float(np.einsum("i,i", flat, flat)) < _FLOAT32_MAX:
+    if not _sum_of_squares(rows) < _FLOAT32_MAX:
         _refuse(name, rows, abs(rows) <= _FLOAT32_MAX, "values must be finite as float32")
     return rows
 
@@ -94,8 +99,8 @@ def _position(value: Any) -> Array:
 
 def _rotation(value: Any) -> Array:
     rows = _rows("rotation", value, (4,), np.float32)
-    squares = np.einsum("ij,ij->i", rows, rows)
-    if len(rows) and not (squares.min() > 1e-30 and squares.max() < 1e30):
+    if not _sum_of_squares(rows) < 1e30 or np.count_nonzero(rows[:, 3]) < len(rows):
+        squares = np.einsum("ij,ij->i", rows, rows)
         good = (squares > 1e-30) & (squares < 1e30)
         _refuse("rotation", rows, good, "a quaternion (x, y, z, w) must be finite and not zero")
     return rows
@@ -136,8 +141,8 @@ def _matrix(value: Any) -> Array:
     if np.shape(value)[-2:] != (4, 4) and np.size(value):
         raise ValueError(f"matrix must be shaped (4, 4) or (N, 4, 4); got {np.shape(value)}")
     rows = check_finite("matrix", _rows("matrix", value, (4, 4), np.float64))
-    off = rows[:, 3] - (0.0, 0.0, 0.0, 1.0)
-    if np.einsum("ij,ij", off, off) > 1e-10:
+    off = rows[:, 3] - _LAST_ROW
+    if _sum_of_squares(off) > 1e-10:
         rule = "its last row must be 0, 0, 0, 1 (translation goes in the last column)"
         _refuse("matrix", rows, abs(off) <= 1e-5, rule)
     return rows

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -53,7 +53,7 @@ class Hit:
     group: str
     point: tuple[float, float, float]
     distance: float
-    _source: Any = None
+    _source: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass
@@ -165,8 +165,8 @@ class Scene:
             given["linear"] = compose(rotation, scale)
         # Copies, since the caller may reuse its arrays for the next call.
         columns = {"position": DEFAULTS["position"], "linear": DEFAULTS["linear"]}
-        for field, column in given.items():
-            columns[field] = np.array(column, DEFAULTS.get(field, column).dtype)
+        for each, column in given.items():
+            columns[each] = np.array(column, DEFAULTS.get(each, column).dtype)
         label = drawable.name if name is None else name
         self._queued.append(Queued(drawable, label, count, columns, cull, keys))
 
@@ -176,7 +176,7 @@ class Scene:
 
     def bounds(self) -> Array | None:
         """[min, max] around everything retained or queued; None if there is nothing."""
-        boxes = [each.bounds() for each in self.sets if each.shown and len(each)]
+        boxes = [box for each in self.sets if each.shown and (box := each.bounds()) is not None]
         for model, _, count, columns, _, _ in self._queued:
             if count:
                 position = np.broadcast_to(columns["position"], (count, 3))
@@ -184,7 +184,7 @@ class Scene:
                 boxes.append(world_bounds(matrix[:, :3, :3], position, model.bounds))
         if not boxes:
             return None
-        corners = np.concatenate(boxes)  # type: ignore[arg-type]
+        corners = np.concatenate(boxes)
         return np.array([corners.min(axis=0), corners.max(axis=0)])
 
     def on_frame(self, callback: Callback) -> Callback:

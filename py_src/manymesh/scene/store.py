@@ -22,7 +22,7 @@ class Watcher(Protocol):
     """A renderer's record of a store."""
 
     def added(self, cells: slice, priority: int) -> None: ...
-    def changed(self, names: list[str], cells: Cells, priority: int) -> None: ...
+    def changed(self, columns: Columns, cells: Cells, priority: int) -> None: ...
     def removed(self, cells: Array) -> None: ...
     def compacted(self, kept_cells: Array) -> None: ...
 
@@ -108,7 +108,7 @@ class Store:
         good = known.take(cells, mode="clip") == wanted
         if self.count != self.used_cells:
             good &= self.alive.take(cells, mode="clip")
-        if not good.all():
+        if np.count_nonzero(good) < len(good):
             self._refuse(wanted, good)
         return cells
 
@@ -156,7 +156,7 @@ class Store:
         for name, values in columns.items():
             put_rows(self.columns[name], cells, values)
         for watcher in self.watchers:
-            watcher.changed(list(columns), cells, priority)
+            watcher.changed(columns, cells, priority)
 
     def remove(self, cells: Cells) -> None:
         doomed = np.arange(cells.stop) if isinstance(cells, slice) else distinct(cells)
