@@ -14,9 +14,12 @@ from manymesh.gallery.railway_scenery import Scenery
 from manymesh.rail import stock
 
 p = mm.params(trains=mm.Range(6, 1, 400), cars=mm.Range(4, 1, 12), seed=mm.Range(0, 0, math.inf))
-live = mm.live_params(time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True, signs=True)
+live = mm.live_params(
+    time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True, signs=True, adapt=True
+)
 
 TRAINS_PER_ISLAND, ISLAND_SPACING = 8, 1400
+SLOW_FRAME_SECONDS = 0.09
 LIVERIES = ["#e23b2e", "#f2b632", "#1f9e96", "#2f6fd0", "#f07a2e", "#7a52b8", "#3f9a4a"]
 
 scene = mm.Scene(sky=True, shadows=True, bloom=True, fog=(220, 4200))
@@ -56,6 +59,7 @@ for reverse, track in enumerate(tracks[0]):
 
 signs = centre.position(list(route.STATIONS.values())) + np.array([0, 15, 0])
 distance, doors = np.zeros(p.trains), np.zeros((p.trains, 2))
+slow_frames = 0
 
 
 # The line's heading, smoothed, by compass bearing from the island's middle.
@@ -109,8 +113,19 @@ def draw_journey(time: float) -> None:
         overlay.bar(station, progress, 16, 40, 228, 5, color="#ffb454", background="#ffffff30")
 
 
+def adapt(dt: float) -> None:
+    """Multisampling is half of a software rasteriser's frame, so a slow page goes without."""
+    global slow_frames
+    slow_frames = slow_frames + 1 if dt > SLOW_FRAME_SECONDS else 0
+    if slow_frames == 12 and scene.msaa:
+        scene.msaa = 0
+        mm.page.note("Speed", "Frames were slow, so anti-aliasing is off. adapt=0 keeps it on.")
+
+
 @scene.on_frame
 def run(t: float, dt: float) -> None:
+    if live.adapt:
+        adapt(dt)
     if scene.light.time_of_day != live.time_of_day % 24:
         set_time_of_day(live.time_of_day)
     for reverse, timetable in enumerate(timetables):
