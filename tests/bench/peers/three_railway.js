@@ -132,7 +132,17 @@ async function materialOf(part) {
       flipY: false, colorSpace: THREE.SRGBColorSpace, wrapS: THREE.RepeatWrapping, wrapT: THREE.RepeatWrapping,
     });
   }
-  if (part.light_mode !== "world") return new THREE.MeshBasicMaterial(settings);
+  if (part.light_mode !== "world") {
+    // The lamps' light is baked into the vertex colours, but a basic material has no emission.
+    const emission = `vec3(${srgb(part.emissive).multiplyScalar(part.emissive_strength).toArray()})`;
+    const material = new THREE.MeshBasicMaterial(settings);
+    material.customProgramCacheKey = () => emission;
+    material.onBeforeCompile = (shader) => {
+      shader.fragmentShader = shader.fragmentShader.replace(
+        "#include <opaque_fragment>", `outgoingLight += ${emission};\n$&`);
+    };
+    return material;
+  }
   return new THREE.MeshLambertMaterial({
     ...settings, emissive: srgb(part.emissive), emissiveIntensity: part.emissive_strength,
   });
