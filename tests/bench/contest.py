@@ -8,6 +8,7 @@ from PIL import Image
 
 OURS = "manymesh"
 PER_OBJECT = "manymesh, per object"
+AFTER_EFFECTS = "manymesh, effects on and then off"
 THREE = "three.js InstancedMesh"
 BATCHED = "three.js BatchedMesh"
 MESH2 = "InstancedMesh2"
@@ -55,8 +56,9 @@ class Workload:
     peer_options: dict = field(default_factory=dict)
 
     def open(self, stage, engine):
-        if engine in (OURS, PER_OBJECT):
-            switches = {"culling": self.culling, "instancing": engine == OURS}
+        if engine.startswith(OURS):
+            switches = {"culling": self.culling, "instancing": engine != PER_OBJECT}
+            switches |= {"effects_once": True} if engine == AFTER_EFFECTS else {}
             return stage.ours(engine, self.script, {**self.params, **switches})
         return stage.peer(engine, {**OPTIONS[engine], **self.params, **self.peer_options})
 

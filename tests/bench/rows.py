@@ -6,6 +6,7 @@ from statistics import median
 
 import railway_spec
 from contest import (
+    AFTER_EFFECTS,
     BABYLON,
     BABYLON_WHOLE,
     BATCHED,
@@ -50,7 +51,9 @@ WORKLOADS = {
         peer_options={"module": "three_railway"},
     ),
     "cubes": cubes(CUBE_COUNTS[-1]),
-    "fixed_cost": Workload("fixed_cost", {"count": 1000, "turning": False}, (THREE,), culling=True),
+    "fixed_cost": Workload(
+        "fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE), culling=True
+    ),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }
 
@@ -141,11 +144,7 @@ class Rows:
         return {**row, "by_count": table}
 
     def fixed_cost(self):
-        workload = WORKLOADS["fixed_cost"]
-        after_effects = replace(workload, params={**workload.params, "effects_once": True})
-        engines = self._contest("fixed_cost")
-        engines[f"{OURS}, effects on and then off"] = self._alone(after_effects)
-        return against(engines, "main_ms")
+        return against(self._contest("fixed_cost"), "main_ms")
 
     def distinct(self):
         return against(self._contest("distinct"), "main_ms")
