@@ -5,6 +5,7 @@ import pytest
 from drawn import Rig, along_x, cube, field, moved, pane
 
 import manymesh as mm
+from manymesh.scene.transform import affine, compose
 
 FAR = np.array([1e7, -1e7, 1e7])
 
@@ -56,6 +57,25 @@ def test_culling_drops_most_of_a_world_and_nothing_that_shows(holes):
         assert stats.instances_drawn == len(drawn) == len(set(drawn)) < 6000
         assert alive[drawn].all()
         assert set(np.flatnonzero(on_screen(rig, points) & alive)) <= set(drawn)
+
+
+@pytest.mark.parametrize("by_matrix", [False, True])
+def test_a_large_set_keeps_each_instance_s_own_values(by_matrix):
+    rig, rng, count = Rig(eye=(0, 9000, 9000)), np.random.default_rng(0), 40_000
+    rocks = rig.scene.add(cube(), position=field(count, 400))
+    rig.frame()
+    rocks.remove(rocks.ids[::9])
+    alive = np.flatnonzero(np.arange(count) % 9)
+    position, scale = field(len(alive), 4000, seed=1), rng.choice([-1, 2], (len(alive), 3))
+    rotation, color = rng.normal(size=(len(alive), 4)), rng.integers(256, size=(len(alive), 3))
+    expected = affine(compose(rotation, scale), position)
+    parts = {"position": position, "rotation": rotation, "scale": scale}
+    rocks.update(rocks.ids, color=color / 255, **({"matrix": expected} if by_matrix else parts))
+    rig.frame()
+    order = np.argsort(rig.all("serial"))
+    assert (rig.all("serial")[order] == alive).all()
+    assert np.allclose(rig.all("matrix")[order], expected, atol=1e-5)
+    assert (rig.all("color")[order, :3] == color).all()
 
 
 def test_a_set_that_never_rests_is_drawn_whole_and_culled_again_at_rest():

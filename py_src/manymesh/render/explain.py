@@ -10,7 +10,7 @@ from manymesh.gpu.layout import Layout
 from manymesh.render import tags
 from manymesh.render.batch import BatchKey
 from manymesh.render.context import FrameContext
-from manymesh.render.payload import Payload, general_layout, stretch, transformed
+from manymesh.render.payload import OPAQUE_WORD, Payload, general_layout, stretch, transformed
 from manymesh.render.registry import PreparedModel, PreparedPart, pivot_of
 from manymesh.render.resident import Resident
 from manymesh.render.retained import Plan
@@ -134,7 +134,7 @@ def _undrawn(name: str, model: PreparedModel, reason: Reason) -> list[PartReport
 
 def _kinds(payload: Payload) -> Array:
     mirrored = (determinants(payload.linear) < 0) * tags.MIRRORED
-    kinds = np.where(payload.color >> 24 < 255, tags.TRANSLUCENT, mirrored)
+    kinds = np.where(payload.color < OPAQUE_WORD, tags.TRANSLUCENT, mirrored)
     return np.broadcast_to(kinds, payload.size)
 
 

@@ -11,6 +11,7 @@ from manymesh.render.draws import Draw
 from manymesh.render.payload import Payload, general_layout, join, transformed
 from manymesh.render.registry import PreparedPart
 from manymesh.render.stream import Stream
+from manymesh.render.upload import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector
 from manymesh.scene.reasons import DrawPath
@@ -107,8 +108,7 @@ def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -
         blocks.append(records)
         cursors.append(first)
 
-    firsts = np.flatnonzero(np.diff(key_in_order, prepend=-1))
-    counts = np.diff(firsts, append=len(order))
+    firsts, counts = merge_rows(np.arange(len(order)), key_in_order[1:] != key_in_order[:-1]).T
     templates: dict[int, Draw] = {}
     draws = []
     runs = np.empty((len(firsts), 1, 2), np.int32)

@@ -14,6 +14,7 @@ Widths = tuple[tuple[str, int], ...]
 """The name and width of each custom attribute."""
 
 CUSTOM = "mm_custom_"
+OPAQUE_WORD = 0xFF000000  # A colour word below this has an alpha below 1.
 SERIAL_SHIFT = 6  # A tag is the instance's serial number, above 6 bits of state.
 
 _MATRIX = Attribute("mm_matrix", "mat4")

@@ -12,6 +12,7 @@ from manymesh.render.batch import Variant
 from manymesh.render.draws import Draw
 from manymesh.render.fallback import Loose, Style, mirrored_rows
 from manymesh.render.payload import (
+    OPAQUE_WORD,
     Payload,
     as_words,
     color_bytes,
@@ -31,7 +32,6 @@ from manymesh.scene.transform import Array
 
 _WHITE = as_words(color_bytes(DEFAULTS["color"]))
 _DAYLIGHT = as_words(light_bytes(DEFAULTS["light"], DEFAULTS["layer"]))
-_OPAQUE_WORD = 0xFF000000
 _PLAIN, _MIRRORED, _FADED = range(3)
 
 
@@ -122,7 +122,7 @@ class QueuedFrame:
         radius = max(model.radius if call.cull else np.inf for call, model, _ in calls)
         # An instance whose parts fall in several sections counts with its first part.
         weight = max(model.copies * (model.parts[0] in parts) for _, model, _ in calls)
-        mirrored, faded = mirrored_rows(payload), payload.color < _OPAQUE_WORD
+        mirrored, faded = mirrored_rows(payload), payload.color < OPAQUE_WORD
         if not np.count_nonzero(mirrored) and not np.count_nonzero(faded):
             self.sections.append(Section(parts, _PLAIN, payload, radius, weight))
             return

@@ -79,9 +79,9 @@ class Resident:
         if self.slots.capacity > len(self.pending.dirty):
             for follower in snapshot, self.pending, self.chunks:
                 follower.grow(self.slots.capacity)
-        in_slot_order = self.slots.cells_of(slots)
-        serials = take_rows(store.id_of_cell, in_slot_order) - FIRST_ID
-        self.tags.start(slots, serials, take_rows(store.columns["visible"], in_slot_order))
+        serials = take_rows(store.id_of_cell, cells) - FIRST_ID
+        visible = take_rows(store.columns["visible"], cells)
+        self.tags.start(self.slots.each_slot_of(cells), serials, visible)
         self.pending.mark(slots, EVERYTHING, priority)
         self._unarrived = True
 

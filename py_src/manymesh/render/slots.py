@@ -5,6 +5,8 @@ along a space-filling curve, which makes whatever a view sees a few long runs. A
 its slot for life.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from manymesh.scene.store import Cells, grown
@@ -37,6 +39,25 @@ def take_rows(array: Array, rows: Cells) -> Array:
     return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
 
 
+def gatherer(rows: Array, total: int) -> Callable[[Array], Array]:
+    """`lambda values: values[rows]`, floats as float32, for when `rows` is most of a long array.
+
+    A gather waits for each cache miss, while a scatter does not, so this scatters.
+    """
+    places = np.full(total, len(rows), np.intp)  # What is not wanted lands past the end.
+    places[rows] = np.arange(len(rows))
+
+    def gather(values: Array) -> Array:
+        dtype = np.float32 if values.dtype.kind == "f" else values.dtype
+        components = values.T.astype(dtype, copy=False)
+        gathered = np.empty((*components.shape[:-1], len(rows) + 1), dtype)
+        for index in np.ndindex(components.shape[:-1]):
+            gathered[index][places] = components[index]
+        return gathered[..., :-1].T
+
+    return gather
+
+
 class Slots:
     def __init__(self) -> None:
         self.used = 0  # No slot from here on has ever held an instance.
@@ -46,16 +67,18 @@ class Slots:
         self._slot_of_cell = np.zeros(0, np.intp)
         self._cell_of_slot = np.zeros(0, np.intp)
 
+    def each_slot_of(self, cells: Cells) -> Cells:
+        return cells if self._in_order else take_rows(self._slot_of_cell, cells)
+
     def slots_of(self, cells: Cells) -> Cells:
-        if self._in_order:
-            return cells
+        """In any order."""
         if (
             isinstance(cells, slice)
             and cells.stop - cells.start == self.used
             and not len(self.free)
         ):
             return slice(0, self.used)
-        return take_rows(self._slot_of_cell, cells)
+        return self.each_slot_of(cells)
 
     def cells_of(self, slots: Cells) -> Cells:
         return slots if self._in_order else take_rows(self._cell_of_slot, slots)

@@ -3,11 +3,14 @@
 Drawing, culling and picking all read this, never the scene's newer values.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from manymesh.render import tags
 from manymesh.render.payload import (
     CUSTOM,
+    OPAQUE_WORD,
     SERIAL_SHIFT,
     Payload,
     Widths,
@@ -19,7 +22,7 @@ from manymesh.render.payload import (
     transformed,
     write_matrices,
 )
-from manymesh.render.slots import take_rows
+from manymesh.render.slots import gatherer, take_rows
 from manymesh.scene.camera import Vector
 from manymesh.scene.fields import ATTRIBUTE
 from manymesh.scene.store import Cells, Store, grown, put_rows
@@ -29,6 +32,8 @@ from manymesh.scene.transform import Array, compose, determinants
 POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16
 TRANSFORM = POSITION | ROTATION | SCALE
 EVERYTHING = TRANSFORM | PAINT | ATTRIBUTES
+
+_CACHED_ROWS = 65_536  # Gathering from up to this many rows stays in the cache.
 
 BIT_OF_COLUMN = {
     "position": POSITION,
@@ -106,36 +111,37 @@ class Snapshot:
     def copy_stream(self, name: str, store: Store, cells: Cells, slots: Cells) -> None:
         """Brings one stream of some slots up to the store's values, and their flags with it."""
         records = self.streams[name]
+        by_slot: Callable[[Array], Array] = np.asarray
+        if not isinstance(cells, slice) and len(cells) * 2 > max(store.used_cells, _CACHED_ROWS):
+            cells, by_slot = slice(0, store.used_cells), gatherer(cells, store.used_cells)
 
         def latest(column: str) -> Array:
             return take_rows(store.columns[column], cells)
 
         if name == "mm_matrix":
-            linear = store.linear(cells)
-            self._put_matrices(slots, linear, self.latest_positions(store, cells))
+            linear = by_slot(store.linear(cells))
+            self._put_matrices(slots, linear, by_slot(self.latest_positions(store, cells)))
             self._flag(slots, tags.MIRRORED, determinants(linear) < 0)
         elif name == "mm_position":
-            put_rows(records[name], slots, self.latest_positions(store, cells))
+            put_rows(records[name], slots, by_slot(self.latest_positions(store, cells)))
         elif name == "mm_position_low":
             exact = self.latest_positions(store, cells)
-            put_rows(records[name], slots, exact - exact.astype(np.float32))
+            put_rows(records[name], slots, by_slot(exact - exact.astype(np.float32)))
         elif name == "mm_rotation":
-            put_rows(records[name], slots, latest("rotation"))
+            put_rows(records[name], slots, by_slot(latest("rotation")))
         elif name == "mm_scale":
-            scale = latest("scale")
+            scale = by_slot(latest("scale"))
             put_rows(records[name], slots, scale)
             negative = scale < 0
             self._flag(slots, tags.MIRRORED, negative[:, 0] ^ negative[:, 1] ^ negative[:, 2])
         elif name == "mm_color":
-            color = color_bytes(latest("color"))
-            as_words(records[name])[slots] = as_words(color)
-            as_words(records["mm_light"])[slots] = as_words(
-                light_bytes(latest("light"), latest("layer"))
-            )
-            self._flag(slots, tags.TRANSLUCENT, color[:, 3] < 255)
+            color = by_slot(as_words(color_bytes(latest("color"))))
+            light = by_slot(as_words(light_bytes(latest("light"), latest("layer"))))
+            as_words(records[name])[slots], as_words(records["mm_light"])[slots] = color, light
+            self._flag(slots, tags.TRANSLUCENT, color < OPAQUE_WORD)
         else:
             for attribute, _ in self.widths:
-                records[CUSTOM + attribute][slots] = latest(ATTRIBUTE + attribute)
+                records[CUSTOM + attribute][slots] = by_slot(latest(ATTRIBUTE + attribute))
 
     def translations(self) -> Array:
         """(capacity, 3) float32 positions from the origin."""

@@ -34,7 +34,12 @@ def _class_of(flags: int) -> int:
     return FIRST_OPAQUE + 2 * ((flags & LEVEL) >> LEVEL_SHIFT) + bool(flags & MIRRORED)
 
 
-_CLASS_OF_FLAGS = np.array([_class_of(flags) for flags in range(256)], np.uint8)
+_CLASS_OF_FLAGS = bytes(map(_class_of, range(256)))
+
+
+def _classes(flags: Array) -> Array:
+    # `take` would first widen every byte to an index.
+    return np.frombuffer(flags.tobytes().translate(_CLASS_OF_FLAGS), np.uint8)
 
 
 class Tags:
@@ -61,10 +66,11 @@ class Tags:
         moved = np.flatnonzero(before != after)
         if not len(moved):
             return
-        old, new = (_CLASS_OF_FLAGS.take(flags.take(moved)) for flags in (before, after))
+        some = slice(None) if len(moved) == len(after) else moved
+        old, new = _classes(before[some]), _classes(after[some])
         self.flags[slots] = after
-        moved = moved + slots.start if isinstance(slots, slice) else slots.take(moved)
-        self.words[moved] ^= old ^ new
+        moved = moved + slots.start if isinstance(slots, slice) else slots[some]
+        self.words[slots if isinstance(some, slice) else moved] ^= old ^ new
         size = len(self.population)
         gained = np.bincount(new, minlength=size) - np.bincount(old, minlength=size)
         self.population = (gained + self.population).tolist()

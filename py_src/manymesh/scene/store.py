@@ -47,8 +47,9 @@ def distinct(rows: Array) -> Array:
 
 def put_rows(array: Array, rows: Cells, values: Array) -> None:
     """`array[rows] = values`, by the route that NumPy runs fastest."""
-    if len(values) == 1 and array.ndim == 2 and isinstance(rows, slice):
-        for axis, value in enumerate(values[0]):  # A short inner loop is the slow case.
+    by_column = len(values) == 1 or not values.flags.c_contiguous
+    if by_column and array.ndim == 2 and isinstance(rows, slice):
+        for axis, value in enumerate(values.T):  # A short inner loop is the slow case.
             array[rows, axis] = value
     else:
         array[rows] = values
