@@ -232,7 +232,9 @@ export function createBridge(gl, pyodide) {
       const box = pen.measureText(text);
       const left = Math.ceil(box.actualBoundingBoxLeft) + 1;
       const ascent = Math.ceil(box.actualBoundingBoxAscent) + 1;
-      const width = Math.max(left + Math.ceil(box.actualBoundingBoxRight) + 1, 1);
+      // Firefox's box falls short when a line mixes directions; the advance does not.
+      const right = Math.ceil(Math.max(box.actualBoundingBoxRight, box.width)) + 1;
+      const width = Math.max(left + right, 1);
       const height = Math.max(ascent + Math.ceil(box.actualBoundingBoxDescent) + 1, 1);
       Object.assign(pen.canvas, { width, height }); // Which clears it, and resets the font.
       Object.assign(pen, { font, fillStyle: "#fff" });

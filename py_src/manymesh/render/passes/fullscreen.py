@@ -10,6 +10,8 @@ from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import Target, TargetView
 from manymesh.render.passes.run import Shared
 
+_MIXED_LEVELS = 4  # A fixed count keeps a halo's shape the same at any resolution.
+
 Inputs = Mapping[str, TargetView | tuple[float, ...]]
 
 
@@ -68,7 +70,7 @@ def blur(
 ) -> None:
     """Shrinks `source` down the chain's levels, then grows it back into the first.
 
-    With `share` below 1, each level keeps some of its own sharper picture.
+    With `share` below 1, the smallest few levels each keep some of their own sharper picture.
     """
     shrink = fullscreen_pipeline(shared, "shrink.frag")
     grow = fullscreen_pipeline(shared, "grow.frag", blend="over" if share < 1 else None)
@@ -76,6 +78,7 @@ def blur(
     for larger, smaller in zip([source, *views], views, strict=False):
         inputs: Inputs = {"source": larger, "spread": (spread,)}
         draw_triangle(encoder, "shrink", destination(shared, smaller), shrink, inputs)
-    for smaller, larger in zip(views[::-1], views[-2::-1], strict=False):
-        inputs = {"source": smaller, "spread": (spread / 2,), "share": (share,)}
+    for step, (smaller, larger) in enumerate(zip(views[::-1], views[-2::-1], strict=False)):
+        kept = share if step < _MIXED_LEVELS else 1.0
+        inputs = {"source": smaller, "spread": (spread / 2,), "share": (kept,)}
         draw_triangle(encoder, "grow", destination(shared, larger), grow, inputs)
