@@ -21,6 +21,7 @@ _LEAVES = ["#6fae45", "#8cbf48", "#5a9e48", "#a9c44c", "#e9b53e", "#e58a35"]
 _SHRUBS = ["#4f9444", "#6fae45", "#3f8a4c", "#5a9e48", "#8cbf48", "#b4c24a", "#d9a83e"]
 _WALLS = ["#fbf3e2", "#fbf3e2", "#f6d27a", "#f2a58a", "#a9d0dc", "#f7e3b8", "#e8826a"]
 _CLOTHES = ["#e8503a", "#f4c542", "#3a86c8", "#f6efe0", "#3f9f84", "#a060b0"]
+_SHADOWLESS = ("cloud", "head", "rock", "rotor", "sheep", "turbine", "boat")  # Not worth a draw.
 _GLOW = {"window": 2.0, "lamp": 7.0}
 _UP = np.array([0.0, 1.0, 0.0])
 
@@ -47,6 +48,8 @@ def _load_groups() -> tuple[dict[str, mm.Model], dict[str, mm.Model]]:
         }
         for name, group in model.groups.items():
             by_day[name] = mm.Model(group.parts, name)
+            if name in _SHADOWLESS:
+                by_day[name] = by_day[name].with_material(cast_shadow=False)
             if lit.keys() & group.materials:
                 parts = [replace(p, material=lit.get(p.material, p.material)) for p in group.parts]
                 by_night[name] = mm.Model(parts, name)
@@ -194,18 +197,20 @@ class Scenery:
                 color=self._tints(palette, len(points)),
                 lod=[(self._models[f"distant_{name}"], 14), (None, 2)],
             )
+        # For one island, choosing levels would cost more than drawing these.
+        vanishing = [(None, 3)] if len(self._origins) > 1 else []
         rocks = ground.scatter(rng, (height < 2) * (ground.woods + 0.1), 170)[0]
         sizes = rng.uniform(1, 1.9, (len(rocks), 1)) ** 2
         tints = self._tints(["#a3948a", "#b5a89a", "#8e8482"], len(rocks))
-        self._add("rock", rocks, self._turns(len(rocks)), scale=sizes, color=tints, lod=[(None, 2)])
+        self._add("rock", rocks, self._turns(len(rocks)), scale=sizes, color=tints, lod=vanishing)
         verges = (np.abs(ground.inland + 24) < 11) * (height > 2.5) * (0.25 + ground.woods)
         bushes = ground.scatter(rng, verges, 420)[0]
         sizes, tints = rng.uniform(0.6, 1.6, (len(bushes), 1)), self._tints(_SHRUBS, len(bushes))
         bush = mm.Model(self._models["rock"].parts, "bush")
-        self._add(bush, bushes, self._turns(420), scale=sizes, color=tints, lod=[(None, 4)])
+        self._add(bush, bushes, self._turns(420), scale=sizes, color=tints, lod=vanishing)
         meadow = (ground.woods < 0.1) * (ground.flatness > 0.93) * (height > 4)
         sheep = ground.scatter(rng, meadow * (np.abs(ground.inland) > 15) + 1e-9, 110)[0]
-        self._add("sheep", sheep, self._turns(len(sheep)), lod=[(None, 2)])
+        self._add("sheep", sheep, self._turns(len(sheep)), lod=vanishing)
 
     def _moving_things(self) -> Callable[[float], None]:
         ground = self._terrain
@@ -251,5 +256,6 @@ class Scenery:
         )
         reach = 0
         clouds = round_about(30, 450, 1700) + rng.uniform(150, 300, (30, 1)) * _UP
-        cloud = self._models["cloud"].with_material(cast_shadow=False)
-        self._clouds = self._add(cloud, clouds, self._turns(30), scale=rng.uniform(22, 52, (30, 1)))
+        self._clouds = self._add(
+            "cloud", clouds, self._turns(30), scale=rng.uniform(22, 52, (30, 1))
+        )
