@@ -5,6 +5,7 @@ import { SiteFiles } from "./boot-files.js";
 const EMPTY_ZIP = "data:application/zip;base64,UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
 const JAVASCRIPT = { type: "text/javascript" };
 const POLL_MS = 250;
+const REPORT_MS = 300;
 const never = () => new Promise(() => {});
 
 /**
@@ -71,6 +72,7 @@ class Downloads {
   #onProgress;
   #loaded = 0;
   #total = 0;
+  #nextReportMs = 0;
 
   constructor(base, onProgress) {
     this.#base = base;
@@ -85,7 +87,7 @@ class Downloads {
 
   /** The last report: downloads after start-up are silent. */
   finish(message) {
-    this.#report(0, message);
+    this.#onProgress({ message, loaded: this.#total, total: this.#total, fraction: 1 });
     this.#onProgress = () => {};
   }
 
@@ -164,8 +166,12 @@ class Downloads {
     return received;
   }
 
-  #report(received, message = "Downloading Python") {
+  /** Seldom, since each repaint takes processor time from the start-up itself. */
+  #report(received) {
     const [loaded, total] = [(this.#loaded += received), this.#total];
+    if (performance.now() < this.#nextReportMs) return;
+    this.#nextReportMs = performance.now() + REPORT_MS;
+    const message = "Downloading Python";
     this.#onProgress({ message, loaded, total, fraction: Math.min(loaded / total, 1) });
   }
 
