@@ -8,7 +8,6 @@ load's peak memory. trimesh runs with process=False, its fastest way, and works 
 
 import argparse
 import math
-import statistics
 import tempfile
 from pathlib import Path
 
@@ -57,14 +56,21 @@ def write_terrain(path, triangles, with_uvs_and_normals):
 
 
 def measure(browser, url, name, reader):
-    """Seconds in all, seconds of the longest step, and MiB of heap growth."""
+    """Seconds in all, of the longest step and of main-thread CPU; and MiB of heap growth."""
     imports, load = READERS[reader]
     with browser.open(url, path="bare.html") as page:
         page.ready().python(PREPARE.format(imports=imports), name=name)
-        heap = "pyodide._module.HEAPU8.length / 2 ** 20"
-        before_mib = page.page.evaluate(heap)
+        devtools = page.page.context.new_cdp_session(page.page)
+        devtools.send("Performance.enable")
+
+        def used():
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            cpu_s = next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+            return np.array([cpu_s, page.page.evaluate("pyodide._module.HEAPU8.length") / 2**20])
+
+        before = used()
         times = page.python(f"times = [time.perf_counter()]\n{load}\n[*times, time.perf_counter()]")
-        return times[-1] - times[0], np.diff(times).max(), page.page.evaluate(heap) - before_mib
+        return times[-1] - times[0], np.diff(times).max(), *(used() - before)
 
 
 def main():
@@ -72,24 +78,23 @@ def main():
     parser.add_argument("--triangles", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    print("| Triangles | Faces | File MB | Reader | Seconds | Longest step, s | Heap growth, MiB |")
-    print("|-|-|-|-|-|-|-|")
+    print("| Triangles | Faces | File MB | Reader | Wall s | Longest step s | CPU s | Heap MiB |")
+    print("|-|-|-|-|-|-|-|-|")
     with tempfile.TemporaryDirectory() as folder, Browser() as browser:
         path = Path(folder, "terrain.obj")
         for faces in ("v", "v/vt/vn"):
             for triangles in options.triangles:
                 write_terrain(path, triangles, faces != "v")
                 with serving(Site(Subject.named(path), more_files={"bare.html": PAGE})) as url:
-                    for reader in READERS:
-                        runs = [
-                            measure(browser, url, path.name, reader) for _ in range(options.runs)
-                        ]
-                        total, step, heap = map(statistics.median, zip(*runs, strict=True))
-                        print(
-                            f"| {triangles:,} | `{faces}` | {path.stat().st_size / 1e6:.0f} "
-                            f"| {reader} | {total:.2f} | {step:.2f} | {heap:.0f} |",
-                            flush=True,
-                        )
+                    # The readers take turns, so that a busy spell slows both.
+                    runs = [
+                        [measure(browser, url, path.name, reader) for reader in READERS]
+                        for _ in range(options.runs)
+                    ]
+                case = f"| {triangles:,} | `{faces}` | {path.stat().st_size / 1e6:.0f}"
+                for reader, medians in zip(READERS, np.median(runs, axis=0), strict=True):
+                    cells = "{:.2f} | {:.2f} | {:.2f} | {:.0f}".format(*medians)
+                    print(f"{case} | {reader} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

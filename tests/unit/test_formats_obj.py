@@ -74,6 +74,11 @@ def test_concave_polygons_are_covered_exactly_from_any_corner_and_side(outline, 
             assert (model.parts[0].mesh.normals == (0, -step, 0)).all()
 
 
+def test_faces_whose_sizes_average_to_a_whole_number_stay_apart():
+    model = obj(SQUARE_POINTS + "v 0 .5 0\nv 9 9 9\nf 1 2 3\nf 1 2 3 4 5\n")
+    assert (model.area, len(model.parts[0].mesh.positions)) == (1.5, 5)
+
+
 def test_mixed_face_formats_keep_what_each_face_has():
     faces = "vt .25 1\nvn 2 0 0\nf 1/1/1 2/1/1 3/1/1\nf 1//1 3//1 4//1\nf 1/1 2/1 4/1\nf 2 3 4\n"
     (part,) = obj(SQUARE_POINTS + faces).parts

@@ -25,6 +25,11 @@ def weld(slots: Array, slot_count: int, *keys: Array) -> tuple[Array, Array]:
     """
     rows = np.arange(len(slots), dtype=np.int32)
     elected = np.empty(slot_count, np.int32)
+    if len(slots) >= slot_count and all(np.array_equal(key, slots) for key in keys):
+        elected.fill(-1)  # The slots alone tell the rows apart, as in most scans.
+        elected[slots] = rows
+        used = elected >= 0
+        return elected[used], slots if used.all() else (np.cumsum(used) - 1).take(slots)
     elected[slots] = rows
     twin = elected.take(slots)
     waiting = np.flatnonzero(_differ(keys, slice(None), twin))
@@ -53,13 +58,20 @@ def _differ(keys: tuple[Array, ...], rows: Array | slice, others: Array) -> Arra
 
 def triangle_crosses(positions: Array, triangles: Array) -> Array:
     """(3, T) normals whose lengths are twice the areas."""
-    first, second, third = np.ascontiguousarray(triangles.T)
-    edges = []
-    for axis in np.ascontiguousarray(positions.T, np.float64):
-        origin = axis.take(first)
-        edges.append((axis.take(second) - origin, axis.take(third) - origin))
-    (ax, bx), (ay, by), (az, bz) = edges
-    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    positions = np.ascontiguousarray(positions, np.float64)
+    crosses = np.empty((3, len(triangles)))
+    for rows in _blocks(len(triangles)):
+        first, second, third = positions.take(triangles[rows], axis=0).transpose(1, 2, 0)
+        (ax, ay, az), (bx, by, bz) = (
+            [end[axis] - first[axis] for axis in range(3)] for end in (second, third)
+        )
+        crosses[:, rows] = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+    return crosses
+
+
+def _blocks(count: int) -> list[slice]:
+    """Stretches whose temporary arrays fit the processor's cache."""
+    return [slice(start, start + 8192) for start in range(0, count, 8192)]
 
 
 def unit(vectors: Array) -> Array:
@@ -84,17 +96,20 @@ def creased_normals(positions: Array, triangles: Array) -> tuple[Array, Array]:
     """
     count = len(positions)
     columns = np.ascontiguousarray(triangles.T, np.intp)
-    crosses = triangle_crosses(positions, columns.T)
-    facing, has_area = unit(crosses), crosses.any(axis=0)
+    crosses = triangle_crosses(positions, triangles)
+    facing, has_area = unit(crosses), np.asarray(crosses.any(axis=0))
     means = unit(sum(summed(crosses, column, count) for column in columns))  # type: ignore[arg-type]
     sharp = np.zeros(count, bool)
-    for column in columns:
-        cosines = sum(mean.take(column) * axis for mean, axis in zip(means, facing, strict=True))
-        sharp[column[(cosines < _SMOOTH_COSINE) & has_area]] = True
+    mean_rows = np.ascontiguousarray(means.T)
+    for block in _blocks(len(triangles)):
+        around = mean_rows.take(triangles[block], axis=0).transpose(1, 2, 0)
+        for column, (x, y, z) in zip(columns[:, block], around, strict=True):
+            cosines = x * facing[0, block] + y * facing[1, block] + z * facing[2, block]
+            sharp[column[(cosines < _SMOOTH_COSINE) & has_area[block]]] = True
 
     vertices = triangles.ravel()
     index, tables = vertices.astype(np.int32), [means]
-    waiting = np.flatnonzero(sharp.take(vertices))
+    waiting = np.flatnonzero(sharp.take(vertices) if sharp.any() else ())
     waiting = waiting[has_area.take(waiting // 3)]
     seed_at = np.empty(count, np.intp)
     for round_number in range(_ROUNDS + 1):

@@ -99,6 +99,9 @@ def _rgba(colors: Array) -> Array | None:
 
 def _normals(obj: ObjFile, corners: Array, flat: bool) -> tuple[Array, Array]:
     """A table of unit normals, the file's and ours, and each triangle corner's row in it."""
+    if not len(obj.normals) and not flat and obj.smoothing.max() < 0:
+        table, index = creased_normals(obj.positions, corners[0].reshape(-1, 3))
+        return np.ascontiguousarray(table), index.ravel()
     tables = [unit(obj.normals.T).T]
     missing = ~np.append(obj.normals.any(axis=1), False).take(corners[2]).reshape(-1, 3)
     index = corners[2].reshape(-1, 3).copy()

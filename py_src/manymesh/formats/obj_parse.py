@@ -17,7 +17,7 @@ _BLANK, _V, _VT, _VN, _F, _OTHER = range(6)
 _NEWLINE, _SPACE, _HASH, _SLASH = b"\n #/"
 # Stands for the line break of a continued line, so that line numbers stay true.
 _JOINED = b"\v"
-_TO_SPACES = bytes.maketrans(b"\t\v\f\x1a", b"    ")
+_OTHER_BLANKS = b"\t\v\f\x1a"
 _SHAPES = {_V: ("x y z", 3), _VT: ("u v", 1), _VN: ("x y z", 3)}
 _NOT_DRAWN = {"p": "points", "l": "lines"} | dict.fromkeys(
     ("curv", "curv2", "surf"), "free-form curves and surfaces"
@@ -84,7 +84,8 @@ def _plain_lines(text: bytes) -> bytes:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not text.isascii():
         text = text.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
-    text = text.translate(_TO_SPACES)
+    if any(blank in text for blank in _OTHER_BLANKS):
+        text = text.translate(bytes.maketrans(_OTHER_BLANKS, b" " * len(_OTHER_BLANKS)))
     if b"\\" in text:
         text = re.sub(rb"\\ *\n", join, text)
     return text
@@ -159,7 +160,17 @@ class _Block:
 
 def _per_line(chars: Array, offsets: Array) -> tuple[Array, Array]:
     """The index of each line's first offset, and how many it has."""
-    stops = np.searchsorted(offsets, np.flatnonzero(chars == _NEWLINE))
+    ends = np.flatnonzero(chars == _NEWLINE)
+    # Nearly always the lines are alike, which is quicker to check than to search for.
+    each, extra = divmod(len(offsets), len(ends))
+    if (
+        each
+        and not extra
+        and (offsets[each - 1 :: each] < ends).all()
+        and (offsets[each::each] > ends[:-1]).all()
+    ):
+        return np.arange(0, len(offsets), each), np.full(len(ends), each)
+    stops = np.searchsorted(offsets, ends)
     counts = np.diff(stops, prepend=0)
     return stops - counts, counts
 
@@ -213,7 +224,10 @@ class _Parser:
             block.fail(rows[np.argmax(list(wrong))], "holds something other than numbers")
 
         width = len(names.split())
-        vectors = values.take(firsts[:, None] + np.arange(width), mode="clip")
+        if (counts == width).all():
+            vectors = values.reshape(-1, width)
+        else:
+            vectors = values.take(firsts[:, None] + np.arange(width), mode="clip")
         usable = np.abs(vectors) <= limits.COORDINATE
         if kind == _V and not usable.all():
             block.fail(rows[np.argmin(usable.all(axis=1))], "is not a finite position")
@@ -345,23 +359,28 @@ class _Parser:
 def _face_indices(text: bytes) -> tuple[Array, Array] | None:
     """(3, C) indices as written, with 0 for none, and each line's corner count."""
     chars = np.frombuffer(text, np.uint8)
-    is_slash = chars == _SLASH
-    words = _word_starts((chars > _SPACE) & ~is_slash)
+    is_slash = chars == _SLASH if b"/" in text else None
+    words = _word_starts(chars > _SPACE if is_slash is None else (chars > _SPACE) ^ is_slash)
     values = _numbers(text.replace(b"/", b" "), np.int64, len(words))
-    if values is None or (is_slash[1:] & (chars[:-1] <= _SPACE)).any():
+    if values is None:
         return None
     values = values.clip(-2 * 10**9, 2 * 10**9)
-    opens = ~is_slash.take(words - 1)
-    firsts = np.flatnonzero(opens)
-    corners = np.zeros((3, len(firsts)), np.int32)
+    if is_slash is None:
+        corners = np.zeros((3, len(words)), np.int32)
+        corners[0] = values
+        return corners, _per_line(chars, words)[1]
+
+    if (is_slash[1:] & (chars[:-1] <= _SPACE)).any():
+        return None
+    firsts = np.flatnonzero(~is_slash.take(words - 1))
+    fields = np.diff(firsts, append=len(words))
+    skips_uv = is_slash.take(words.take(firsts + 1, mode="clip") - 2) & (fields > 1)
+    if (fields + skips_uv).max() > 3:
+        return None
+    corners = np.empty((3, len(firsts)), np.int32)
     corners[0] = values.take(firsts)
-    if len(firsts) < len(words):
-        fields = np.diff(firsts, append=len(words))
-        skips_uv = is_slash.take(words.take(firsts + 1, mode="clip") - 2) & (fields > 1)
-        if (fields + skips_uv).max() > 3:
-            return None
-        corners[1] = values.take(firsts + 1, mode="clip") * ((fields > 1) & ~skips_uv)
-        corners[2] = values.take(firsts + fields - 1) * ((fields == 3) | skips_uv)
+    corners[1] = values.take(firsts + 1, mode="clip") * ((fields > 1) & ~skips_uv)
+    corners[2] = values.take(firsts + fields - 1) * ((fields == 3) | skips_uv)
     return corners, _per_line(chars, words.take(firsts))[1]
 
 
