@@ -12,7 +12,8 @@ export class Controls {
   #values = {};
   #controllers = new Map();
 
-  /** `onChange(name, value, finished)`; a drag gives many calls and then a finished one. */
+  /** `onChange(name, value, finished)`; a drag gives many calls and then a finished one, which
+   * has no value if that is already in effect. */
   constructor(title, onChange) {
     this.#title = title;
     this.#onChange = onChange;
@@ -69,14 +70,18 @@ export class Controls {
     });
     return controller.onFinishChange((changed) => {
       controller.dragging = false;
-      if (changed !== controller.applied) this.#onChange(name, changed, true);
+      this.#onChange(name, changed === controller.applied ? undefined : changed, true);
     });
   }
 }
 
 /** By value, not by label: two choices may share a label, and an object would reorder numbers. */
 function addChoice(gui, values, name, choices) {
-  const controller = gui.add(values, name, choices.map(([value]) => value));
+  const controller = gui.add(
+    values,
+    name,
+    choices.map(([value]) => value),
+  );
   controller._names = choices.map(([, label]) => label);
   controller._names.forEach((label, index) => (controller.$select[index].textContent = label));
   return controller.updateDisplay();

@@ -34,7 +34,8 @@ export function chart({ title, lines, length, limit, unit, colors }) {
   const height = 84;
   const all = [0, limit ?? 0, ...lines.flatMap(([, points]) => points)];
   const [low, high] = [Math.min(...all), Math.max(...all)];
-  const y = (value) => (height - 2 - ((value - low) / (high - low || 1)) * (height - 18)).toFixed(1);
+  const y = (value) =>
+    (height - 2 - ((value - low) / (high - low || 1)) * (height - 18)).toFixed(1);
   const color = (index) =>
     colors[index]
       ? `rgb(${colors[index].slice(0, 3).map((channel) => Math.round(255 * channel))})`
@@ -52,11 +53,18 @@ export function chart({ title, lines, length, limit, unit, colors }) {
   if (limit != null) {
     drawn.push(
       shape("line", { class: "mm-limit", x2: WIDTH, y1: y(limit), y2: y(limit) }),
-      shape("text", { x: WIDTH, y: y(limit) - 4, "text-anchor": "end" }, `limit ${amount(limit, unit)}`),
+      shape(
+        "text",
+        { x: WIDTH, y: y(limit) - 4, "text-anchor": "end" },
+        `limit ${amount(limit, unit)}`,
+      ),
     );
   }
   if (high !== limit) drawn.push(shape("text", { y: 11 }, amount(high, unit)));
-  const latest = lines.map(([name, points], i) => [color(i), `${name} ${amount(points.at(-1), unit)}`]);
+  const latest = lines.map(([name, points], i) => [
+    color(i),
+    `${name} ${amount(points.at(-1), unit)}`,
+  ]);
   return [picture(title, height, drawn), legend(latest)];
 }
 
@@ -110,7 +118,9 @@ export function frameGraph({ passes, resources }) {
 }
 
 function describePass({ name, culled, reads, writes, creates, requires }) {
-  const uses = Object.entries({ creates, reads, writes, requires }).filter(([, list]) => list.length);
+  const uses = Object.entries({ creates, reads, writes, requires }).filter(
+    ([, list]) => list.length,
+  );
   const text = uses.map(([verb, list]) => `${verb} ${list.join(", ")}`).join("; ");
   return `${name}${culled ? " (culled)" : ""}: ${text}.`;
 }

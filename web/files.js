@@ -21,7 +21,10 @@ export function openFiles(player, listing) {
   return player.attempt(async () => {
     player.stage.progress("Reading");
     const files = await listing;
-    const { folder, opened, places } = plan(player, files.map(([name, file]) => [name, file.size]));
+    const { folder, opened, places } = plan(
+      player,
+      files.map(([name, file]) => [name, file.size]),
+    );
     for (const [index, [name, file]] of files.entries()) {
       if (!places[index]) continue;
       player.stage.progress(`Reading ${name}`, files.length > 1 ? index / files.length : undefined);
@@ -55,7 +58,10 @@ export function acceptDrops(player, signal) {
       const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
       return entry?.isDirectory ? walk(entry, entry.name) : [[file.name, file]];
     });
-    openFiles(player, Promise.all(listings).then((each) => each.flat()));
+    openFiles(
+      player,
+      Promise.all(listings).then((each) => each.flat()),
+    );
   });
 }
 
@@ -124,7 +130,10 @@ async function download(player, url, name) {
     const transform = (chunk, output) => {
       received += chunk.length;
       if (received > total) plan(player, [[name, received]]);
-      player.stage.progress(`Downloading ${name}`, received <= total ? received / total : undefined);
+      player.stage.progress(
+        `Downloading ${name}`,
+        received <= total ? received / total : undefined,
+      );
       output.enqueue(chunk);
     };
     const counted = response.body.pipeThrough(new TransformStream({ transform }));

@@ -6,6 +6,7 @@ import { Stage } from "./stage.js";
 
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
+const ADDRESS_DELAY_MS = 200;
 const [WAITING_FOR_IMAGES, STOPPED] = [1, 2];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
@@ -17,6 +18,8 @@ export const nextTask = () => new Promise((done) => setTimeout(done));
 export class Player {
   paused = true;
   query = "";
+  dragging = false; // A control is half way through a change.
+  #addressTimer = 0;
   #options;
   #python = new Map(); // Bound methods by path: each look-up would make another proxy.
   #shell = null;
@@ -216,11 +219,17 @@ export class Player {
   };
 
   #draw(dt) {
-    if (!this.#ui) return this.#frame(dt);
-    const startMs = performance.now();
-    const status = this.#frame(dt);
-    this.#ui.drew(startMs, performance.now());
-    return status;
+    try {
+      if (!this.#ui) return this.#frame(dt);
+      const startMs = performance.now();
+      const status = this.#frame(dt);
+      this.#ui.drew(startMs, performance.now());
+      return status;
+    } catch (error) {
+      // Python reports its own exceptions, so this is the interpreter itself.
+      this.#fail("Python has crashed", `${error.message}. Reload the page.`);
+      return STOPPED;
+    }
   }
 
   async #settle(status) {
@@ -259,12 +268,18 @@ export class Player {
     if (query === this.query) return;
     this.query = query;
     if (!this.#options.ownsPage) return;
-    try {
+    const write = () => {
       const url = location.pathname + (query && `?${query}`) + location.hash;
-      history[newEntry ? "pushState" : "replaceState"](null, "", url);
-    } catch (error) {
-      console.warn(error); // Safari limits how often, and a sandboxed frame may not at all.
-    }
+      try {
+        history[newEntry ? "pushState" : "replaceState"](null, "", url);
+      } catch (error) {
+        console.warn(error); // A sandboxed frame has no history.
+      }
+    };
+    clearTimeout(this.#addressTimer);
+    // Browsers ignore a page that changes its address many times a second.
+    if (this.dragging && !newEntry) this.#addressTimer = setTimeout(write, ADDRESS_DELAY_MS);
+    else write();
   }
 
   #fail(title, message) {

@@ -9,7 +9,11 @@ const BODY_BY_KIND = {
 
   table: ({ title, columns = [], rows, marked = [], ...section }) => {
     const highlighted = new Set(marked);
-    const head = el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)));
+    const head = el(
+      "tr",
+      {},
+      columns.map((name) => el("th", { scope: "col" }, name)),
+    );
     const body = rows.map((cells, index) =>
       el("tr", { class: highlighted.has(index) && "mm-marked" }, cells.map(cell)),
     );
@@ -23,7 +27,14 @@ const BODY_BY_KIND = {
   problems: ({ rows, ...section }) => {
     if (rows.length === 0) return el("p", { class: "mm-dim" }, "None found.");
     const items = rows.map(([severity, file, message]) =>
-      el("li", { class: `mm-is-${severity}` }, el("b", {}, severity), " ", file, el("p", {}, message)),
+      el(
+        "li",
+        { class: `mm-is-${severity}` },
+        el("b", {}, severity),
+        " ",
+        file,
+        el("p", {}, message),
+      ),
     );
     return [el("ul", { class: "mm-problems mm-scroll" }, items), more(section.more)];
   },
@@ -34,7 +45,9 @@ const BODY_BY_KIND = {
 
 function cell(text) {
   const kind = text.includes("\n") ? "mm-block" : text.length > 32 && "mm-long";
-  return el("td", { class: kind }, text);
+  // Long identifiers may break after an underscore, or they would push the last column out of sight.
+  const words = text.split(/(?<=_)/).flatMap((word, index) => (index ? [el("wbr"), word] : word));
+  return el("td", { class: kind }, words);
 }
 
 export class Sections {

@@ -31,7 +31,11 @@ function loadStyle() {
 export class Stage {
   #label = el("p", {}, "Downloading Python");
   #fill = el("div");
-  #track = el("div", { class: "mm-track", role: "progressbar", "aria-label": "Loading" }, this.#fill);
+  #track = el(
+    "div",
+    { class: "mm-track", role: "progressbar", "aria-label": "Loading" },
+    this.#fill,
+  );
   #progress = el("div", { class: "mm-progress" }, this.#label, this.#track);
   #error = el("div", { class: "mm-error", role: "alert", hidden: true });
   #notice = el("div", { class: "mm-notice", role: "status", hidden: true });

@@ -43,7 +43,11 @@ export class Ui {
   #picker = el("select", { "aria-label": "Scene" });
   #name = el("span", { class: "mm-name" });
   #pause = tool("pause", "Pause", () => this.#setPaused(!this.#player.paused));
-  #tint = el("select", {}, Object.entries(TINTS).map(([value, text]) => new Option(text, value)));
+  #tint = el(
+    "select",
+    {},
+    Object.entries(TINTS).map(([value, text]) => new Option(text, value)),
+  );
   #tintRow = el("label", { class: "mm-tint" }, "Tint the scene by", this.#tint);
   #tabs = Object.entries(TABS).map(([tab, text]) =>
     el("button", { type: "button", "data-tab": tab, onclick: () => this.#toggle(tab) }, text),
@@ -193,9 +197,11 @@ export class Ui {
   }
 
   #change(name, value, finished) {
+    this.#player.dragging = !finished;
     // Running the script is too slow for every step of a drag.
     const duringDrag = name !== "budget" && this.#player.call("session.reruns", name) === false;
-    if (finished || duringDrag) this.#player.set(name, value).catch(() => {});
+    if (value !== undefined && (finished || duringDrag))
+      this.#player.set(name, value).catch(() => {});
   }
 
   #toggle(tab) {

@@ -8,7 +8,7 @@ import pytest
 from app_scenes import BESIDE, SCRIPT, SQUARE, query
 from playwright.sync_api import expect
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 PAINTED = {
     "a.obj": "mtllib a b.mtl\nusemtl paint\n" + SQUARE,

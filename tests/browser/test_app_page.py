@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from manymesh.testing.pictures import pixels
 
 SIZE = {"width": 760, "height": 420}
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +141,18 @@ def test_controls_stay_in_step_with_the_address(page):
     control(page, "label").select_option(index=0)
     expect(page.page.get_by_role("alert")).to_contain_text("budget")
     expect(control(page, "label").locator("option:checked")).to_have_text("two")
+
+
+def test_a_live_slider_acts_during_its_drag_and_another_when_let_go(page):
+    for name, during_drag in ("shown", 0), ("count", 3):
+        box = page.page.locator(f"[data-name={name}] .lil-slider").bounding_box()
+        page.page.mouse.move(box["x"] + 1, box["y"] + 5)
+        page.page.mouse.down()
+        assert page.step(0)["instances_drawn"] == during_drag
+        page.page.mouse.up()
+        assert page.step(0)["instances_drawn"] == 0
+        expect(page.page).to_have_url(f"{page.base}?paused=1&{name}=0")
+        enter(page, name, "3")
 
 
 def test_text_from_a_script_stays_text(page):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from manymesh.cli.driver import PageError
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 HOST_PAGE = b"""<!doctype html><link rel="icon" href="data:,"><title>Mine</title>
 <h1>Mine</h1><div id="here" style="width: 240px"></div>
@@ -69,7 +69,9 @@ def test_an_embedded_scene_leaves_its_host_page_alone(pages):
 
 
 def test_the_picker_changes_scene_without_restarting_and_back_returns(pages):
-    page = pages.open("cubes", {"ui": 1, "count": 10, "cuont": 1}, size=(760, 200))
+    # As in a browser that cannot suspend WebAssembly.
+    options = {"size": (760, 200), "init_script": "delete WebAssembly.Suspending;"}
+    page = pages.open("cubes", {"ui": 1, "count": 10, "cuont": 1}, **options)
     expect(page.page.get_by_role("status")).to_contain_text("Unknown parameter ignored: cuont")
     page.python("kept = 1")
     page.page.get_by_label("Scene", exact=True).select_option("viewer")

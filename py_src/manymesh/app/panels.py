@@ -11,7 +11,7 @@ from manymesh.app.showing import Showing
 from manymesh.gallery import SCENES
 from manymesh.scene.params import Parameter
 
-_MAX_LINEAR_SLIDER = 20_000  # Beyond it, the small values would all share one pixel.
+_MAX_LINEAR_SLIDER = 5_000  # Beyond it, the small values would all share one pixel.
 
 
 class Panels:
