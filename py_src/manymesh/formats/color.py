@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from manymesh.formats.masked import refuse_masked
+
 Rgba = tuple[float, float, float, float]
 
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
@@ -52,11 +54,15 @@ def _css_color(text: str) -> Rgba:
 
 def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
     """CSS strings, or RGB or RGBA floats from 0 to 1, as an array shaped (..., 4)."""
+    refuse_masked(name, value)
     try:
         array = np.asarray(value)
+        if array.dtype.kind in "OT":  # As from a data frame: numbers, tuples or strings.
+            value = array.tolist()
+            array = np.asarray(value)
     except ValueError:  # A list that mixes strings, RGB and RGBA.
         array = np.array([parse_color(each, name) for each in value])
-    if array.dtype.kind in "UO":
+    if array.dtype.kind in "USO":
         names, name_of_row = np.unique(array.astype(str), return_inverse=True)
         table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
         array = table[name_of_row.reshape(array.shape)]

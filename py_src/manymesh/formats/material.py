@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,11 @@ class Texture:
     pixels: NDArray[np.uint8] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.data, bytes | bytearray | memoryview | None):
+            raise ValueError(
+                f"data must be an image file's bytes; got a {type(self.data).__name__}. "
+                "Use mm.load_texture(path) for a file, or pixels= for an array"
+            )
         if self.pixels is None:
             return
         given = np.asarray(self.pixels)
@@ -73,7 +79,7 @@ class Material:
     bounds_margin: float = 0.0  # How far the vertex hook moves a vertex, in mesh units.
     # Name -> 1 to 4 floats. The values are read every frame, so they may be changed in place.
     uniforms: dict[str, Any] = field(default_factory=dict)
-    # Name -> function of an instance's id. One draw per object is the only way to honour these.
+    # Name -> function of an instance's number. Only one draw per object can honour these.
     object_uniforms: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -82,6 +88,12 @@ class Material:
                 raise ValueError(f"{name} is {getattr(self, name)!r}; choose from {choices}")
         for name in ("color", "emissive"):
             object.__setattr__(self, name, parse_color(getattr(self, name), name))
+        for name in ("alpha_cutoff", "emissive_strength", "bounds_margin"):
+            value = getattr(self, name)
+            if not (isinstance(value, Real) and np.isfinite(float(value))):
+                raise ValueError(f"{name} must be a finite number; got {value!r}")
+        if self.bounds_margin < 0:
+            raise ValueError(f"bounds_margin cannot be negative; got {self.bounds_margin}")
         if isinstance(self.texture, list):
             object.__setattr__(self, "texture", tuple(self.texture))
         if not all(isinstance(layer, Texture) for layer in self.layers):

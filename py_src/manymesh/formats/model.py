@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from manymesh.formats.color import parse_colors
+from manymesh.formats.masked import refuse_masked
 from manymesh.formats.material import Material
 from manymesh.formats.problems import Problem
 
 
 def _vertex_array(name: str, value: ArrayLike, width: int, count: int | None) -> NDArray[Any]:
+    refuse_masked(name, value)
     array = np.array(value, np.float32, order="C")
     if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
         raise ValueError(f"{name} must be shaped ({count or 'V'}, {width}); got {array.shape}")
@@ -20,6 +24,11 @@ def _vertex_array(name: str, value: ArrayLike, width: int, count: int | None) ->
         raise ValueError(f"{name} row {np.argmin(np.isfinite(array).all(axis=1))} is not finite")
     array.flags.writeable = False
     return array
+
+
+def _check_type(name: str, value: Any, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be an mm.{kind.__name__}; got {value!r}")
 
 
 def _face_crosses(positions: NDArray[Any], indices: NDArray[Any]) -> NDArray[Any]:
@@ -66,6 +75,8 @@ class Mesh:
         self.normals = _vertex_array("normals", normals, 3, count)
         self.uvs = None if uvs is None else _vertex_array("uvs", uvs, 2, count)
         self.colors = None if colors is None else _vertex_array("colors", colors, 4, count)
+        if self.colors is not None and np.asarray(colors).dtype.kind in "iu":
+            parse_colors(self.colors, "colors")  # Bytes would all show as white.
 
     @cached_property
     def bounds(self) -> NDArray[np.float64]:
@@ -96,6 +107,8 @@ class Part:
     placements: NDArray[np.float64] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        _check_type("mesh", self.mesh, Mesh)
+        _check_type("material", self.material, Material)
         if self.placements is not None:
             matrices = np.array(self.placements, np.float64)
             if matrices.shape[1:] != (4, 4) or not matrices.size or not np.isfinite(matrices).all():
@@ -146,9 +159,12 @@ class Model:
         self, parts: Iterable[Part], name: str = "model", problems: Iterable[Problem] = ()
     ) -> None:
         self.parts = tuple(parts)
+        for part in self.parts:
+            _check_type("each of a model's parts", part, Part)
         self.name = name
         self.problems = tuple(problems)
-        self._variants: dict[Any, Model] = {}
+        # Weak, so that a script which makes a material in each frame does not pile them up.
+        self._variants: WeakValueDictionary[Any, Model] | None = None
 
     @cached_property
     def groups(self) -> dict[str, "Model"]:
@@ -177,6 +193,8 @@ class Model:
 
     def with_material(self, material: Material | None = None, **changes: Any) -> "Model":
         """The same meshes under one given material, or with some fields of each one changed."""
+        if material is not None:
+            _check_type("material", material, Material)
         changed = {old: material or old for old in self.materials}
         if changes:
             changed = {old: new.replace(**changes) for old, new in changed.items()}
@@ -187,11 +205,17 @@ class Model:
         """`with_material`, remembered, so that queueing it every frame prepares it once."""
         if material is None and not unlit:
             return self
-        key = (material, unlit)
-        if key not in self._variants:
+        if self._variants is None:
+            self._variants = WeakValueDictionary()
+        if material is not None:
+            _check_type("material", material, Material)
+        if (model := self._variants.get((material, unlit))) is None:
             changes = {"light_mode": "unlit"} if unlit else {}
-            self._variants[key] = self.with_material(material, **changes)
-        return self._variants[key]
+            model = self._variants[material, unlit] = self.with_material(material, **changes)
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_variants": None}
 
     def _derived(self, parts: list[Part], problems: Iterable[Problem] = ()) -> "Model":
         return Model(parts, self.name, problems)

@@ -11,7 +11,7 @@ from manymesh.render import tags
 from manymesh.render.batch import BatchKey
 from manymesh.render.context import FrameContext
 from manymesh.render.payload import OPAQUE_WORD, Payload, general_layout, stretch, transformed
-from manymesh.render.registry import PreparedModel, PreparedPart, pivot_of
+from manymesh.render.registry import ModelHandle, PreparedModel, PreparedPart, pivot_of
 from manymesh.render.resident import Resident
 from manymesh.render.retained import Plan
 from manymesh.render.slots import as_indices
@@ -194,8 +194,9 @@ def _frame_reports(reporter: _Reporter) -> Explanation:
         else:
             reason = _why_undrawn(resident, np.arange(resident.slots.used))
             reports += _undrawn(resident.instances.name, resident.models[0], reason)
+    planned = {planner.resident.instances for planner in frame.planners}
     for instances in frame.scene.sets:
-        for group in () if instances.shown else instances.model.groups:
+        for group in () if instances.shown or instances in planned else instances.model.groups:
             reports.append(PartReport(instances.name, group, DrawPath.SKIPPED, Reason.HIDDEN))
     for call in frame.queued.calls if frame.queued else ():
         reports += _call_reports(reporter, *call)
@@ -214,6 +215,8 @@ def parts(frame: FrameContext | None, skipped: list[Skipped]) -> Explanation:
 def instance(frame: FrameContext | None, what: Hit | InstanceSet, id: int | None) -> InstanceReport:
     if frame is None:
         raise ValueError("there is nothing to explain until a frame has been rendered")
+    if not isinstance(what, Hit) and (id is None or not isinstance(what, InstanceSet)):
+        raise ValueError(f"explain takes nothing, a hit, or a set and an id; got {what!r}, {id!r}")
     reporter = _Reporter(frame)
     _frame_reports(reporter)  # So that batches have the same numbers as in the whole frame's.
     if isinstance(what, InstanceSet):
@@ -228,6 +231,11 @@ def instance(frame: FrameContext | None, what: Hit | InstanceSet, id: int | None
 
 def _retained_instance(reporter: _Reporter, instances: InstanceSet, id: Any) -> InstanceReport:
     frame, name = reporter.frame, instances.name
+    if instances not in frame.scene.sets:
+        raise ValueError(f"{instances!r} is not in the scene that was last rendered")
+    if np.size(id) != 1:
+        raise ValueError(f"explain takes one id; got {np.size(id)}")
+    id = np.ravel(id).item()  # `append` gives even one id as an array.
     cells = instances._store.cells_of([id])
     planned = zip(frame.planners, frame.main_plans, strict=False)
     resident, plan = next(
@@ -236,8 +244,12 @@ def _retained_instance(reporter: _Reporter, instances: InstanceSet, id: Any) -> 
     )
     if resident is None or plan is None:
         reason = Reason.PENDING if instances.shown else Reason.HIDDEN
-        report = PartReport(name, "", DrawPath.SKIPPED, reason)
-        return InstanceReport(name, id, False, instances.shown, Explanation([report]))
+        detail = ""
+        for model, _ in instances._levels:
+            if isinstance(model, ModelHandle) and model.reason is not None:
+                reason, detail = Reason.STALE_HANDLE, model.reason
+        report = PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail)
+        return InstanceReport(name, id, False, reason is Reason.PENDING, Explanation([report]))
     slot = as_indices(resident.slots.slots_of(cells))
     flags = int(resident.tags.flags[slot[0]])
     level = (flags & tags.LEVEL) >> tags.LEVEL_SHIFT

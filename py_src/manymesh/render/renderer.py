@@ -184,7 +184,7 @@ class Renderer:
     def _current(self) -> _Resources:
         if self._resources and self._resources.device.epoch != self._gl.epoch:
             self._resources.device.dispose()
-            self._resources = None
+            self._resources = self._last = None
             for planner in self._planners.values():  # Their snapshots survive, and are resent.
                 planner.resident.gpu, planner.resident.models = None, []
                 planner.forget()

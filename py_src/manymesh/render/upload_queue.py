@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manymesh.formats.masked import refuse_masked
 from manymesh.render.upload import Pending, plan_ranges
 from manymesh.scene.fields import check_count, check_finite
 from manymesh.scene.instances import check_priority
@@ -59,6 +60,7 @@ class UploadQueue:
         """Stages a copy of one record, or of one per index. A bad call changes nothing."""
         rows, priority = np.atleast_1d(self._rows(index)), check_priority(priority)
         shape = self._committed.shape[1:]
+        refuse_masked("the record", matrix)
         given = np.asarray(matrix)
         if not len(rows) and not given.size:
             return

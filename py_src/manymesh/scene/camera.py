@@ -23,6 +23,13 @@ def _point(name: str, value: Any) -> Vector:
     raise ValueError(f"{name} must be three finite numbers; got {value!r}")
 
 
+def _ascending(low: Any, value: Any, high: Any) -> bool:
+    try:
+        return bool(low < value < high)
+    except TypeError:
+        return False
+
+
 def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
@@ -30,16 +37,23 @@ def _cross(a: Vector, b: Vector) -> Vector:
 class Camera:
     """Until it is `placed`, the first frame with something in it frames the scene."""
 
+    # Without a __dict__, `camera.position = ...` raises instead of being stored and ignored.
+    __slots__ = ("_eye", "_target", "_up", "far", "fov_degrees", "near", "placed")
+
     def __init__(self, up: str = "y") -> None:
         if up not in ("y", "z"):
             raise ValueError(f"up must be 'y' or 'z'; got {up!r}")
-        self.up = up
+        self._up = up
         self.fov_degrees = 50.0  # Vertical.
         self.near: float | None = None  # By default, 1/200 of the way to the target.
         self.far: float | None = None  # By default, infinitely far.
         self.placed = False
         self._target: Vector = (0.0, 0.0, 0.0)
         self._eye = self._world_from_y_up((2.4, 2.4, 4.8))
+
+    @property
+    def up(self) -> str:
+        return self._up
 
     @property
     def eye(self) -> Array:
@@ -79,6 +93,8 @@ class Camera:
 
     def orbit(self, yaw_rad: float, pitch_rad: float) -> None:
         """Swings the eye about the target: anticlockwise seen from above, and upwards."""
+        if not math.isfinite(yaw_rad + pitch_rad):
+            raise ValueError(f"orbit takes finite angles; got {yaw_rad} and {pitch_rad}")
         x, y, z = self.eye - self.target
         if self.up == "z":
             y, z = z, -y
@@ -93,7 +109,7 @@ class Camera:
 
     def pan(self, right: float, up: float) -> None:
         """Slides eye and target together, in view heights at the target."""
-        height = 2 * self.distance * math.tan(math.radians(self.fov_degrees) / 2)
+        height = 2 * self.distance * self._slope()
         right_axis, up_axis, _ = np.array(self.axes())
         self.follow(self.target + (right_axis * right + up_axis * up) * height)
 
@@ -108,11 +124,17 @@ class Camera:
 
     def frame(self, bounds: Any, aspect: float = 1.0) -> None:
         """Keeps the direction of view, and moves so that the box [min, max] just fits."""
-        low, high = np.asarray(bounds, np.float64)
+        box = np.asarray(bounds, np.float64)
+        if box.shape != (2, 3) or not np.isfinite(box).all() or not aspect > 0:
+            raise ValueError(
+                f"frame takes finite [min, max] corners and a positive aspect; got {bounds!r} "
+                f"and {aspect!r}"
+            )
+        low, high = box
         axes = np.array(self.axes())
         signs = np.indices((2, 2, 2)).reshape(3, -1) - 0.5
         across, upward, back = axes @ (signs * (high - low)[:, None])
-        slope = math.tan(math.radians(self.fov_degrees) / 2) * 0.9
+        slope = self._slope() * 0.9
         distance = (back + np.maximum(abs(across) / aspect, abs(upward)) / slope).max()
         centre = (low + high) / 2
         self.look_at(centre, centre + axes[2] * (distance or 1.0))
@@ -134,20 +156,25 @@ class Camera:
         """The near and far distances in use."""
         near = self.distance * _NEAR_PER_DISTANCE if self.near is None else self.near
         far = math.inf if self.far is None else self.far
-        if not (0 < near < far and 0 < self.fov_degrees < 180):
+        if not (_ascending(0, near, far) and _ascending(0, self.fov_degrees, 180)):
             raise ValueError(
                 "the camera needs 0 < near < far and 0 < fov_degrees < 180; "
-                f"got near {near}, far {far}, fov_degrees {self.fov_degrees}"
+                f"got near {near!r}, far {far!r}, fov_degrees {self.fov_degrees!r}"
             )
         return near, far
 
     def state(self) -> tuple[Any, ...]:
         """Equal for cameras that see the same."""
-        return self._eye, self._target, self.fov_degrees, self.near, self.far, self.up
+        return self._eye, self._target, self.fov_degrees, self.near, self.far, self._up
+
+    def _slope(self) -> float:
+        if not _ascending(0, self.fov_degrees, 180):
+            raise ValueError(f"the camera needs 0 < fov_degrees < 180; got {self.fov_degrees!r}")
+        return math.tan(math.radians(self.fov_degrees) / 2)
 
     def _world_from_y_up(self, vector: Vector) -> Vector:
         x, y, z = vector
-        return vector if self.up == "y" else (x, -z, y)
+        return vector if self._up == "y" else (x, -z, y)
 
 
 def _frozen(vector: Vector) -> Array:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.formats.color import parse_colors
+from manymesh.formats.masked import refuse_masked
 from manymesh.scene.transform import Array
 
 Columns = dict[str, Array]
@@ -42,6 +43,7 @@ def check_count(count: int) -> None:
 
 def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> Array:
     """`value` as (N, *shape) or (1, *shape), without a copy where none is needed."""
+    refuse_masked(name, value)
     try:
         array = np.asarray(value)
     except ValueError:
@@ -50,9 +52,11 @@ def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> A
         try:
             if array.dtype.kind != "O":
                 raise TypeError
-            array = array.astype(np.float64)
+            array = np.array(array.tolist(), np.float64)  # Its items may be whole rows.
         except (TypeError, ValueError):
             raise ValueError(f"{name} must be numbers; got {array.dtype}") from None
+    elif array.dtype.char == "e":  # float16 cannot hold the limits that it is checked against.
+        array = array.astype(np.float32)
     given = array.shape
     if given == (0,):
         array = array.reshape(0, *shape)
@@ -126,6 +130,13 @@ def _layer(value: Any) -> Array:
     return rows.astype(np.uint16)
 
 
+def _visible(value: Any) -> Array:
+    rows = _rows("visible", value, ())
+    if rows.dtype.kind == "f":
+        _refuse("visible", rows, ~np.isnan(rows), "it must be true or false")
+    return rows.astype(bool, copy=False)
+
+
 _READERS: dict[str, Callable[[Any], Array]] = {
     "position": _position,
     "rotation": _rotation,
@@ -133,7 +144,7 @@ _READERS: dict[str, Callable[[Any], Array]] = {
     "color": _color,
     "light": _light,
     "layer": _layer,
-    "visible": lambda value: _rows("visible", value, (), bool),
+    "visible": _visible,
 }
 
 
@@ -158,7 +169,7 @@ def _attribute(name: str, value: Any, width: int | None) -> Array:
     if not 1 <= width <= 4:
         raise ValueError(f"attribute {name!r} must have 1 to 4 values per instance; got {width}")
     if width == 1 and np.ndim(value) == 1:
-        value = np.reshape(value, (-1, 1))
+        value = np.asanyarray(value).reshape(-1, 1)
     return check_finite(name, _rows(name, value, (width,), np.float32))
 
 
@@ -176,7 +187,12 @@ def read_fields(fields: Mapping[str, Any], widths: Mapping[str, int] | None = No
             raise ValueError("give either matrix, or position, rotation and scale; not both")
         matrix = _matrix(fields["matrix"])
         columns["position"], columns["linear"] = matrix[:, :3, 3], matrix[:, :3, :3]
-    attributes = fields.get("attributes") or {}
+    attributes: Any = fields.get("attributes")
+    if attributes is None:
+        return columns
+    if not hasattr(attributes, "items"):
+        raise ValueError(f"attributes must map names to values; got a {type(attributes).__name__}")
+    attributes = dict(attributes.items())
     if len(attributes) > MAX_ATTRIBUTES:
         raise ValueError(f"{len(attributes)} attributes is past the limit of {MAX_ATTRIBUTES}")
     for name, value in attributes.items():

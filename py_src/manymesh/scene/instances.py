@@ -1,8 +1,7 @@
 """A retained set of instances: the copies of one model that stay from frame to frame."""
 
 import operator
-from collections.abc import Hashable, Iterable, Sequence
-from types import MappingProxyType
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from manymesh.formats.color import parse_colors
 from manymesh.formats.model import Model
 from manymesh.scene.fields import ATTRIBUTE, Columns, attribute_widths, count_rows, read_fields
 from manymesh.scene.store import FIRST_ID, Cells, Store
-from manymesh.scene.tracked import TrackedArray
+from manymesh.scene.tracked import TrackedArray, assign
 from manymesh.scene.transform import Array, affine, decompose, world_bounds
 
 MAX_LOD_LEVELS = 6
@@ -36,6 +35,30 @@ class _Field:
         if value is None:
             raise ValueError(f"{self._name} cannot be None")
         instances.update(instances.ids, **{self._name: value})
+
+
+class _Attributes(Mapping[str, Array]):
+    """A set's custom attributes, each read and assigned like a field."""
+
+    def __init__(self, instances: "InstanceSet") -> None:
+        self._instances = instances
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._instances._widths:
+            raise KeyError(name)
+        return self._instances._tracked(ATTRIBUTE + name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._instances.update(self._instances.ids, attributes={name: value})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._instances._widths)
+
+    def __len__(self) -> int:
+        return len(self._instances._widths)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 class InstanceSet:
@@ -108,8 +131,8 @@ class InstanceSet:
         return self._store.ids
 
     @property
-    def attributes(self) -> "MappingProxyType[str, Array]":
-        return MappingProxyType({name: self._tracked(ATTRIBUTE + name) for name in self._widths})
+    def attributes(self) -> _Attributes:
+        return _Attributes(self)
 
     @property
     def keys(self) -> list[Hashable]:
@@ -118,7 +141,7 @@ class InstanceSet:
 
     def ids_of(self, keys: Iterable[Hashable]) -> Array:
         try:
-            return np.array(list(map(self._id_of_key.__getitem__, _key_list(keys))), np.int64)
+            return np.array(list(map(self._id_of_key.__getitem__, key_list(keys))), np.int64)
         except KeyError as error:
             raise IndexError(f"no instance of {self.name!r} has the key {error}") from None
 
@@ -161,7 +184,7 @@ class InstanceSet:
     def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> Array:
         if keys is None:
             return self._store.append(count_rows(columns), columns, priority)
-        new_keys = _key_list(keys)
+        new_keys = key_list(keys)
         count = count_rows({"keys": np.empty(len(new_keys)), **columns})
         if count != len(new_keys):
             raise ValueError(f"{count} instances need {count} keys; got {len(new_keys)}")
@@ -199,9 +222,7 @@ class InstanceSet:
 
         def rows_in(key: Any) -> Any:
             first, *rest = key if isinstance(key, tuple) and key else (key,)
-            index = np.asarray(
-                first if isinstance(first, int | np.integer | list | np.ndarray) else ()
-            )
+            index = np.asarray(first)
             if index.dtype.kind not in "iu" or not index.size or index.max() < FIRST_ID:
                 return key
             check_current()
@@ -221,7 +242,9 @@ class InstanceSet:
             if name not in self._store.columns:  # Computed, so not a live view.
                 values[:] = self._values(name)
 
-        return TrackedArray.of(values, rows_in, write)
+        tracked = TrackedArray.of(values, rows_in, write)
+        tracked._is_color = name == "color"
+        return tracked
 
     def _write_index(self, name: str, key: Any, value: Any, changed_only: bool) -> None:
         """`field[key] = value`, worked out on a copy of just the rows that it touches."""
@@ -238,11 +261,11 @@ class InstanceSet:
         if not len(rows):
             return
         rows = rows % len(current)
-        is_css = np.asarray(value).dtype.kind == "U"
-        if name == "color" and not rest and (by_rows or is_css):
-            value = parse_colors(value)
         edited = before.astype(np.float64)
-        edited[inner] = value
+        if name == "color" and by_rows and not rest:
+            edited[inner] = parse_colors(value)
+        else:
+            assign(edited, inner, value, name == "color")
         if changed_only:
             changed = (edited != before).reshape(len(rows), -1).any(axis=1)
             rows, edited = rows[changed], edited[changed]
@@ -250,7 +273,17 @@ class InstanceSet:
         self._write(rows, {"attributes": {name[1:]: edited}} if is_attribute else {name: edited})
 
 
-def _key_list(keys: Iterable[Hashable]) -> list[Hashable]:
-    if isinstance(keys, str) or not isinstance(keys, Iterable):
-        return [keys]
-    return keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
+def key_list(keys: Any) -> list[Hashable]:
+    """One key or many, as a list. The rows of a table become tuples."""
+    if hasattr(keys, "__array__"):
+        array = np.asarray(keys)
+        if array.ndim == 2:
+            keys = map(tuple, array.tolist())
+        elif isinstance(keys, np.ndarray):
+            keys = keys.tolist()
+    listed = [keys] if isinstance(keys, str | bytes) or not isinstance(keys, Iterable) else [*keys]
+    try:
+        hash(tuple(listed))
+    except TypeError as error:
+        raise ValueError(f"keys must be hashable, such as strings or tuples; {error}") from None
+    return listed

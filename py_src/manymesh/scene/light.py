@@ -46,12 +46,12 @@ class Light:
         if name in _COLORS or name == "block_color":
             value = parse_color(value, name)[:3]
         elif name == "sun_direction":
-            length = math.hypot(*value) if np.shape(value) == (3,) else 0
+            length = math.hypot(*map(float, value)) if np.shape(value) == (3,) else 0
             if not 0 < length < math.inf:
                 raise ValueError(f"sun_direction must be 3 finite numbers, not all 0; got {value}")
             value = tuple(float(axis) / length for axis in value)
         elif name in ("sun_intensity", "sky_intensity", "time_of_day"):
-            if not 0 <= value < math.inf:
+            if np.asarray(value).dtype.kind not in "fiub" or not 0 <= value < math.inf:
                 raise ValueError(f"{name} must be a finite number from 0; got {value!r}")
         else:
             raise AttributeError(f"a Light has no {name!r}; it has {list(Light.__annotations__)}")

@@ -13,7 +13,7 @@ from manymesh.formats.material import Material
 from manymesh.formats.model import Model
 from manymesh.scene.camera import Camera
 from manymesh.scene.fields import DEFAULTS, Columns, count_rows, read_fields
-from manymesh.scene.instances import InstanceSet
+from manymesh.scene.instances import InstanceSet, key_list
 from manymesh.scene.light import Light
 from manymesh.scene.overlay import Overlay
 from manymesh.scene.reasons import Reason
@@ -129,6 +129,9 @@ class Scene:
         The fields are `position`, `rotation` and `scale`, or else `matrix`; and `color`, `light`,
         `layer`, `visible` and `attributes`. Each is one value for all, or one per instance.
         """
+        lod = list(lod)
+        if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
+            raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
         levels = [
             (Model([]) if each is None else as_model(each).variant(material, unlit), float(size_px))
             for each, size_px in [(as_model(model), math.inf), *lod]
@@ -158,6 +161,8 @@ class Scene:
         drawable = as_model(model).variant(material, unlit)
         given = read_fields(fields)
         count = count_rows(given)
+        if not isinstance(keys, np.ndarray | range | None):
+            keys = key_list(keys)
         if keys is not None and len(keys) != count:
             raise ValueError(f"{count} instances need {count} keys; got {len(keys)}")
         if "rotation" in given or "scale" in given:

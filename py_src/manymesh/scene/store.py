@@ -4,6 +4,7 @@ Instances fill *cells* in the order of their creation. Removal only marks a cell
 closed when they outnumber the living, or when someone wants a field as one array.
 """
 
+from collections.abc import Set
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -91,7 +92,7 @@ class Store:
         """Raises IndexError for an id that is not, or no longer, in the set."""
         if ids is self._ids and ids is not None:
             return self.living_cells()
-        wanted = np.atleast_1d(list(ids) if isinstance(ids, set | frozenset) else ids)
+        wanted = np.atleast_1d(list(ids) if isinstance(ids, Set) else ids)
         if not wanted.size:
             return np.zeros(0, np.intp)
         if wanted.dtype.kind not in "iu" or wanted.ndim != 1:
@@ -146,6 +147,10 @@ class Store:
         return ids
 
     def write(self, cells: Cells, columns: Columns, priority: int) -> None:
+        for name, values in columns.items():
+            # Views of our own columns are read-only, and could change under the write.
+            if not values.flags.writeable and self._is_overwritten(values, cells, len(columns)):
+                columns = {**columns, name: values.copy()}
         if "linear" in columns:
             self._switch_to_matrix()
         elif self.uses_matrix and columns.keys() & {"rotation", "scale"}:
@@ -185,6 +190,12 @@ class Store:
         if self.uses_matrix:
             return self.columns["linear"][cells]
         return compose(self.columns["rotation"][cells], self.columns["scale"][cells])
+
+    def _is_overwritten(self, values: Array, cells: Cells, column_count: int) -> bool:
+        in_one_step = isinstance(cells, slice) and len(values) > 1 and values.flags.c_contiguous
+        if in_one_step and column_count == 1:  # NumPy guards a single assignment itself.
+            return False
+        return any(np.may_share_memory(values, column) for column in self.columns.values())
 
     def _switch_to_matrix(self) -> None:
         if self.uses_matrix:

@@ -5,7 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from manymesh.formats.color import parse_colors
+from manymesh.formats.masked import refuse_masked
 from manymesh.scene.transform import Array
+
+
+def assign(values: Array, key: Any, value: Any, is_color: bool) -> None:
+    """`values[key] = value`, where colours may be written as they are to `update`."""
+    refuse_masked("the value", value)
+    if is_color and _needs_parsing(value) and np.ndim(values[key]):
+        channels = np.broadcast_to(np.arange(4), values.shape)[key]
+        count = channels.shape[-1] if channels.size else 0
+        if count >= 3 and (channels == np.arange(count)).all():
+            value = parse_colors(value)[..., :count]
+    try:
+        values[key] = value
+    except TypeError as error:
+        raise ValueError(f"a field holds real numbers: {error}") from None
+
+
+def _needs_parsing(value: Any) -> bool:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # A mix of strings, RGB and RGBA.
+        return True
+    return array.dtype.kind not in "fiub" or array.shape[-1:] == (3,)
 
 
 class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
@@ -20,6 +44,7 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
     _parent: "TrackedArray | None" = None
     _key: Any = None
     _is_copy = False
+    _is_color = False  # Its last axis is red, green, blue and alpha.
 
     @classmethod
     def of(
@@ -34,11 +59,14 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
     def __getitem__(self, key: Any) -> Any:
         plain = self.view(np.ndarray)
         result = plain[self._translate(key) if self._translate else key]
-        if not isinstance(result, np.ndarray) or not (self._write or self._parent is not None):
+        is_live = self._write is not None or self._parent is not None
+        if not isinstance(result, np.ndarray) or not (is_live or self._is_copy):
             return result
         child = result.view(TrackedArray)
-        if np.may_share_memory(result, plain):
+        if is_live and np.may_share_memory(result, plain):
             child._parent, child._key = self, key
+            if self._is_color:
+                child._is_color = result.shape[-1:] == (4,) and result.strides[-1] == 4
         elif result.size:
             child._is_copy = True
         else:
@@ -54,8 +82,8 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
         if self._write:
             self._write(key, value, changed_only)
         elif self._parent is not None:
-            edited = np.array(self)
-            edited[key] = value
+            edited = np.array(self, np.float64)  # So that a bad value is refused, not cast.
+            assign(edited, key, value, self._is_color)
             self._parent._assign(self._key, edited, True)
         elif self._is_copy:
             raise ValueError(
@@ -88,6 +116,9 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
         else:
             target._assign(slice(None), edited, method == "at")
         return None if method == "at" else target
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
 
     def copy(self, order: Any = "C") -> Any:
         return np.array(self, order=order)

@@ -34,6 +34,10 @@ def decompose(linear: Array) -> tuple[Array, Array]:
     scale = np.linalg.norm(linear, axis=1)
     scale[:, 0] *= np.where(determinants(linear) < 0, -1, 1)
     unit = linear / np.where(scale == 0, 1, scale)[:, None, :]
+    if (flat := (scale == 0).any(axis=1)).any():  # Squashed axes follow from those that are left.
+        left, _, right = np.linalg.svd(unit[flat])
+        left[:, :, 2] *= np.sign(determinants(left @ right))[:, None]
+        unit[flat] = left @ right
     (a, b, c), (d, e, f), (g, h, i) = unit.transpose(1, 2, 0)
     # Each row is the quaternion times one of its components; the longest is the most exact.
     multiples = np.array(
