@@ -205,6 +205,16 @@ def test_a_new_material_in_each_frame_does_not_pile_up(rig):
     assert watched() is None
 
 
+def test_removing_nothing_from_a_set_that_started_empty(rig):
+    sparks = rig.scene.add(cube(), position=[])
+    rig.frame()
+    sparks.remove(sparks.ids)
+    assert rig.frame().instances_drawn == 0
+    sparks.append(position=(3, 0, 0))
+    rig.frame()
+    assert rig.xs() == [3]
+
+
 def test_explain_names_what_is_wrong_with_the_question(rig, boxes):
     for arguments in (boxes,), (boxes.model,), (boxes, boxes.ids):
         with pytest.raises(ValueError, match="explain takes"):

@@ -100,4 +100,5 @@ def linear_from_srgb(color: Any) -> NDArray[np.float64]:
 
 def srgb_from_linear(color: Any) -> NDArray[np.float64]:
     linear = np.asarray(color, np.float64).clip(0)
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+    srgb = np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.asarray(srgb, np.float64)

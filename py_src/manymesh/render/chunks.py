@@ -49,7 +49,7 @@ class Chunks:
             self._stale_leaves[slots.start // size : -(-slots.stop // size)] = True
         else:
             self._stale_leaves[slots >> (size.bit_length() - 1)] = True
-        self.stale = True
+        self.stale = bool(len(self._stale_leaves))
 
     @property
     def stale_slots(self) -> int:
