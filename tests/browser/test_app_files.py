@@ -123,7 +123,8 @@ def test_a_link_to_another_site_or_to_code_is_refused(page):
 
 
 def test_a_long_read_shows_its_progress(page, tmp_path):
-    (tmp_path / "long.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\n" * 20_000)
+    faces = (f"v {x} 0 0\nv {x + 1} 0 0\nv {x} 1 0\nf -3 -2 -1\n" for x in range(20_000))
+    (tmp_path / "long.obj").write_text("".join(faces))
     page.python("import manymesh.app.shell as shell; shell._PAINT_INTERVAL_S = 0")
     page.page.evaluate(
         """() => {
