@@ -2,15 +2,18 @@
 
 import contextlib
 import functools
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from manymesh.cli import site
 from manymesh.cli.cache import write_atomically
 from manymesh.cli.export import export
 from manymesh.cli.main import main
+from manymesh.resources import data_dir
 from manymesh.testing.pictures import pixels
 
 QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
@@ -82,7 +85,11 @@ def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_
     assert set(asked.values()) == {200}
 
 
-def test_saving_a_module_or_a_model_redraws_in_the_same_interpreter(pages, script):
+def test_saving_a_module_model_or_shader_redraws_in_the_same_interpreter(
+    pages, script, tmp_path, monkeypatch
+):
+    shaders = shutil.copytree(data_dir("shaders"), tmp_path / "shaders")
+    monkeypatch.setattr(site, "data_dir", lambda n: shaders if n == "shaders" else data_dir(n))
     page = pages.open(script, live=True)
     page.python("still_here = True")
 
@@ -98,6 +105,9 @@ def test_saving_a_module_or_a_model_redraws_in_the_same_interpreter(pages, scrip
     wait_for((GREEN, BLUE))
     (script.parent / "models/quad.obj").write_text("v -99 -9 0\nv 99 -9 0\nv 0 99 0\nf 1 2 3\n")
     wait_for((GREEN, GREEN))
+    source = (shaders / "mesh.frag").read_text()
+    (shaders / "mesh.frag").write_text(source.replace("linear(color.rgb)", "linear(color.grb)"))
+    wait_for((RED, RED))
     assert page.python("still_here")
 
 
