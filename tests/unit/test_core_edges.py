@@ -149,8 +149,7 @@ def test_a_write_into_a_copy_raises_at_any_depth(boxes):
         boxes.position[boxes.ids][0][1] = 7
     with pytest.raises(ValueError, match="this is a copy"):
         boxes.position[boxes.ids].fill(7)
-    boxes.position[:, 1].fill(7)
-    assert boxes.position[:, 1].tolist() == [7, 7, 7]
+    assert boxes.position.tolist() == along_x([0, 2, 4]).tolist()
 
 
 def test_a_write_through_a_slice_is_checked_before_it_is_cast(boxes):

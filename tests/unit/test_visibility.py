@@ -220,7 +220,7 @@ def test_picking_tests_triangles_and_sees_mirrored_placed_and_queued_instances()
     rig.scene.add(pane(), position=(1.2, 0, 10))  # Only its sphere is in the way.
     part = mm.Part(pane().parts[0].mesh, group="door", placements=[moved(5), moved(-5)])
     position = along_x([20, 5])
-    rig.scene.draw(mm.Model([part], "car"), position=position, scale=(-1, 1, 1), keys="xy")
+    rig.scene.draw(mm.Model([part], "car"), position=position, scale=(-1, 1, 1), keys=["x", "y"])
     rig.frame()
     hit = rig.renderer.pick(320, 180)
     assert (hit.set, hit.name, hit.group, hit.index, hit.key) == (None, "car", "door", 1, "y")

@@ -118,7 +118,9 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
         return None if method == "at" else target
 
     def fill(self, value: Any) -> None:
-        self[...] = value
+        if self._is_copy:
+            self._assign(..., value, False)  # Which refuses.
+        super().fill(value)
 
     def copy(self, order: Any = "C") -> Any:
         return np.array(self, order=order)
