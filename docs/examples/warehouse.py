@@ -1,8 +1,6 @@
 """A warehouse's day, replayed from CSV under an upload budget. Click a pallet for its history."""
 
-import csv
 from collections import deque
-from pathlib import Path
 
 import trimesh
 
@@ -10,8 +8,9 @@ import manymesh as mm
 
 p = mm.params(speed=mm.Range(20, 1, 600))  # Minutes of the day per second.
 mm.page.defaults(budget=1024)  # Bytes per frame: a lorry's load takes a few frames to appear.
-with Path(__file__).with_name("warehouse.csv").open(encoding="utf-8-sig", newline="") as file:
-    events = deque(sorted(csv.DictReader(file), key=lambda row: float(row["minute"])))
+table = mm.load_table("warehouse.csv")
+rows = [{name.lower(): cell for name, cell in table.row(i).items()} for i in range(len(table))]
+events = deque(sorted(range(len(rows)), key=lambda i: float(rows[i]["minute"])))
 history = {}
 
 scene = mm.Scene(background="#dfe3e8", shadows=True)
@@ -22,16 +21,18 @@ scene.camera.look_at((18, 0, 13), eye=(27, 32, 46))
 
 @scene.on_frame
 def replay(t, dt):
-    while events and float(events[0]["minute"]) <= t * p.speed:
-        row = events.popleft()
-        key, place = [row["pallet"]], [float(row[axis]) for axis in "xyz"]
+    while events and float(rows[events[0]]["minute"]) <= t * p.speed:
+        index = events.popleft()
+        row, key, place = rows[index], [rows[index]["pallet"]], table.fields["position"][index]
         history.setdefault(row["pallet"], []).append(row)
         if row["event"] == "arrive":
             pallets.append(keys=key, position=place, color="#e89a3c")
         elif row["event"] == "move":
             pallets.update(pallets.ids_of(key), position=place, color="#4a86c8")
-        else:
+        elif row["event"] == "leave":
             pallets.remove(pallets.ids_of(key))
+        else:
+            raise ValueError(f"{row} is not an arrive, move or leave event")
 
 
 @scene.on_click

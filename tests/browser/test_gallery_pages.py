@@ -31,9 +31,12 @@ def test_a_scene_matches_its_reference_on_both_paths(name, pages, assert_picture
 
 
 def test_the_world_looks_the_same_ten_million_units_away(pages, assert_picture):
-    page = pages.open("world", {**VIEWS["world"], "far_from_origin": 1}, size=SIZE)
+    # A shadow map's texels are fixed to the world, so they fall differently on a shifted copy.
+    view = {**VIEWS["world"], "shadows": 0}
+    at_origin = pages.open("world", view, size=SIZE)
+    page = pages.open("world", {**view, "far_from_origin": 1}, size=SIZE)
 
-    assert_picture(above_the_text(page), "gallery-world")
+    assert_picture(page.screenshot(), at_origin.screenshot())
     assert page.step(3)["uploaded_bytes"] == 0
 
 

@@ -1,5 +1,7 @@
 """A planet and its belt. The rocks tumble in the vertex shader, so a frame uploads nothing."""
 
+import random
+
 import numpy as np
 
 import manymesh as mm
@@ -7,7 +9,7 @@ from manymesh.gallery.shapes import sphere
 from manymesh.resources import data_dir
 
 p = mm.params(count=mm.Range(10_000, 0, 5_000_000), seed=0, drift=True)
-rng = np.random.default_rng(p.seed)
+rng = random.Random(p.seed)  # Importing numpy.random would slow the start-up.
 ASSETS = data_dir("assets") / "asteroids"
 PLANET_RADIUS, SKY_RADIUS = 20.0, 3000.0
 SUN = np.array([-0.7, 0.33, 0.63])
@@ -33,6 +35,15 @@ color.rgb = mix(color.rgb, vec3(0.45, 0.75, 1.3), pow(1.0 - max(dot(normal, to_e
 color.rgb *= mix(0.3, 1.0, smoothstep(-0.25, 0.45, dot(normal, sun)));
 """
 
+
+def uniform(count: int) -> np.ndarray:
+    return (np.frombuffer(rng.randbytes(4 * count), np.uint32) + 0.5) / 2**32
+
+
+def normal(count: int) -> np.ndarray:
+    return np.asarray(np.sqrt(-2 * np.log(uniform(count))) * np.cos(2 * np.pi * uniform(count)))
+
+
 scene = mm.Scene(background="#03040b")
 scene.light.sun_direction = SUN
 scene.light.sun_color, scene.light.sun_intensity = "#fff1dc", 1.25
@@ -43,21 +54,21 @@ scene.camera.look_at((4, -5, 0), eye=(22, 21, 96))
 uniforms = {"sun": SUN, "planet_radius": PLANET_RADIUS}
 
 # Two rings with a gap between them, and a thin scatter far outside.
-ring = rng.choice(3, p.count, p=[0.38, 0.54, 0.08])
-radius = rng.normal(np.take([39, 57, 74], ring), np.take([3.0, 4.2, 9.0], ring)).clip(26)
-angle = rng.uniform(0, 2 * np.pi, p.count)
-height = rng.normal(0, np.take([0.35, 0.6, 2.4], ring))
+ring = np.searchsorted([0.38, 0.92], uniform(p.count))
+radius = (np.take([39, 57, 74], ring) + np.take([3.0, 4.2, 9.0], ring) * normal(p.count)).clip(26)
+angle = 2 * np.pi * uniform(p.count)
+height = np.take([0.35, 0.6, 2.4], ring) * normal(p.count)
 # Many small rocks and a few large ones. A denser belt has smaller rocks.
-size = 0.2 * (1 + rng.pareto(3.0, (p.count, 1))).clip(max=7) * (max(p.count, 1000) / 1e4) ** -0.33
+size = 0.2 / np.cbrt(uniform(p.count).clip(0.003) * max(p.count, 1000) / 10_000)
 scene.add(
     mm.load(ASSETS / "rock.obj").with_material(
         vertex_hook=TUMBLE, uniforms=uniforms, bounds_margin=0.6
     ),
     name="rocks",
     position=np.column_stack([radius * np.cos(angle), height, radius * np.sin(angle)]),
-    scale=size,
+    scale=size[:, None],
     color=mm.colormap(
-        radius + rng.normal(0, 4, p.count),
+        radius + 4 * normal(p.count),
         ["#b86a3c", "#f0c088", "#fff0dc", "#a8c4e0", "#8c8498"],
         vmin=30,
         vmax=76,
@@ -73,10 +84,10 @@ clouds = mm.Material(
 scene.add(sphere(72, 36), name="planet", position=(0, 0, 0), scale=PLANET_RADIUS, material=clouds)
 
 STARS = 2500
-direction = rng.normal(size=(STARS, 3))
+direction = normal(STARS * 3).reshape(STARS, 3)
 direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-brightness = rng.random((STARS, 1)) ** 3
-tint = mm.colormap(rng.random(STARS), ["#ffc890", "#ffffff", "#9cc0ff"])[:, :3]
+brightness = uniform(STARS)[:, None] ** 3
+tint = mm.colormap(uniform(STARS), ["#ffc890", "#ffffff", "#9cc0ff"])[:, :3]
 scene.add(
     sphere(4, 2),
     name="stars",

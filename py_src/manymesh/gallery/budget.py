@@ -10,7 +10,7 @@ from manymesh.gallery.shapes import column
 
 p = mm.params(side=mm.Range(90, 4, 1000), seed=0)
 live = mm.live_params(period=mm.Range(4.0, 0.5, 20.0), swells=True)
-mm.page.defaults(budget=20_480, view_mode="uploads")
+mm.page.defaults(budget=8192, view_mode="uploads")
 
 ticks = np.linspace(-1, 1, p.side)
 x, z = (grid.ravel() for grid in np.meshgrid(ticks, ticks))
@@ -41,7 +41,7 @@ def fields(rows: np.ndarray | slice, height: np.ndarray) -> dict[str, Any]:
 
 scene = mm.Scene(background="#10141c")
 scene.light.sun_direction = (-0.5, 0.75, 0.45)
-scene.camera.fov_degrees = 34
+scene.camera.fov_degrees = 38
 scene.camera.look_at((0, -0.12, 0), eye=(1.8, 2.1, 2.85))
 
 land_number, ground = 0, land(0)

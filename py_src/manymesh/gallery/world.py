@@ -43,7 +43,7 @@ points = np.stack([x, heights, z], axis=-1)
 normals = grid_normals(points)
 woods, season = noise(700, 3), noise(900, 3)
 
-scene = mm.Scene(sky=True, fog=(0.45 * p.view_distance, p.view_distance))
+scene = mm.Scene(shadows=True, sky=True, fog=(0.45 * p.view_distance, p.view_distance))
 scene.light.time_of_day = p.time_of_day
 scene.light.sun_intensity *= 1.3
 scene.camera.fov_degrees, scene.camera.near, scene.camera.far = 50, 2.0, p.view_distance
