@@ -29,7 +29,7 @@ BARE_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="modul
 </script>"""
 # Installed before the page's scripts, so that nothing has to poll while it starts.
 TIME_READY = """
-window.started = new Promise((resolve, reject) => {
+window.readyAtMs = new Promise((resolve, reject) => {
   const done = () => {
     for (const canvas of document.querySelectorAll("canvas")) {
       const gl = canvas.getContext("webgl2");  // Waits until the frame has really been drawn.
@@ -67,7 +67,7 @@ def visit_ms(playwright, profile, url, rasteriser):
         page = tabs.pages[0]
         page.wait_for_timeout(1000)  # The browser's own start-up is not the page's.
         page.goto(url, wait_until="commit")
-        return page.evaluate("started")
+        return page.evaluate("window.readyAtMs")
 
 
 def measure(repeats=5, rasteriser="llvmpipe"):
