@@ -87,9 +87,10 @@ class Renderer:
         stats = FrameStats()
         try:
             self._check_settings()
+            width, height = self.size
             if not self._gl.lost:
                 with self._scope() as host:
-                    framebuffer, viewport = host or (0, (0, 0, *map(int, self.size)))
+                    framebuffer, viewport = host or (0, (0, 0, int(width), int(height)))
                     if viewport[2] and viewport[3]:  # A host's is empty when hidden, or lost.
                         self._render(scene, stats, framebuffer, viewport)
         except Exception:

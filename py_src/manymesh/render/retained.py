@@ -24,6 +24,7 @@ from manymesh.scene.transform import Array
 # several frames running is drawn whole until it rests.
 _RESTLESS_SLOTS = 16_384
 _RESTLESS_FRAMES = 3
+_NOTHING_CACHED: tuple[Any, Any, None] = (None, None, None)
 
 
 class Plan(NamedTuple):
@@ -68,7 +69,7 @@ class Planner:
         window = serial_window(resident)
         setting = style, window, snapshot.layout, resident.slots.capacity
         seen_from = view.key if culling else None, main_view.key if has_lod else None
-        old_key, old_content, plan = self._cached.get(number) or ((), (), None)
+        old_key, old_content, plan = self._cached.get(number) or _NOTHING_CACHED
         if plan and old_key == (setting, seen_from, snapshot.version, resident.tags.version):
             return plan
 

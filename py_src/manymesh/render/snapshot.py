@@ -113,7 +113,8 @@ class Snapshot:
         records = self.streams[name]
         by_slot: Callable[[Array], Array] = np.asarray
         if not isinstance(cells, slice) and len(cells) * 2 > max(store.used_cells, _CACHED_ROWS):
-            cells, by_slot = slice(0, store.used_cells), gatherer(cells, store.used_cells)
+            by_slot = gatherer(cells, store.used_cells)
+            cells = slice(0, store.used_cells)
 
         def latest(column: str) -> Array:
             return take_rows(store.columns[column], cells)
