@@ -45,6 +45,12 @@ def test_a_table_saved_another_way_reads_the_same(way):
     assert (read.fields["keys"], read.row(0)["note"], read.problems) == (["A1", "A2"], "Müller", ())
 
 
+def test_a_lone_emoji_does_not_make_utf_8_look_like_a_code_page():
+    rows = "".join(f"P{n},{n},0,0,plain\n" for n in range(300))
+    read = table(f"id,x,y,z,note\nA,0,0,0,Mosu 👨‍💻 ✅\n{rows}")
+    assert read.row(0)["note"] == "Mosu 👨‍💻 ✅"
+
+
 def test_a_row_gives_every_cell_as_written():
     read = table('x,y,z,note,note\n1.50,2,3,"<b>a, b\nc</b>",d\n')
     cells = {"x": "1.50", "y": "2", "z": "3", "note": "<b>a, b\nc</b>", "note (column 5)": "d"}

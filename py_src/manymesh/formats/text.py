@@ -17,7 +17,8 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) ->
 
     # The default threshold takes rows of numbers and slashes for noise.
     matches = from_bytes(data, cp_isolation=[*_UNICODE, *code_pages], threshold=1e9)
-    text = str(matches.best()).rstrip("\0")
+    # Bytes are hardly ever valid Unicode by chance, though emoji make it score as noise.
+    text = str(min(matches, key=lambda match: match.encoding in code_pages)).rstrip("\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise FormatError(
