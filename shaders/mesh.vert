@@ -24,7 +24,7 @@ void main() {
 #ifdef UVS
     uv = mm_uv;
 #endif
-    vec3 mm_paint = linear_from_srgb(mm_color.rgb);
+    vec3 mm_paint = linear_from_unit_srgb(mm_color.rgb);
     vec4 color = vec4(mm_paint, mm_color.a) * mm_material_color;
 #ifdef VERTEX_COLORS
     color *= mm_vertex_color;
