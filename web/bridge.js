@@ -177,6 +177,12 @@ export function createBridge(gl, pyodide) {
       }
       return -1;
     },
+    copyBufferSubDataRanges(readTarget, writeTarget, rangesField, count) {
+      const ranges = table(rangesField, count * 2);
+      for (let at = 0, from = 0; at < count * 2; from += ranges[at + 1], at += 2) {
+        gl.copyBufferSubData(readTarget, writeTarget, from, ranges[at], ranges[at + 1]);
+      }
+    },
     drawElementsInstancedRuns(mode, count, type, offset, pointersAt, rows, runsAt, runCount, repeat) {
       const pointers = table(pointersAt, rows * 8), runs = table(runsAt, runCount * 2);
       for (let run = 0; run < runCount * 2; run += 2) {

@@ -1,6 +1,6 @@
-"""Times scattered position uploads by bridge width and as one full upload, in the real page.
+"""Times the ways of sending scattered positions, in ms: main thread (and until the GPU is done).
 
-The renderer's BRIDGE_RECORDS and FULL_UPLOAD_ABOVE come from this table.
+The limits in render/set_buffers.py come from this table.
 """
 
 from manymesh.cli.driver import Browser
@@ -11,29 +11,39 @@ import statistics, time
 import js, numpy as np
 from manymesh.render.upload import plan_ranges
 from manymesh.gl import constants as C
+from manymesh.gl.state import CachedGL
 from manymesh.gl.webgl import WebGL
+from manymesh.gpu.buffer import Buffer
+from manymesh.gpu.device import Device
+from manymesh.gpu.encoder import CommandEncoder
+from manymesh.render.visibility import expand_runs
 
 gl = WebGL(js.benchBridge)
 COUNT, REPEATS = 100_000, 21
 records, pixel = np.zeros((COUNT, 3), np.float32), np.zeros(4, np.uint8)
-gl.bindBuffer(C.ARRAY_BUFFER, gl.createBuffer())
-gl.bufferData(C.ARRAY_BUFFER, records.nbytes, C.DYNAMIC_DRAW)
+device = Device(CachedGL(gl))
+encoder, buffer, staging = CommandEncoder(device.gl), Buffer(device, records), Buffer(device, 0)
 
-def cell(rows, bridge, full_above):
-    seconds = []
+def cell(rows, bridge, full_above=None, staged=False):
+    main, whole = [], []
     for _ in range(REPEATS):
         start = time.perf_counter()
         ranges = plan_ranges(rows, COUNT, COUNT * 1000, bridge, full_above)
-        gl.bufferSubDataRanges(C.ARRAY_BUFFER, records, ranges * np.int32(12))
-        seconds.append(time.perf_counter() - start)
+        if staged:
+            packed = records.take(expand_runs(ranges)[0] if bridge else rows, axis=0)
+            encoder.scatter(staging, buffer, packed, ranges)
+        else:
+            encoder.write_ranges(buffer, records, ranges)
+        main.append(time.perf_counter() - start)
         gl.readPixels(0, 0, 1, 1, C.RGBA, C.UNSIGNED_BYTE, pixel)
-    return f"{statistics.median(seconds) * 1e3:.2f} ms, {ranges[:, 1].sum() / len(rows):.2f}x"
+        whole.append(time.perf_counter() - start)
+    return f"{statistics.median(main) * 1e3:.2f} ({statistics.median(whole) * 1e3:.1f})"
 
-lines = ["| Dirty | No bridge | 4 | 16 | Full |", "|---|---|---|---|---|"]
-for percent in 1, 3, 6, 12, 25, 50:
-    rows = np.sort(np.random.default_rng(0).permutation(COUNT)[: COUNT * percent // 100])
-    cells = [cell(rows, bridge, None) for bridge in (0, 4, 16)] + [cell(rows, 0, 0)]
-    lines.append(f"| {percent}% | {' | '.join(cells)} |")
+lines = ["| Dirty | Uploads | Uploads, K = 4 | Copies | Copies, K = 4 | Full |", "|---" * 6 + "|"]
+for percent in 0.1, 1, 5, 12, 50:
+    rows = np.sort(np.random.default_rng(0).permutation(COUNT)[: int(COUNT * percent / 100)])
+    cells = [cell(rows, bridge, staged=staged) for staged in (False, True) for bridge in (0, 4)]
+    lines.append(f"| {percent}% | {' | '.join(cells)} | {cell(rows, 0, 0)} |")
 "\\n".join(lines)
 """
 

@@ -85,6 +85,16 @@ def test_an_unlit_colour_reaches_the_screen_unchanged(picture, instancing):
     assert centre(picture(build, instancing=instancing)).tolist() == [0x0B, 0x80, 0xF4]
 
 
+def test_every_8_bit_level_survives_the_trip_through_linear_light(picture):
+    def build(scene):
+        scene.camera.eye = (0, 0, 60 / np.tan(np.radians(25)))  # A unit is a pixel.
+        cells = np.indices((16, 16, 1)).reshape(3, -1).T
+        grays = np.arange(256)[:, None].repeat(3, axis=1) / 255
+        scene.add(PANE, position=(cells - (0, 8, 0)) * (4, -4, 0), scale=2, color=grays, unlit=True)
+
+    assert picture(build)[28:92:4, 80:144:4, 0].T.ravel().tolist() == list(range(256))
+
+
 @both_paths
 @pytest.mark.parametrize(("side", "expected"), [(1, (32, 64, 128)), (-1, (128, 64, 32))])
 def test_panes_of_two_meshes_blend_back_to_front(picture, instancing, side, expected):
@@ -202,6 +212,18 @@ def test_cubes_at_ten_million_look_as_they_do_at_the_origin(picture, way):
         scene.add(CUBE, position=[*position, *[(0, 0, 900)] * (way == "wide")], scale=0.05)
 
     assert_same(picture(build, way, 1e7), picture(build, way, 0))
+
+
+def test_scattered_edits_land_where_they_belong(picture):
+    def build(scene, edit_later):
+        grid = np.indices((40, 30, 1)).reshape(3, -1).T / 8 - (2.5, 1.8, 0)
+        rocks = scene.add(PANE, position=grid, scale=0.05, color="navy")
+        some = np.random.default_rng(0).permutation(1200)[:200]
+        if edit_later:
+            mm.page.renderer.render(scene)
+        rocks.update(rocks.ids[some], position=grid[some] + 0.03, color=mm.colormap(some))
+
+    assert (picture(build, True) == picture(build, False)).all()
 
 
 def test_indices_above_65535_draw(picture):

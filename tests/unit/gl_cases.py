@@ -162,6 +162,7 @@ CASES = {
         gl.bufferSubDataRanges(ARRAY, bytes(512), np.array([[0, 4], [254, 4]], np.int32))
         gl.copyBufferSubData(ARRAY, ARRAY, 0, 4, 8)
         gl.copyBufferSubData(ARRAY, UBO, 0, 4, 256)
+        gl.copyBufferSubDataRanges(ARRAY, UBO, np.array([[0, 4], [254, 4]], np.int32))
         gl.bindBufferRange(UBO, 0, r.data, 3, 16)
         gl.vertexAttribPointer(0, 5, C.FLOAT, False, 0, 0)
         gl.vertexAttribPointer(0, 4, C.FLOAT, False, 256, 0)

@@ -30,14 +30,17 @@ def test_moving_uploads_only_positions_and_a_camera_uploads_nothing():
     assert rig.gl.buffer_bytes_received == 0
 
 
-def test_scattered_edits_carry_at_most_a_quarter_more_than_they_change():
+def test_scattered_edits_carry_only_what_changed():
     rig = Rig(culling=False)
     rocks = rig.scene.add(cube(), position=field(100_000, 100))
     rig.frame()
     rocks.update(
         np.random.default_rng(1).choice(rocks.ids, 1000, replace=False), position=(1, 2, 3)
     )
-    assert 12_000 <= rig.frame().uploaded_bytes <= 15_000
+    assert rig.frame().uploaded_bytes == rig.gl.buffer_bytes_received == 12_000
+    assert np.allclose(rig.all("position"), rocks.position, atol=1e-4)
+    rocks.position[::3] = 0
+    assert rig.frame().uploaded_bytes == 12 * 100_000
 
 
 def test_what_is_drawn_and_picked_is_the_committed_snapshot_but_removal_shows_at_once():

@@ -208,6 +208,10 @@ class GL(Protocol):
     def bufferSubDataRanges(self, target: int, data: Data, ranges: Table, /) -> None:
         """Uploads each (byte offset, byte length) row of `data` to the same offset."""
 
+    def copyBufferSubDataRanges(self, read_target: int, write_target: int,
+                                ranges: Table, /) -> None:
+        """Copies consecutive bytes, from the source's start, to each (offset, length) row."""
+
     def drawElementsInstancedRuns(self, mode: int, count: int, type: int, offset: int,
                                   pointers: Table, runs: Table, repeat: int, /) -> None:
         """Draws each (first, count) row of `runs`, which stands in for a base instance.

@@ -158,6 +158,12 @@ class WebGL:
                 f"{array.nbytes} bytes of data"
             )
 
+    def copyBufferSubDataRanges(
+        self, read_target: int, write_target: int, ranges: Table, /
+    ) -> None:
+        table = _field(as_table(ranges, 2, "ranges"))
+        self._js.copyBufferSubDataRanges(read_target, write_target, table, len(ranges))
+
     def texSubImageFromImage(
         self, target: int, level: int, x: int, y: int, layer: int, image: int, /
     ) -> None:

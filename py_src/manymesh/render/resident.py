@@ -18,16 +18,11 @@ from manymesh.render.snapshot import (
     SCALE,
     Snapshot,
 )
-from manymesh.render.upload import URGENT, Pending, plan_ranges
+from manymesh.render.upload import URGENT, Pending
 from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.store import FIRST_ID, Cells, distinct
 from manymesh.scene.transform import Array
-
-# docs/performance.md has the measurements behind these three.
-BRIDGE_RECORDS = 4
-FULL_UPLOAD_ABOVE = 1 / 8
-EXACT_UP_TO_RECORDS = 128
 
 _SORT_FROM_INSTANCES = 2048
 _SORT_FROM_INSTANCES_WITH_LOD = 64
@@ -165,9 +160,12 @@ class Resident:
                 snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
                 if bits & (POSITION | SCALE):
                     self.chunks.touch(chosen)
-                carried_bytes = self._upload(encoder, name, chosen, spare_bytes)
-                sent_bytes += carried_bytes
-                spare_bytes -= max(0, carried_bytes - count * snapshot.streams[name].itemsize)
+                if self.gpu:
+                    carried_bytes = self.gpu.send(
+                        encoder, name, chosen, self.slots.used, spare_bytes
+                    )
+                    sent_bytes += carried_bytes
+                    spare_bytes -= carried_bytes - count * snapshot.streams[name].itemsize
         except BaseException:
             pending.mark(slots, 0, URGENT)  # The snapshot is ahead of the GPU until they go.
             raise
@@ -177,19 +175,6 @@ class Resident:
             self.tags.change(slots, tags.ARRIVED, tags.ARRIVED)
             self._unarrived = bool(pending.count)
         return sent_bytes
-
-    def _upload(self, encoder: CommandEncoder, name: str, slots: Cells, spare_bytes: float) -> int:
-        if self.gpu is None:
-            return 0
-        records = self.snapshot.streams[name]
-        spare = spare_bytes / records.itemsize
-        if isinstance(slots, slice):
-            ranges = np.array([[slots.start, slots.stop - slots.start]])
-        elif len(slots) <= EXACT_UP_TO_RECORDS:
-            ranges = plan_ranges(slots, self.slots.used, 0)
-        else:
-            ranges = plan_ranges(slots, self.slots.used, spare, BRIDGE_RECORDS, FULL_UPLOAD_ABOVE)
-        return encoder.write_ranges(self.gpu.buffers[name], records, ranges)
 
     def _choose_origin(self, cells: Cells) -> None:
         """From a sample of the first instances: a poor choice costs bytes, never precision."""

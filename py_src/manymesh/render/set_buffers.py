@@ -11,6 +11,11 @@ from manymesh.gpu.geometry import VertexArray
 from manymesh.render.registry import PreparedPart
 from manymesh.render.snapshot import Snapshot
 from manymesh.render.upload import plan_ranges
+from manymesh.scene.store import Cells
+
+# docs/performance.md has the measurements behind these, and why records are never bridged.
+_FULL_UPLOAD_ABOVE = 1 / 8
+_DIRECT_UP_TO_RECORDS = 128
 
 _TAGS = "mm_tag"
 _TAG_BRIDGE = 256
@@ -21,6 +26,7 @@ class SetBuffers:
         self.device, self._snapshot = device, snapshot
         self.buffers: dict[str, Buffer] = {}
         self._vertex_arrays: dict[tuple[object, int], VertexArray] = {}
+        self._staging: Buffer | None = None
         self._fitted: tuple[object, int] = (None, 0)
 
     def fit(self, encoder: CommandEncoder, committed_slots: int) -> int:
@@ -52,6 +58,24 @@ class SetBuffers:
         self._fitted = shape
         return resent
 
+    def send(
+        self, encoder: CommandEncoder, name: str, slots: Cells, used: int, spare_bytes: float
+    ) -> int:
+        """Sends some slots of a stream, or all that are used; returns the bytes carried."""
+        records, buffer = self._snapshot.streams[name], self.buffers[name]
+        if isinstance(slots, slice):
+            whole = np.array([[slots.start, slots.stop - slots.start]])
+            return encoder.write_ranges(buffer, records, whole)
+        if len(slots) <= _DIRECT_UP_TO_RECORDS:
+            return encoder.write_ranges(buffer, records, plan_ranges(slots, used, 0))
+        ranges = plan_ranges(slots, used, spare_bytes / records.itemsize, 0, _FULL_UPLOAD_ABOVE)
+        if len(ranges) == 1:
+            return encoder.write_ranges(buffer, records, ranges)
+        if self._staging is None:
+            self._staging = Buffer(self.device, 0)
+        packed = records.view(np.uint8).reshape(len(records), -1).take(slots, axis=0)
+        return encoder.scatter(self._staging, buffer, packed, ranges)
+
     def send_tags(self, encoder: CommandEncoder) -> int:
         tags = self._snapshot.tags
         ranges = plan_ranges(tags.unsent_slots(), len(tags.words), math.inf, _TAG_BRIDGE)
@@ -70,6 +94,8 @@ class SetBuffers:
         self._release_vertex_arrays()
         for buffer in self.buffers.values():
             buffer.release()
+        if self._staging:
+            self._staging.release()
 
     def _release_vertex_arrays(self) -> None:
         while self._vertex_arrays:

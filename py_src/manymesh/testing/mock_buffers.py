@@ -244,6 +244,14 @@ class Buffers(Context):
             raise invalid_value("the two ranges overlap")
         target.store.write(write, source.store.data[read])
 
+    def copyBufferSubDataRanges(
+        self, read_target: int, write_target: int, ranges: Table, /
+    ) -> None:
+        read_offset = 0
+        for offset, length in as_table(ranges, 2, "ranges").tolist():
+            Buffers.copyBufferSubData(self, read_target, write_target, read_offset, offset, length)
+            read_offset += length
+
     def getBufferParameter(self, target: int, pname: int, /) -> Any:
         buffer = self._bound_buffer(target)
         check_enum(pname, (C.BUFFER_SIZE, C.BUFFER_USAGE), "buffer parameter")
