@@ -106,7 +106,7 @@ def test_a_failed_upload_loses_nothing():
     assert (rig.frame().pending, rig.xs()) == (0, [10, 11, 12])
 
 
-def steps_and_calls(count):
+def steps_and_calls(count, edits):
     """Python calls in manymesh, and bridge calls, for a frame with edits and a turning camera."""
     rig = Rig(eye=(0, 5, 10))
     rocks = rig.scene.add(cube(), position=field(count, count**0.5))
@@ -125,7 +125,7 @@ def steps_and_calls(count):
     rig.gl.record, tracer = True, sys.gettrace()
     sys.settrace(count_step)
     try:
-        rocks.update(rocks.ids[:: count // 200], position=(1, 0, 1))
+        rocks.update(rocks.ids[:: count // edits], position=(1, 0, 1))
         rig.scene.camera.orbit(0.1, 0)
         rig.frame()
     finally:
@@ -133,8 +133,11 @@ def steps_and_calls(count):
     return steps, len(rig.gl.calls)
 
 
-def test_a_frame_takes_the_same_steps_for_a_thousand_and_a_million():
-    (few_steps, few_calls), (many_steps, many_calls) = map(steps_and_calls, (1000, 1_000_000))
+# A few edits go up directly, and many by copies. 200 in a set of 1,000 would send it whole.
+@pytest.mark.parametrize(("few", "edits"), [(1000, 100), (2000, 200)])
+def test_a_frame_takes_the_same_steps_for_a_thousand_and_a_million(few, edits):
+    few_steps, few_calls = steps_and_calls(few, edits)
+    many_steps, many_calls = steps_and_calls(1_000_000, edits)
     assert few_steps > 100
     assert abs(many_steps - few_steps) <= 40
     assert abs(many_calls - few_calls) <= 2
