@@ -74,7 +74,11 @@ export class Player {
     this.#bridge = createBridge(gl, pyodide);
     const { script, scene, open, live } = site;
     const about = JSON.stringify({ script, scene, opened: open, live });
+    const gc = pyodide.pyimport("gc");
+    gc.disable(); // Importing makes many objects and next to no garbage.
     this.#shell = pyodide.pyimport("manymesh.app.shell").Shell(this.#bridge, this.#host(), about);
+    gc.freeze();
+    gc.enable();
     this.#frame = this.#method("session.frame");
     this.#suspended = false;
     this.#ui = uiModule ? new uiModule.Ui(this, { ownsPage, signal }) : null;

@@ -98,6 +98,20 @@ def test_a_missing_or_broken_texture_shows_a_placeholder_and_a_problem():
     assert len(rig.gl.draws) == 2
 
 
+def test_only_the_first_picture_waits_for_its_textures():
+    rig = Rig()
+    decoded, rig.gl.imageSize = rig.gl.imageSize, lambda image: decoded(image) if ready else None
+    rig.renderer = mm.Renderer(rig.gl)
+    rig.scene.add(cube(texture=png_header(8, 8)))
+    ready = False
+    assert (rig.frame().images_pending, rig.frame().draw_calls) == (1, 0)
+    ready = True
+    assert rig.frame().draw_calls == 1
+    rig.scene.add(cube(texture=png_header(8, 8)))
+    ready = False
+    assert (rig.frame().images_pending, rig.frame().draw_calls) == (1, 2)
+
+
 def test_differently_painted_copies_stay_one_draw():
     layers = [mm.Texture(pixels=np.full((n, n, 3), n, np.uint8)) for n in (2, 4, 8)]
     rig = Rig()

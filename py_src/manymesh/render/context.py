@@ -74,6 +74,7 @@ class FrameContext:
         self.culling: bool = settings.culling
         self.instancing: bool = settings.instancing
         self.main_plans: list[Plan] = []
+        self.rehearsal = False  # Builds and uploads everything, but draws no mesh.
         self._view_mode: str | None = settings.view_mode
         self._view_resources, self._frame = view_resources, frame
         self._main_queued = False
@@ -121,6 +122,8 @@ class FrameContext:
             stats.triangles = sum(
                 [each.instances * each.part.triangles for each in draws + blended]
             )
+        if self.rehearsal:
+            draws = blended = []
         return DrawList(view, resources.block, draws, blended, stats)
 
     def _loose_draws(

@@ -212,10 +212,13 @@ class Renderer:
             self._sweep(resources, 1 if set_left else _KEEP_UNUSED_FRAMES)
         if resources.registry.textures:
             self._advance_textures(resources.registry, planners, queued, view, stats)
+        # A first picture waits for its textures, which spares a flash of white and a slow frame.
+        rehearsal = stats.images_pending > 0 and (self._last is None or self._last.rehearsal)
         self._last = FrameContext(
             *(scene, resources.device, encoder, view, planners, queued, resources.views),
             *(self, framebuffer, viewport, stats, self._frame),
         )
+        self._last.rehearsal = rehearsal
         resources.passes.draw(self._last)
         stats.images_pending += resources.passes.images_pending
         stats.draw_calls = encoder.draw_calls
