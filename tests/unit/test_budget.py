@@ -134,7 +134,7 @@ def steps_and_calls(count, edits):
 
 
 # A few edits go up directly, and many by copies. 200 in a set of 1,000 would send it whole.
-@pytest.mark.parametrize(("few", "edits"), [(1000, 100), (2000, 200)])
+@pytest.mark.parametrize(("few", "edits"), [(1000, 100), (20_000, 200)])
 def test_a_frame_takes_the_same_steps_for_a_thousand_and_a_million(few, edits):
     few_steps, few_calls = steps_and_calls(few, edits)
     many_steps, many_calls = steps_and_calls(1_000_000, edits)
