@@ -145,7 +145,7 @@ class RenderPass:
         gl, mesh = self.start_draws(vertices, len(runs)), vertices.mesh
         assert mesh is not None
         indices = C.TRIANGLES, mesh.index_count, mesh.index_type, 0
-        first, count = runs[-1].tolist()
+        first, count = runs.item(-2), runs.item(-1)
         if len(runs) == 1 and first == vertices.first_instance:
             gl.drawElementsInstanced(*indices, count * vertices.repeat)
         else:

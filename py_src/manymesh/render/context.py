@@ -1,5 +1,6 @@
 """One frame's extracted state, from which the passes ask for the draws of each view."""
 
+import struct
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,7 @@ from manymesh.render.view import View, light_block
 from manymesh.scene.scene import Scene
 from manymesh.scene.transform import Array
 
+_BLOCK_START = struct.Struct("20f")
 _NO_DEFINES: frozenset[str] = frozenset()
 
 
@@ -27,7 +29,8 @@ class ViewResources:
     """The buffers of one of a frame's views, and what they already hold."""
 
     def __init__(self, device: Device) -> None:
-        self._values = np.zeros((11, 4), np.float32)  # The View block of shaders/view.glsl.
+        self._bytes = bytearray(11 * 16)  # The View block of shaders/view.glsl.
+        self._values = np.frombuffer(self._bytes, np.float32).reshape(11, 4)
         self.block = Buffer(device, self._values.nbytes, C.UNIFORM_BUFFER)
         self.stream = Stream(device)
         self.loose_key: Any = None
@@ -43,8 +46,7 @@ class ViewResources:
             return
         if light_key != self._light_key:
             self._values[5:] = light_block(scene.light, scene.camera.up_vector)
-        self._values[:4] = view.clip_from_eye.T
-        self._values[4] = *view.eye, scene.time
+        _BLOCK_START.pack_into(self._bytes, 0, *view.clip_columns, *view.eye, scene.time)
         encoder.write_buffer(self.block, self._values)
         self._block_key, self._light_key = key, light_key
 

@@ -1,6 +1,7 @@
 """A point of view as plain numbers. Everything is relative to the eye, which keeps it small."""
 
 import math
+import struct
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from manymesh.scene.transform import Array
 
 # Rounding must not push the farthest geometry past an infinite far plane.
 _FAR_MARGIN = 1e-6
+_FLOAT32_VECTOR = struct.Struct("3f")
 _PLANES_FROM_CLIP = np.array(
     [[1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 1, 1], [0, 0, -1, 1]], float
 )
@@ -21,16 +23,22 @@ class View:
     def __init__(
         self,
         eye: Vector,
-        clip_from_eye: Array,
+        clip_from_eye: Array | tuple[float, ...],
         near: float = 0.0,
         far: float = 1.0,
         focal_px: float = 0.0,
     ) -> None:
+        """`clip_from_eye` is a matrix, or its 16 numbers column by column."""
         self.eye: Vector = (float(eye[0]), float(eye[1]), float(eye[2]))
-        self.clip_from_eye = clip_from_eye
+        # Plain floats: on a frame's cold caches, each call into NumPy costs tens of microseconds.
+        self.clip_columns = (
+            clip_from_eye
+            if isinstance(clip_from_eye, tuple)
+            else tuple(clip_from_eye.T.ravel().tolist())
+        )
         self.near, self.far = near, far
         self.focal_px = focal_px  # Pixels covered by one unit at a distance of one unit.
-        self.key = (self.eye, clip_from_eye.tobytes(), focal_px)
+        self.key = (self.eye, self.clip_columns, focal_px)
         self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
         self._eyes: dict[Vector, tuple[tuple[float, ...], tuple[float, ...]]] = {}
 
@@ -41,15 +49,17 @@ class View:
         tall = 1 / math.tan(math.radians(camera.fov_degrees) / 2)
         wide = tall * size_px[1] / size_px[0]
         deep = (far + near) / (near - far) if far < math.inf else _FAR_MARGIN - 1
-        clip_from_eye = np.array(
-            (
-                *(rx * wide, ry * wide, rz * wide, 0.0),
-                *(ux * tall, uy * tall, uz * tall, 0.0),
-                *(bx * deep, by * deep, bz * deep, near * (deep - 1)),
-                *(-bx, -by, -bz, 0.0),
-            )
-        ).reshape(4, 4)
-        return cls(camera.state()[0], clip_from_eye, near, far, tall * size_px[1] / 2)
+        columns = (
+            *(rx * wide, ux * tall, bx * deep, -bx),
+            *(ry * wide, uy * tall, by * deep, -by),
+            *(rz * wide, uz * tall, bz * deep, -bz),
+            *(0.0, 0.0, near * (deep - 1), 0.0),
+        )
+        return cls(camera.state()[0], columns, near, far, tall * size_px[1] / 2)
+
+    @cached_property
+    def clip_from_eye(self) -> Array:
+        return np.array(self.clip_columns).reshape(4, 4).T
 
     @cached_property
     def planes(self) -> Array:
@@ -87,9 +97,9 @@ class View:
         """The eye from `origin`, as float32 values and what they leave over."""
         if origin not in self._eyes:
             exact = [self.eye[axis] - origin[axis] for axis in range(3)]
-            high = np.array(exact, np.float32).tolist()
+            high = _FLOAT32_VECTOR.unpack(_FLOAT32_VECTOR.pack(*exact))
             low = exact[0] - high[0], exact[1] - high[1], exact[2] - high[2]
-            self._eyes[origin] = tuple(high), low
+            self._eyes[origin] = high, low
         return self._eyes[origin]
 
     def through(self, ndc_x: float, ndc_y: float, zoom: float) -> "View":
