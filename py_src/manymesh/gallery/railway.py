@@ -19,7 +19,7 @@ live = mm.live_params(
 )
 
 TRAINS_PER_ISLAND, ISLAND_SPACING = 8, 1400
-SLOW_FRAME_SECONDS = 0.09
+SLOW_FRAME_SECONDS = {"msaa": 0.09, "bloom": 0.15, "shadows": 0.15}
 LIVERIES = ["#e23b2e", "#f2b632", "#1f9e96", "#2f6fd0", "#f07a2e", "#7a52b8", "#3f9a4a"]
 
 scene = mm.Scene(sky=True, shadows=True, bloom=True, fog=(220, 4200))
@@ -114,12 +114,14 @@ def draw_journey(time: float) -> None:
 
 
 def adapt(dt: float) -> None:
-    """Multisampling is half of a software rasteriser's frame, so a slow page goes without."""
+    """A slow page, as on a software rasteriser, gives up its effects one at a time."""
     global slow_frames
-    slow_frames = slow_frames + 1 if dt > SLOW_FRAME_SECONDS else 0
-    if slow_frames == 12 and scene.msaa:
-        scene.msaa = 0
-        mm.page.note("Speed", "Frames were slow, so anti-aliasing is off. adapt=0 keeps it on.")
+    left = [effect for effect in SLOW_FRAME_SECONDS if getattr(scene, effect)]
+    slow_frames = slow_frames + 1 if left and dt > SLOW_FRAME_SECONDS[left[0]] else 0
+    if slow_frames == 12:
+        slow_frames = 0
+        setattr(scene, left[0], 0 if left[0] == "msaa" else False)
+        mm.page.note("Speed", "Frames were slow, so some effects are off. adapt=0 keeps them on.")
 
 
 @scene.on_frame
