@@ -30,6 +30,19 @@ def test_moving_uploads_only_positions_and_a_camera_uploads_nothing():
     assert rig.gl.buffer_bytes_received == 0
 
 
+def test_records_with_different_edits_each_carry_only_their_own():
+    rig = Rig(culling=False)
+    rocks = rig.scene.add(cube(), position=along_x(range(6)))
+    rig.frame()
+    rocks.update(rocks.ids[[0, 1]], position=along_x([10, 11]))
+    rocks.update(rocks.ids[[1, 3]], rotation=(0, 1, 0, 0))
+    rocks.update(rocks.ids[[3, 5, 5]], position=along_x([13, 99, 15]))
+    assert rig.frame().uploaded_bytes == 4 * 12 + 2 * 16
+    assert rig.all("position")[:, 0].tolist() == [10, 11, 2, 13, 4, 15]
+    rocks.update(rocks.ids[2], rotation=(0, 1, 0, 0))
+    assert rig.frame().uploaded_bytes == 16
+
+
 def test_scattered_edits_carry_only_what_changed():
     rig = Rig(culling=False)
     rocks = rig.scene.add(cube(), position=field(100_000, 100))

@@ -152,11 +152,14 @@ class Resident:
             for name, bits in snapshot.bits.items():
                 if not bits & pending.streams:
                     continue
-                wanted = dirty & bits if pending.streams & ~bits else dirty
-                count = int(np.count_nonzero(wanted))
-                if not count:
-                    continue
-                chosen = slots if count == len(dirty) else as_indices(slots)[wanted != 0]
+                chosen, count = slots, len(dirty)
+                if pending.mixed:
+                    wanted = dirty & bits
+                    count = int(np.count_nonzero(wanted))
+                    if not count:
+                        continue
+                    if count < len(dirty):
+                        chosen = as_indices(slots)[wanted != 0]
                 snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
                 if bits & (POSITION | SCALE):
                     self.chunks.touch(chosen)

@@ -19,6 +19,7 @@ class Pending:
     def __init__(self, capacity: int) -> None:
         self.dirty = np.zeros(capacity, np.uint8)  # A bit per stream.
         self.streams = 0  # Every bit that may be set in `dirty`.
+        self.mixed = False  # Unless so, every waiting record has exactly those bits.
         # Zero for clean records, and left untouched until something waits or has a priority.
         self._age = np.zeros(capacity, np.int32)
         self._priority = np.zeros(capacity, np.int32)
@@ -38,7 +39,11 @@ class Pending:
             higher = np.maximum(self._priority[rows], priority)
             self._priority[rows] = np.where(self.dirty[rows], higher, priority)
             self._ranked = True
-        self.dirty[rows] |= streams
+        self.mixed = self.mixed or self.streams not in (0, streams)
+        if self.mixed:
+            self.dirty[rows] |= streams
+        else:
+            self.dirty[rows] = streams
         self.streams |= streams
 
     def clear(self, rows: Cells) -> None:
@@ -72,7 +77,7 @@ class Pending:
         if count:
             self._age += (self.dirty != 0) & (self._age < _MAX_AGE)
         else:
-            self.streams = 0
+            self.streams, self.mixed = 0, False
         self._ranked = bool(count)
         return count
 

@@ -48,10 +48,15 @@ def distinct(rows: Array) -> Array:
 
 def put_rows(array: Array, rows: Cells, values: Array) -> None:
     """`array[rows] = values`, by the route that NumPy runs fastest."""
-    by_column = len(values) == 1 or not values.flags.c_contiguous
-    if by_column and array.ndim == 2 and isinstance(rows, slice):
-        for axis, value in enumerate(values.T):  # A short inner loop is the slow case.
+    # A short inner loop is the slow case, so rows go as columns or as opaque records.
+    if array.ndim != 2:
+        array[rows] = values
+    elif isinstance(rows, slice) and (len(values) == 1 or not values.flags.c_contiguous):
+        for axis, value in enumerate(values.T):
             array[rows, axis] = value
+    elif not isinstance(rows, slice) and values.shape == (len(rows), array.shape[1]):
+        record = np.dtype((np.void, array.itemsize * array.shape[1]))
+        array.view(record).put(rows, np.ascontiguousarray(values, array.dtype).view(record))
     else:
         array[rows] = values
 
