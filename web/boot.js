@@ -10,9 +10,13 @@ const never = () => new Promise(() => {});
 
 /**
  * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
- * Rejects with an Error whose message is fit to show.
+ * `onRequested()` says that the downloads are under way. Rejects with an Error fit to show.
  */
-export async function boot({ base = new URL(".", import.meta.url), onProgress = () => {} } = {}) {
+export async function boot({
+  base = new URL(".", import.meta.url),
+  onProgress = () => {},
+  onRequested = () => {},
+} = {}) {
   if (location.protocol === "file:") {
     throw new Error("This page needs a web server. In its folder, run: python -m http.server");
   }
@@ -31,6 +35,7 @@ export async function boot({ base = new URL(".", import.meta.url), onProgress = 
   const early = files.fetchChanges(manifest.files);
   const downloaded = Promise.all([modules, wasm.complete, stdlib, ...packages, early]);
   downloaded.then(() => downloads.finish("Starting Python"), () => {});
+  onRequested();
 
   const starting = modules.then(([{ loadPyodide }, { default: createPyodideModule }]) => {
     answerFetch(`${runtime}pyodide.asm.wasm`, wasm.response);

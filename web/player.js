@@ -47,7 +47,10 @@ export class Player {
     const { address, ui, ownsPage } = this.#options;
     const { canvas } = this.stage;
     const signal = this.#aborter.signal;
+    let onRequested;
+    const requested = new Promise((done) => (onRequested = done));
     const booting = boot({
+      onRequested,
       onProgress: ({ message, fraction, loaded }) => {
         if (this.#failure) return;
         if (fraction >= 1) this.stage.progress(message);
@@ -58,6 +61,8 @@ export class Player {
     const loadingFiles = ownsPage ? import("./files.js") : null;
     const loading = Promise.all([booting, loadingUi, loadingFiles, this.stage.styled]);
     loading.catch(() => {}); // Awaited below, unless there is no WebGL2.
+    // Making a context blocks for about 0.1 s, which the downloads can use.
+    await Promise.race([requested, booting]);
     const gl = canvas.getContext("webgl2", {
       alpha: false,
       antialias: new URLSearchParams(address).get("msaa") !== "0",
