@@ -67,6 +67,14 @@ def test_our_own_pack_shows_upright_with_its_parts_and_problems_as_text(page):
     assert look(page, [0, 2, 131.5], [8, 2, 131.5])[height // 2 - 30, width // 2, 0] < upper[0] / 2
 
 
+def test_a_link_opens_a_pack_of_the_site(pages):
+    files = {"packs/my tram.zip": zipped(clean_files())}
+    params = {"ui": 1, "pack": "packs/my tram.zip"}
+    linked = pages.open("viewer", params, files=files, size=(1000, 500))
+    assert "DOOR_PART" in linked.page.locator("body").text_content()
+    assert linked.stats()["instances_drawn"] > 0
+
+
 def test_clicking_a_placed_copy_shows_its_row_and_a_bad_pack_keeps_the_scene(page):
     table = b"x,y,z,owner\n0,0,0,Ann\n0,0,5,<b>Bo</b>\n"
     drop(page, {"wall.obj": wall(0).encode(), "walls.csv": table}, shows="places 2 copies")
