@@ -12,8 +12,11 @@ VARYING vec3 mm_v_uv_and_layer;
 #define HAS_NORMAL
 VARYING vec4 mm_v_normal_and_sky;
 #endif
-#ifdef LIT
+#if defined(LIT) && (defined(BLENDED) || defined(CUTOUT) || defined(COLOR_HOOK))
 VARYING float mm_v_block;
+#else
+// Nothing reads the alpha here, so the block light takes its place.
+#define mm_v_block mm_v_color.a
 #endif
 #if defined(SHADOWS) || defined(FOG) || defined(COLOR_HOOK)
 #define HAS_FROM_EYE
