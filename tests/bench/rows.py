@@ -137,8 +137,12 @@ class Rows:
         return against(self._contest("railway"), "main_ms", 1.0)
 
     def cubes(self):
-        effort = replace(self._effort, rounds=max(2, self._effort.rounds // 2))
-        table = {count: contest(self._stage, cubes(count), effort) for count in CUBE_COUNTS}
+        table = {}
+        for count in CUBE_COUNTS:
+            # The last decides the ratio, and only a few of its frames fit in a turn.
+            share = 3 if count == CUBE_COUNTS[-1] else 0.5
+            effort = replace(self._effort, rounds=max(2, int(self._effort.rounds * share)))
+            table[count] = contest(self._stage, cubes(count), effort)
         row = against(table[CUBE_COUNTS[-1]], "frame_ms", 1.1)
         del row["engines"]
         return {**row, "by_count": table}
