@@ -1,4 +1,4 @@
-"""Runs every ```python block of the manual (```py marks a fragment).
+"""Runs every ```python block of the manual (```py marks a fragment), and of each release's.
 
 A block runs in a folder that holds docs/examples, assets and the page's named blocks: those whose
 first line is a comment with a file's name.
@@ -24,14 +24,15 @@ FILE_NAME = re.compile(r"# ([\w-]+\.\w+)\n")
 
 
 def samples():
-    for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+    pages = "README.md", "docs/*.md", "tests/native/releases/*/samples.md"
+    for page in (page for pattern in pages for page in sorted(ROOT.glob(pattern))):
         text = page.read_text(encoding="utf-8")
         blocks = [(match, textwrap.dedent(match[3])) for match in BLOCK.finditer(text)]
         named = {name[1]: code for _, code in blocks if (name := FILE_NAME.match(code))}
         for match, code in blocks:
             if match[2] == "python":
                 line = text.count("\n", 0, match.start()) + 1
-                yield pytest.param(code, named, id=f"{page.name}:{line}")
+                yield pytest.param(code, named, id=f"{page.relative_to(ROOT).as_posix()}:{line}")
 
 
 @pytest.mark.parametrize(("code", "named"), list(samples()))

@@ -20,7 +20,7 @@ _SCENE_HELP = "a script, a gallery scene's name, a model, or a pack's zip or fol
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = make_parser().parse_args(argv)
     try:
         return int(arguments.run(arguments) or 0)
     except (CommandError, OSError) as error:
@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="manymesh", description="Draw many copies of a mesh in a web page, from Python."
     )
