@@ -13,17 +13,17 @@ if TYPE_CHECKING:
     from manymesh.formats.load import load as load
     from manymesh.formats.load import load_table as load_table
     from manymesh.formats.load import load_texture as load_texture
-    from manymesh.formats.material import Material as Material
-    from manymesh.formats.material import Texture as Texture
-    from manymesh.formats.model import Mesh as Mesh
-    from manymesh.formats.model import Model as Model
-    from manymesh.formats.model import Part as Part
-    from manymesh.formats.problems import FormatError as FormatError
-    from manymesh.formats.problems import Problem as Problem
     from manymesh.formats.table import Table as Table
     from manymesh.gpu.source import ShaderError as ShaderError
     from manymesh.gpu.target_spec import TargetSpec as TargetSpec
     from manymesh.gpu.target_spec import Usage as Usage
+    from manymesh.model.material import Material as Material
+    from manymesh.model.material import Texture as Texture
+    from manymesh.model.model import Mesh as Mesh
+    from manymesh.model.model import Model as Model
+    from manymesh.model.model import Part as Part
+    from manymesh.model.problems import FormatError as FormatError
+    from manymesh.model.problems import Problem as Problem
     from manymesh.rail.mtr import load_pack as load_pack
     from manymesh.render.renderer import Renderer as Renderer
     from manymesh.render.stats import FrameStats as FrameStats
@@ -44,15 +44,15 @@ _SUBPACKAGES = ("rail", "testing")
 _LAZY = {
     "Camera": "scene.camera",
     "DrawPath": "scene.reasons",
-    "FormatError": "formats.problems",
+    "FormatError": "model.problems",
     "FrameStats": "render.stats",
     "Hit": "scene.scene",
     "InstanceSet": "scene.instances",
-    "Material": "formats.material",
-    "Mesh": "formats.model",
-    "Model": "formats.model",
-    "Part": "formats.model",
-    "Problem": "formats.problems",
+    "Material": "model.material",
+    "Mesh": "model.model",
+    "Model": "model.model",
+    "Part": "model.model",
+    "Problem": "model.problems",
     "Range": "scene.params",
     "Reason": "scene.reasons",
     "Renderer": "render.renderer",
@@ -60,7 +60,7 @@ _LAZY = {
     "ShaderError": "gpu.source",
     "Table": "formats.table",
     "TargetSpec": "gpu.target_spec",
-    "Texture": "formats.material",
+    "Texture": "model.material",
     "UploadQueue": "render.upload_queue",
     "Usage": "gpu.target_spec",
     "colormap": "scene.colormap",

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from manymesh import rail
-from manymesh.formats.color import linear_from_srgb
+from manymesh.model.color import linear_from_srgb
 
 SCENES = Path(__file__).resolve().parent / "scenes"
 

@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 
-from manymesh.formats.color import srgb_from_linear
+from manymesh.model.color import srgb_from_linear
 from manymesh.testing.pictures import pixels
 
 WIDTH, HEIGHT = 160, 120

@@ -6,7 +6,7 @@ import numpy as np
 
 import manymesh as mm
 from manymesh.gl import constants as C
-from manymesh.scene.transform import affine, compose
+from manymesh.model.transform import affine, compose
 
 
 class Shown(NamedTuple):

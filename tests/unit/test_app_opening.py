@@ -5,7 +5,7 @@ import pytest
 
 from manymesh.app.opening import find_mounted, linked_files, plan_copy
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 
 def planned(*names):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from manymesh.formats.color import parse_color
+from manymesh.model.color import parse_color
 from manymesh.scene.colormap import colormap
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from manymesh.formats.color import linear_from_srgb
 from manymesh.formats.load import load
+from manymesh.model.color import linear_from_srgb
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from model_files import TRIANGLE, as_bytes, messages, opened, png, zipped
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.load import load, load_table, load_texture, script_dir
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 TABLE = "x,y,z\n1,2,3\n4,5,6\n"
 FILES = as_bytes(

@@ -3,7 +3,7 @@ import pytest
 from model_files import CORNERS, Gltf, corner_values, messages, opened, png
 
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 QUARTER_TURN_Z = [0, 0, 0.5**0.5, 0.5**0.5]
 

@@ -12,7 +12,7 @@ from model_files import TRIANGLE, as_bytes, opened, zipped
 from test_formats_gltf import textured
 from test_formats_trimesh import BINARY_STL, OFF, PLY, TEXT_STL
 
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 ROUNDS = int(os.environ.get("MANYMESH_MUTATIONS", "120"))
 OBJ = (

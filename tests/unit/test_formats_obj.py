@@ -6,7 +6,7 @@ from manymesh.formats import limits, obj_parse
 from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import weld
 from manymesh.formats.load import read_model
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 CLEAN = "g Tür größe\n" + SQUARE_POINTS + "f 1 2 3\nf 1 3 4\n"
 TEXTURED = "usemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"

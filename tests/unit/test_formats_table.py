@@ -3,8 +3,8 @@ import pytest
 from model_files import messages
 
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
 from manymesh.formats.table import read_table
+from manymesh.model.problems import FormatError
 
 CLEAN = "id,x,y,z,scale,note\nA1,1234.5,-2.25,0,1.125,Müller\nA2,3,4,5.5,2,café\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

@@ -10,8 +10,8 @@ import trimesh
 from model_files import CORNERS, corner_values, opened, png
 
 from manymesh.formats.convert import as_model
-from manymesh.formats.model import Mesh
-from manymesh.formats.problems import FormatError
+from manymesh.model.model import Mesh
+from manymesh.model.problems import FormatError
 
 FACET = (
     "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"

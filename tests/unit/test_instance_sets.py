@@ -3,7 +3,7 @@ import pytest
 from drawn import Rig, along_x, cube, moved
 
 import manymesh as mm
-from manymesh.scene.transform import compose, decompose
+from manymesh.model.transform import compose, decompose
 
 
 @pytest.fixture

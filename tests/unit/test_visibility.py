@@ -5,7 +5,7 @@ import pytest
 from drawn import Rig, along_x, cube, field, moved, pane
 
 import manymesh as mm
-from manymesh.scene.transform import affine, compose
+from manymesh.model.transform import affine, compose
 
 FAR = np.array([1e7, -1e7, 1e7])
 

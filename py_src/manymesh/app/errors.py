@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from manymesh.app.script import ScriptError
-from manymesh.formats.problems import FormatError
 from manymesh.gpu.source import ShaderError
+from manymesh.model.problems import FormatError
 from manymesh.scene.params import ParameterError
 
 _APP = str(Path(__file__).parent) + os.sep

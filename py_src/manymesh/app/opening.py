@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
 from manymesh.formats.text import decode, parse_json
+from manymesh.model.problems import FormatError
 from manymesh.resources import data_dir
 
 _MAX_LINKED_FILES = 500

@@ -11,8 +11,8 @@ from manymesh.app.input import Input
 from manymesh.app.session import Session
 from manymesh.formats import steps
 from manymesh.formats.load import script_dir
-from manymesh.formats.problems import FormatError
 from manymesh.gl.webgl import WebGL
+from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
     from manymesh.app.panels import Panels

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from typing import Any
 
 from manymesh.formats.opening import PathLike, gather, open_model
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.steps import finish
+from manymesh.model.problems import FormatError, Problem
 
 _NAMES_SHOWN = 12
 

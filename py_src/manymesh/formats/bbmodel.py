@@ -10,10 +10,10 @@ from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import Array
 from manymesh.formats.images import read_texture
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Mesh, Model, Part
-from manymesh.formats.problems import FormatError, Problem, Severity
 from manymesh.formats.text import excerpt, parse_json
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Mesh, Model, Part
+from manymesh.model.problems import FormatError, Problem, Severity
 
 _LARGEST = 1e9
 _ZERO = (0, 0, 0)

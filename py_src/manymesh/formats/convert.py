@@ -4,7 +4,7 @@ import sys
 import weakref
 from typing import Any
 
-from manymesh.formats.model import Mesh, Model, Part
+from manymesh.model.model import Mesh, Model, Part
 
 # id(source) -> (its fingerprint, its Model), so that drawing it every frame uploads it once.
 _converted: dict[int, tuple[Any, Model]] = {}

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
 from manymesh.formats.text import decode
+from manymesh.model.problems import FormatError
 
 
 def _clean(name: str) -> str | None:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.color import srgb_from_linear
 from manymesh.formats.geometry import Array, creased_normals, placed_part, weld
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Model, Part
-from manymesh.formats.problems import Problem
+from manymesh.model.color import srgb_from_linear
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Model, Part
+from manymesh.model.problems import Problem
 
 
 def fingerprint(source: Any) -> Any:

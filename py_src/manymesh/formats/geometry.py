@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.material import Material
-from manymesh.formats.model import Mesh, Part
+from manymesh.model.material import Material
+from manymesh.model.model import Mesh, Part
 
 Array = NDArray[Any]
 

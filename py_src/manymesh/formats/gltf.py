@@ -9,9 +9,9 @@ from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import Array, placed_part, triangle_crosses, unit
 from manymesh.formats.gltf_data import Document, Fields
 from manymesh.formats.gltf_material import Look, Materials, srgb_rgba
-from manymesh.formats.model import Model, Part
-from manymesh.formats.problems import FormatError
 from manymesh.formats.steps import Progress, Steps
+from manymesh.model.model import Model, Part
+from manymesh.model.problems import FormatError
 
 _EXTENSIONS = (
     "EXT_mesh_gpu_instancing",

@@ -10,8 +10,8 @@ import numpy as np
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import Array
-from manymesh.formats.problems import FormatError, Problem, Severity
 from manymesh.formats.text import excerpt, parse_json
+from manymesh.model.problems import FormatError, Problem, Severity
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manymesh.formats.color import srgb_from_linear
 from manymesh.formats.geometry import Array
 from manymesh.formats.gltf_data import Document, Fields
 from manymesh.formats.images import read_texture
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.problems import FormatError
+from manymesh.model.color import srgb_from_linear
+from manymesh.model.material import Material, Texture
+from manymesh.model.problems import FormatError
 
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "cutout", "BLEND": "blend"}
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}

@@ -1,7 +1,7 @@
 """What an image's header tells. The browser does the decoding."""
 
-from manymesh.formats.material import Texture
-from manymesh.formats.problems import FormatError
+from manymesh.model.material import Texture
+from manymesh.model.problems import FormatError
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 

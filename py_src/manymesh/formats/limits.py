@@ -1,6 +1,6 @@
 """How much a reader takes on. The page's heap ends at 4 GiB, and one array at 2 GiB."""
 
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 FILE_BYTES = 512 * 2**20
 UNPACKED_BYTES = 2 * 2**30

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.images import read_texture
-from manymesh.formats.material import Texture
-from manymesh.formats.model import Model
-from manymesh.formats.problems import FormatError
 from manymesh.formats.steps import Steps, finish
+from manymesh.model.material import Texture
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
     from manymesh.formats.table import Table

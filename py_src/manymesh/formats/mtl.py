@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 from manymesh.formats import limits
-from manymesh.formats.problems import Problem
 from manymesh.formats.text import decode, excerpt
+from manymesh.model.problems import Problem
 
 Rgb = tuple[float, float, float]
 

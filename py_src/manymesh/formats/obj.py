@@ -5,13 +5,13 @@ import re
 
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import has_alpha, read_texture
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Model
 from manymesh.formats.mtl import MtlMaterial, parse_mtl
 from manymesh.formats.obj_mesh import PartTemplate, build_parts
 from manymesh.formats.obj_parse import ObjFile, parse_obj
-from manymesh.formats.problems import FormatError, Problem, Severity
 from manymesh.formats.steps import Steps, within
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError, Problem, Severity
 
 
 def read_obj(files: FileSet, name: str) -> Steps[Model]:

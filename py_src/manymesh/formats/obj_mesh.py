@@ -15,12 +15,12 @@ from manymesh.formats.geometry import (
     unit,
     weld,
 )
-from manymesh.formats.material import Material
-from manymesh.formats.model import Part
 from manymesh.formats.obj_parse import ObjFile
 from manymesh.formats.polygons import triangulate
-from manymesh.formats.problems import Problem
 from manymesh.formats.steps import Progress, Steps
+from manymesh.model.material import Material
+from manymesh.model.model import Part
+from manymesh.model.problems import Problem
 
 
 class PartTemplate(NamedTuple):

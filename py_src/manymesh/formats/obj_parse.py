@@ -8,9 +8,9 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.text import decode, excerpt
+from manymesh.model.problems import FormatError, Problem
 
 _BLOCK_BYTES = 1 << 20
 _BLANK, _V, _VT, _VN, _F, _OTHER = range(6)

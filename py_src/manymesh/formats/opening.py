@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.load import MODEL_SUFFIXES, read_model
-from manymesh.formats.model import Model
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table import Table, read_table
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError, Problem
 
 _ARCHIVES = (".zip", ".jar")
 _TABLES = (".csv", ".tsv")

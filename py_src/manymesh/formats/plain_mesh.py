@@ -13,12 +13,12 @@ from manymesh.formats.files import FileSet
 from manymesh.formats.from_trimesh import shaded_part
 from manymesh.formats.geometry import Array, unit
 from manymesh.formats.images import read_texture
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Model, Part
 from manymesh.formats.polygons import triangulate
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.text import decode
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Model, Part
+from manymesh.model.problems import FormatError, Problem
 
 _PLY_UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 

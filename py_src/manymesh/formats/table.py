@@ -11,9 +11,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 
 from manymesh.formats import limits
-from manymesh.formats.color import parse_color
 from manymesh.formats.geometry import Array
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.table_columns import (
     decimal_marks,
     first_ambiguous,
@@ -22,6 +20,8 @@ from manymesh.formats.table_columns import (
     role_of,
 )
 from manymesh.formats.text import decode, excerpt
+from manymesh.model.color import parse_color
+from manymesh.model.problems import FormatError, Problem
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100

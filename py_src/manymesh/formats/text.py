@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from manymesh.formats import limits
-from manymesh.formats.problems import FormatError
+from manymesh.model.problems import FormatError
 
 # Files that are nearly all digits give a detector too little to tell many code pages apart.
 _CODE_PAGES = ("cp1252", "cp1251", "latin_1")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.formats.color import parse_colors
 from manymesh.gallery.railway_route import STATIONS, VIADUCT
 from manymesh.gallery.railway_terrain import LIGHTHOUSE, Terrain, far_mountains, smoothstep
+from manymesh.model.color import parse_colors
 from manymesh.resources import data_dir
 
 Floats = NDArray[np.float64]

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.formats.color import parse_colors
 from manymesh.gallery.railway_route import VIADUCT
+from manymesh.model.color import parse_colors
 
 Floats = NDArray[np.float64]
 

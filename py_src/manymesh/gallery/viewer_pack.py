@@ -11,9 +11,9 @@ import numpy as np
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.formats.problems import FormatError
 from manymesh.gallery.viewer_model import describe
 from manymesh.gallery.viewer_parts import Row, car_rows, false_conditions, show_rows
+from manymesh.model.problems import FormatError
 from manymesh.rail import stock
 from manymesh.rail.mtr import Pack
 

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.color import linear_from_srgb
-from manymesh.formats.model import Mesh
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.layout import Attribute, Layout
+from manymesh.model.color import linear_from_srgb
+from manymesh.model.model import Mesh
 
 FIRST_INSTANCE_LOCATION = 4
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.material import Texture
-from manymesh.formats.problems import Problem
 from manymesh.gl import constants as C
 from manymesh.gpu.device import Device
+from manymesh.model.material import Texture
+from manymesh.model.problems import Problem
 
 _MAGENTA, _DARK = (255, 0, 255, 255), (24, 24, 24, 255)
 _PLACEHOLDER = np.tile(np.array([[_MAGENTA, _DARK], [_DARK, _MAGENTA]], np.uint8), (4, 4, 1))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manymesh.formats.convert import as_model
-from manymesh.formats.material import Material
+from manymesh.model.material import Material
 from manymesh.rail.checks import Floats, assign, choice, numbers, positive
 from manymesh.rail.motion import Motion
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.formats.material import Material
-from manymesh.formats.model import Mesh, Model, Part
+from manymesh.model.material import Material
+from manymesh.model.model import Mesh, Model, Part
 from manymesh.rail.car import Car, CarPart, Condition, Stage
 from manymesh.rail.checks import Floats, Indices
 from manymesh.rail.doors import Door

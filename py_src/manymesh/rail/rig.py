@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from manymesh.formats.material import Material
-from manymesh.formats.model import Part
+from manymesh.model.material import Material
+from manymesh.model.model import Part
 from manymesh.rail.car import CarPart
 from manymesh.rail.checks import Floats
 from manymesh.rail.doors import Door

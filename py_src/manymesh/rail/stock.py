@@ -3,8 +3,8 @@
 from functools import cache
 
 from manymesh.formats.load import load
-from manymesh.formats.material import Material
-from manymesh.formats.model import Model
+from manymesh.model.material import Material
+from manymesh.model.model import Model
 from manymesh.rail.car import Car, CarPart
 from manymesh.rail.doors import Door
 from manymesh.rail.motion import Keyframes, Wheel

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import manymesh as mm
-from manymesh.formats.color import linear_from_srgb, parse_colors
+from manymesh.model.color import linear_from_srgb, parse_colors
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Alignment
 from manymesh.rail.car import Car, Condition

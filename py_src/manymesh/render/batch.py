@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manymesh.formats.color import linear_from_srgb
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Mesh
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import vertex_layout
 from manymesh.gpu.layout import Layout, float_type
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.source import Snippets
+from manymesh.model.color import linear_from_srgb
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Mesh
 from manymesh.render.payload import CUSTOM
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")

@@ -5,12 +5,12 @@ A leaf is 32 consecutive slots and a group 32 leaves. In a small set, each slot 
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.render.slots import GROUP_LEAVES, LEAF_SLOTS
 from manymesh.render.snapshot import Snapshot
 from manymesh.render.tags import ARRIVED
 from manymesh.render.view import View
 from manymesh.scene.store import Cells, distinct
-from manymesh.scene.transform import Array
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
 _FLOAT32_SLACK = 2.0**-21

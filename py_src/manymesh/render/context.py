@@ -10,6 +10,7 @@ from manymesh.gl import constants as C
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder, Viewport
+from manymesh.model.transform import Array
 from manymesh.render.draws import Draw, DrawList, draw_order
 from manymesh.render.fallback import Loose, Style, object_draws, sorted_draws
 from manymesh.render.payload import stretch
@@ -19,7 +20,6 @@ from manymesh.render.stats import FrameStats
 from manymesh.render.stream import Stream
 from manymesh.render.view import View, light_block
 from manymesh.scene.scene import Scene
-from manymesh.scene.transform import Array
 
 _BLOCK_START = struct.Struct("20f")
 _NO_DEFINES: frozenset[str] = frozenset()

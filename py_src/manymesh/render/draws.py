@@ -10,13 +10,13 @@ from manymesh.gpu.encoder import RenderPass
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.program import BLOCK_BINDINGS, TEXTURE_UNITS, Program
+from manymesh.model.transform import Array
 from manymesh.render.batch import uniform_values
 from manymesh.render.payload import SERIAL_SHIFT
 from manymesh.render.registry import PreparedPart
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector
-from manymesh.scene.transform import Array
 
 _SHADOW_UNIT = (TEXTURE_UNITS["shadow_map"],)
 _PLACEMENT_UNIT = (TEXTURE_UNITS["mm_placements"],)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.model import Mesh
 from manymesh.gpu.layout import Layout
+from manymesh.model.model import Mesh
+from manymesh.model.transform import Array, affine, determinants
 from manymesh.render import tags
 from manymesh.render.batch import BatchKey
 from manymesh.render.context import FrameContext
@@ -19,7 +20,6 @@ from manymesh.render.visibility import classes_of, serial_window, slots_of
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit, Queued, Skipped
-from manymesh.scene.transform import Array, affine, determinants
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manymesh.model.transform import Array, determinants
 from manymesh.render.batch import Batch, Variant
 from manymesh.render.draws import Draw
 from manymesh.render.payload import Payload, general_layout, join, transformed
@@ -15,7 +16,6 @@ from manymesh.render.upload import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector
 from manymesh.scene.reasons import DrawPath
-from manymesh.scene.transform import Array, determinants
 
 Loose = tuple[PreparedPart, Payload]
 """A part, and instances of it that no instanced opaque draw covers."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
 from manymesh.gpu.layout import Attribute, Layout, float_type
-from manymesh.scene.transform import Array
+from manymesh.model.transform import Array
 
 Widths = tuple[tuple[str, int], ...]
 """The name and width of each custom attribute."""

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manymesh.formats.model import Mesh
+from manymesh.model.model import Mesh
+from manymesh.model.transform import Array, determinants
 from manymesh.render import tags
 from manymesh.render.context import FrameContext
 from manymesh.render.payload import Payload, stretch, transformed
@@ -15,7 +16,6 @@ from manymesh.render.slots import as_indices
 from manymesh.render.view import View
 from manymesh.render.visibility import classes_of, serial_window
 from manymesh.scene.scene import Hit, Queued
-from manymesh.scene.transform import Array, determinants
 
 
 class Source(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.render.batch import Variant
 from manymesh.render.draws import Draw
 from manymesh.render.fallback import Loose, Style, mirrored_rows
@@ -28,7 +29,6 @@ from manymesh.render.view import View
 from manymesh.scene.fields import ATTRIBUTE, DEFAULTS
 from manymesh.scene.reasons import DrawPath
 from manymesh.scene.scene import Queued
-from manymesh.scene.transform import Array
 
 _WHITE = as_words(color_bytes(DEFAULTS["color"]))
 _DAYLIGHT = as_words(light_bytes(DEFAULTS["light"], DEFAULTS["layer"]))

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.model import Mesh, Model, Part
-from manymesh.formats.problems import Problem
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.texture import ImageTexture, float_texture
+from manymesh.model.model import Mesh, Model, Part
+from manymesh.model.problems import Problem
+from manymesh.model.transform import Array, determinants
 from manymesh.render.batch import Batch, BatchKey
 from manymesh.render.payload import stretch
 from manymesh.scene.reasons import DrawPath, Reason
-from manymesh.scene.transform import Array, determinants
 
 _PLACEMENTS_PER_ROW = 256  # As in shaders/mesh_transform.glsl.
 _FAR_IN_OWN_SIZES = 256

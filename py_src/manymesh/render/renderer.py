@@ -5,13 +5,13 @@ from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, overload
 
 from manymesh.formats.convert import as_model
-from manymesh.formats.model import Model
-from manymesh.formats.problems import Problem
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder, Viewport
+from manymesh.model.model import Model
+from manymesh.model.problems import Problem
 from manymesh.render import texture_lod
 from manymesh.render.budget import commit_within_budget
 from manymesh.render.context import FrameContext, ViewResources

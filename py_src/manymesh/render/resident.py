@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from manymesh.gpu.encoder import CommandEncoder
+from manymesh.model.transform import Array
 from manymesh.render import tags
 from manymesh.render.chunks import Chunks
 from manymesh.render.registry import PreparedModel, pivot_of, radius_of
@@ -22,7 +23,6 @@ from manymesh.render.upload import URGENT, Pending
 from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.store import FIRST_ID, Cells, distinct
-from manymesh.scene.transform import Array
 
 _SORT_FROM_INSTANCES = 2048
 _SORT_FROM_INSTANCES_WITH_LOD = 64

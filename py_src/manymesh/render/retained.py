@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.render import tags
 from manymesh.render.batch import Variant
 from manymesh.render.draws import Draw
@@ -18,7 +19,6 @@ from manymesh.render.visibility import (
     slots_of,
 )
 from manymesh.scene.reasons import DrawPath
-from manymesh.scene.transform import Array
 
 # Bounds for this many moved instances cost more than drawing them all. A set that moves so for
 # several frames running is drawn whole until it rests.

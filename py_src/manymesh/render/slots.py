@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.scene.store import Cells, grown
-from manymesh.scene.transform import Array
 
 LEAF_SLOTS = 32
 GROUP_LEAVES = 32

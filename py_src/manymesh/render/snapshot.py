@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from manymesh.model.transform import Array, compose, determinants
 from manymesh.render import tags
 from manymesh.render.payload import (
     CUSTOM,
@@ -26,7 +27,6 @@ from manymesh.render.slots import gatherer, take_rows
 from manymesh.scene.camera import Vector
 from manymesh.scene.fields import ATTRIBUTE
 from manymesh.scene.store import Cells, Store, grown, put_rows
-from manymesh.scene.transform import Array, compose, determinants
 
 # What can change apart, as bits of a pending record.
 POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16

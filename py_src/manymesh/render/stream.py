@@ -7,7 +7,7 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
 from manymesh.gpu.layout import Layout
-from manymesh.scene.transform import Array
+from manymesh.model.transform import Array
 
 
 class Stream:

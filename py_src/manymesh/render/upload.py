@@ -5,8 +5,8 @@
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.scene.store import Cells, grown
-from manymesh.scene.transform import Array
 
 COMMITS_PER_PRIORITY = 4  # A record gains one level of priority for waiting this long.
 URGENT = 1_000_001  # Above any user's priority.

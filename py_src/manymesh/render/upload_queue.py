@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manymesh.formats.masked import refuse_masked
+from manymesh.model.masked import refuse_masked
+from manymesh.model.transform import Array
 from manymesh.render.upload import Pending, plan_ranges
 from manymesh.scene.fields import check_count, check_finite
 from manymesh.scene.instances import check_priority
-from manymesh.scene.transform import Array
 
 
 class Commit(NamedTuple):

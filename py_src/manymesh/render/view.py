@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from manymesh.formats.color import linear_from_srgb
+from manymesh.model.color import linear_from_srgb
+from manymesh.model.transform import Array
 from manymesh.scene.camera import Camera, Vector
 from manymesh.scene.light import Light
-from manymesh.scene.transform import Array
 
 # Rounding must not push the farthest geometry past an infinite far plane.
 _FAR_MARGIN = 1e-6

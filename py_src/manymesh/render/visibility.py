@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manymesh.model.transform import Array
 from manymesh.render import tags
 from manymesh.render.payload import SERIAL_SHIFT
 from manymesh.render.resident import Resident
 from manymesh.render.upload import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.store import FIRST_ID
-from manymesh.scene.transform import Array
 
 LOD_HYSTERESIS = 0.1  # A level changes only once the size is this far past its threshold.
 

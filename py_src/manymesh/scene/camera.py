@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.scene.transform import Array
+from manymesh.model.transform import Array
 
 Vector = tuple[float, float, float]
 

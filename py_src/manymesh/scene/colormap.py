@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from manymesh.formats.color import parse_color, parse_colors
+from manymesh.model.color import parse_color, parse_colors
 
 # Evenly spaced samples of each map. The first four are the CC0 maps of van der Walt and Smith.
 _STOPS = {

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.color import parse_colors
-from manymesh.formats.model import Model
+from manymesh.model.color import parse_colors
+from manymesh.model.model import Model
+from manymesh.model.transform import Array, affine, decompose, world_bounds
 from manymesh.scene.fields import ATTRIBUTE, Columns, attribute_widths, count_rows, read_fields
 from manymesh.scene.store import FIRST_ID, Cells, Store
 from manymesh.scene.tracked import TrackedArray, assign
-from manymesh.scene.transform import Array, affine, decompose, world_bounds
 
 MAX_LOD_LEVELS = 6
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.color import parse_color
+from manymesh.model.color import parse_color
 
 _COLORS = ("sun_color", "sky_color", "ground_color", "horizon_color", "zenith_color")
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.color import Rgba, parse_color
-from manymesh.formats.material import Texture
+from manymesh.model.color import Rgba, parse_color
+from manymesh.model.material import Texture
 
 if TYPE_CHECKING:
     from manymesh.scene.camera import Camera

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from manymesh.formats.color import parse_color
-from manymesh.formats.problems import Problem
+from manymesh.model.color import parse_color
+from manymesh.model.problems import Problem
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 

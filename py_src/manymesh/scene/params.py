@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from manymesh.formats.color import parse_color
+from manymesh.model.color import parse_color
 
 # The page reads these itself. `scene`, `model` and `pack` choose what runs.
 PAGE_NAMES = frozenset(

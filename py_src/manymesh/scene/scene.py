@@ -7,17 +7,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from manymesh.formats.color import Rgba, parse_color
 from manymesh.formats.convert import as_model
-from manymesh.formats.material import Material
-from manymesh.formats.model import Model
+from manymesh.model.color import Rgba, parse_color
+from manymesh.model.material import Material
+from manymesh.model.model import Model
+from manymesh.model.transform import Array, affine, compose, world_bounds
 from manymesh.scene.camera import Camera
 from manymesh.scene.fields import DEFAULTS, Columns, count_rows, read_fields
 from manymesh.scene.instances import InstanceSet, key_list
 from manymesh.scene.light import Light
 from manymesh.scene.overlay import Overlay
 from manymesh.scene.reasons import Reason
-from manymesh.scene.transform import Array, affine, compose, world_bounds
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 

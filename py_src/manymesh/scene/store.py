@@ -10,8 +10,8 @@ from weakref import WeakSet
 
 import numpy as np
 
+from manymesh.model.transform import Array, compose, decompose
 from manymesh.scene.fields import DEFAULTS, Columns, check_count
-from manymesh.scene.transform import Array, compose, decompose
 
 Cells = slice | Array
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.color import parse_colors
-from manymesh.formats.masked import refuse_masked
-from manymesh.scene.transform import Array
+from manymesh.model.color import parse_colors
+from manymesh.model.masked import refuse_masked
+from manymesh.model.transform import Array
 
 
 def assign(values: Array, key: Any, value: Any, is_color: bool) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import read_texture
-from manymesh.formats.material import Texture
-from manymesh.formats.problems import FormatError
 from manymesh.formats.text import excerpt
+from manymesh.model.material import Texture
+from manymesh.model.problems import FormatError
 from manymesh.rail.mtr.fields import Log, Report
 from manymesh.rail.mtr.identifiers import Identifier, identify
 

@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from manymesh.formats.bbmodel import rotations_xyz
-from manymesh.formats.model import Model, Part
-from manymesh.formats.problems import FormatError
+from manymesh.model.model import Model, Part
+from manymesh.model.problems import FormatError
 from manymesh.rail.car import Stage
 from manymesh.rail.mtr.fields import Fields
 from manymesh.rail.mtr.models import Look, ModelKeys, ObjSource, Source, Sources

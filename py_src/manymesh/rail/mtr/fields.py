@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from manymesh.formats.problems import FormatError, Problem, Severity
 from manymesh.formats.text import check_json_depth, decode, excerpt
+from manymesh.model.problems import FormatError, Problem, Severity
 
 LARGEST_NUMBER = 1e6
 LENIENT_JSON_BYTES = 512 * 2**10  # The parser that takes comments is slow.

@@ -10,14 +10,14 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.bbmodel import Blockbench
-from manymesh.formats.material import Material, Texture
-from manymesh.formats.model import Model, Part
 from manymesh.formats.mtl import MtlMaterial, parse_mtl
 from manymesh.formats.obj_mesh import PartTemplate, build_parts
 from manymesh.formats.obj_parse import ObjFile, parse_obj
-from manymesh.formats.problems import FormatError, Severity
 from manymesh.formats.steps import finish
 from manymesh.formats.text import excerpt
+from manymesh.model.material import Material, Texture
+from manymesh.model.model import Model, Part
+from manymesh.model.problems import FormatError, Severity
 from manymesh.rail.car import Stage
 from manymesh.rail.mtr.assets import Asset, Assets
 from manymesh.rail.mtr.fields import Fields, Report

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.load import script_dir
-from manymesh.formats.model import Model
-from manymesh.formats.problems import FormatError, Problem
 from manymesh.formats.steps import Progress, Steps, finish
 from manymesh.formats.text import excerpt
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError, Problem
 from manymesh.rail.car import Car
 from manymesh.rail.mtr.assets import MANIFEST, NTE_OBJECTS, Asset, Assets
 from manymesh.rail.mtr.consist import guess_train

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from manymesh.formats.model import Model
-from manymesh.formats.problems import FormatError
 from manymesh.formats.text import excerpt
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError
 from manymesh.rail.car import Car, CarPart, Stage
 from manymesh.rail.checks import Floats
 from manymesh.rail.mtr.assets import Asset, Assets

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.material import Texture
-from manymesh.formats.problems import Problem
 from manymesh.gl import constants as C
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.geometry import VertexArray
@@ -18,6 +16,8 @@ from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import Target
 from manymesh.gpu.target_spec import TargetSpec, Usage
 from manymesh.gpu.texture import ImageTexture
+from manymesh.model.material import Texture
+from manymesh.model.problems import Problem
 from manymesh.render.context import FrameContext
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
 from manymesh.render.overlay.quads import Canvas, Inset, Run, build_quads, clip_box

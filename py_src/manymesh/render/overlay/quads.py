@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.material import Texture
+from manymesh.model.material import Texture
 from manymesh.render.overlay import typeset
 from manymesh.render.overlay.order import merged_order
 from manymesh.render.overlay.typeset import ROW_FLOATS, Face, Typesetter

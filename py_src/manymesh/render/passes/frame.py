@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from manymesh.formats.problems import Problem
 from manymesh.gl import constants as C
+from manymesh.model.problems import Problem
 from manymesh.render.graph import CompiledGraph, GraphError
 from manymesh.render.passes.declare import declare_frame
 from manymesh.render.passes.run import Output, PassRun, Shared

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.color import parse_color
+from manymesh.model.color import parse_color
 
 
 @dataclass(frozen=True, eq=False)

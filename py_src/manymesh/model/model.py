@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from manymesh.formats.color import parse_colors
-from manymesh.formats.masked import refuse_masked
-from manymesh.formats.material import Material
-from manymesh.formats.problems import Problem
+from manymesh.model.color import parse_colors
+from manymesh.model.masked import refuse_masked
+from manymesh.model.material import Material
+from manymesh.model.problems import Problem
 
 
 def _vertex_array(name: str, value: ArrayLike, width: int, count: int | None) -> NDArray[Any]:

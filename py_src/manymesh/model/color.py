@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manymesh.formats.masked import refuse_masked
+from manymesh.model.masked import refuse_masked
 
 Rgba = tuple[float, float, float, float]
 

@@ -1,0 +1,1 @@
+"""Meshes, materials, colours and transforms. Imports nothing else of manymesh."""
