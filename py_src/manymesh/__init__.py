@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from manymesh.formats.load import load as load
     from manymesh.formats.load import load_table as load_table
     from manymesh.formats.load import load_texture as load_texture
-    from manymesh.formats.table import Table as Table
+    from manymesh.formats.table.read import Table as Table
     from manymesh.gpu.source import ShaderError as ShaderError
     from manymesh.gpu.target_spec import TargetSpec as TargetSpec
     from manymesh.gpu.target_spec import Usage as Usage
@@ -58,7 +58,7 @@ _LAZY = {
     "Renderer": "render.renderer",
     "Scene": "scene.scene",
     "ShaderError": "gpu.source",
-    "Table": "formats.table",
+    "Table": "formats.table.read",
     "TargetSpec": "gpu.target_spec",
     "Texture": "model.material",
     "UploadQueue": "render.upload_queue",

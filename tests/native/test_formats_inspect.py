@@ -66,7 +66,7 @@ def test_an_obj_loads_without_the_heavy_libraries():
     path = next(data_dir("assets").rglob("*.obj"))
     code = (
         "import sys; from manymesh.formats.load import load; load(sys.argv[1]); "
-        "assert not {'trimesh', 'csv', 'manymesh.formats.gltf'} & set(sys.modules)"
+        "assert not {'trimesh', 'csv', 'manymesh.formats.gltf.read'} & set(sys.modules)"
     )
     source = data_dir("assets").parent / "py_src"
     subprocess.run([sys.executable, "-c", code, path], check=True, cwd=source)

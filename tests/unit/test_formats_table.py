@@ -3,7 +3,7 @@ import pytest
 from model_files import messages
 
 from manymesh.formats import limits
-from manymesh.formats.table import read_table
+from manymesh.formats.table.read import read_table
 from manymesh.model.problems import FormatError
 
 CLEAN = "id,x,y,z,scale,note\nA1,1234.5,-2.25,0,1.125,Müller\nA2,3,4,5.5,2,café\n"

@@ -76,7 +76,7 @@ def _references(data: bytes, name: str) -> Iterable[str]:
             # One name with spaces in it, or several names.
             yield from (each.strip() for each in re.split(r"(?i)(?<=\.mtl)\s", line))
     elif suffix == ".mtl":
-        from manymesh.formats.mtl import parse_mtl
+        from manymesh.formats.obj.mtl import parse_mtl
 
         yield from (each.texture or "" for each in parse_mtl(data, name)[0].values())
     elif suffix in (".gltf", ".glb"):

@@ -15,16 +15,16 @@ from manymesh.model.model import Model
 from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
-    from manymesh.formats.table import Table
+    from manymesh.formats.table.read import Table
 
 # The folder of the running script, against which relative paths resolve.
 script_dir: ContextVar[Path | None] = ContextVar("script_dir", default=None)
 
 # Imported on first use, to keep them out of start-up.
 _READERS = {
-    ".obj": ("obj", "read_obj"),
-    ".gltf": ("gltf", "read_gltf"),
-    ".glb": ("gltf", "read_gltf"),
+    ".obj": ("obj.read", "read_obj"),
+    ".gltf": ("gltf.read", "read_gltf"),
+    ".glb": ("gltf.read", "read_gltf"),
     ".bbmodel": ("bbmodel", "read_bbmodel"),
     ".stl": ("plain_mesh", "read_plain_mesh"),
     ".ply": ("plain_mesh", "read_plain_mesh"),
@@ -82,7 +82,7 @@ def load_table(path: str | os.PathLike[str], up: Literal["y", "z"] = "y") -> "Ta
 
     A lone `rotation` column turns about `up`.
     """
-    from manymesh.formats.table import read_table
+    from manymesh.formats.table.read import read_table
 
     full = _existing(path)
     return read_table(read_file(full, full.name), full.name, up)

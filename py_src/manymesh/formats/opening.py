@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.load import MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
-from manymesh.formats.table import Table, read_table
+from manymesh.formats.table.read import Table, read_table
 from manymesh.model.model import Model
 from manymesh.model.problems import FormatError, Problem
 

@@ -7,7 +7,7 @@ import numpy as np
 import manymesh as mm
 from manymesh.formats.opening import Opened, Source, open_model
 from manymesh.formats.steps import finish
-from manymesh.formats.table import Table
+from manymesh.formats.table.read import Table
 
 _WHOLE = "*"
 _MOST_CHOICES = 500

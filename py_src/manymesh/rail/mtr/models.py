@@ -10,9 +10,9 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.bbmodel import Blockbench
-from manymesh.formats.mtl import MtlMaterial, parse_mtl
-from manymesh.formats.obj_mesh import PartTemplate, build_parts
-from manymesh.formats.obj_parse import ObjFile, parse_obj
+from manymesh.formats.obj.mesh import PartTemplate, build_parts
+from manymesh.formats.obj.mtl import MtlMaterial, parse_mtl
+from manymesh.formats.obj.parse import ObjFile, parse_obj
 from manymesh.formats.steps import finish
 from manymesh.formats.text import excerpt
 from manymesh.model.material import Material, Texture

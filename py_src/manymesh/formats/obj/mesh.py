@@ -15,7 +15,7 @@ from manymesh.formats.geometry import (
     unit,
     weld,
 )
-from manymesh.formats.obj_parse import ObjFile
+from manymesh.formats.obj.parse import ObjFile
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.steps import Progress, Steps
 from manymesh.model.material import Material

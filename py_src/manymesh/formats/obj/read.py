@@ -5,9 +5,9 @@ import re
 
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import has_alpha, read_texture
-from manymesh.formats.mtl import MtlMaterial, parse_mtl
-from manymesh.formats.obj_mesh import PartTemplate, build_parts
-from manymesh.formats.obj_parse import ObjFile, parse_obj
+from manymesh.formats.obj.mesh import PartTemplate, build_parts
+from manymesh.formats.obj.mtl import MtlMaterial, parse_mtl
+from manymesh.formats.obj.parse import ObjFile, parse_obj
 from manymesh.formats.steps import Steps, within
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Model

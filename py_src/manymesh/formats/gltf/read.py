@@ -7,8 +7,8 @@ import numpy as np
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import Array, placed_part, triangle_crosses, unit
-from manymesh.formats.gltf_data import Document, Fields
-from manymesh.formats.gltf_material import Look, Materials, srgb_rgba
+from manymesh.formats.gltf.data import Document, Fields
+from manymesh.formats.gltf.material import Look, Materials, srgb_rgba
 from manymesh.formats.steps import Progress, Steps
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError

@@ -12,7 +12,7 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array
-from manymesh.formats.table_columns import (
+from manymesh.formats.table.columns import (
     decimal_marks,
     first_ambiguous,
     is_in_radians,

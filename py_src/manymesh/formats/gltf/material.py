@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manymesh.formats.geometry import Array
-from manymesh.formats.gltf_data import Document, Fields
+from manymesh.formats.gltf.data import Document, Fields
 from manymesh.formats.images import read_texture
 from manymesh.model.color import srgb_from_linear
 from manymesh.model.material import Material, Texture
