@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from manymesh.rail.mtr import load_pack as load_pack
     from manymesh.render.renderer import Renderer as Renderer
     from manymesh.render.stats import FrameStats as FrameStats
-    from manymesh.render.upload_queue import UploadQueue as UploadQueue
+    from manymesh.render.upload.queue import UploadQueue as UploadQueue
     from manymesh.scene.camera import Camera as Camera
     from manymesh.scene.colormap import colormap as colormap
     from manymesh.scene.instances import InstanceSet as InstanceSet
@@ -61,7 +61,7 @@ _LAZY = {
     "Table": "formats.table.read",
     "TargetSpec": "gpu.target_spec",
     "Texture": "model.material",
-    "UploadQueue": "render.upload_queue",
+    "UploadQueue": "render.upload.queue",
     "Usage": "gpu.target_spec",
     "colormap": "scene.colormap",
     "live_params": "scene.params",

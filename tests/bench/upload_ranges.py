@@ -1,6 +1,6 @@
 """Times the ways of sending scattered positions, in ms: main thread (and until the GPU is done).
 
-The limits in render/set_buffers.py come from this table.
+The limits in render/retained/buffers.py come from this table.
 """
 
 from manymesh.cli.driver import Browser
@@ -9,14 +9,14 @@ from manymesh.cli.site import Site, Subject
 IN_THE_PAGE = """
 import statistics, time
 import js, numpy as np
-from manymesh.render.upload import plan_ranges
+from manymesh.render.upload.pending import plan_ranges
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gl.webgl import WebGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder
-from manymesh.render.visibility import expand_runs
+from manymesh.render.retained.runs import expand_runs
 
 gl = WebGL(js.benchBridge)
 COUNT, REPEATS = 100_000, 21

@@ -4,7 +4,7 @@ from drawn import Rig, along_x, cube, moved, pane
 
 import manymesh as mm
 from manymesh.gl import constants as C
-from manymesh.render.batch import BatchKey
+from manymesh.render.assets.batch import BatchKey
 
 MESH = cube().parts[0].mesh
 PLAIN_MESH = mm.Mesh(MESH.positions, MESH.indices)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from manymesh.gpu.target_spec import TargetSpec, Usage
-from manymesh.render.graph import FrameGraph, GraphError
+from manymesh.render.passes.graph import FrameGraph, GraphError
 
 
 def names(passes):

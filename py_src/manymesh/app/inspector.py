@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from manymesh.app.session import Session
-from manymesh.render.explain import InstanceReport, PartReport
+from manymesh.render.inspect.explain import InstanceReport, PartReport
 from manymesh.render.renderer import Renderer
 from manymesh.scene.page import Page
 from manymesh.scene.reasons import DrawPath

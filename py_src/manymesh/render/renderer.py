@@ -12,24 +12,24 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder, Viewport
 from manymesh.model.model import Model
 from manymesh.model.problems import Problem
-from manymesh.render import texture_lod
-from manymesh.render.budget import commit_within_budget
-from manymesh.render.context import FrameContext, ViewResources
-from manymesh.render.passes.frame import Frame
-from manymesh.render.queued import QueuedFrame
-from manymesh.render.registry import Lease, ModelHandle, Registry
-from manymesh.render.resident import Resident
-from manymesh.render.retained import Planner
-from manymesh.render.set_buffers import SetBuffers
+from manymesh.render.assets import texture_levels as texture_lod
+from manymesh.render.assets.registry import Lease, ModelHandle, Registry
+from manymesh.render.draw.queued import QueuedFrame
+from manymesh.render.draw.stream import Stream
+from manymesh.render.frame import FrameContext, ViewResources
+from manymesh.render.passes.runner import Frame
+from manymesh.render.retained.buffers import SetBuffers
+from manymesh.render.retained.planner import Planner
+from manymesh.render.retained.resident import Resident
 from manymesh.render.stats import FrameStats
-from manymesh.render.stream import Stream
+from manymesh.render.upload.budget import commit_within_budget
 from manymesh.render.view import View
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Hit, Queued, Scene, Skipped
 
 if TYPE_CHECKING:
-    from manymesh.render.explain import Explanation, InstanceReport
+    from manymesh.render.inspect.explain import Explanation, InstanceReport
 
 _VIEW_MODES = (None, "path", "batch", "uploads")
 _KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
@@ -104,7 +104,7 @@ class Renderer:
 
     def pick(self, x: float, y: float) -> Hit | None:
         """The nearest instance of the last frame at a point, in CSS pixels from the top left."""
-        from manymesh.render.picking import pick
+        from manymesh.render.inspect.picking import pick
 
         ratio = self.pixel_ratio
         return pick(self._last, x * ratio, y * ratio) if self._last else None
@@ -116,7 +116,7 @@ class Renderer:
     def explain(self, what: Hit | InstanceSet | None = None, id: int | None = None) -> Any:
         """Each part's path and reason in the last frame; or, for a hit or a set and an id, one
         instance's, with its payload."""
-        from manymesh.render import explain
+        from manymesh.render.inspect import explain
 
         if what is None:
             return explain.parts(self._last, self._skipped)

@@ -18,7 +18,7 @@ from manymesh.gpu.target_spec import TargetSpec, Usage
 from manymesh.gpu.texture import ImageTexture
 from manymesh.model.material import Texture
 from manymesh.model.problems import Problem
-from manymesh.render.context import FrameContext
+from manymesh.render.frame import FrameContext
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
 from manymesh.render.overlay.quads import Canvas, Inset, Run, build_quads, clip_box
 from manymesh.render.overlay.typeset import OPAQUE_IMAGE, Typesetter

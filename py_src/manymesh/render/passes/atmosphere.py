@@ -8,8 +8,8 @@ import numpy as np
 from manymesh.gl import constants as C
 from manymesh.gpu.program import BLOCK_BINDINGS
 from manymesh.model.color import linear_from_srgb
-from manymesh.render.graph import Handle
 from manymesh.render.passes.fullscreen import draw_triangle, fullscreen_pipeline
+from manymesh.render.passes.graph import Handle
 from manymesh.render.passes.run import PassRun
 from manymesh.scene.light import Light
 

@@ -1,7 +1,7 @@
 """Declares the passes of a frame. An effect that is off is left unread, so the graph culls it."""
 
 from manymesh.gpu.target_spec import TargetSpec, Usage
-from manymesh.render.graph import CompiledGraph, FrameGraph, GraphError, Handle, Pass
+from manymesh.render.passes.graph import CompiledGraph, FrameGraph, GraphError, Handle, Pass
 from manymesh.render.passes.run import PassRun
 from manymesh.render.passes.settings import Settings
 

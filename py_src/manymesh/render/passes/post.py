@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from manymesh.render.graph import Handle
 from manymesh.render.passes.fullscreen import blur, draw_triangle, fullscreen_pipeline
+from manymesh.render.passes.graph import Handle
 from manymesh.render.passes.run import PassRun
 from manymesh.render.passes.settings import amount
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from manymesh.gl import constants as C
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.program import BLOCK_BINDINGS, TEXTURE_UNITS
-from manymesh.render.graph import GraphError, Handle, Pass, Resource
+from manymesh.render.passes.graph import GraphError, Handle, Pass, Resource
 
 if TYPE_CHECKING:
     from manymesh.gpu.device import Device
     from manymesh.gpu.encoder import RenderPass, Viewport
     from manymesh.gpu.target import Target, TargetPool, TargetView
-    from manymesh.render.context import FrameContext
+    from manymesh.render.frame import FrameContext
     from manymesh.render.passes.settings import Settings
     from manymesh.render.view import View
     from manymesh.scene.camera import Camera

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from manymesh.render.graph import Handle
 from manymesh.render.passes.cascades import fit_cascades
+from manymesh.render.passes.graph import Handle
 from manymesh.render.passes.run import PassRun
 from manymesh.render.passes.settings import amount
 from manymesh.render.view import View

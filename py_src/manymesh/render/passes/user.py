@@ -8,8 +8,8 @@ import numpy as np
 from manymesh.gpu.layout import float_type
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import TargetView
-from manymesh.render.graph import GraphError, Handle
 from manymesh.render.passes.fullscreen import destination, draw_triangle
+from manymesh.render.passes.graph import GraphError, Handle
 from manymesh.render.passes.run import PassRun
 
 

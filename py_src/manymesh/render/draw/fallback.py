@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array, determinants
-from manymesh.render.batch import Batch, Variant
-from manymesh.render.draws import Draw
-from manymesh.render.payload import Payload, general_layout, join, transformed
-from manymesh.render.registry import PreparedPart
-from manymesh.render.stream import Stream
-from manymesh.render.upload import merge_rows
+from manymesh.render.assets.batch import Batch, Variant
+from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.draw.payload import Payload, general_layout, join, transformed
+from manymesh.render.draw.stream import Stream
+from manymesh.render.draw.submit import Draw
+from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector
 from manymesh.scene.reasons import DrawPath

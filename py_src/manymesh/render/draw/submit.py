@@ -11,9 +11,9 @@ from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.program import BLOCK_BINDINGS, TEXTURE_UNITS, Program
 from manymesh.model.transform import Array
-from manymesh.render.batch import uniform_values
-from manymesh.render.payload import SERIAL_SHIFT
-from manymesh.render.registry import PreparedPart
+from manymesh.render.assets.batch import uniform_values
+from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.draw.payload import SERIAL_SHIFT
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector

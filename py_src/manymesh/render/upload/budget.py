@@ -3,7 +3,7 @@
 import math
 
 from manymesh.gpu.encoder import CommandEncoder
-from manymesh.render.resident import Resident
+from manymesh.render.retained.resident import Resident
 from manymesh.render.stats import FrameStats
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.batch import Variant
-from manymesh.render.draws import Draw
-from manymesh.render.fallback import Loose, Style, mirrored_rows
-from manymesh.render.payload import (
+from manymesh.render.assets.batch import Variant
+from manymesh.render.assets.registry import PreparedModel, PreparedPart, Registry
+from manymesh.render.draw.fallback import Loose, Style, mirrored_rows
+from manymesh.render.draw.payload import (
     OPAQUE_WORD,
     Payload,
     as_words,
@@ -23,8 +23,8 @@ from manymesh.render.payload import (
     stretch,
     transformed,
 )
-from manymesh.render.registry import PreparedModel, PreparedPart, Registry
-from manymesh.render.stream import Stream
+from manymesh.render.draw.stream import Stream
+from manymesh.render.draw.submit import Draw
 from manymesh.render.view import View
 from manymesh.scene.fields import ATTRIBUTE, DEFAULTS
 from manymesh.scene.reasons import DrawPath

@@ -6,9 +6,9 @@ A leaf is 32 consecutive slots and a group 32 leaves. In a small set, each slot 
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.slots import GROUP_LEAVES, LEAF_SLOTS
-from manymesh.render.snapshot import Snapshot
-from manymesh.render.tags import ARRIVED
+from manymesh.render.retained.slots import GROUP_LEAVES, LEAF_SLOTS
+from manymesh.render.retained.snapshot import Snapshot
+from manymesh.render.retained.tags import ARRIVED
 from manymesh.render.view import View
 from manymesh.scene.store import Cells, distinct
 

@@ -8,8 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from manymesh.model.transform import Array, compose, determinants
-from manymesh.render import tags
-from manymesh.render.payload import (
+from manymesh.render.draw.payload import (
     CUSTOM,
     OPAQUE_WORD,
     SERIAL_SHIFT,
@@ -23,7 +22,8 @@ from manymesh.render.payload import (
     transformed,
     write_matrices,
 )
-from manymesh.render.slots import gatherer, take_rows
+from manymesh.render.retained import tags
+from manymesh.render.retained.slots import gatherer, take_rows
 from manymesh.scene.camera import Vector
 from manymesh.scene.fields import ATTRIBUTE
 from manymesh.scene.store import Cells, Store, grown, put_rows

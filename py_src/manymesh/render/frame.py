@@ -11,13 +11,13 @@ from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder, Viewport
 from manymesh.model.transform import Array
-from manymesh.render.draws import Draw, DrawList, draw_order
-from manymesh.render.fallback import Loose, Style, object_draws, sorted_draws
-from manymesh.render.payload import stretch
-from manymesh.render.queued import QueuedFrame
-from manymesh.render.retained import Plan, Planner
+from manymesh.render.draw.fallback import Loose, Style, object_draws, sorted_draws
+from manymesh.render.draw.payload import stretch
+from manymesh.render.draw.queued import QueuedFrame
+from manymesh.render.draw.stream import Stream
+from manymesh.render.draw.submit import Draw, DrawList, draw_order
+from manymesh.render.retained.planner import Plan, Planner
 from manymesh.render.stats import FrameStats
-from manymesh.render.stream import Stream
 from manymesh.render.view import View, light_block
 from manymesh.scene.scene import Scene
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from manymesh.gpu.texture import ImageTexture
-from manymesh.render.payload import stretch
-from manymesh.render.queued import QueuedFrame
-from manymesh.render.registry import PreparedPart
-from manymesh.render.resident import Resident
+from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.draw.payload import stretch
+from manymesh.render.draw.queued import QueuedFrame
+from manymesh.render.retained.resident import Resident
 from manymesh.render.view import View
 
 REDUCED_SIZES_PX = (512, 1024)

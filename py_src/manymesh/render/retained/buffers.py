@@ -8,9 +8,9 @@ from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.encoder import CommandEncoder
 from manymesh.gpu.geometry import VertexArray
-from manymesh.render.registry import PreparedPart
-from manymesh.render.snapshot import Snapshot
-from manymesh.render.upload import plan_ranges
+from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.retained.snapshot import Snapshot
+from manymesh.render.upload.pending import plan_ranges
 from manymesh.scene.store import Cells
 
 # docs/performance.md has the measurements behind these, and why records are never bridged.

@@ -6,12 +6,12 @@ import numpy as np
 
 from manymesh.gpu.encoder import CommandEncoder
 from manymesh.model.transform import Array
-from manymesh.render import tags
-from manymesh.render.chunks import Chunks
-from manymesh.render.registry import PreparedModel, pivot_of, radius_of
-from manymesh.render.set_buffers import SetBuffers
-from manymesh.render.slots import Slots, as_indices, morton_order, take_rows
-from manymesh.render.snapshot import (
+from manymesh.render.assets.registry import PreparedModel, pivot_of, radius_of
+from manymesh.render.retained import tags
+from manymesh.render.retained.bounds import Chunks
+from manymesh.render.retained.buffers import SetBuffers
+from manymesh.render.retained.slots import Slots, as_indices, morton_order, take_rows
+from manymesh.render.retained.snapshot import (
     ATTRIBUTES,
     BIT_OF_COLUMN,
     EVERYTHING,
@@ -19,7 +19,7 @@ from manymesh.render.snapshot import (
     SCALE,
     Snapshot,
 )
-from manymesh.render.upload import URGENT, Pending
+from manymesh.render.upload.pending import URGENT, Pending
 from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.store import FIRST_ID, Cells, distinct

@@ -8,15 +8,15 @@ import numpy as np
 from manymesh.gpu.layout import Layout
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array, affine, determinants
-from manymesh.render import tags
-from manymesh.render.batch import BatchKey
-from manymesh.render.context import FrameContext
-from manymesh.render.payload import OPAQUE_WORD, Payload, general_layout, stretch, transformed
-from manymesh.render.registry import ModelHandle, PreparedModel, PreparedPart, pivot_of
-from manymesh.render.resident import Resident
-from manymesh.render.retained import Plan
-from manymesh.render.slots import as_indices
-from manymesh.render.visibility import classes_of, serial_window, slots_of
+from manymesh.render.assets.batch import BatchKey
+from manymesh.render.assets.registry import ModelHandle, PreparedModel, PreparedPart, pivot_of
+from manymesh.render.draw.payload import OPAQUE_WORD, Payload, general_layout, stretch, transformed
+from manymesh.render.frame import FrameContext
+from manymesh.render.retained import tags
+from manymesh.render.retained.planner import Plan
+from manymesh.render.retained.resident import Resident
+from manymesh.render.retained.runs import classes_of, serial_window, slots_of
+from manymesh.render.retained.slots import as_indices
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit, Queued, Skipped

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from manymesh.gl import constants as C
 from manymesh.model.problems import Problem
-from manymesh.render.graph import CompiledGraph, GraphError
 from manymesh.render.passes.declare import declare_frame
+from manymesh.render.passes.graph import CompiledGraph, GraphError
 from manymesh.render.passes.run import Output, PassRun, Shared
 from manymesh.render.passes.settings import Request, Settings, settle
 
 if TYPE_CHECKING:
     from manymesh.gpu.device import Device
     from manymesh.gpu.target import Target
-    from manymesh.render.context import FrameContext
+    from manymesh.render.frame import FrameContext
     from manymesh.render.overlay.painter import Painter
     from manymesh.scene.camera import Camera
 

@@ -13,8 +13,8 @@ from manymesh.gpu.texture import ImageTexture, float_texture
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.transform import Array, determinants
-from manymesh.render.batch import Batch, BatchKey
-from manymesh.render.payload import stretch
+from manymesh.render.assets.batch import Batch, BatchKey
+from manymesh.render.draw.payload import stretch
 from manymesh.scene.reasons import DrawPath, Reason
 
 _PLACEMENTS_PER_ROW = 256  # As in shaders/mesh_transform.glsl.

@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render import tags
-from manymesh.render.batch import Variant
-from manymesh.render.draws import Draw
-from manymesh.render.fallback import Loose, Style
-from manymesh.render.resident import Resident
-from manymesh.render.view import View
-from manymesh.render.visibility import (
+from manymesh.render.assets.batch import Variant
+from manymesh.render.draw.fallback import Loose, Style
+from manymesh.render.draw.submit import Draw
+from manymesh.render.retained import tags
+from manymesh.render.retained.resident import Resident
+from manymesh.render.retained.runs import (
     ClassRuns,
     choose_levels,
     class_runs,
     serial_window,
     slots_of,
 )
+from manymesh.render.view import View
 from manymesh.scene.reasons import DrawPath
 
 # Bounds for this many moved instances cost more than drawing them all. A set that moves so for

@@ -7,7 +7,7 @@ import numpy as np
 
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
-from manymesh.render.upload import Pending, plan_ranges
+from manymesh.render.upload.pending import Pending, plan_ranges
 from manymesh.scene.fields import check_count, check_finite
 from manymesh.scene.instances import check_priority
 

@@ -7,8 +7,8 @@ instance's serial number, so a run can span slots that are empty, hidden or of a
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.payload import SERIAL_SHIFT
-from manymesh.render.slots import as_indices
+from manymesh.render.draw.payload import SERIAL_SHIFT
+from manymesh.render.retained.slots import as_indices
 from manymesh.scene.store import Cells, distinct, grown
 
 # Flags. The level of detail takes three bits, and LEVELLED says that one has been chosen.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render import tags
-from manymesh.render.payload import SERIAL_SHIFT
-from manymesh.render.resident import Resident
-from manymesh.render.upload import merge_rows
+from manymesh.render.draw.payload import SERIAL_SHIFT
+from manymesh.render.retained import tags
+from manymesh.render.retained.resident import Resident
+from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.store import FIRST_ID
 

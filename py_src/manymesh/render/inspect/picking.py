@@ -7,14 +7,14 @@ import numpy as np
 
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array, determinants
-from manymesh.render import tags
-from manymesh.render.context import FrameContext
-from manymesh.render.payload import Payload, stretch, transformed
-from manymesh.render.registry import PreparedModel, PreparedPart
-from manymesh.render.resident import Resident
-from manymesh.render.slots import as_indices
+from manymesh.render.assets.registry import PreparedModel, PreparedPart
+from manymesh.render.draw.payload import Payload, stretch, transformed
+from manymesh.render.frame import FrameContext
+from manymesh.render.retained import tags
+from manymesh.render.retained.resident import Resident
+from manymesh.render.retained.runs import classes_of, serial_window
+from manymesh.render.retained.slots import as_indices
 from manymesh.render.view import View
-from manymesh.render.visibility import classes_of, serial_window
 from manymesh.scene.scene import Hit, Queued
 
 

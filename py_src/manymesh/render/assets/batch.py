@@ -13,7 +13,7 @@ from manymesh.gpu.source import Snippets
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
-from manymesh.render.payload import CUSTOM
+from manymesh.render.draw.payload import CUSTOM
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
 _GLSL_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)

@@ -1,0 +1,1 @@
+"""Models and materials, prepared for the GPU."""

@@ -1,0 +1,1 @@
+"""The sets that stay on the GPU from frame to frame."""

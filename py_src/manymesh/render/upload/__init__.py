@@ -1,0 +1,1 @@
+"""Which changed records go up in a frame."""
