@@ -21,8 +21,8 @@ MESA = ["libegl1", "libgles2", "libgl1", "libgl1-mesa-dri"]
 FIREFOX = ["firefox-esr", "xvfb", "xauth", "libpci3"]
 
 sys.path.insert(0, str(ROOT / "py_src"))
-from manymesh.cli.chromium import find_chromium  # noqa: E402
-from manymesh.cli.errors import CommandError  # noqa: E402
+from manymesh.site.chromium import find_chromium  # noqa: E402
+from manymesh.site.errors import CommandError  # noqa: E402
 
 
 def run(*command, **options):

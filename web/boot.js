@@ -229,7 +229,7 @@ function answerFetch(url, response) {
   globalThis.fetch = wrapper;
 }
 
-/** See cli/bundles.py for the format. The files are views of `pack`, not copies. */
+/** See site/bundles.py for the format. The files are views of `pack`, not copies. */
 function unpack(FS, pack) {
   let offset = 4 + new DataView(pack.buffer).getUint32(0, true);
   const folders = new Map();

@@ -16,8 +16,8 @@ from playwright.sync_api import Error as BrowserError
 from rows import WORKLOADS, Rows, compared
 from stage import HERE, SIZE_PX, open_stage
 
-from manymesh.cli.chromium import RASTERISER_FLAGS
-from manymesh.cli.driver import Browser
+from manymesh.site.chromium import RASTERISER_FLAGS
+from manymesh.site.driver import Browser
 
 SOFTWARE_RASTERISER = "llvmpipe" if sys.platform == "linux" else "swiftshader"
 FRAME_ROWS = ("static", "static_frame", "build", "sparse", "dynamic", "translate", "railway")

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from manymesh.cli.driver import Browser
-from manymesh.cli.server import serving
-from manymesh.cli.site import Site, Subject
+from manymesh.site.driver import Browser
+from manymesh.site.server import serving
+from manymesh.site.site import Site, Subject
 
 PAGE = b"""<!doctype html><link rel="icon" href="data:,"><script type="module">
 import { boot } from "./boot.js";

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 import numpy as np
 from PIL import Image
 
-from manymesh.cli.site import Site, Subject
+from manymesh.site.site import Site, Subject
 
 HERE = Path(__file__).resolve().parent
 SIZE_PX = (640, 360)

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from manymesh.cli import fetch, pins
-from manymesh.cli.chromium import launch_options
-from manymesh.cli.export import export
+from manymesh.site import fetch, pins
+from manymesh.site.chromium import launch_options
+from manymesh.site.export import export
 
 OURS = "ours/?count=10000"
 BARE = "bare/"

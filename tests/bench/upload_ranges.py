@@ -3,8 +3,8 @@
 The limits in render/retained/buffers.py come from this table.
 """
 
-from manymesh.cli.driver import Browser
-from manymesh.cli.site import Site, Subject
+from manymesh.site.driver import Browser
+from manymesh.site.site import Site, Subject
 
 IN_THE_PAGE = """
 import statistics, time

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from manymesh.cli.site import Site, Subject
+from manymesh.site.site import Site, Subject
 
 BARE_PAGE = b"""<!doctype html><link rel="icon" href="data:,"><body style="margin: 0">
 <script type="module">

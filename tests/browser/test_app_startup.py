@@ -4,7 +4,7 @@ import pytest
 from app_scenes import BESIDE, BLUE, RED, SCRIPT, color_at, query
 from playwright.sync_api import expect
 
-from manymesh.cli.driver import PageError
+from manymesh.site.driver import PageError
 
 expect.set_options(timeout=60_000)
 

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from manymesh.cli import bundles, bytecode, site
-from manymesh.cli.cache import cache_dir, sha256, write_atomically
-from manymesh.cli.driver import PageError
-from manymesh.cli.site import Site, Subject
+from manymesh.site import bundles, bytecode, site
+from manymesh.site.cache import cache_dir, sha256, write_atomically
+from manymesh.site.driver import PageError
+from manymesh.site.site import Site, Subject
 
 EVERY_BYTE = bytes(range(256)) * 4
 FILES = {

@@ -9,11 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from manymesh.cli import site
-from manymesh.cli.cache import write_atomically
-from manymesh.cli.export import export
 from manymesh.cli.main import main
 from manymesh.resources import data_dir
+from manymesh.site import site
+from manymesh.site.cache import write_atomically
+from manymesh.site.export import export
 from manymesh.testing.pictures import pixels
 
 QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"

@@ -13,7 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from manymesh.cli.export import export
+from manymesh.site.export import export
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 SCRIPT = """

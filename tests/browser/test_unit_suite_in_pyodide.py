@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from manymesh.cli import fetch
-from manymesh.cli.pins import Wheel
-from manymesh.cli.site import Mount
+from manymesh.site import fetch
+from manymesh.site.pins import Wheel
+from manymesh.site.site import Mount
 
 ROOT = Path(__file__).resolve().parents[2]
 PYTEST_WHEELS = [

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from manymesh.cli import bundles, bytecode
-from manymesh.cli.cache import write_atomically
-from manymesh.cli.errors import CommandError
-from manymesh.cli.export import export
-from manymesh.cli.folders import EXPORT_RECORD
+from manymesh.site import bundles, bytecode
+from manymesh.site.cache import write_atomically
+from manymesh.site.errors import CommandError
+from manymesh.site.export import export
+from manymesh.site.folders import EXPORT_RECORD
 
 
 def names(folder):

@@ -10,10 +10,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from manymesh.cli import fetch
-from manymesh.cli.cache import sha256, write_atomically
-from manymesh.cli.errors import CommandError
-from manymesh.cli.pins import NpmPackage, Wheel
+from manymesh.site import fetch
+from manymesh.site.cache import sha256, write_atomically
+from manymesh.site.errors import CommandError
+from manymesh.site.pins import NpmPackage, Wheel
 
 FILES = {"a.js": b"export const a = 1;", "dist/b.wasm": b"\0asm"}
 PACKAGE = NpmPackage("thing", "1.2.3", {path: sha256(data) for path, data in FILES.items()})

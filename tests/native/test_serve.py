@@ -10,11 +10,11 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from manymesh.cli import folders
-from manymesh.cli.cache import write_atomically
 from manymesh.cli.main import main
-from manymesh.cli.server import Server, serving
-from manymesh.cli.site import Site, Subject
+from manymesh.site import folders
+from manymesh.site.cache import write_atomically
+from manymesh.site.server import Server, serving
+from manymesh.site.site import Site, Subject
 
 ROOT = Path(__file__).resolve().parents[2]
 ODD_NAME = "modèles/50% #1 & ?.obj"

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
-from manymesh.cli.cache import say, write_atomically
-from manymesh.cli.errors import CommandError
-from manymesh.cli.folders import MAX_FILES, list_folder
-from manymesh.cli.server import Server
-from manymesh.cli.site import Site, Subject
+from manymesh.site.cache import say, write_atomically
+from manymesh.site.errors import CommandError
+from manymesh.site.folders import MAX_FILES, list_folder
+from manymesh.site.server import Server
+from manymesh.site.site import Site, Subject
 
 _DEFAULT_PORT = 8000
 _SCENE_HELP = "a script, a gallery scene's name, a model, or a pack's zip or folder"
@@ -116,13 +116,13 @@ def _listen(site: Site, port: int | None) -> Server:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from manymesh.cli.export import export
+    from manymesh.site.export import export
 
     print(export(arguments.scene, arguments.folder))
 
 
 def _screenshot(arguments: argparse.Namespace) -> None:
-    from manymesh.cli.driver import Browser
+    from manymesh.site.driver import Browser
 
     site = Site(Subject.named(arguments.scene))
     params = {"paused": 1, "ui": 0, **dict(arguments.param)}

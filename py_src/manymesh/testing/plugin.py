@@ -15,7 +15,7 @@ import pytest
 
 if TYPE_CHECKING:
     from manymesh import FrameStats, Renderer, Scene
-    from manymesh.cli.driver import Browser, ScenePage
+    from manymesh.site.driver import Browser, ScenePage
     from manymesh.testing.pictures import Picture
 
 
@@ -59,7 +59,7 @@ def frame_stats() -> Iterator[Callable[..., FrameStats]]:
 
 @pytest.fixture(scope="session")
 def manymesh_browser() -> Iterator[Browser]:
-    from manymesh.cli.driver import Browser
+    from manymesh.site.driver import Browser
 
     with Browser() as browser:
         yield browser
@@ -71,7 +71,7 @@ def open_scene(manymesh_browser: Browser) -> Iterator[Callable[..., ScenePage]]:
 
     The page is paused and shows the canvas alone. A GL error in it fails the test.
     """
-    from manymesh.cli.site import Site, Subject
+    from manymesh.site.site import Site, Subject
 
     with contextlib.ExitStack() as pages:
 

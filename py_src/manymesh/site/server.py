@@ -14,9 +14,9 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 from urllib.parse import unquote, urlsplit
 
-from manymesh.cli.cache import say
-from manymesh.cli.errors import CommandError
-from manymesh.cli.site import Site
+from manymesh.site.cache import say
+from manymesh.site.errors import CommandError
+from manymesh.site.site import Site
 
 # The system's table may lack these, or on Windows have them wrong.
 _TYPES = {

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from manymesh.cli.errors import CommandError
+from manymesh.site.errors import CommandError
 
 _NAMES = (
     "chromium",

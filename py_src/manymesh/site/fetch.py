@@ -12,9 +12,9 @@ import urllib.request
 import venv
 from pathlib import Path
 
-from manymesh.cli.cache import cache_dir, say, sha256, write_atomically
-from manymesh.cli.errors import CommandError
-from manymesh.cli.pins import PYTHON_VERSION, NpmPackage, Wheel
+from manymesh.site.cache import cache_dir, say, sha256, write_atomically
+from manymesh.site.errors import CommandError
+from manymesh.site.pins import PYTHON_VERSION, NpmPackage, Wheel
 
 _CDN = "https://cdn.jsdelivr.net/npm"
 _TIMEOUT_S = 600

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from manymesh.cli import bundles, fetch, pins
-from manymesh.cli.cache import sha256
-from manymesh.cli.errors import CommandError
-from manymesh.cli.folders import File, list_folder
 from manymesh.resources import data_dir
+from manymesh.site import bundles, fetch, pins
+from manymesh.site.cache import sha256
+from manymesh.site.errors import CommandError
+from manymesh.site.folders import File, list_folder
 
 # Files beyond this allowance are fetched when Python first opens them.
 _PREFETCH_FILES = 200

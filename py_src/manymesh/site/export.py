@@ -4,11 +4,11 @@ import json
 import shutil
 from pathlib import Path, PurePosixPath
 
-from manymesh.cli.cache import write_atomically
-from manymesh.cli.errors import CommandError
-from manymesh.cli.folders import EXPORT_RECORD, MAX_FILES, list_folder
-from manymesh.cli.notices import third_party_notices
-from manymesh.cli.site import Site, Subject
+from manymesh.site.cache import write_atomically
+from manymesh.site.errors import CommandError
+from manymesh.site.folders import EXPORT_RECORD, MAX_FILES, list_folder
+from manymesh.site.notices import third_party_notices
+from manymesh.site.site import Site, Subject
 
 
 def export(scene: str | Path, folder: Path) -> str:

@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from manymesh.cli import fetch, pins
-from manymesh.cli.bytecode import cached_bytecode, compile_sources
-from manymesh.cli.cache import cache_dir, say, sha256, write_atomically
-from manymesh.cli.folders import list_folder
 from manymesh.resources import data_dir
+from manymesh.site import fetch, pins
+from manymesh.site.bytecode import cached_bytecode, compile_sources
+from manymesh.site.cache import cache_dir, say, sha256, write_atomically
+from manymesh.site.folders import list_folder
 
 STDLIB = f"lib/python{pins.PYTHON_VERSION}"
 SITE_PACKAGES = f"{STDLIB}/site-packages"
@@ -106,7 +106,7 @@ def package_pack(*, leave_bytes: float) -> bytes:
     files = {
         f"{PACKAGE}/{name}": file.path.read_bytes()
         for name, file in list_folder(PACKAGE_DIR).files.items()
-        if not name.startswith(("_data/", "cli/"))
+        if not name.startswith(("_data/", "cli/", "site/"))
     }
     for name, file in list_folder(data_dir("shaders")).files.items():
         files[f"{PACKAGE}/_data/shaders/{name}"] = file.path.read_bytes()

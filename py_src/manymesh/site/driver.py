@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlencode
 
-from manymesh.cli.chromium import find_chromium, launch_options
-from manymesh.cli.errors import CommandError
-from manymesh.cli.server import serving
-from manymesh.cli.site import Site
+from manymesh.site.chromium import find_chromium, launch_options
+from manymesh.site.errors import CommandError
+from manymesh.site.server import serving
+from manymesh.site.site import Site
 
 if TYPE_CHECKING:
     from playwright import sync_api

@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
-from manymesh.cli import fetch, pins
 from manymesh.resources import data_dir
+from manymesh.site import fetch, pins
 
 
 def third_party_notices() -> bytes:

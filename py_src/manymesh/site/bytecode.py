@@ -13,9 +13,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from manymesh.cli import fetch, pins
-from manymesh.cli.cache import cache_dir, say, sha256, write_atomically
-from manymesh.cli.chromium import QUIET_FLAGS, find_chromium
+from manymesh.site import fetch, pins
+from manymesh.site.cache import cache_dir, say, sha256, write_atomically
+from manymesh.site.chromium import QUIET_FLAGS, find_chromium
 
 _TIMEOUT_S = 300
 

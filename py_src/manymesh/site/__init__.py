@@ -1,0 +1,1 @@
+"""Builds, serves and drives the page. Native only."""
