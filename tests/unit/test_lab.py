@@ -4,7 +4,7 @@ import pytest
 from manymesh.app.script import run_script
 from manymesh.gallery import SCENES
 from manymesh.testing import MockGL
-from manymesh.testing.mock import FetchError
+from manymesh.testing.mock.gl import FetchError
 
 
 class Bench:

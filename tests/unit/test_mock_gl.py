@@ -8,7 +8,7 @@ from gl_cases import ARRAY, EXPECTED, FLOATS, SHADER_EDITS, T2D, UBO, Rig, error
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.testing import GLError, MockGL
-from manymesh.testing.mock import FetchError
+from manymesh.testing.mock.gl import FetchError
 
 MATRICES = FLOATS.reshape(4, 4, 4).swapaxes(1, 2)
 

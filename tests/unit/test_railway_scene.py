@@ -39,7 +39,7 @@ def test_trains_never_meet_and_open_their_doors_only_at_platforms(busy):
 
 
 def test_the_ground_never_covers_the_rails(busy):
-    from manymesh.gallery.railway_terrain import Terrain
+    from manymesh.gallery.railway.terrain import Terrain
 
     for seed in range(3):
         ground = Terrain(busy.centre, seed)

@@ -4,7 +4,14 @@ from pathlib import Path
 
 DEFAULT_SCENE = "railway"
 
+
+def _script(name: str) -> Path:
+    """A large scene is a folder, with its helpers beside it."""
+    folder = Path(__file__).with_name(name)
+    return folder / "scene.py" if folder.is_dir() else folder.with_suffix(".py")
+
+
 SCENES: dict[str, Path] = {
-    name: Path(__file__).with_name(f"{name}.py")
+    name: _script(name)
     for name in ("railway", "asteroids", "cubes", "grass", "budget", "world", "lab", "viewer")
 }

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from manymesh.scene.scene import Scene
-    from manymesh.testing.mock import GLError, MockGL
+    from manymesh.testing.mock.gl import GLError, MockGL
 
 __all__ = ["GLError", "MockGL", "load_scene"]
 
@@ -39,5 +39,5 @@ def load_scene(path: str | os.PathLike[str], /, **params: object) -> Scene:
 def __getattr__(name: str) -> Any:
     # pytest imports this package for its plugin in every project, so NumPy waits until needed.
     if name in __all__:
-        return getattr(importlib.import_module("manymesh.testing.mock"), name)
+        return getattr(importlib.import_module("manymesh.testing.mock.gl"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

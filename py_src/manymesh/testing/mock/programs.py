@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from manymesh.gl import constants as C
 from manymesh.gl.arguments import as_floats
 from manymesh.gl.protocol import ActiveInfo, Floats
-from manymesh.testing.mock_context import (
+from manymesh.testing.mock.context import (
     Context,
     GLObject,
     check_enum,
     invalid_operation,
     invalid_value,
 )
-from manymesh.testing.mock_glsl import Interface, Variable, parse
-from manymesh.testing.mock_link import Block, Linked, LinkError, link
-from manymesh.testing.mock_preprocess import CompileError
+from manymesh.testing.mock.glsl import Interface, Variable, parse
+from manymesh.testing.mock.link import Block, Linked, LinkError, link
+from manymesh.testing.mock.preprocess import CompileError
 
 SCALARS = {"float": "f4", "int": "i4", "uint": "u4", "bool": "i4", "sampler": "i4"}
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL, METHODS
-from manymesh.testing.mock_context import EXTENSIONS, LIMITS, FetchError, GLError
-from manymesh.testing.mock_draws import Draws
-from manymesh.testing.mock_records import Bytes, Call, Draw
+from manymesh.testing.mock.context import EXTENSIONS, LIMITS, FetchError, GLError
+from manymesh.testing.mock.draws import Draws
+from manymesh.testing.mock.records import Bytes, Call, Draw
 
 __all__ = ["Call", "Draw", "FetchError", "GLError", "MockGL"]
 

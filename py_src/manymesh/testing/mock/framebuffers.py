@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
-from manymesh.testing.mock_buffers import as_bytes
-from manymesh.testing.mock_context import (
+from manymesh.testing.mock.buffers import as_bytes
+from manymesh.testing.mock.context import (
     GLError,
     GLObject,
     check_enum,
@@ -16,8 +16,8 @@ from manymesh.testing.mock_context import (
     invalid_operation,
     invalid_value,
 )
-from manymesh.testing.mock_formats import CHANNELS, FORMATS
-from manymesh.testing.mock_textures import Texture, Textures
+from manymesh.testing.mock.formats import CHANNELS, FORMATS
+from manymesh.testing.mock.textures import Texture, Textures
 
 _BINDINGS = {
     C.FRAMEBUFFER: C.DRAW_FRAMEBUFFER_BINDING,

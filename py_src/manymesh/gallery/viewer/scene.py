@@ -33,10 +33,10 @@ def show() -> mm.Scene:
                 cache["pack"] = load_pack(source.files)
         cache["source"] = source
     if "pack" in cache:
-        from manymesh.gallery.viewer_pack import show_pack
+        from manymesh.gallery.viewer.pack import show_pack
 
         return show_pack(cache["pack"])
-    from manymesh.gallery.viewer_model import show_model
+    from manymesh.gallery.viewer.model import show_model
 
     return show_model(cache["source"])
 

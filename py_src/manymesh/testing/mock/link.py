@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from manymesh.gl import constants as C
-from manymesh.testing.mock_glsl import Interface, Variable, flatten, std140
+from manymesh.testing.mock.glsl import Interface, Variable, flatten, std140
 
 
 class LinkError(Exception):

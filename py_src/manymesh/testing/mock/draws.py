@@ -5,21 +5,21 @@ import numpy as np
 from manymesh.gl import constants as C
 from manymesh.gl.arguments import as_table
 from manymesh.gl.protocol import Table
-from manymesh.testing.mock_buffers import DTYPES, Buffers
-from manymesh.testing.mock_context import (
+from manymesh.testing.mock.buffers import DTYPES, Buffers
+from manymesh.testing.mock.context import (
     FetchError,
     check_enum,
     check_not_negative,
     invalid_operation,
 )
-from manymesh.testing.mock_formats import FORMATS
-from manymesh.testing.mock_framebuffers import Framebuffer, Framebuffers
-from manymesh.testing.mock_glsl import Variable
-from manymesh.testing.mock_link import Linked
-from manymesh.testing.mock_programs import Program, Programs
-from manymesh.testing.mock_records import BoundTexture, Draw
-from manymesh.testing.mock_store import Snapshot
-from manymesh.testing.mock_textures import Texture
+from manymesh.testing.mock.formats import FORMATS
+from manymesh.testing.mock.framebuffers import Framebuffer, Framebuffers
+from manymesh.testing.mock.glsl import Variable
+from manymesh.testing.mock.link import Linked
+from manymesh.testing.mock.programs import Program, Programs
+from manymesh.testing.mock.records import BoundTexture, Draw
+from manymesh.testing.mock.store import Snapshot
+from manymesh.testing.mock.textures import Texture
 
 _MODES = range(C.POINTS, C.TRIANGLE_FAN + 1)
 _CONSTANT_SCALARS = {C.FLOAT: "float", C.INT: "int", C.UNSIGNED_INT: "uint"}

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from manymesh.gl import constants as C
-from manymesh.testing.mock_preprocess import CompileError, Line, evaluate, preprocess
+from manymesh.testing.mock.preprocess import CompileError, Line, evaluate, preprocess
 
 
 class GlslType(NamedTuple):

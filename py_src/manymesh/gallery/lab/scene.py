@@ -1,8 +1,8 @@
 """The instancing lab: one grid of quads drawn in three ways, and five ways to break it."""
 
 import manymesh as mm
-from manymesh.gallery.lab_grid import FAULTS, STEPS
-from manymesh.gallery.lab_report import Lab
+from manymesh.gallery.lab.grid import FAULTS, STEPS
+from manymesh.gallery.lab.report import Lab
 from manymesh.gl.protocol import GL
 
 p = mm.live_params(step=STEPS, fault=FAULTS, count=mm.Range(100, 1, 20_000))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from manymesh.gl import constants as C
 from manymesh.gl.arguments import as_array, as_table
 from manymesh.gl.protocol import Data, Table
-from manymesh.testing.mock_context import (
+from manymesh.testing.mock.context import (
     Context,
     GLObject,
     check_enum,
@@ -18,7 +18,7 @@ from manymesh.testing.mock_context import (
     invalid_value,
     plain,
 )
-from manymesh.testing.mock_store import Store
+from manymesh.testing.mock.store import Store
 
 DTYPES: dict[int, np.dtype[Any]] = {
     C.BYTE: np.dtype("i1"),

@@ -9,8 +9,8 @@ import numpy as np
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.gallery import railway_route as route
-from manymesh.gallery.railway_scenery import Scenery
+from manymesh.gallery.railway import route
+from manymesh.gallery.railway.scenery import Scenery
 from manymesh.rail import stock
 
 p = mm.params(trains=mm.Range(6, 1, 400), cars=mm.Range(4, 1, 12), seed=mm.Range(0, 0, math.inf))

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
-from manymesh.testing.mock_buffers import DTYPES, PACKED, Pointer
-from manymesh.testing.mock_context import plain
-from manymesh.testing.mock_formats import FORMATS
-from manymesh.testing.mock_glsl import Variable
-from manymesh.testing.mock_link import Linked
-from manymesh.testing.mock_programs import SCALARS
-from manymesh.testing.mock_store import Snapshot
+from manymesh.testing.mock.buffers import DTYPES, PACKED, Pointer
+from manymesh.testing.mock.context import plain
+from manymesh.testing.mock.formats import FORMATS
+from manymesh.testing.mock.glsl import Variable
+from manymesh.testing.mock.link import Linked
+from manymesh.testing.mock.programs import SCALARS
+from manymesh.testing.mock.store import Snapshot
 
 
 class Bytes(NamedTuple):

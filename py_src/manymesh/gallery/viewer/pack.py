@@ -11,8 +11,8 @@ import numpy as np
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.gallery.viewer_model import describe
-from manymesh.gallery.viewer_parts import Row, car_rows, false_conditions, show_rows
+from manymesh.gallery.viewer.model import describe
+from manymesh.gallery.viewer.parts import Row, car_rows, false_conditions, show_rows
 from manymesh.model.problems import FormatError
 from manymesh.rail import stock
 from manymesh.rail.mtr import Pack

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.gallery.railway_route import STATIONS, VIADUCT
-from manymesh.gallery.railway_terrain import LIGHTHOUSE, Terrain, far_mountains, smoothstep
+from manymesh.gallery.railway.route import STATIONS, VIADUCT
+from manymesh.gallery.railway.terrain import LIGHTHOUSE, Terrain, far_mountains, smoothstep
 from manymesh.model.color import parse_colors
 from manymesh.resources import data_dir
 

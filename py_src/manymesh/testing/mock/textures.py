@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import Data, TextImage
-from manymesh.testing.mock_buffers import as_bytes
-from manymesh.testing.mock_context import (
+from manymesh.testing.mock.buffers import as_bytes
+from manymesh.testing.mock.context import (
     COMPARISONS,
     Context,
     GLObject,
@@ -20,9 +20,9 @@ from manymesh.testing.mock_context import (
     invalid_operation,
     invalid_value,
 )
-from manymesh.testing.mock_formats import CHANNELS, FORMATS
-from manymesh.testing.mock_images import image_size, text_metrics
-from manymesh.testing.mock_store import Store
+from manymesh.testing.mock.formats import CHANNELS, FORMATS
+from manymesh.testing.mock.images import image_size, text_metrics
+from manymesh.testing.mock.store import Store
 
 BINDINGS = {
     C.TEXTURE_2D: C.TEXTURE_BINDING_2D,

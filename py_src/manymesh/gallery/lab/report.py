@@ -3,8 +3,8 @@
 from typing import cast
 
 import manymesh as mm
-from manymesh.gallery.lab_grid import SPARE_VECTORS, STEPS, VERTICES, Grid, Setup
-from manymesh.gallery.lab_probe import Attribute, Trace, attributes, differences
+from manymesh.gallery.lab.grid import SPARE_VECTORS, STEPS, VERTICES, Grid, Setup
+from manymesh.gallery.lab.probe import Attribute, Trace, attributes, differences
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 import manymesh as mm
 from manymesh import rail
-from manymesh.gallery.railway_route import VIADUCT
+from manymesh.gallery.railway.route import VIADUCT
 from manymesh.model.color import parse_colors
 
 Floats = NDArray[np.float64]

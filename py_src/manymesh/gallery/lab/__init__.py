@@ -1,0 +1,1 @@
+"""The instancing lab, in scene.py, and its steps."""

@@ -1,0 +1,1 @@
+"""The railway scene, in scene.py, and its landscape."""

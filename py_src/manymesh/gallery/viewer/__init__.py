@@ -1,0 +1,1 @@
+"""The viewer of models, tables and packs, in scene.py."""

@@ -1,0 +1,1 @@
+"""MockGL, a strict WebGL2 without a GPU."""
