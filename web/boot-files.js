@@ -1,7 +1,6 @@
 // Mirrors the site's files in Pyodide's file system. A file that was not fetched beforehand is
 // downloaded when Python first reads it, so a large folder costs only what the script uses.
-
-const EIO = 29; // Emscripten's number.
+import { fillOnRead } from "./internals.js";
 
 export class SiteFiles {
   #mounts;
@@ -51,7 +50,7 @@ export class SiteFiles {
       this.#stamps.set(file.url, file.stamp);
       this.#FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
       this.#FS.writeFile(path, file.bytes ?? new Uint8Array(), { canOwn: true });
-      if (!file.bytes) this.#fetchOnRead(this.#FS.lookupPath(path).node, file);
+      if (!file.bytes) this.#fetchOnRead(path, file);
     }
     return noticed;
   }
@@ -75,21 +74,10 @@ export class SiteFiles {
     }
   }
 
-  #fetchOnRead(node, { url, size, stamp }) {
-    const settle = (value) => {
-      this.#unread.delete(url);
-      Object.defineProperty(node, "contents", { value, writable: true });
-    };
-    const download = () => {
-      const bytes = getSynchronously(this.#downloads.url(url, stamp));
-      if (!bytes) throw new this.#FS.ErrnoError(EIO);
-      node.usedBytes = bytes.length;
-      settle(bytes);
-      return bytes;
-    };
+  #fetchOnRead(path, { url, size, stamp }) {
+    const download = () => getSynchronously(this.#downloads.url(url, stamp));
     this.#unread.add(url);
-    node.usedBytes = size;
-    Object.defineProperty(node, "contents", { get: download, set: settle, configurable: true });
+    fillOnRead(this.#FS, path, size, download, () => this.#unread.delete(url));
   }
 }
 

@@ -1,8 +1,7 @@
 // Starts Pyodide with NumPy, manymesh and the scene's files in place. Everything downloads at once.
 import { SiteFiles } from "./boot-files.js";
+import { fileAdder, startPython } from "./internals.js";
 
-// The standard library comes as a pack, but Pyodide insists on a zip as well.
-const EMPTY_ZIP = "data:application/zip;base64,UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
 const JAVASCRIPT = { type: "text/javascript" };
 const POLL_MS = 250;
 const REPORT_MS = 300;
@@ -37,19 +36,17 @@ export async function boot({
   downloaded.then(() => downloads.finish("Starting Python"), () => {});
   onRequested();
 
-  const starting = modules.then(([{ loadPyodide }, { default: createPyodideModule }]) => {
-    answerFetch(`${runtime}pyodide.asm.wasm`, wasm.response);
-    return loadPyodide({
-      indexURL: runtime.href,
-      createPyodideModule,
-      stdLibURL: EMPTY_ZIP,
-      env: { PYTHONPATH: manifest.stdlib },
-      lockFileContents: { info: manifest.lockInfo, packages: {} },
-      packageBaseUrl: runtime.href,
+  const starting = modules.then((loaded) =>
+    startPython({
+      modules: loaded,
+      runtime: runtime.href,
+      wasm: wasm.response,
+      lockInfo: manifest.lockInfo,
+      stdlib: manifest.stdlib,
       // Python starts as soon as it can, while the packages are still arriving.
-      fsInit: async (FS) => unpack(FS, await stdlib.catch(never)),
-    });
-  });
+      fillFiles: async (FS) => unpack(FS, await stdlib),
+    }),
+  );
   // Pyodide only logs a failed download, and then waits for ever.
   const [pyodide] = await Promise.all([starting, downloaded]);
   for (const pack of packages) unpack(pyodide.FS, await pack);
@@ -216,34 +213,12 @@ async function inflate({ data: url }) {
   }
 }
 
-/** Pyodide takes no bytes for its WebAssembly, so its one request gets the download in progress. */
-function answerFetch(url, response) {
-  const original = globalThis.fetch;
-  let waiting = true;
-  const wrapper = (resource, ...rest) => {
-    if (!waiting || String(resource) !== url) return original(resource, ...rest);
-    waiting = false;
-    if (globalThis.fetch === wrapper) globalThis.fetch = original;
-    return response;
-  };
-  globalThis.fetch = wrapper;
-}
-
 /** See site/bundles.py for the format. The files are views of `pack`, not copies. */
 function unpack(FS, pack) {
   let offset = 4 + new DataView(pack.buffer).getUint32(0, true);
-  const folders = new Map();
+  const add = fileAdder(FS);
   for (const [path, size] of JSON.parse(new TextDecoder().decode(pack.subarray(4, offset)))) {
-    const cut = path.lastIndexOf("/");
-    const folder = path.slice(0, cut);
-    if (!folders.has(folder)) {
-      FS.mkdirTree(folder);
-      folders.set(folder, FS.lookupPath(folder).node);
-    }
-    const parent = folders.get(folder);
-    const node = parent.node_ops.mknod(parent, path.slice(cut + 1), 0o100666, 0);
-    node.contents = pack.subarray(offset, (offset += size));
-    node.usedBytes = size;
+    add(path, pack.subarray(offset, (offset += size)));
   }
 }
 

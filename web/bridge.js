@@ -259,6 +259,7 @@ export function createBridge(gl, pyodide) {
       images.delete(+handle);
     },
 
+    pointerAt: (field) => bytes(field, 0).byteOffset,
     /** How many GL objects, uniform locations and images have a handle. */
     handleCount: () => objects.size + images.size,
     /** Resolves when no image is being decoded. */

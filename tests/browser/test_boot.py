@@ -162,3 +162,23 @@ def test_with_no_way_to_compile_the_page_runs_from_source(pages, tmp_path, monke
 
     assert "ships as source" in capsys.readouterr().err
     assert page.python("import numpy; numpy.__file__").endswith("numpy/__init__.py")
+
+
+def test_a_file_system_that_works_in_another_way_is_named(page):
+    message = page.page.evaluate(
+        """async () => {
+          const { checkFiles } = await import("./internals.js");
+          try {
+            checkFiles({ ...__driver.pyodide.FS, lookupPath: () => ({ node: {} }) });
+          } catch (error) {
+            return error.message;
+          }
+        }"""
+    )
+    assert message.startswith("This Pyodide keeps its files in another way")
+
+
+def test_a_numpy_that_keeps_its_addresses_elsewhere_is_named(page):
+    page.python("from manymesh.gl import internals")
+    with pytest.raises(Exception, match=r"NumPy 2.* does not keep an array's address"):
+        page.python("internals.check(lambda field: field)")

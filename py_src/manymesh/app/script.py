@@ -28,7 +28,7 @@ class ScriptError(ValueError):
     """A script ran, but gave nothing to show."""
 
 
-class Run:
+class ScriptRun:
     """One run of a script, and the surroundings that its code expects.
 
     Those are its folder (as the working directory, and for imports), its own copies of the modules
@@ -140,10 +140,10 @@ def run_script(
     opened: str | os.PathLike[str] | None = None,
     cache: dict[Any, Any] | None = None,
     carried: Collection[str] = (),
-) -> Run:
+) -> ScriptRun:
     """Runs a script outside the page. `values` stand in for the URL's parameters."""
     page = Page(None if opened is None else Path(opened).resolve(), cache)
-    run = Run(Path(path).resolve(), Parameters(values or {}, carried), page)
+    run = ScriptRun(Path(path).resolve(), Parameters(values or {}, carried), page)
     run.execute()
     # The page stays inside a run. Here, each way into the script's callbacks enters it.
     for name in ("step", "seek", "emit"):

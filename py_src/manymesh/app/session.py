@@ -20,8 +20,9 @@ from manymesh.app.address import (
     read_settings,
 )
 from manymesh.app.errors import Failure, describe
-from manymesh.app.script import Run
+from manymesh.app.script import ScriptRun
 from manymesh.app.showing import Showing
+from manymesh.formats.load import forget_kept
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
 from manymesh.scene.page import Page
@@ -95,7 +96,8 @@ class Session:
 
     def reload(self, changed: Iterable[str] = ()) -> bool:
         """Reads the script and everything that it uses afresh."""
-        _forget_modules(changed)
+        _forget_gallery_modules(changed)
+        forget_kept()
         carried = list(self.showing.run.params.declared) if self.showing else []
         cache = self._fresh_cache(self._opened)
         return self._load(self.query, self._opened, cache, carried, continues=True)
@@ -218,7 +220,7 @@ class Session:
             settings = read_settings(query)
             target = find_target(self.site, query, opened)
             page.opened = target.opened
-            run = Run(target.script, Parameters(query, carried), page)
+            run = ScriptRun(target.script, Parameters(query, carried), page)
             with run.entered():
                 run.execute()
                 self._gl.forget()
@@ -298,14 +300,14 @@ def _unknown_notice(params: Parameters) -> str:
     return f"Unknown parameter ignored: {', '.join(params.unknown)}. This scene has: {known}."
 
 
-def _forget_modules(changed: Iterable[str]) -> None:
-    """The gallery's helpers may have been edited, and these modules hold loaded models."""
+def _forget_gallery_modules(changed: Iterable[str]) -> None:
+    """The gallery's helpers may have been edited."""
     changed = set(changed)
-    for name, module in list(sys.modules.items()):
-        if name.startswith("manymesh.gallery.") or name == "manymesh.rail.stock":
+    for name in sorted(sys.modules, reverse=True):  # A package goes after its modules.
+        if name.startswith("manymesh.gallery."):
+            module = sys.modules.pop(name)
             parent, _, child = name.rpartition(".")
             vars(sys.modules[parent]).pop(child, None)
-            del sys.modules[name]
             if module.__file__ in changed and module.__spec__ and module.__spec__.cached:
                 with suppress(OSError):
                     Path(module.__spec__.cached).unlink()

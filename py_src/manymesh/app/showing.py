@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from manymesh.app.address import Target
-from manymesh.app.script import Run
+from manymesh.app.script import ScriptRun
 from manymesh.gl.state import CachedGL
 from manymesh.render.renderer import Renderer
 
@@ -17,7 +17,7 @@ _NO_STATS = dict.fromkeys(
 class Showing:
     """Each has its own renderer, so one that fails half way has harmed nothing on screen."""
 
-    def __init__(self, target: Target, run: Run, gl: CachedGL) -> None:
+    def __init__(self, target: Target, run: ScriptRun, gl: CachedGL) -> None:
         self.target, self.run, self.scene, self._gl = target, run, run.scene, gl
         self.renderer = Renderer(gl, size=(1, 1))
         self.renderer.view_mode = run.page._defaults.get("view_mode")

@@ -2,10 +2,12 @@
 
 import os
 import posixpath
+from collections.abc import Callable
 from contextvars import ContextVar
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, TypeVarTuple, cast
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.images import read_texture
@@ -16,6 +18,9 @@ from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
     from manymesh.formats.table.read import Table
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 
 # The folder of the running script, against which relative paths resolve.
 script_dir: ContextVar[Path | None] = ContextVar("script_dir", default=None)
@@ -31,6 +36,21 @@ _READERS = {
     ".off": ("plain_mesh", "read_plain_mesh"),
 }
 MODEL_SUFFIXES = tuple(_READERS)
+
+
+_kept: list[Any] = []
+
+
+def kept_until_reload(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
+    """`functools.cache` for what is read from files, which the page's reload must read again."""
+    cached: Any = cache(function)
+    _kept.append(cached)
+    return cast(Callable[[*Arguments], Result], cached)
+
+
+def forget_kept() -> None:
+    for cached in _kept:
+        cached.cache_clear()
 
 
 def read_model(files: FileSet, name: str) -> Steps[Model]:

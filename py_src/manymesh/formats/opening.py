@@ -21,7 +21,7 @@ _MAYBE_TABLES = (".txt", ".xlsx", ".xls", ".ods")
 PathLike = str | os.PathLike[str]
 
 
-class Source(NamedTuple):
+class Selection(NamedTuple):
     files: FileSet
     entry: str | None = None  # The one file that was asked for, with the rest only beside it.
     tables: FileSet | None = None  # A table that was named apart from the model.
@@ -69,13 +69,13 @@ def _ending_in(names: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
     return [name for *_, name in sorted(each for each in ranked if each[1] is not None)]
 
 
-def gather(given: PathLike | Sequence[PathLike] | Mapping[str, bytes]) -> Source:
+def gather(given: PathLike | Sequence[PathLike] | Mapping[str, bytes]) -> Selection:
     """Dropped files, or the path of a file, folder or zip, with a table's path if there is one."""
     if isinstance(given, Mapping):
         files = FileSet.of(given, next(iter(given)) if len(given) == 1 else "the dropped files")
         if len(files.names) == 1 and _ending_in(files.names, _ARCHIVES):
             files = FileSet.zip(files.read(files.names[0]), files.names[0])
-        return Source(files)
+        return Selection(files)
 
     paths = [Path(given)] if isinstance(given, (str, os.PathLike)) else list(map(Path, given))
     for path in paths:
@@ -88,18 +88,18 @@ def gather(given: PathLike | Sequence[PathLike] | Mapping[str, bytes]) -> Source
         FileSet.of({path.name: read_file(path, path.name) for path in others}) if others else None
     )
     if main.is_dir():
-        return Source(FileSet.folder(main), None, tables)
+        return Selection(FileSet.folder(main), None, tables)
     if main.suffix.lower() in _ARCHIVES:
-        return Source(FileSet.zip(main), None, tables)
+        return Selection(FileSet.zip(main), None, tables)
     main = main.resolve()
-    return Source(FileSet.folder(main.parent), main.name, tables)
+    return Selection(FileSet.folder(main.parent), main.name, tables)
 
 
-def _names(source: Source) -> list[str]:
+def _names(source: Selection) -> list[str]:
     return source.files.names if source.entry is None else [source.entry]
 
 
-def find_model(source: Source) -> Steps[Model]:
+def find_model(source: Selection) -> Steps[Model]:
     """Reads the model among the files, or in a zip among them."""
     files, names = source.files, _names(source)
     if source.entry is not None and not _ending_in(names, _TABLES):
@@ -123,7 +123,7 @@ def find_model(source: Source) -> Steps[Model]:
     return model
 
 
-def _find_table(source: Source, up: Literal["y", "z"]) -> Table | None:
+def _find_table(source: Selection, up: Literal["y", "z"]) -> Table | None:
     files = source.tables or source.files
     names = files.names if source.tables else _names(source)
     tables = names if source.tables else _ending_in(names, _TABLES)
@@ -142,7 +142,7 @@ def _find_table(source: Source, up: Literal["y", "z"]) -> Table | None:
 
 
 def open_model(
-    source: Source, shown: Model | None = None, up: Literal["y", "z"] = "y"
+    source: Selection, shown: Model | None = None, up: Literal["y", "z"] = "y"
 ) -> Steps[Opened]:
     """Reads the model, and its table if there is one. A table by itself places `shown`."""
     yield Progress(f"Opening {source.entry or source.files.label}", 0)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from manymesh.gl import internals
 from manymesh.gl.arguments import as_array, as_floats, as_table
+from manymesh.gl.internals import pointer_field
 from manymesh.gl.protocol import METHODS, Data, Floats, Table
 
 _RETURNING_LISTS = (
@@ -27,15 +29,6 @@ _SCALARS = (int, bool, float, str, type(None))
 _TAKING_PIXELS = ("readPixels", "texSubImage2D", "texSubImage3D")
 _TAKING_A_LIST = ("clearBufferfv", "clearBufferuiv", "drawBuffers", "invalidateFramebuffer")
 
-# In NumPy's ABI an array's data pointer comes straight after the object header, and `id` is the
-# object's address. The bridge reads the pointer there, which saves microseconds on every upload.
-_POINTER_OFFSET = object.__basicsize__
-
-
-def _field(array: NDArray[Any]) -> int:
-    """Where the array keeps its data pointer. The caller must hold the array during the call."""
-    return id(array) + _POINTER_OFFSET
-
 
 def _returning_tuples(call: Callable[..., Any]) -> Callable[..., Any]:
     def query(*arguments: Any) -> Any:
@@ -48,7 +41,7 @@ def _returning_tuples(call: Callable[..., Any]) -> Callable[..., Any]:
 def _taking_pixels(call: Callable[..., None]) -> Callable[..., None]:
     def transfer(*arguments: Any) -> None:
         array = as_array(arguments[-1])
-        call(*arguments[:-1], _field(array), array.nbytes)
+        call(*arguments[:-1], pointer_field(array), array.nbytes)
 
     return transfer
 
@@ -75,6 +68,7 @@ class WebGL:
     def __init__(self, bridge: Any) -> None:
         from pyodide.ffi import create_proxy
 
+        internals.check(bridge.pointerAt)
         self.lost = False
         self.epoch = 0
         self._js = _Methods(bridge)
@@ -117,7 +111,7 @@ class WebGL:
                 data is self._checked_floats and 0 <= src_offset < src_offset + length <= data.size
             ):
                 length = self._float_count(data, src_offset, length)
-            call(location, id(data) + _POINTER_OFFSET, src_offset, length)
+            call(location, pointer_field(data), src_offset, length)
 
         return setter
 
@@ -130,28 +124,30 @@ class WebGL:
                 data is self._checked_floats and 0 <= src_offset < src_offset + length <= data.size
             ):
                 length = self._float_count(data, src_offset, length)
-            call(location, bool(transpose), id(data) + _POINTER_OFFSET, src_offset, length)
+            call(location, bool(transpose), pointer_field(data), src_offset, length)
 
         return setter
 
     def bufferData(self, target: int, size_or_data: Any, usage: int, /) -> None:
         if not isinstance(size_or_data, int | np.integer):
             array = as_array(size_or_data)
-            self._js.bufferData(target, array.nbytes, usage, _field(array))
+            self._js.bufferData(target, array.nbytes, usage, pointer_field(array))
         else:
             self._js.bufferData(target, int(size_or_data), usage)
 
     def bufferSubData(self, target: int, offset: int, data: Data, /) -> None:
         array = as_array(data)
-        self._js.bufferSubData(target, offset, id(array) + _POINTER_OFFSET, array.nbytes)
+        self._js.bufferSubData(target, offset, pointer_field(array), array.nbytes)
 
     def getBufferSubData(self, target: int, offset: int, out: NDArray[Any], /) -> None:
         array = as_array(out)
-        self._js.getBufferSubData(target, offset, _field(array), array.nbytes)
+        self._js.getBufferSubData(target, offset, pointer_field(array), array.nbytes)
 
     def bufferSubDataRanges(self, target: int, data: Data, ranges: Table, /) -> None:
-        array, table = as_array(data), _field(as_table(ranges, 2, "ranges"))
-        row = self._js.bufferSubDataRanges(target, _field(array), array.nbytes, table, len(ranges))
+        array, table = as_array(data), pointer_field(as_table(ranges, 2, "ranges"))
+        row = self._js.bufferSubDataRanges(
+            target, pointer_field(array), array.nbytes, table, len(ranges)
+        )
         if row >= 0:
             raise IndexError(
                 f"range {row}, {tuple(ranges[row].tolist())}, lies outside the "
@@ -161,7 +157,7 @@ class WebGL:
     def copyBufferSubDataRanges(
         self, read_target: int, write_target: int, ranges: Table, /
     ) -> None:
-        table = _field(as_table(ranges, 2, "ranges"))
+        table = pointer_field(as_table(ranges, 2, "ranges"))
         self._js.copyBufferSubDataRanges(read_target, write_target, table, len(ranges))
 
     def texSubImageFromImage(
@@ -184,11 +180,13 @@ class WebGL:
     ) -> None:
         self._js.drawElementsInstancedRuns(
             *(mode, count, type, offset),
-            *(_field(as_table(pointers, 8, "pointers")), len(pointers)),
-            *(_field(as_table(runs, 2, "runs")), len(runs), repeat),
+            *(pointer_field(as_table(pointers, 8, "pointers")), len(pointers)),
+            *(pointer_field(as_table(runs, 2, "runs")), len(runs), repeat),
         )
 
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         array = as_array(data)
-        image: int = self._js.decodeImage(_field(array), array.nbytes, int(width), int(height))
+        image: int = self._js.decodeImage(
+            pointer_field(array), array.nbytes, int(width), int(height)
+        )
         return image

@@ -8,7 +8,7 @@ from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.program import Program
-from manymesh.gpu.source import Snippets, Source
+from manymesh.gpu.source import ShaderSource, Snippets
 
 _WRAPS = {"repeat": C.REPEAT, "clamp": C.CLAMP_TO_EDGE, "mirror": C.MIRRORED_REPEAT}
 _FILTERS = {
@@ -65,8 +65,8 @@ class Device:
         key = (vertex_file, fragment_file, defines, layouts, texts)
         if key not in self._programs:
             given.setdefault("inputs", ("inputs", "".join(layout.glsl() for layout in layouts)))
-            vertex = Source(vertex_file, defines, given, self._files)
-            fragment = Source(fragment_file, defines, given, self._files)
+            vertex = ShaderSource(vertex_file, defines, given, self._files)
+            fragment = ShaderSource(fragment_file, defines, given, self._files)
             self._programs[key] = Program(self, vertex, fragment, layouts)
         return self._programs[key]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from manymesh.gl import constants as C
 from manymesh.gpu.layout import Layout
-from manymesh.gpu.source import ShaderError, Source
+from manymesh.gpu.source import ShaderError, ShaderSource
 
 if TYPE_CHECKING:
     from manymesh.gpu.device import Device
@@ -17,7 +17,11 @@ TEXTURE_UNITS = {"mm_texture": 0, "shadow_map": 1, "mm_placements": 2}
 
 class Program:
     def __init__(
-        self, device: "Device", vertex: Source, fragment: Source, layouts: Iterable[Layout]
+        self,
+        device: "Device",
+        vertex: ShaderSource,
+        fragment: ShaderSource,
+        layouts: Iterable[Layout],
     ) -> None:
         gl = self._gl = device.gl
         self.handle = device.create("Program")
@@ -31,7 +35,7 @@ class Program:
             device.delete(self.handle)
             raise
 
-    def _link(self, vertex: Source, fragment: Source) -> None:
+    def _link(self, vertex: ShaderSource, fragment: ShaderSource) -> None:
         gl = self._gl
         shaders = [gl.createShader(C.VERTEX_SHADER), gl.createShader(C.FRAGMENT_SHADER)]
         try:

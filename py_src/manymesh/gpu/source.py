@@ -23,7 +23,7 @@ class ShaderError(ValueError):
     """A shader does not compile or link, or does not fit its layout."""
 
 
-class Source:
+class ShaderSource:
     """`#include "name"` takes a given snippet, or else a file in shaders/."""
 
     def __init__(

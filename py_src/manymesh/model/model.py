@@ -81,10 +81,10 @@ class Mesh:
     @cached_property
     def bounds(self) -> NDArray[np.float64]:
         """[min, max] of the vertices that triangles use."""
-        axes = self._used_axes()
+        axes = self.used_axes()
         return np.array([axes.min(axis=1), axes.max(axis=1)], np.float64)
 
-    def _used_axes(self) -> NDArray[np.float32]:
+    def used_axes(self) -> NDArray[np.float32]:
         used = np.zeros(len(self.positions), bool)
         used[self.indices] = True
         return np.ascontiguousarray(self.positions[used].T)
@@ -124,7 +124,7 @@ class Part:
         """Exact [min, max] in model space."""
         if self.placements is None:
             return self.mesh.bounds
-        points = self.mesh._used_axes().astype(np.float64)
+        points = self.mesh.used_axes().astype(np.float64)
         boxes = []
         for block in self._placement_blocks(points.shape[1]):
             placed = block[:, :3, :3] @ points + block[:, :3, 3:]

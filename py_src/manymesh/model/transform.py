@@ -8,17 +8,23 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def compose(rotation: Array, scale: Array) -> Array:
-    """(N, 3, 3) matrices that scale, then rotate. The quaternions need not be unit."""
-    x, y, z, w = np.ascontiguousarray(rotation.T)
+def rotation_rows(quaternion: Array) -> list[list[Array]]:
+    """The nine entries of the matrices of (4, N) quaternions, which need not be unit."""
+    x, y, z, w = quaternion
     twice = 2 / (x * x + y * y + z * z + w * w)
     x2, y2, z2 = x * twice, y * twice, z * twice
-    rows = [
+    return [
         [1 - y * y2 - z * z2, x * y2 - w * z2, x * z2 + w * y2],
         [x * y2 + w * z2, 1 - x * x2 - z * z2, y * z2 - w * x2],
         [x * z2 - w * y2, y * z2 + w * x2, 1 - x * x2 - y * y2],
     ]
-    return np.moveaxis(np.array(rows, np.float32) * np.asarray(scale.T, np.float32), 2, 0)
+
+
+def compose(rotation: Array, scale: Array, dtype: Any = np.float32) -> Array:
+    """(N, 3, 3) matrices that scale, then rotate."""
+    rows = rotation_rows(np.ascontiguousarray(rotation.T))
+    scaled: Array = np.array(rows, dtype) * np.asarray(scale.T, dtype)
+    return scaled.transpose(2, 0, 1)
 
 
 def determinants(linear: Array) -> Array:

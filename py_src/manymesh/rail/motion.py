@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from manymesh.model.transform import rotation_rows
 from manymesh.rail.checks import Floats, assign, numbers, positive
 from manymesh.rail.doors import Door
 from manymesh.rail.frames import Local
@@ -58,7 +59,7 @@ class Keyframes:
 
     @cached_property
     def _first_pose(self) -> Local:
-        turn = _turn(np.asarray(self.rotation)[0])
+        turn = rotation_rows(np.asarray(self.rotation)[0])
         pose: Local = np.column_stack([turn, np.asarray(self.position)[0]]).tolist()
         return pose
 
@@ -81,19 +82,10 @@ class Keyframes:
         if turns:
             progress = np.interp(at, times, np.arange(len(times)))
             key = np.minimum(progress.astype(np.intp), len(times) - 2)
-            turn = _turn(_slerp(rotation[key].T, rotation[key + 1].T, progress - key))
+            turn = rotation_rows(_slerp(rotation[key].T, rotation[key + 1].T, progress - key))
             for row, entries in zip(local, turn, strict=True):
                 row[:3] = entries
         return local
-
-
-def _turn(quaternion: Floats) -> Local:
-    x, y, z, w = quaternion * np.sqrt(2)
-    return [
-        [1 - y * y - z * z, x * y - z * w, x * z + y * w],
-        [x * y + z * w, 1 - x * x - z * z, y * z - x * w],
-        [x * z - y * w, y * z + x * w, 1 - x * x - y * y],
-    ]
 
 
 def _slerp(first: Floats, second: Floats, blend: Floats) -> Any:

@@ -61,7 +61,7 @@ class Feed:
 
 
 @dataclass
-class Draw:
+class FleetModel:
     name: str
     model: Model
     feeds: list[Feed]
@@ -72,7 +72,7 @@ class Draw:
 
 @dataclass
 class Plan:
-    draws: list[Draw] = field(default_factory=list)
+    draws: list[FleetModel] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)  # Name -> what is wrong.
     unplaced: dict[str, str] = field(default_factory=dict)
 
@@ -262,7 +262,7 @@ def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored
         name = " + ".join(dict.fromkeys(use.car.name for use in shared))
         signals = [rig.signals(part.material).items() for part in parts if rig]
         plan.draws.append(
-            Draw(
+            FleetModel(
                 name=name,
                 model=Model(parts, name),
                 feeds=[_feed(uses, cars_of, train_of_car) for uses in by_motion.values()],

@@ -1,8 +1,6 @@
 """Ready-made track styles and cars, from the models in assets/railway."""
 
-from functools import cache
-
-from manymesh.formats.load import load
+from manymesh.formats.load import kept_until_reload, load
 from manymesh.model.material import Material
 from manymesh.model.model import Model
 from manymesh.rail.car import Car, CarPart
@@ -19,19 +17,19 @@ _WHEEL_RADIUS = 0.44
 _CABIN = Material("cabin", emissive="#ffb860", emissive_strength=0.27)
 
 
-@cache
+@kept_until_reload
 def _model(name: str) -> Model:
     return load(data_dir("assets") / "railway" / f"{name}.obj")
 
 
-@cache
+@kept_until_reload
 def track_style() -> RailStyle:
     """Ballast, sleepers and rails, whose tops are at the track's height."""
     groups = _model("lineside").groups
     return RailStyle(Model(groups["ballast"].parts + groups["rails"].parts, "track"), 4, fit=True)
 
 
-@cache
+@kept_until_reload
 def catenary_style() -> RailStyle:
     """Overhead wires, on masts to the right of the track."""
     return RailStyle(_model("lineside").groups["catenary"], 26, fit=True, name="catenary")
@@ -64,7 +62,7 @@ def _bogie() -> list[CarPart]:
     return [CarPart(model, "bogie"), CarPart(model, "wheelset", at=axles, motion=wheel)]
 
 
-@cache
+@kept_until_reload
 def coach() -> Car:
     """A car of 18 m with two doors a side. Its body takes the train's colour."""
     return Car(
@@ -77,7 +75,7 @@ def coach() -> Car:
     )
 
 
-@cache
+@kept_until_reload
 def cab() -> Car:
     """The coach with a nose, lamps and a pantograph. End a train with `cab().turned()`."""
     model, at = _model("train"), (0, 0, -_NOSE_METRES / 2)

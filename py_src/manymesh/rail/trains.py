@@ -15,7 +15,7 @@ from manymesh.rail.checks import Floats, Indices, number, numbers
 from manymesh.rail.doors import Door
 from manymesh.rail.formation import Formation
 from manymesh.rail.motion import Keyframes, Motion, Wheel
-from manymesh.rail.prepare import Draw, Feed, prepare
+from manymesh.rail.prepare import Feed, FleetModel, prepare
 from manymesh.rail.rig import Rig, Signal
 from manymesh.rail.track import Track, light_levels
 
@@ -228,7 +228,9 @@ class Trains:
         per_train = levels.shape == (len(self), 2)
         return light_levels(levels[train_of_car] if per_train else levels, points)
 
-    def _queue(self, draw: Draw, frames: Floats, state: _State, levels: Floats | None) -> None:
+    def _queue(
+        self, draw: FleetModel, frames: Floats, state: _State, levels: Floats | None
+    ) -> None:
         blocks = []
         shown: list[tuple[Feed, Any]] = []
         for feed in draw.feeds:

@@ -15,7 +15,7 @@ from manymesh.render.draw.fallback import Loose, Style, object_draws, sorted_dra
 from manymesh.render.draw.payload import stretch
 from manymesh.render.draw.queued import QueuedFrame
 from manymesh.render.draw.stream import Stream
-from manymesh.render.draw.submit import Draw, DrawList, draw_order
+from manymesh.render.draw.submit import DrawList, PartDraw, draw_order
 from manymesh.render.retained.planner import Plan, Planner
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View, light_block
@@ -34,7 +34,7 @@ class ViewResources:
         self.block = Buffer(device, self._values.nbytes, C.UNIFORM_BUFFER)
         self.stream = Stream(device)
         self.loose_key: Any = None
-        self.loose_draws: tuple[list[Draw], list[Draw]] = [], []
+        self.loose_draws: tuple[list[PartDraw], list[PartDraw]] = [], []
         self.loose_items: tuple[list[Loose], list[Loose]] = [], []
         self._block_key: Any = None
         self._light_key: Any = None
@@ -95,7 +95,7 @@ class FrameContext:
         view_mode = None if "DEPTH_ONLY" in defines else self._view_mode
         style = Style(defines | {"TINT"} if view_mode else defines, view_mode, self.instancing)
 
-        draws: list[Draw] = []
+        draws: list[PartDraw] = []
         per_object: list[Loose] = []
         translucent: list[Loose] = []
         plans, instances = [], 0
@@ -113,7 +113,7 @@ class FrameContext:
             instances += self.queued.queue(
                 view, self.culling, style, draws, per_object, translucent
             )
-        blended: list[Draw] = []
+        blended: list[PartDraw] = []
         if per_object or translucent:
             objects, blended = self._loose_draws(resources, view, style, per_object, translucent)
             draws += objects
@@ -135,7 +135,7 @@ class FrameContext:
         style: Style,
         per_object: list[Loose],
         translucent: list[Loose],
-    ) -> tuple[list[Draw], list[Draw]]:
+    ) -> tuple[list[PartDraw], list[PartDraw]]:
         # The items are kept beside their identities, so that no other object can take those.
         key = view.key, style, [id(item) for item in per_object + translucent]
         if key != resources.loose_key:

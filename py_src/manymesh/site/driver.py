@@ -39,13 +39,12 @@ _AWAIT_READY = """(timeoutMs) => Promise.race([
   new Promise((done) => setTimeout(done, timeoutMs, `not ready after ${timeoutMs / 1000} s`)),
 ])"""
 _RUN_PYTHON = """async ([code, values]) => {
-  const { pyodide } = __driver;
+  const { pyodide, site } = __driver;
   for (const [name, value] of Object.entries(values)) {
     pyodide.globals.set(name, pyodide.toPy(value));
   }
-  // After a fatal error, such as a stack overflow, Pyodide's own promise never settles.
-  const died = new Promise((_, reject) => (pyodide._api.on_fatal = reject));
-  const result = await Promise.race([pyodide.runPythonAsync(code), died]);
+  const { crashOf } = await import(new URL("internals.js", site.base));
+  const result = await Promise.race([pyodide.runPythonAsync(code), crashOf(pyodide)]);
   return result?.toJs?.({ dict_converter: Object.fromEntries }) ?? result;
 }"""
 _RENDERER = """() => {
@@ -115,9 +114,10 @@ class Browser:
             cleanup.callback(context.close)
             context.set_default_timeout(_TIMEOUT_MS)
             context.add_init_script(_WATCH_PAGE + init_script)
-            opened = ScenePage(context.new_page(), base)
+            opened = ScenePage(context.new_page(), base, cleanup.pop_all())
+            cleanup.callback(opened.close)
             opened.page.goto(base + path + (f"?{urlencode(query)}" if query else ""))
-            opened._cleanup = cleanup.pop_all()
+            cleanup.pop_all()
         return opened
 
     def close(self) -> None:
@@ -133,13 +133,13 @@ class Browser:
 class ScenePage:
     """An open page. Leaving its `with` block closes it, and fails if WebGL reported an error."""
 
-    def __init__(self, page: "sync_api.Page", base: str) -> None:
+    def __init__(self, page: "sync_api.Page", base: str, cleanup: contextlib.ExitStack) -> None:
         self.page = page
         self.base = base
         self.console: list[str] = []
         self._errors: list[str] = []
         self._expected: list[str] = []
-        self._cleanup = contextlib.ExitStack()
+        self._cleanup = cleanup
         page.on("console", lambda message: self._hear(message.text))
         page.on("pageerror", lambda error: self._errors.append(f"uncaught: {error}"))
 

@@ -12,6 +12,7 @@ from manymesh.formats.gltf.material import Look, Materials, srgb_rgba
 from manymesh.formats.steps import Progress, Steps
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError
+from manymesh.model.transform import affine, compose
 
 _EXTENSIONS = (
     "EXT_mesh_gpu_instancing",
@@ -87,19 +88,8 @@ def _check_support(document: Document) -> None:
 
 
 def _compose(translations: Array, rotations: Array, scales: Array) -> Array:
-    lengths = np.linalg.norm(rotations, axis=1, keepdims=True)
-    x, y, z, w = (rotations / np.where(lengths > 0, lengths, 1)).T
-    turns = np.array(
-        [
-            [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
-            [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
-            [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
-        ]
-    )
-    matrices = np.zeros((len(x), 4, 4))
-    matrices[:, :3, :3] = 2 * turns.transpose(2, 0, 1) * scales[:, None, :]
-    matrices[:, :3, 3], matrices[:, 3, 3] = translations, 1
-    return matrices
+    turns = np.where(rotations.any(axis=1, keepdims=True), rotations, (0.0, 0.0, 0.0, 1.0))
+    return affine(compose(turns, scales, np.float64), translations)
 
 
 def _node_indices(owner: Fields, key: str, count: int) -> list[int]:

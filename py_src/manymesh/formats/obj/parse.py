@@ -28,7 +28,7 @@ _HARMLESS = re.compile(
 )
 
 
-class Run(NamedTuple):
+class FaceRun(NamedTuple):
     """Faces [start, stop), with the latest `g`, `o` and `usemtl` before them."""
 
     start: int
@@ -52,7 +52,7 @@ class ObjFile:
     sizes: Array  # Corners in each face.
     lines: Array  # The line of each face.
     smoothing: Array  # Each face's group: 0 is off, and -1 means that the file has not said.
-    runs: list[Run]
+    runs: list[FaceRun]
     libraries: list[str]
     first_grouping: str | None
     problems: list[Problem] = field(default_factory=list)
@@ -184,7 +184,7 @@ class _Parser:
         self.triangles = 0
         self.colors: list[tuple[int, Array]] = []
         self.corners, self.sizes, self.lines = (list[Array]() for _ in range(3))
-        self.runs = [Run(0, 0, None, None, None, None)]
+        self.runs = [FaceRun(0, 0, None, None, None, None)]
         self.smoothing = [(0, -1)]  # (first face, group)
         self.smoothing_groups = {"off": 0, "0": 0, "": 0, "null": 0}
         self.libraries: list[str] = []

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL
-from manymesh.gpu.source import Source
+from manymesh.gpu.source import ShaderSource
 
 STEPS = {
     "uniforms": "1. Uniform array",
@@ -151,7 +151,7 @@ def _link(gl: GL, defines: list[str]) -> int:
     program = gl.createProgram()
     try:
         for stage, file in ((C.VERTEX_SHADER, "lab.vert"), (C.FRAGMENT_SHADER, "lab.frag")):
-            source, shader = Source(file, defines, {}, {}), gl.createShader(stage)
+            source, shader = ShaderSource(file, defines, {}, {}), gl.createShader(stage)
             gl.shaderSource(shader, source.text)
             gl.compileShader(shader)
             gl.attachShader(program, shader)

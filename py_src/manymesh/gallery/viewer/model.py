@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 import manymesh as mm
-from manymesh.formats.opening import Opened, Source, open_model
+from manymesh.formats.opening import Opened, Selection, open_model
 from manymesh.formats.steps import finish
 from manymesh.formats.table.read import Table
 
@@ -14,7 +14,7 @@ _MOST_CHOICES = 500
 _WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")
 
 
-def _open(source: Source, up: Literal["y", "z"]) -> Opened:
+def _open(source: Selection, up: Literal["y", "z"]) -> Opened:
     cache = mm.page.cache
     if ("opened", up) not in cache:
         cache["opened", up] = finish(open_model(source, cache.get("shown"), up))
@@ -40,7 +40,7 @@ def describe(model: mm.Model) -> dict[str, Any]:
     }
 
 
-def show_model(source: Source) -> mm.Scene:
+def show_model(source: Selection) -> mm.Scene:
     opened = _open(source, "y")
     up = mm.params(up=["z", "y"] if _lies_flat_in_xy(opened.table) else ["y", "z"]).up
     if opened.table is not None and "rotation" in opened.table.fields:

@@ -11,7 +11,7 @@ from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError
 from manymesh.rail.car import Stage
 from manymesh.rail.mtr.fields import Fields
-from manymesh.rail.mtr.models import Look, ModelKeys, ObjSource, Source, Sources
+from manymesh.rail.mtr.models import Look, ModelFile, ModelFiles, ModelKeys, ObjSource
 from manymesh.rail.mtr.verdicts import rail_verdict
 from manymesh.rail.pieces import RailStyle
 
@@ -41,7 +41,7 @@ class PartInfo:
 class Entry(Generic[T]):
     """Making one reads no file. `parts` reads and checks its files; `built` makes its meshes."""
 
-    def __init__(self, id: str, fields: Fields, sources: Sources) -> None:
+    def __init__(self, id: str, fields: Fields, sources: ModelFiles) -> None:
         self.id = id
         self.name = fields.text("name") or id
         self.fields = fields
@@ -73,7 +73,7 @@ class _WholeModel(Entry[T]):
     keys = ModelKeys()
 
     @cached_property
-    def _source(self) -> Source | None:
+    def _source(self) -> ModelFile | None:
         return self._sources.source(self.fields, self.keys)
 
     @cached_property

@@ -61,7 +61,7 @@ def _image(assets: Assets, written: str, report: Report, is_own: bool = False) -
     return assets.find_image(written, report, is_own) or Texture(name=written)
 
 
-class Source:
+class ModelFile:
     """One model file. `groups` are those with something to draw."""
 
     def __init__(self, asset: Asset, assets: Assets) -> None:
@@ -86,7 +86,7 @@ class Source:
         self._assets.log.add(severity, self.label, message)
 
 
-class BlockbenchSource(Source):
+class BlockbenchSource(ModelFile):
     def __init__(self, asset: Asset, assets: Assets) -> None:
         super().__init__(asset, assets)
         self._project = project = Blockbench(asset.read(), asset.label)
@@ -105,7 +105,7 @@ class BlockbenchSource(Source):
         return Model(parts, posixpath.basename(self.label))
 
 
-class ObjSource(Source):
+class ObjSource(ModelFile):
     """Keeps only names after checking, since a pack holds far more models than one train uses."""
 
     def __init__(self, asset: Asset, assets: Assets, written: str) -> None:
@@ -263,14 +263,14 @@ def unsupported(written: str) -> str | None:
     return name and f"{excerpt(written, 120)} is in the {name} format, which is not supported"
 
 
-class Sources:
+class ModelFiles:
     """The model files of a pack, each read once however many entries name it."""
 
     def __init__(self, assets: Assets) -> None:
         self.assets = assets
-        self._read: dict[Asset, Source | None] = {}
+        self._read: dict[Asset, ModelFile | None] = {}
 
-    def source(self, entry: Fields, keys: ModelKeys) -> Source | None:
+    def source(self, entry: Fields, keys: ModelKeys) -> ModelFile | None:
         written = entry.text(keys.model)
         report = entry.reporter(keys.model)
         if reason := unsupported(written):
@@ -291,7 +291,7 @@ class Sources:
                 self._read[found] = None
         return None if found is None else self._read[found]
 
-    def look(self, entry: Fields, keys: ModelKeys, source: Source | None, drawn: bool) -> Look:
+    def look(self, entry: Fields, keys: ModelKeys, source: ModelFile | None, drawn: bool) -> Look:
         written = entry.text(keys.texture)
         report = entry.reporter(keys.texture)
         needed = source.takes_default if isinstance(source, ObjSource) else source is not None

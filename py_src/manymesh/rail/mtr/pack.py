@@ -27,7 +27,7 @@ from manymesh.rail.mtr.entries import (
     RailEntry,
 )
 from manymesh.rail.mtr.fields import Fields, Log, read_fields, suggestion
-from manymesh.rail.mtr.models import Sources, unsupported
+from manymesh.rail.mtr.models import ModelFiles, unsupported
 from manymesh.rail.mtr.vehicles import SideFiles, VehicleEntry
 from manymesh.rail.mtr.verdicts import INSTANCED
 from manymesh.rail.pieces import RailStyle
@@ -42,9 +42,8 @@ _LEGACY = {"custom_trains": "legacy MTR 3 trains", "custom_signs": "legacy MTR 3
 class Catalog(Mapping[str, T]):
     """Things by id, in the pack's order. Each is built when it is first asked for."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
-        self._entries: dict[str, Entry[T]] = {}
+    def __init__(self, kind: str, entries: Mapping[str, Entry[T]]) -> None:
+        self._kind, self._entries = kind, entries
 
     def __getitem__(self, id: str) -> T:
         return self._entry(id).built
@@ -73,20 +72,11 @@ class Catalog(Mapping[str, T]):
             raise KeyError(f"the pack has no {self._kind} {id!r}{hint}")
         return self._entries[id]
 
-    def _add(self, entry: Entry[T]) -> None:
-        if earlier := self._entries.get(entry.id):
-            place = f"{earlier.fields.path} of {earlier.fields.file}".removeprefix(" of ")
-            entry.fields.report("warning", "", f"id {excerpt(entry.id)} replaces that at {place}")
-        self._entries[entry.id] = entry
-        limits.check(entry.fields.file, len(self), ENTRIES, f"{self._kind}s")
 
-    def _report(self) -> list[dict[str, Any]]:
-        return [
-            {"id": id, "name": entry.name, "file": entry.fields.file}
-            | entry.facts()
-            | {"parts": [asdict(part) | {"groups": list(part.groups)} for part in entry.parts]}
-            for id, entry in self._entries.items()
-        ]
+def _entry_report(entry: Entry[Any]) -> dict[str, Any]:
+    parts = [asdict(part) | {"groups": list(part.groups)} for part in entry.parts]
+    about = {"id": entry.id, "name": entry.name, "file": entry.fields.file}
+    return about | entry.facts() | {"parts": parts}
 
 
 class _Rails(Catalog[RailStyle]):
@@ -102,13 +92,18 @@ class Pack:
 
     def __init__(self, sources: list[FileSet]) -> None:
         self.name = " + ".join(source.label for source in sources)
-        self.vehicles: Catalog[Car] = Catalog("vehicle")
-        self.rails: Catalog[RailStyle] = _Rails("rail")
-        self.objects: Catalog[Model] = Catalog("object")
+        self._entries: dict[str, dict[str, Entry[Any]]] = {
+            "vehicles": {},
+            "rails": {},
+            "objects": {},
+        }
+        self.vehicles: Catalog[Car] = Catalog("vehicle", self._entries["vehicles"])
+        self.rails: Catalog[RailStyle] = _Rails("rail", self._entries["rails"])
+        self.objects: Catalog[Model] = Catalog("object", self._entries["objects"])
         self._unsupported: list[dict[str, str]] = []
         self._log = Log()
         assets = Assets(sources, self._log)
-        self._sources, self._side_files = Sources(assets), SideFiles(assets)
+        self._sources, self._side_files = ModelFiles(assets), SideFiles(assets)
         read = [self._read_listing(name, asset) for name, asset in assets.listings]
         if not any(read):
             for problem in self._log.problems:
@@ -125,7 +120,7 @@ class Pack:
 
     def suggest_train(self) -> list[str]:
         """Ids of cars that seem to belong together, from head to tail."""
-        entries = self.vehicles._entries.values()
+        entries = self._entries["vehicles"].values()
         return guess_train([entry for entry in entries if isinstance(entry, VehicleEntry)])
 
     def report(self) -> dict[str, Any]:
@@ -133,7 +128,10 @@ class Pack:
         return {
             "name": self.name,
             "problems": [asdict(problem) for problem in self.problems],
-            **{kind: catalog._report() for kind, catalog in self._catalogs.items()},
+            **{
+                kind: list(map(_entry_report, by_id.values()))
+                for kind, by_id in self._entries.items()
+            },
             "unsupported": list(self._unsupported),
         }
 
@@ -158,10 +156,16 @@ class Pack:
     def _catalogs(self) -> dict[str, Catalog[Any]]:
         return {"vehicles": self.vehicles, "rails": self.rails, "objects": self.objects}
 
+    def _add(self, kind: str, entry: Entry[Any]) -> None:
+        by_id = self._entries[kind]
+        if earlier := by_id.get(entry.id):
+            place = f"{earlier.fields.path} of {earlier.fields.file}".removeprefix(" of ")
+            entry.fields.report("warning", "", f"id {excerpt(entry.id)} replaces that at {place}")
+        by_id[entry.id] = entry
+        limits.check(entry.fields.file, len(by_id), ENTRIES, kind)
+
     def _check(self) -> Steps[None]:
-        entries = [
-            each for catalog in self._catalogs.values() for each in catalog._entries.values()
-        ]
+        entries = [each for by_id in self._entries.values() for each in by_id.values()]
         for index, entry in enumerate(entries):
             yield Progress(f"Checking {entry.id}", index / len(entries))
             _ = entry.parts
@@ -183,7 +187,7 @@ class Pack:
             if NTE_OBJECTS.fullmatch(name):
                 self._skip(id, entry, "", "NTE's decoration objects are not supported")
             elif entry.values and self._is_supported(id, entry, [entry], NTE_KEYS.model):
-                self.rails._add(NteRailEntry(id, entry, self._sources))
+                self._add("rails", NteRailEntry(id, entry, self._sources))
         return True
 
     def _read_manifest(self, manifest: Fields) -> None:
@@ -215,11 +219,11 @@ class Pack:
                 if not self._is_supported(id, entry, models, "modelResource"):
                     continue
                 if kind == "vehicles":
-                    self.vehicles._add(VehicleEntry(id, entry, self._sources, self._side_files))
+                    self._add("vehicles", VehicleEntry(id, entry, self._sources, self._side_files))
                 elif kind == "rails":
-                    self.rails._add(RailEntry(id, entry, self._sources))
+                    self._add("rails", RailEntry(id, entry, self._sources))
                 else:
-                    self.objects._add(ObjectEntry(id, entry, self._sources))
+                    self._add("objects", ObjectEntry(id, entry, self._sources))
 
     def _is_supported(self, id: str, entry: Fields, models: list[Fields], key: str) -> bool:
         """Whether any of the entry can be shown. What cannot is named."""

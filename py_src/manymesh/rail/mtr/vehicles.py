@@ -13,7 +13,7 @@ from manymesh.rail.checks import Floats
 from manymesh.rail.mtr.assets import Asset, Assets
 from manymesh.rail.mtr.entries import Entry, PartInfo
 from manymesh.rail.mtr.fields import Fields, read_fields
-from manymesh.rail.mtr.models import Look, ModelKeys, ObjSource, Source, Sources
+from manymesh.rail.mtr.models import Look, ModelFile, ModelFiles, ModelKeys, ObjSource
 from manymesh.rail.mtr.properties import (
     COPIES,
     UNIT,
@@ -40,7 +40,7 @@ _ORIGIN = {"": Positions([[0, 0, 0]], [])}
 
 class _Drawn(NamedTuple):
     slot: str
-    source: Source
+    source: ModelFile
     look: Look
     spec: PartSpec
     groups: list[str]
@@ -81,7 +81,7 @@ class SideFiles:
         return result
 
 
-def _known_groups(spec: PartSpec, source: Source) -> list[str]:
+def _known_groups(spec: PartSpec, source: ModelFile) -> list[str]:
     """The part's groups that the game finds. Each of the others is reported."""
     if spec.names is None:
         return list(source.groups)
@@ -129,7 +129,7 @@ def _offsets(positions: list[Positions], y_offset: float, is_obj: bool) -> tuple
 
 
 class VehicleEntry(Entry[Car]):
-    def __init__(self, id: str, fields: Fields, sources: Sources, side_files: SideFiles) -> None:
+    def __init__(self, id: str, fields: Fields, sources: ModelFiles, side_files: SideFiles) -> None:
         super().__init__(id, fields, sources)
         self._side_files = side_files
         self._drawn: list[_Drawn] = []

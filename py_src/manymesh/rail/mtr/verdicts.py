@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
-from manymesh.rail.mtr.models import ObjSource, Source
+from manymesh.rail.mtr.models import ModelFile, ObjSource
 
 INSTANCED = "INSTANCED"
 
 
 def part_verdict(
-    written: str, source: Source | None, names: Sequence[str], kind: str, stage: str, is_door: bool
+    written: str,
+    source: ModelFile | None,
+    names: Sequence[str],
+    kind: str,
+    stage: str,
+    is_door: bool,
 ) -> str:
     """INSTANCED, or the first reason to fall back, in the order that the proposal tests them."""
     if kind != "NORMAL":
@@ -29,7 +34,7 @@ def part_verdict(
     return INSTANCED if names else "OBJ_GROUP_NOT_FOUND"
 
 
-def rail_verdict(written: str, source: Source | None) -> str:
+def rail_verdict(written: str, source: ModelFile | None) -> str:
     """A rail falls back whole."""
     if not written.endswith(".obj"):
         return "STYLE_NOT_OBJ"

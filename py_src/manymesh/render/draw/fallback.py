@@ -11,7 +11,7 @@ from manymesh.render.assets.batch import Batch, Variant
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.draw.payload import Payload, general_layout, join, transformed
 from manymesh.render.draw.stream import Stream
-from manymesh.render.draw.submit import Draw
+from manymesh.render.draw.submit import PartDraw
 from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.camera import Vector
@@ -54,7 +54,7 @@ def mirrored_rows(payload: Payload) -> Array:
 
 def object_draws(
     part: PreparedPart, instances: Payload, origin: Vector, stream: Stream, style: Style
-) -> Iterator[Draw]:
+) -> Iterator[PartDraw]:
     """Opaque instances of a part, to be drawn one at a time."""
     payload = instances.placed(part.placements)
     layout = general_layout(payload.widths, part.batch.needs_serial)
@@ -67,10 +67,10 @@ def object_draws(
             pipeline = part.batch.pipeline(Variant(layout, style.defines, winding, per_object=True))
             vertices = stream.vertex_array(part.buffers)
             tint = style.tint(DrawPath.PER_OBJECT, part.batch)
-            yield Draw(part, pipeline, vertices, origin, len(objects), None, objects, tint)
+            yield PartDraw(part, pipeline, vertices, origin, len(objects), None, objects, tint)
 
 
-def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -> list[Draw]:
+def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -> list[PartDraw]:
     """Every translucent instance, far to near, with neighbours of one kind merged into a draw."""
     by_kind: dict[Any, tuple[PreparedPart, list[Payload]]] = {}
     for part, instances in items:
@@ -109,7 +109,7 @@ def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -
         cursors.append(first)
 
     firsts, counts = merge_rows(np.arange(len(order)), key_in_order[1:] != key_in_order[:-1]).T
-    templates: dict[int, Draw] = {}
+    templates: dict[int, PartDraw] = {}
     draws = []
     runs = np.empty((len(firsts), 1, 2), np.int32)
     for run, key, count in zip(runs, key_in_order[firsts].tolist(), counts.tolist(), strict=True):
@@ -120,7 +120,7 @@ def sorted_draws(items: list[Loose], view: View, stream: Stream, style: Style) -
             vertices = stream.vertex_array(part.buffers, None if alone else layout)
             tint = style.tint(DrawPath.SORTED, part.batch)
             pipeline = part.batch.pipeline(variant)
-            templates[key] = Draw(part, pipeline, vertices, view.eye, 0, uniforms=tint)
+            templates[key] = PartDraw(part, pipeline, vertices, view.eye, 0, uniforms=tint)
         first, template = cursors[number], templates[key]
         cursors[number] += count
         run[0] = first, count

@@ -24,7 +24,7 @@ from manymesh.render.draw.payload import (
     transformed,
 )
 from manymesh.render.draw.stream import Stream
-from manymesh.render.draw.submit import Draw
+from manymesh.render.draw.submit import PartDraw
 from manymesh.render.view import View
 from manymesh.scene.fields import ATTRIBUTE, DEFAULTS
 from manymesh.scene.reasons import DrawPath
@@ -146,7 +146,7 @@ class QueuedFrame:
         view: View,
         culling: bool,
         style: Style,
-        draws: list[Draw],
+        draws: list[PartDraw],
         per_object: list[Loose],
         translucent: list[Loose],
     ) -> int:
@@ -178,10 +178,10 @@ class QueuedFrame:
 
     def _instanced(
         self, section: Section, part: PreparedPart, runs: Array, count: int, style: Style
-    ) -> Draw:
+    ) -> PartDraw:
         winding = (section.kind == _MIRRORED) != part.mirrored
         variant = Variant(section.layout, style.defines, winding, part.placements is not None)
-        return Draw(
+        return PartDraw(
             part,
             part.batch.pipeline(variant),
             self._stream.vertex_array(part.buffers, section.layout, part.copies),

@@ -22,7 +22,7 @@ _SHADOW_UNIT = (TEXTURE_UNITS["shadow_map"],)
 _PLACEMENT_UNIT = (TEXTURE_UNITS["mm_placements"],)
 
 
-class Draw(NamedTuple):
+class PartDraw(NamedTuple):
     """One part, for some instances: as `runs` of a buffer, or else as `objects`, one by one."""
 
     part: PreparedPart
@@ -35,7 +35,7 @@ class Draw(NamedTuple):
     uniforms: tuple[tuple[str, tuple[Any, ...]], ...] = ()
 
 
-def draw_order(draw: Draw) -> tuple[Any, ...]:
+def draw_order(draw: PartDraw) -> tuple[Any, ...]:
     return draw.pipeline.sort_key, draw.pipeline.program.handle, draw.part.batch.number
 
 
@@ -44,8 +44,8 @@ class DrawList:
         self,
         view: View,
         view_block: Buffer,
-        opaque: list[Draw],
-        translucent: list[Draw],
+        opaque: list[PartDraw],
+        translucent: list[PartDraw],
         stats: FrameStats,
     ) -> None:
         self.view, self.opaque, self.translucent = view, opaque, translucent
@@ -61,7 +61,7 @@ class DrawList:
     def draw_translucent(self, render_pass: RenderPass) -> None:
         self._submit(render_pass, self.translucent)
 
-    def _submit(self, render_pass: RenderPass, draws: list[Draw]) -> None:
+    def _submit(self, render_pass: RenderPass, draws: list[PartDraw]) -> None:
         self.bind_view(render_pass)
         saved_draws = 0
         bound_pipeline = bound_batch = bound_origin = None

@@ -18,7 +18,7 @@ from manymesh.render.view import View
 from manymesh.scene.scene import Hit, Queued
 
 
-class Source(NamedTuple):
+class HitOrigin(NamedTuple):
     """Which instance a hit came from: a slot of a resident set, or a row of a queued call."""
 
     owner: Resident | Queued
@@ -49,7 +49,9 @@ def pick(frame: FrameContext, x_px: float, y_px: float) -> Hit | None:
             if depth < nearest:
                 row = copy % payload.size
                 nearest, group = depth, name
-                source = Source(owner, int(rows[row]), model, part, payload.take(np.array([row])))
+                source = HitOrigin(
+                    owner, int(rows[row]), model, part, payload.take(np.array([row]))
+                )
     if source is None:
         return None
     x, y, z = (view.eye + ray * nearest).tolist()

@@ -20,7 +20,7 @@ from manymesh.model.material import Texture
 from manymesh.model.problems import Problem
 from manymesh.render.frame import FrameContext
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
-from manymesh.render.overlay.quads import Canvas, Inset, Run, build_quads, clip_box
+from manymesh.render.overlay.quads import Canvas, Inset, QuadRun, build_quads, clip_box
 from manymesh.render.overlay.typeset import OPAQUE_IMAGE, Typesetter
 from manymesh.render.passes.fullscreen import blur, blur_steps
 from manymesh.render.passes.run import Shared
@@ -31,7 +31,7 @@ _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
 _IDLE_FRAMES = 120  # An image that blinks is not decoded again each time.
 
-Quads = tuple[NDArray[np.float32], list[Run]]
+Quads = tuple[NDArray[np.float32], list[QuadRun]]
 
 
 class Painter:
@@ -140,9 +140,9 @@ class Painter:
                 shape = x0, y0, OPAQUE_IMAGE, 0, x1 - x0, 0, 0, y1 - y0
                 uv = x0 / width, 1 - y0 / height, x1 / width, 1 - y1 / height
                 quad = np.array([[*shape, *uv, 1, 1, 1, 1, *clip]], np.float32)
-                self._draw(context, quad, [Run(chain, 0, 1)])
+                self._draw(context, quad, [QuadRun(chain, 0, 1)])
 
-    def _draw(self, context: FrameContext, quads: NDArray[np.float32], runs: list[Run]) -> None:
+    def _draw(self, context: FrameContext, quads: NDArray[np.float32], runs: list[QuadRun]) -> None:
         # WebGL2 has no base instance, and a run's upload costs less than moving five pointers.
         for content, first, length in runs:
             context.encoder.write_buffer(self._buffer, quads[first : first + length])

@@ -31,7 +31,7 @@ class Canvas(NamedTuple):
     clip_from_eye: NDArray[np.float64]  # Acts on world positions minus `eye`.
 
 
-class Run(NamedTuple):
+class QuadRun(NamedTuple):
     """Quads that one draw covers. `content` is None for the atlas, which plain shapes share."""
 
     content: Any
@@ -172,7 +172,7 @@ def _joined(elements: Sequence[Box | Texts]) -> Iterator[Box | Texts]:
 
 def build_quads(
     elements: Sequence[Box | Texts], canvas: Canvas, typesetter: Typesetter
-) -> tuple[NDArray[np.float32], list[Run]]:
+) -> tuple[NDArray[np.float32], list[QuadRun]]:
     """The visible quads of one stratum in drawing order, and the draws that cover them."""
     gathered = _Gathered(canvas, typesetter)
     for element in _joined(elements):
@@ -204,7 +204,9 @@ def build_quads(
     shown = np.flatnonzero((x0 < x1) & (y0 < y1) & (color[:, 3] > 0) & (width * height > 0))
     contents = list(gathered.contents)
     if len(contents) == 1 or not len(shown):
-        return quads.take(shown, axis=0), [Run(contents[0], 0, len(shown))] if len(shown) else []
+        return quads.take(shown, axis=0), [QuadRun(contents[0], 0, len(shown))] if len(
+            shown
+        ) else []
 
     item_of_row = item_of_row[shown]
     key_of_row = items[:, 18].astype(np.intp)[item_of_row]
@@ -219,7 +221,7 @@ def build_quads(
     key_of_row = key_of_row[moved]
     firsts = _starts(key_of_row).tolist()
     runs = [
-        Run(contents[key_of_row[first]], first, end - first)
+        QuadRun(contents[key_of_row[first]], first, end - first)
         for first, end in zip(firsts, [*firsts[1:], len(shown)], strict=True)
     ]
     return quads.take(shown[moved], axis=0), runs

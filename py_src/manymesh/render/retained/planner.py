@@ -7,7 +7,7 @@ import numpy as np
 from manymesh.model.transform import Array
 from manymesh.render.assets.batch import Variant
 from manymesh.render.draw.fallback import Loose, Style
-from manymesh.render.draw.submit import Draw
+from manymesh.render.draw.submit import PartDraw
 from manymesh.render.retained import tags
 from manymesh.render.retained.resident import Resident
 from manymesh.render.retained.runs import (
@@ -28,7 +28,7 @@ _NOTHING_CACHED: tuple[Any, Any, None] = (None, None, None)
 
 
 class Plan(NamedTuple):
-    draws: list[Draw]
+    draws: list[PartDraw]
     per_object: list[Loose]
     translucent: list[Loose]
     instances: int
@@ -87,7 +87,7 @@ class Planner:
     def _build(self, leaves: Array | None, window: tuple[int, int], style: Style) -> Plan:
         resident = self.resident
         snapshot = resident.snapshot
-        draws: list[Draw] = []
+        draws: list[PartDraw] = []
         per_object: list[Loose] = []
         translucent: list[Loose] = []
         instances = 0
@@ -105,7 +105,7 @@ class Planner:
                     placed = part.placements is not None
                     winding = bool(mirrored) != part.mirrored
                     select = ("mm_select", (found.number, *window, 0))
-                    draw = Draw(
+                    draw = PartDraw(
                         part,
                         part.batch.pipeline(
                             Variant(snapshot.layout, style.defines, winding, placed)
