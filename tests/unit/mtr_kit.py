@@ -12,6 +12,8 @@ from manymesh.formats.files import FileSet
 from manymesh.rail.mtr import load_pack
 
 MANIFEST = "assets/mtr/mtr_custom_resources.json"
+SECOND_MANIFEST = "assets/mtr/mtr_custom_resources_pending_migration.json"
+OLD_MODEL, OLD_PROPERTIES = "assets/demo/old.bbmodel", "assets/demo/old.json"
 OBJ, MTL, PAINT = (f"assets/demo/car/{name}" for name in ("car.obj", "car.mtl", "paint.png"))
 PROPERTIES, POSITIONS = "assets/demo/car/properties.json", "assets/demo/car/positions.json"
 BOGIE = "assets/demo/car/bogie.bbmodel"
@@ -73,7 +75,7 @@ def clean_files():
     car = {"id": "tram", "name": "Tram", "length": 10, "bogie1Position": -3, "bogie2Position": 3}
     car |= {"models": [model_entry()], "bogie1Models": [bogie], "bogie2Models": [dict(bogie)]}
     return {
-        "pack.mcmeta": {"pack": {"pack_format": 15}},
+        "pack.mcmeta": {"pack": {"pack_format": 15, "description": "Demo"}},
         MANIFEST: {
             "vehicles": [car],
             "rails": [{"id": "track", "modelResource": "demo:rail.obj", "repeatInterval": 1}],
@@ -98,6 +100,110 @@ def clean_files():
         "assets/demo/car/bogie.json": {"modelYOffset": 1, "parts": [part("frame")]},
         "assets/demo/rail.obj": "usemtl _\nv -1 0 -.5\nv -1 0 .5\nv 1 0 .5\nv 1 0 -.5\nf 1 2 3 4\n",
     }
+
+
+def grouped(**cubes):
+    """A project with a group for each cube, given as (from, to)."""
+    outliner = [{"name": name, "children": [name]} for name in cubes]
+    return project([cube(name, *corners) for name, corners in cubes.items()], outliner)
+
+
+def old_part(name, **more):
+    return {"name": name, "stage": "EXTERIOR", "positions": [[0, 0]], **more}
+
+
+def legacy_files():
+    """One train of MTR 3, 10 m long, whose body has a display on its front."""
+    train = {"name": "Old", "texture_id": "demo:old", "model": "demo:old.bbmodel"}
+    return {
+        "pack.mcmeta": clean_files()["pack.mcmeta"],
+        MANIFEST: {"custom_trains": {"Old": train | {"model_properties": "demo:old.json"}}},
+        "assets/demo/old.png": png([(0, 90, 200)]),
+        OLD_MODEL: grouped(
+            body=((-16, 0, -80), (16, 32, 80)),
+            door=((-17, 0, 0), (-17, 24, 8)),
+            sign=((-12, 20, -80), (12, 28, -80)),
+        ),
+        OLD_PROPERTIES: {
+            "transport_mode": "TRAIN",
+            "length": 10,
+            "width": 2,
+            "door_max": 8,
+            "parts": [old_part("body")],
+        },
+    }
+
+
+def repaint_files(base="m_train", **more):
+    repaint = {"name": "Green", "base_train_type": base, "texture_id": "demo:green", **more}
+    return {
+        "pack.mcmeta": clean_files()["pack.mcmeta"],
+        MANIFEST: {"custom_trains": {"green": repaint}},
+        "assets/demo/green.png": png([(0, 160, 0), (0, 160, 0)]),
+    }
+
+
+def jar_files():
+    """A stand-in for MTR 4's jar: our own boxes, under the names that MTR's build gives."""
+
+    def model(name, texture):
+        return {
+            "modelResource": f"mtr:models/vehicle/{name}.bbmodel",
+            "textureResource": f"mtr:textures/{texture}.png",
+            "modelPropertiesResource": f"mtr:properties/vehicle/{name}.json",
+            "positionDefinitionsResource": "mtr:properties/definition/origin.json",
+        }
+
+    def car(id, **more):
+        ends = {"hasGangway1": id[-1] not in "13", "hasGangway2": id[-1] not in "23"}
+        bogies = {f"bogie{n}Models": [model("bogie_1", "vehicle/bogie_1")] for n in (1, 2)}
+        body = [model("m_train", "vehicle/m_train"), model("door_overlay", "overlay/door_overlay")]
+        size = {"length": 12, "bogie1Position": -4, "bogie2Position": 4}
+        return {
+            "id": id,
+            "transportMode": "TRAIN",
+            "models": body,
+            **size,
+            **bogies,
+            **ends,
+            **more,
+        }
+
+    cars = [car(f"m_train_{each}") for each in ("trailer", "cab_1", "cab_2", "cab_3")]
+    cars += [car("light_rail_1_lht"), car("ngong_ping_360_lht", transportMode="CABLE_CAR")]
+    gangway = {
+        "gangwayWidth": 1.5,
+        "gangwayHeight": 1.8,
+        "gangwayYOffset": 1,
+        "gangwayZOffset": 0.5,
+    }
+    gangway["gangwayOuterSideResource"] = "mtr:textures/gangway/m_train_exterior.png"
+    boxes = {
+        "m_train": ((-16, 0, -88), (16, 32, 88)),
+        "door_overlay": ((-17, 0, 0), (17, 24, 8)),
+        "bogie_1": ((-12, -16, -16), (12, -4, 16)),
+    }
+    images = (
+        "vehicle/m_train",
+        "vehicle/bogie_1",
+        "overlay/door_overlay",
+        "gangway/m_train_exterior",
+    )
+    files = {
+        "fabric.mod.json": {"schemaVersion": 1, "id": "mtr", "version": "4.0.0"},
+        "org/mtr/mod/Init.class": b"\xca\xfe\xba\xbe",
+        MANIFEST: {"vehicles": cars, "signs": [{"id": "arrow_left"}]},
+        SECOND_MANIFEST: {"custom_trains": {}},
+        "assets/mtr/properties/definition/origin.json": clean_files()[POSITIONS],
+        **{f"assets/mtr/textures/{name}.png": png([(90, 90, 90)]) for name in images},
+    }
+    for name, corners in boxes.items():
+        files[f"assets/mtr/models/vehicle/{name}.bbmodel"] = grouped(**{name: corners})
+        properties = {"modelYOffset": 1, "parts": [part(name), part("not_in_the_model")]}
+        files[f"assets/mtr/properties/vehicle/{name}.json"] = properties | (
+            gangway if name == "m_train" else {}
+        )
+    return files
 
 
 def as_bytes(files, prefix=""):

@@ -77,6 +77,15 @@ def test_a_negative_inflate_turns_a_flat_cube_inside_out():
     assert winding_agrees_with_normals(mesh)
 
 
+@pytest.mark.parametrize("inflate", [-0.01, -10.5, -14])
+def test_a_decal_has_no_rim_even_when_all_its_sides_turn_over(inflate):
+    assert len(mesh_of(cube("a", stop=(0, 20, 20), inflate=inflate)).indices) == 4
+
+
+def test_a_flat_cube_that_is_made_thicker_keeps_its_edges():
+    assert len(mesh_of(cube("a", stop=(0, 20, 20), inflate=0.1)).indices) == 12
+
+
 def test_a_flat_cube_has_only_its_two_sides():
     assert len(mesh_of(cube("a", stop=(0, 8, 8))).indices) == 4
     assert mesh_of(cube("a", stop=(0, 0, 8))) is None

@@ -69,3 +69,15 @@ def test_ntes_own_rails_name_their_textures_by_material(corpus):
     assert [name.rpartition("/")[2] for name in images] == ["rail.png", "rail_siding.png"]
     (warning,) = of_severity(pack, "warning")
     assert "rail_flat.csv" in warning.message and not of_severity(pack, "error")
+
+
+def test_burylands_bus_and_repaints(corpus):
+    pack = mm.load_pack(corpus / "packs/buryland-legacy")
+    (bus,) = pack.train(pack.suggest_train())
+    assert (bus.name, bus.length) == ("mtr_custom_train_jsz0alhd_lower_cab_3", 11)
+    assert [each.motion.z * 16 for each in bus.parts if each.motion] == [-12, 12, -12, 12]
+    for door in (each for each in bus.parts if each.motion):
+        assert door.motion.x * placed_bounds(door)[:, 0].mean() > 0  # It swings outwards.
+    assert all(each.model.materials[0].texture.data for each in bus.parts)
+    assert (len(bus.displays), len(pack.repaints)) == (5, 10)
+    assert all(".texture_id: " in each.message for each in of_severity(pack, "error"))

@@ -9,6 +9,7 @@ from mtr_kit import (
     PAINT,
     POSITIONS,
     PROPERTIES,
+    SECOND_MANIFEST,
     as_bytes,
     clean_files,
     opened,
@@ -213,13 +214,43 @@ def test_nte_rails_come_singly_or_in_a_map(files):
     assert facts == {"one": (0.5, 2), "a": (3, 0), "b": (0.5, 0)}
 
 
+def test_an_nte_object_gives_its_placement_as_lists(files):
+    placement = {"translation": [1, 3, 0], "rotation": [0, 90, 0], "scale": [-5, 0, 2]}
+    post = {"model": "demo:post.obj", "mirror": [False, False, True], **placement}
+    scripted = {"model": "demo:post.obj", "scriptFiles": ["demo:a.js"]}
+    files = {"assets/demo/post.obj": f"usemtl _\n{wall(1)}"}
+    pack = opened(files | {"assets/mtrsteamloco/eyecandies/a.json": {"post": post, "js": scripted}})
+    np.testing.assert_allclose(pack.objects["post"].bounds, [[-1, -3, -4], [1, -1, -4]], atol=1e-9)
+    assert pack.objects["js"].triangles == 2
+    assert pack.problems[0].message.startswith("js.scriptFiles: the script of 'js' is not run")
+
+
+def test_the_second_manifest_is_read_after_the_first(files):
+    cars = [vehicle(files) | {"id": "older"}, vehicle(files) | {"length": 12}]
+    files[SECOND_MANIFEST] = {"vehicles": cars}
+    assert {id: car.length for id, car in opened(files).vehicles.items()} == {
+        "tram": 12,
+        "older": 10,
+    }
+    del files[MANIFEST]
+    assert is_pack(FileSet.of(as_bytes(files))) and opened(files).problems == ()
+
+
+@pytest.mark.parametrize("prefix", ["", "top/"])
+def test_a_spare_nte_folder_hides_nothing(files, prefix):
+    files["assets/mtr/mtrsteamloco/rails/spare.json"] = {"spare": {"model": "demo:rail.obj"}}
+    pack = load_pack(FileSet.of(as_bytes(files, prefix)))
+    assert (list(pack.vehicles), list(pack.rails)) == (["tram"], ["track"])
+    assert [each.severity for each in pack.problems] == ["warning"]
+
+
 @pytest.mark.parametrize(
     ("name", "prefix"), [("p.zip", ""), ("p.zip", "My Pack/"), ("mod.jar", ""), ("p.zip", "a/b/")]
 )
 def test_zips_and_jars_load_like_the_folder(files, tmp_path, name, prefix):
     (tmp_path / name).write_bytes(zipped(files, prefix))
     pack = mm.load_pack(tmp_path / name)
-    assert [each.severity for each in pack.problems] == ["note"] * bool(prefix)
+    assert [each.severity for each in pack.problems] == ["warning"] * bool(prefix)
     assert pack.vehicles["tram"].parts[0].model.materials[0].texture.data == files[PAINT]
 
 

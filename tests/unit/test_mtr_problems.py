@@ -26,10 +26,12 @@ import manymesh as mm
 from manymesh import rail
 from manymesh.formats.files import FileSet
 from manymesh.rail.mtr import load_pack
+from manymesh.rail.mtr.log import NearNames
 
 GONE = object()
 CAR, RAIL = (MANIFEST, "vehicles", 0), (MANIFEST, "rails", 0)
 BODY, BOGIE1, PART = (*CAR, "models", 0), (*CAR, "bogie1Models", 0), (PROPERTIES, "parts", 0)
+MCMETA = ("pack.mcmeta", "pack")
 TEXTURE = (*BOGIE1, "textureResource")
 TEXTURE_FIELD = "vehicles[0].bogie1Models[0].textureResource"
 
@@ -106,6 +108,20 @@ FAULTS = [  # What to change and to what; then the problem's severity, file and 
     ((MANIFEST, "custom_trains"), {"old": {}}, "warning", MANIFEST, "custom_trains.old: 'old'"),
     ((MANIFEST, "custom_signs"), {}, "warning", MANIFEST, "makes the game ignore"),
     (("pack.mcmeta",), GONE, "note", "pack.mcmeta", "missing"),
+    (("pack.mcmeta",), '{"pack": {"pack_format": 15', "error", "pack.mcmeta", "ends too soon"),
+    (("pack.mcmeta",), {"pack_format": 15}, "warning", "pack.mcmeta", "pack: it is missing"),
+    ((*MCMETA, "pack_format"), "15", "warning", "pack.mcmeta", "pack.pack_format: it must be"),
+    ((*MCMETA, "pack_format"), GONE, "warning", "pack.mcmeta", "pack.pack_format: it is missing"),
+    ((*MCMETA, "description"), GONE, "warning", "pack.mcmeta", "pack.description"),
+    (TEXTURE, "demo:car/piant.png", "error", MANIFEST, "did you mean demo:car/paint.png?"),
+    ((MTL,), swap("paint.png", "pant.png"), "error", MTL, "did you mean demo:car/paint.png?"),
+    ((*PART, "flashOnTime"), 500, "note", PROPERTIES, "parts[0].flashOnTime: it is shown here"),
+    ((*PART, "names"), ["body"] * 20_001, "error", PROPERTIES, "parts[0].names: 20,001 items"),
+    (("assets/mtr/mtrsteamloco/rails/a.json",), {}, "warning",
+     "assets/mtr/mtrsteamloco/rails/a.json", "only at assets/mtrsteamloco/rails/a.json"),
+    ((f"assets/old/{MANIFEST}",), {}, "warning", f"assets/old/{MANIFEST}", "is ignored"),
+    (("assets/mtr/old/mtr_custom_resources.json",), {}, "warning",
+     "assets/mtr/old/mtr_custom_resources.json", "is ignored"),
 ]
 # fmt: on
 
@@ -159,7 +175,7 @@ def test_unsupported_entries_are_listed_apart():
     files[MANIFEST]["custom_trains"] = {"old": {}}
     files[MANIFEST]["vehicles"].append({"id": "mq", "models": [{"modelResource": "a:b.mqoz"}]})
     files["assets/mtrsteamloco/rails/js.json"] = {"scriptFiles": ["a:b.js"]}
-    files["assets/mtrsteamloco/eyecandies/bench.json"] = {"model": "demo:rail.obj"}
+    files["assets/mtrsteamloco/eyecandies/bench.json"] = {"model": "demo:bench.csv"}
     report = opened(files).report()
     assert {each["id"] for each in report["unsupported"]} == {"old", "mq", "js", "bench"}
     assert [each["id"] for each in report["vehicles"] + report["rails"]] == ["tram", "track"]
@@ -202,6 +218,69 @@ def test_json_as_authors_save_it_gives_the_same_pack(save, warning):
 def test_a_pack_with_no_readable_list_is_refused(files, message):
     with pytest.raises(mm.FormatError, match=message):
         opened(files)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n"rails": []\n"objects": []}',
+        '{ // mine\n"rails": []\n"objects": [],}',
+        '{\n"rails":[{}\n{}]}',
+        '{a:1,\n"rails": []\nobjects: []}',
+    ],
+)
+def test_a_missing_comma_is_called_one_where_it_belongs(text):
+    with pytest.raises(mm.FormatError, match="line 2, column 12: a comma is missing here"):
+        opened({MANIFEST: text})
+
+
+def test_every_trailing_comma_is_named_but_none_in_text_or_comments():
+    text = '{"a": ",]", // ,}\n"rails": [\n{"id": "x",},\n],\n}'
+    problems = opened({MANIFEST: text}).problems
+    assert [each.message.split(":")[0] for each in problems if "trailing" in each.message] == [
+        "line 3, column 11",
+        "line 3, column 13",
+        "line 4, column 2",
+    ]
+
+
+def test_bare_words_still_load():
+    assert "bare words" in opened({MANIFEST: "{rails: []}"}).problems[0].message
+
+
+def test_a_texture_in_another_format_is_named():
+    files = clean_files()
+    files["assets/demo/car/paint.jpg"] = files.pop(PAINT)
+    assert "convert assets/demo/car/paint.jpg" in opened(files).problems[0].message
+
+
+def test_a_suggestion_compares_a_few_names_however_many_there_are(monkeypatch):
+    import difflib
+
+    compared, close = [], difflib.get_close_matches
+
+    def counted(word, names, **more):
+        compared.append(len(names))
+        return close(word, names, **more)
+
+    monkeypatch.setattr(difflib, "get_close_matches", counted)
+    names = NearNames(f"window_frame_{number}" for number in range(1500))
+    for number in (0, 7, 42, 611, 1499):
+        assert names.nearest(f"windw_frame_{number}") == f"window_frame_{number}"
+    assert names.nearest("pantograph") is None
+    assert max(compared) < 10
+
+
+@pytest.mark.parametrize("name", [MANIFEST, BOGIE])
+def test_a_flood_of_values_is_refused_before_it_is_decoded(name, monkeypatch):
+    files = clean_files() | {name: b"[" + b"[]," * 5_100_000 + b"[]]"}
+    loads = json.loads
+    monkeypatch.setattr(json, "loads", lambda text: loads(text) if len(text) < 1e6 else 1 / 0)
+    try:
+        problem = opened(files).problems[0]
+    except mm.FormatError as error:
+        problem = error.problem
+    assert problem.file == name and "past the limit" in problem.message
 
 
 def test_a_broken_pack_does_not_stop_the_one_beside_it():

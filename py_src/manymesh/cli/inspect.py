@@ -1,9 +1,11 @@
 """`manymesh inspect`: the page's report on a model, table or pack, without a browser."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from manymesh.formats.opening import PathLike, gather, open_model
@@ -36,17 +38,18 @@ def run(path: PathLike | Sequence[PathLike], as_json: bool = False) -> int:
 def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
     from manymesh.rail.mtr import is_pack, load_pack
 
-    source = gather(path)
-    if source.entry is None and is_pack(source.files):
-        pack = load_pack(source.files)
-    elif source.entry is not None and source.entry.lower().endswith(".json"):
-        pack = load_pack(
-            path if isinstance(path, str) or not isinstance(path, Sequence) else path[0]
-        )
-    else:
-        report = finish(open_model(source)).report()
-        return report, _summary(report)
-    return pack.report(), pack.summary()
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    sources = [gather(each) for each in paths if Path(each).is_dir() or _ends(each, ".zip", ".jar")]
+    manifests = [each for each in paths if _ends(each, ".json")]
+    if manifests or any(is_pack(source.files) for source in sources):
+        pack = load_pack(*paths)
+        return pack.report(), pack.summary()
+    report = finish(open_model(gather(paths))).report()
+    return report, _summary(report)
+
+
+def _ends(path: PathLike, *suffixes: str) -> bool:
+    return Path(path).suffix.lower() in suffixes
 
 
 def _summary(report: dict[str, Any]) -> str:

@@ -16,6 +16,7 @@ from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import FormatError, Problem, Severity
 
 _LARGEST = 1e9
+_JSON_VALUES = 5_000_000  # Blockbench saves about 70 for each cube.
 _ZERO = (0, 0, 0)
 _OBJ_FROM_BLOCKBENCH = np.array([-1.0, 1.0, -1.0])
 _X, _Y, _Z = np.eye(3)
@@ -71,6 +72,7 @@ class Blockbench:
         self.problems: list[Problem] = []
         if data.startswith(b"<lz>"):
             raise FormatError(file, "it is compressed; save it again without that setting")
+        limits.check(file, data.count(b","), _JSON_VALUES, "JSON values")
         project = parse_json(data, file)
         if not isinstance(project, dict) or "elements" not in project:
             raise FormatError(file, "elements is missing; is this a Blockbench project?")
@@ -84,10 +86,20 @@ class Blockbench:
     def mesh(self, group: str) -> Mesh | None:
         """None for a group that has no surface."""
         if group not in self._meshes:
-            self._meshes[group] = self._build(
-                *np.array(self.groups[group], np.intp).reshape(-1, 2).T
-            )
+            self._meshes[group] = self._build(*self._members(group))
         return self._meshes[group]
+
+    def north_faces(self, group: str) -> tuple[Array, Array]:
+        """Where the game writes a display's text: model_from_face, and (width, height) in metres.
+
+        A face has its top left corner at the origin, and is seen from +Z.
+        """
+        cubes, frames = self._members(group)
+        (middle, turn), size = self._poses(cubes, frames), self._size[cubes]
+        matrices = np.tile(np.eye(4), (len(cubes), 1, 1))
+        matrices[:, :3, :3] = turn
+        matrices[:, :3, 3] = (middle + (turn @ (size * (-0.5, 0.5, 0.5))[..., None])[..., 0]) / 16
+        return matrices, size[:, :2] / 16
 
     def _report(self, severity: Severity, message: str) -> None:
         self.problems.append(Problem(severity, self.file, message))
@@ -211,6 +223,18 @@ class Blockbench:
                 f"its own cubes ({len(lost)} such groups in all)",
             )
 
+    def _members(self, group: str) -> Array:
+        return np.array(self.groups[group], np.intp).reshape(-1, 2).T
+
+    def _poses(self, cubes: Array, frames: Array) -> tuple[Array, Array]:
+        """Each cube's middle, in 1/16 m, and its rotation. Both are in OBJ axes."""
+        own, group = rotations_xyz(self._rotation[cubes]), rotations_xyz(self._angles[frames])
+        origin, pivot = self._origin[cubes], self._pivots[frames]
+        middle = origin + (own @ (self._middle[cubes] - origin)[..., None])[..., 0]
+        middle = pivot + (group @ (middle - pivot)[..., None])[..., 0]
+        turn = (group @ own) * np.outer(_OBJ_FROM_BLOCKBENCH, _OBJ_FROM_BLOCKBENCH)
+        return middle * _OBJ_FROM_BLOCKBENCH, turn
+
     def _build(self, cubes: Array, frames: Array) -> Mesh | None:
         unit_corners, uv_weights = _face_tables()
         half = self._size[cubes] / 2 + self._inflate[cubes, None]
@@ -218,21 +242,18 @@ class Blockbench:
         facing = np.sign((half @ abs(_FACES[:, 1]).T) * (half @ abs(_FACES[:, 2]).T))
         # A decal's rim maps to a line of clear texels, which mipmaps would smear into streaks.
         size = self._size[cubes]
-        is_rim = (facing < 0) & ((size @ abs(_FACES[:, 1]).T) * (size @ abs(_FACES[:, 2]).T) == 0)
+        texels = (size @ abs(_FACES[:, 1]).T) * (size @ abs(_FACES[:, 2]).T)
+        is_rim = (self._inflate[cubes, None] < 0) & (texels == 0)
         row, face = np.nonzero((facing != 0) & ~is_rim)
         if not len(row):
             return None
-        own, group = rotations_xyz(self._rotation[cubes]), rotations_xyz(self._angles[frames])
-        origin, pivot = self._origin[cubes], self._pivots[frames]
-        middle = origin + (own @ (self._middle[cubes] - origin)[..., None])[..., 0]
-        middle = pivot + (group @ (middle - pivot)[..., None])[..., 0]
-        turn = (group @ own) * np.outer(_OBJ_FROM_BLOCKBENCH, _OBJ_FROM_BLOCKBENCH)
+        middle, turn = self._poses(cubes, frames)
         mirrored = self._mirrored[cubes]
         turn[mirrored, :, 0] *= -1
         turn = turn[row].swapaxes(1, 2)
 
         positions = (unit_corners[face] * half[row, None]) @ turn
-        positions += (middle * _OBJ_FROM_BLOCKBENCH)[row, None]
+        positions += middle[row, None]
         normals = (_FACES[face, 0] * facing[row, face, None])[:, None] @ turn
         uvs = (uv_weights[face] @ size[row, None, :, None])[..., 0]
         uvs += self._uv_offset[cubes][row, None]

@@ -13,22 +13,9 @@ from numpy.typing import ArrayLike
 from manymesh.formats.convert import as_model
 from manymesh.model.material import Material
 from manymesh.rail.checks import Floats, assign, choice, numbers, positive
+from manymesh.rail.conditions import Condition, Timing
+from manymesh.rail.fittings import Display, Link
 from manymesh.rail.motion import Motion
-
-
-class Condition(Enum):
-    """When a part shows."""
-
-    NORMAL = 0
-    AT_DEPOT = 1
-    ON_ROUTE_FORWARDS = 2
-    ON_ROUTE_BACKWARDS = 3
-    DOORS_CLOSED = 4
-    DOORS_OPENED = 5
-    CHRISTMAS_LIGHT_RED = 6
-    CHRISTMAS_LIGHT_YELLOW = 7
-    CHRISTMAS_LIGHT_GREEN = 8
-    CHRISTMAS_LIGHT_BLUE = 9
 
 
 class Stage(Enum):
@@ -87,12 +74,15 @@ class CarPart:
     motion: Motion | None = None
     material: Material | None = None  # In place of the model's own.
     livery: bool = False  # Whether the train's colour tints it.
+    timing: Timing | None = None
 
     def __post_init__(self) -> None:
         model = as_model(self.model)
         groups = model.groups if self.groups is None else self.groups
         if not isinstance(self.motion, Motion | None):
             raise ValueError(f"motion must be a Door, Wheel or Keyframes; got {self.motion!r}")
+        if not isinstance(self.timing, Timing | None):
+            raise ValueError(f"timing must be a Timing; got {self.timing!r}")
         if not isinstance(self.material, Material | None):
             raise ValueError(f"material must be a Material; got {self.material!r}")
         assign(
@@ -131,6 +121,7 @@ class Car:
 
     `bogies` are metres from the middle, negative towards the head; equal values mean one bogie.
     `bogie2_parts` default to `bogie_parts`. `padding` is the gap kept ahead and behind.
+    `links` and `displays` are those of a pack's car.
     """
 
     parts: Any
@@ -142,6 +133,8 @@ class Car:
     padding: tuple[float, float] = (0.0, 0.0)
     name: str = "car"
     is_turned: bool = False
+    links: Sequence[Link] = ()
+    displays: Sequence[Display] = ()
 
     def __post_init__(self) -> None:
         length = positive("length", self.length)

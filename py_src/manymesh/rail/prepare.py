@@ -16,18 +16,15 @@ import numpy as np
 
 from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Model, Part
-from manymesh.rail.car import Car, CarPart, Condition, Stage
+from manymesh.rail.car import Car, CarPart, Stage
 from manymesh.rail.checks import Floats, Indices
+from manymesh.rail.conditions import Condition, Gate, Gates
 from manymesh.rail.doors import Door
 from manymesh.rail.frames import Local, local_from
 from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.rig import EITHER_SIDE, Rig, Signal, door_side
 
 _IDENTITY = np.eye(4)[None].tobytes()
-_TURNED = {
-    Condition.ON_ROUTE_FORWARDS: Condition.ON_ROUTE_BACKWARDS,
-    Condition.ON_ROUTE_BACKWARDS: Condition.ON_ROUTE_FORWARDS,
-}
 _MAX_RUNS = 8
 
 
@@ -36,7 +33,7 @@ class _Use(NamedTuple):
 
     car: Car
     block: int  # Body, first bogie or second bogie.
-    condition: Condition
+    gate: Gate
     motion: Motion | None
     variant: int  # A door's side of the train; or 1 for a wheel that faces backwards.
     livery: bool
@@ -54,7 +51,7 @@ class Feed:
     motion: Motion | None
     motion_index: Indices  # Into a table shaped (variants, trains).
     after: Local
-    condition_index: Indices | None  # Into a table shaped (conditions, trains).
+    condition_index: Indices | None  # Into a table shaped (gates, trains).
     cars: Indices
     signal_index: Indices  # Into a table shaped (facing ahead or back, trains).
     color_index: Indices  # A train, or one past the last for parts without livery.
@@ -75,6 +72,7 @@ class Plan:
     draws: list[FleetModel] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)  # Name -> what is wrong.
     unplaced: dict[str, str] = field(default_factory=dict)
+    gates: Gates = field(default_factory=Gates)
 
 
 def _matrices(packed: bytes) -> Floats:
@@ -149,11 +147,11 @@ def _uses(
                 found += part.model.groups[group].parts
         if not found:
             continue
-        condition = _TURNED.get(part.condition, part.condition) if car.is_turned else part.condition
+        gate = Gate(part.condition, part.timing).on_car(car.is_turned)
         bounds = Model(found).bounds if part.motion else np.zeros((2, 3))
         splits = list(_split_at_motion(part, bounds, _faces_back(car, block)))
         livery = part.livery and colored
-        base = _Use(car, block, condition, None, 0, livery and not rig, _IDENTITY, b"")
+        base = _Use(car, block, gate, None, 0, livery and not rig, _IDENTITY, b"")
         for source in found:
             material = part.material or source.material
             if isinstance(part.stage, Stage):
@@ -178,7 +176,9 @@ def _runs(frames: Indices) -> list[slice] | None:
     return [slice(int(a), int(b) + 1) for a, b in zip(frames[starts], frames[lasts], strict=True)]
 
 
-def _feed(uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices) -> Feed:
+def _feed(
+    uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices, gates: Gates
+) -> Feed:
     car_count, train_count = len(train_of_car), int(train_of_car[-1]) + 1
     copies = [(use, after) for use in uses for after in _matrices(use.after)]
     counts = [len(cars_of[use.car]) for use, _ in copies]
@@ -196,7 +196,7 @@ def _feed(uses: list[_Use], cars_of: dict[Car, list[int]], train_of_car: Indices
     trains = train_of_car[cars]
     condition, variant, livery, faces_back = np.array(
         [
-            (use.condition.value, use.variant, use.livery, _faces_back(use.car, use.block))
+            (gates.row(use.gate), use.variant, use.livery, _faces_back(use.car, use.block))
             for use, _ in copies
         ],
         np.intp,
@@ -265,9 +265,11 @@ def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored
             FleetModel(
                 name=name,
                 model=Model(parts, name),
-                feeds=[_feed(uses, cars_of, train_of_car) for uses in by_motion.values()],
+                feeds=[
+                    _feed(uses, cars_of, train_of_car, plan.gates) for uses in by_motion.values()
+                ],
                 livery=any(use.livery for use in shared),
-                conditions=" or ".join(dict.fromkeys(use.condition.name.lower() for use in shared)),
+                conditions=" or ".join(dict.fromkeys(str(use.gate) for use in shared)),
                 signals=dict(item for items in signals for item in items),
             )
         )

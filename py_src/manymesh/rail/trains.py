@@ -10,10 +10,14 @@ import manymesh as mm
 from manymesh.model.color import linear_from_srgb, parse_colors
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Alignment
-from manymesh.rail.car import Car, Condition
+from manymesh.rail.car import Car
 from manymesh.rail.checks import Floats, Indices, number, numbers
+from manymesh.rail.conditions import Flags, Gates, Moment
+from manymesh.rail.displays import Displays
 from manymesh.rail.doors import Door
+from manymesh.rail.fittings import Route
 from manymesh.rail.formation import Formation
+from manymesh.rail.links import Links
 from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.prepare import Feed, FleetModel, prepare
 from manymesh.rail.rig import Rig, Signal
@@ -22,7 +26,6 @@ from manymesh.rail.track import Track, light_levels
 if TYPE_CHECKING:
     from manymesh import Scene
 
-_BLINK_SECONDS = 0.5
 _DAYLIGHT = (0, 15)
 _LARGE_FLEET_CARS = 200
 
@@ -52,20 +55,12 @@ class _State:
                     f"got shape {flag.shape}"
                 )
         self._motions: dict[Motion, affine.Local] = {}
-        self._conditions: NDArray[np.bool_] | None = None
+        self.moment = Moment(time, self.doors[2], **self.flags)
+        self._conditions: Flags | None = None
 
-    def conditions(self) -> NDArray[np.bool_]:
+    def conditions(self, gates: Gates) -> Flags:
         if self._conditions is None:
-            table = np.zeros((len(Condition), len(self.distance)), bool)
-            depot, backwards = self.flags["at_depot"], self.flags["backwards"]
-            table[Condition.NORMAL.value] = True
-            table[Condition.AT_DEPOT.value] = depot
-            table[Condition.ON_ROUTE_FORWARDS.value] = ~(depot | backwards)
-            table[Condition.ON_ROUTE_BACKWARDS.value] = ~depot & backwards
-            table[Condition.DOORS_CLOSED.value] = self.doors[2] == 0
-            table[Condition.DOORS_OPENED.value] = self.doors[2] > 0
-            table[Condition.CHRISTMAS_LIGHT_RED.value + int(self.time // _BLINK_SECONDS) % 4] = True
-            self._conditions = table.ravel()
+            self._conditions = gates.table(self.moment)
         return self._conditions
 
     def motion(self, motion: Motion) -> affine.Local:
@@ -151,6 +146,8 @@ class Trains:
         rigged = len(cars) >= _LARGE_FLEET_CARS if shader_motion is None else shader_motion
         rig = Rig() if rigged else None
         self._plan = prepare(cars, self._formation.train_of_car, rig, color is not None)
+        self._links = Links(cars, self._formation.train_of_car)
+        self._displays = Displays(cars, self._formation.train_of_car)
         colors = parse_colors((1, 1, 1) if color is None else color)
         if colors.shape not in ((4,), (len(self), 4)):
             raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
@@ -191,22 +188,35 @@ class Trains:
         at_depot: ArrayLike = False,
         light: Any = _DAYLIGHT,
         time: float | None = None,
+        route: Route | Sequence[Route | None] | None = None,
     ) -> None:
         """Queue the fleet for this frame. Give each argument once, or once per train.
 
         `distance` is where the head lies on the track. `doors` run from 0 (shut) to 1, and rows
         of (left, right) move one side. `light` is (block, sky): a pair, a row per train or per
-        car, or a function of the (cars, 3) points 1 m above the cars' middles.
+        car, or a function of the (cars, 3) points 1 m above the cars' middles. `route` is
+        what the displays of a pack's cars show.
         """
         time = self._scene.time if time is None else number("time", time)
         flags = {"opening": opening, "backwards": backwards, "at_depot": at_depot}
         state = _State(len(self), distance, doors, time, **flags)
+        routes = route if isinstance(route, Sequence) else [route]
+        if len(routes) not in (1, len(self)) or not all(
+            isinstance(x, Route | None) for x in routes
+        ):
+            raise ValueError(
+                f"route must be a Route, or one for each of {len(self)} trains; got {route!r:.60}"
+            )
         if not len(self):
             return
         frames = self._frames(state.distance)
         levels = None if light is _DAYLIGHT else self._light(light, frames)
         for draw in self._plan.draws:
             self._queue(draw, frames, state, levels)
+        if self._links or self._displays:
+            world_from_car = affine.as_matrices([list(frames[:, :, : len(self._formation.cars)])])
+            self._links.draw(self._scene, world_from_car, levels)
+            self._displays.draw(self._scene, world_from_car, state.moment, routes)
         for name, detail in self._plan.missing.items():
             self._scene.skip(name, mm.Reason.MISSING_GROUP, detail)
         for name, detail in self._plan.unplaced.items():
@@ -236,7 +246,7 @@ class Trains:
         for feed in draw.feeds:
             rows: Any = None
             if feed.condition_index is not None:
-                rows = state.conditions().take(feed.condition_index).nonzero()[0]
+                rows = state.conditions(self._plan.gates).take(feed.condition_index).nonzero()[0]
                 if not len(rows):
                     continue
             blocks.append(_instances(feed, rows, frames, state))

@@ -1,113 +1,31 @@
-"""The viewer's scene for resource packs: a train on a test track, or one object."""
+"""The viewer's scene for resource packs: a train on a test track, one object, or a repaint."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable
+import struct
+import textwrap
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from dataclasses import replace
 
 import numpy as np
 
 import manymesh as mm
 from manymesh import rail
+from manymesh.gallery.viewer.choices import (
+    NONE,
+    choices,
+    choose_cars,
+    choose_rails,
+    choose_route,
+    labels,
+)
 from manymesh.gallery.viewer.model import describe
-from manymesh.gallery.viewer.parts import Row, car_rows, false_conditions, show_rows
+from manymesh.gallery.viewer.parts import PartTable, Row, car_tables, false_conditions
+from manymesh.gallery.viewer.ride import Ride, lay_track
 from manymesh.model.problems import FormatError
 from manymesh.rail import stock
-from manymesh.rail.mtr import Pack
+from manymesh.rail.mtr import OPEN_THE_JAR, Pack, Repaint
 
-_MOST_CARS = 16
-_NONE, _PLAIN, _STOCK_CAB = "(none)", "(plain)", "(cab)"
 _DAY_HOURS, _NIGHT_HOURS = 10.0, 23.0
-_STRAIGHT_METRES, _RADIUS_METRES = 160.0, 70.0
-_HEAD_METRES = 140.0  # Where the train's head stands at first, on the near straight.
-
-
-@dataclass
-class _Ride:
-    """What a change of cars or rails must not reset."""
-
-    doors: float
-    distance: float = _HEAD_METRES
-    time: float = 0.0
-    subject: str = ""  # What the camera was last set up for.
-    point: tuple[float, ...] = (0, 0, 0)  # The camera moves with this point and heading.
-    heading_rad: float = 0.0
-
-
-def _choices(names: dict[str, str], first: str) -> dict[str, str]:
-    """A control's choices. The first is its default."""
-    return {first: names[first]} | names
-
-
-def _labels(names: dict[str, str]) -> dict[str, str]:
-    """Names that differ from one another, without the opening words that all of them share."""
-    uses = Counter(names.values())
-    columns = zip(*(name.split()[:-1] for name in uses), strict=False)
-    shared = len(list(takewhile(lambda words: len(words) > len(set(words)) == 1, columns)))
-    return {
-        id: " ".join(name.split()[shared:]) + (f" ({id})" if uses[name] > 1 else "")
-        for id, name in names.items()
-    }
-
-
-def _style(pack: Pack, id: str) -> rail.RailStyle | None:
-    try:
-        return stock.track_style() if id == _PLAIN else None if id == _NONE else pack.rails[id]
-    except FormatError:  # Among the pack's problems already.
-        return None
-
-
-def _default_rail(pack: Pack, has_train: bool) -> str:
-    """Packs also use rails for platforms, walls and wires, on which no train can stand."""
-    for id in islice(pack.rails, 20):
-        if style := _style(pack, id):
-            (left, _, _), (right, top, _) = style.model.bounds
-            if not has_train or (left < -0.3 and right > 0.3 and top + style.y_offset < 0.8):
-                return id
-    return _PLAIN
-
-
-def _choose_cars(pack: Pack) -> list[str]:
-    suggested = pack.suggest_train()
-    count = mm.params(cars=mm.Range(len(suggested), 0, _MOST_CARS)).cars
-    names = _labels(pack.vehicles.names) or {_STOCK_CAB: "manymesh's own cab"}
-    defaults = suggested or [next(iter(names))]
-    if count > len(defaults):  # More of the middle car, which keeps a cab at each end.
-        middle = len(defaults) // 2
-        defaults[middle:middle] = [defaults[middle]] * (count - len(defaults))
-    choices = {f"car{n}": _choices(names, id) for n, id in enumerate(defaults[:count], 1)}
-    return list(vars(mm.params(**choices)).values())
-
-
-def _choose_rails(pack: Pack, has_train: bool) -> dict[str, rail.RailStyle | None]:
-    names = _labels(pack.rails.names)
-    p = mm.params(rail=_choices(names | {_PLAIN: "plain track"}, _default_rail(pack, has_train)))
-    ids, reverse = [p.rail], False
-    if names:
-        more = mm.params(rail2=_choices({_NONE: "none"} | names, _NONE), reverse_rails=False)
-        ids, reverse = [p.rail, more.rail2], more.reverse_rails
-    styles = {id: _style(pack, id) for id in ids if id != _NONE}
-    return {id: style and replace(style, reverse=reverse) for id, style in styles.items()}
-
-
-def _test_track(scene: mm.Scene, styles: Iterable[rail.RailStyle]) -> rail.Track:
-    """An oval whose far side has a hump and a swerve, so that a car meets every kind of curve."""
-    turn, swerve_degrees = rail.Arc(_RADIUS_METRES, 180), 12.0
-    swerve = [rail.Arc(_RADIUS_METRES, swerve_degrees * way) for way in (1, -2, 1)]
-    ramp_metres = (
-        _STRAIGHT_METRES - 4 * _RADIUS_METRES * math.sin(math.radians(swerve_degrees))
-    ) / 2
-    near, up, down = rail.Line(_STRAIGHT_METRES), *(rail.Line(ramp_metres, rise=y) for y in (2, -2))
-    return rail.Track(scene, [near, turn, up, *swerve, down, turn], list(styles))
-
-
-def _add_ground(scene: mm.Scene, height: float) -> None:
-    corners = [(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]
-    material = mm.Material("ground", "#77856a", cast_shadow=False)
-    ground = mm.Model([mm.Part(mm.Mesh(corners, [(0, 1, 2), (0, 2, 3)]), material)], "ground")
-    scene.add(ground, position=[(0, height, 0)], scale=2000)
+_BANNER_PX, _LETTER_PX = 15, 8.6
 
 
 def _set_night(scene: mm.Scene, night: bool) -> None:
@@ -120,126 +38,182 @@ def _instancing() -> bool:
     return bool(getattr(mm.page.renderer, "instancing", True))
 
 
-def _show_object(pack: Pack, id: str) -> mm.Scene:
+def _add_banner(scene: mm.Scene, text: str) -> None:
+    """In the picture itself, so that it shows without the panel and in a screenshot."""
+
+    @scene.on_frame
+    def draw(t: float, dt: float) -> None:
+        renderer = mm.page.renderer
+        width_px = renderer.size[0] / renderer.pixel_ratio if renderer else 960
+        lines = textwrap.fill(text, int(np.clip((width_px - 40) / _LETTER_PX, 20, 80)), max_lines=9)
+        style = {"size": _BANNER_PX, "color": "#ffb454", "background": "#121722f2"}
+        with scene.overlay.pose(anchor="top"):
+            scene.overlay.text(lines, 0, 16, align="top", **style)
+
+
+def _show_object(pack: Pack, id: str, ride: Ride) -> mm.Scene:
     scene, live = mm.Scene(sky=True), mm.live_params(night=False)
-    ride = mm.page.cache.setdefault("ride", _Ride(doors=0.0))
     model = None
     with suppress(FormatError):  # Among the pack's problems already.
         model = pack.objects[id]
         scene.add(model, position=[(0, 0, 0)])
         mm.page.table("Object", describe(model))
-
-    rows = [Row(pack.objects.parts(id)[0], model)]
-    show_rows("Parts", rows)
+    table = PartTable("Parts", [Row(pack.objects.parts(id)[0], model)])
+    table.show()
 
     @scene.on_frame
     def frame(t: float, dt: float) -> None:
         _set_night(scene, live.night)
-        show_rows("Parts", rows, instancing=_instancing())
-        if ride.subject != f"object {id}":
-            ride.subject, scene.camera.placed = f"object {id}", False
+        table.show(instancing=_instancing())
+        ride.turn_to(f"object {id}", scene.camera)
 
     return scene
 
 
-def _carry_camera(scene: mm.Scene, track: rail.Track, ride: _Ride, car_metres: float) -> None:
-    """Moves the camera with the first car, keeping whatever view the user chose."""
-    behind, point, ahead = track.position(ride.distance - car_metres / 2 + np.array([-30, 0, 30]))
-    heading_rad = math.atan2(ahead[0] - behind[0], ahead[2] - behind[2])
-    camera = scene.camera
-    if ride.subject != "track":
-        bearing, reach = heading_rad + math.radians(42), max(9.0, 1.15 * car_metres)
-        width_px, height_px = getattr(mm.page.renderer, "size", (16, 9))
-        reach *= max(1.0, 1.3 * height_px / width_px)  # Further back on an upright screen.
-        target = point + np.array([0, 1.5 if car_metres else 0, 0])
-        camera.look_at(
-            target, target + reach * np.array([math.sin(bearing), 0.2, math.cos(bearing)])
-        )
-    elif tuple(point) != ride.point:
-        turn_rad = heading_rad - ride.heading_rad
-        (x, y, z), cos, sin = camera.target - ride.point, math.cos(turn_rad), math.sin(turn_rad)
-        camera.follow(point + np.array([x * cos + z * sin, y, z * cos - x * sin]))
-        camera.orbit(turn_rad, 0)
-    ride.subject, ride.point, ride.heading_rad = "track", tuple(point), heading_rad
+def _show_repaint(repaint: Repaint, ride: Ride) -> mm.Scene:
+    """Its texture on a board, to zoom into. The chequer shows where that is transparent."""
+    texture = repaint.texture
+    is_png = texture.data is not None and texture.data[12:16] == b"IHDR" and len(texture.data) > 24
+    width_px, height_px = struct.unpack_from(">II", texture.data or b"", 16) if is_png else (1, 1)
+    uvs = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
+    corners = (uvs - 0.5) @ [(max(width_px, 1) / max(height_px, 1), 0, 0), (0, -1, 0)]
+    paint = mm.Material(
+        texture=texture,
+        alpha_mode="blend",
+        light_mode="unlit",
+        filter="nearest",
+        color_hook="""
+            float square = mod(floor(gl_FragCoord.x / 8.0) + floor(gl_FragCoord.y / 8.0), 2.0);
+            color = vec4(mix(vec3(0.05 + 0.03 * square), color.rgb, color.a), 1.0);""",
+    )
+    board = mm.Part(mm.Mesh(corners, [(0, 1, 2), (0, 2, 3)], uvs=uvs), paint, "texture")
+    scene = mm.Scene(background="#2a303c")
+    scene.add(mm.Model([board], repaint.id), position=[(0, 0, 0)])
+
+    @scene.on_frame
+    def face_the_board(t: float, dt: float) -> None:
+        ride.turn_to("repaint", scene.camera)
+        if not scene.camera.placed:
+            width, height = getattr(mm.page.renderer, "size", (16, 9))
+            scene.camera.look_at((0, 0, 0), eye=(0, 0, 1))
+            under_banner = corners.max(axis=0) * (1, 1.5, 1)
+            scene.camera.frame([corners.min(axis=0), under_banner], width / height)
+
+    return scene
 
 
-def _show_train(pack: Pack) -> mm.Scene:
-    ids = _choose_cars(pack)
-    chosen = _choose_rails(pack, has_train=bool(pack.vehicles))
+def _show_train(pack: Pack, ride: Ride) -> mm.Scene:
+    ids = choose_cars(pack)
+    chosen = choose_rails(pack, has_train=bool(pack.vehicles))
     live = mm.live_params(
         speed_kmh=mm.Range(0, 0, 160), doors=False, backwards=False, at_depot=False, night=False
     )
-    ride: _Ride = mm.page.cache.setdefault("ride", _Ride(doors=float(live.doors)))
+    route = choose_route(pack)
 
     scene = mm.Scene(sky=True, shadows=True, fog=(300, 1500))
     scene.camera.fov_degrees = 40
-    styles = [style for style in chosen.values() if style]
-    track = _test_track(scene, styles)
-    lowest = min((style.model.bounds[0, 1] + style.y_offset for style in styles), default=0.0)
-    _add_ground(scene, min(lowest, 0.0) - 0.05)
-    cars = [pack.vehicles[id] if id in pack.vehicles else stock.cab() for id in ids]
+    track = lay_track(scene, [style for style in chosen.values() if style])
+    coupled = pack.vehicles.coupled(ids) if pack.vehicles else []
+    cars = [each.car for each in coupled] or [stock.cab() for _ in ids]
     trains = rail.Trains(scene, track, [cars] if cars else [])
 
-    labels = _labels(pack.vehicles.names)
-    tables = {f"Car: {labels[id]}": car_rows(pack, id) for id in ids if id in labels}
+    tables = car_tables(coupled, labels(pack.vehicles.names))
     rail_rows = [
         Row(replace(pack.rails.parts(id)[0], groups=(id,)), style.model if style else None)
         for id, style in chosen.items()
         if id in pack.rails
     ]
     if rail_rows:
-        tables["Rails"] = rail_rows
+        tables.append(PartTable("Rails", rail_rows))
     listed: tuple[object, ...] = ()
-    clicked: str | None = None
+    clicked: mm.Hit | None = None
 
     def list_parts() -> None:
         nonlocal listed
         false = false_conditions(ride.doors > 0, live.backwards, live.at_depot)
         if listed != (false, _instancing(), clicked):
             listed = (false, _instancing(), clicked)
-            for index, (title, rows) in enumerate(tables.items()):
-                show_rows(title, rows, false, _instancing(), clicked, folded=index > 0)
+            for index, table in enumerate(tables):
+                table.show(false, _instancing(), clicked, folded=index > 0)
 
     @scene.on_click
     def mark_part(hit: mm.Hit | None) -> None:
         nonlocal clicked
-        clicked = None if hit is None else hit.name if hit.set else hit.group
+        clicked = hit
         list_parts()
 
     @scene.on_frame
     def frame(t: float, dt: float) -> None:
-        seconds, ride.time = t - ride.time, t
-        ride.distance += seconds * live.speed_kmh / 3.6 * (-1 if live.backwards else 1)
-        travel = abs(seconds) / rail.DOOR_SECONDS
-        ride.doors = min(1.0, ride.doors + travel) if live.doors else max(0.0, ride.doors - travel)
+        ride.advance(t, live.speed_kmh / 3.6 * (-1 if live.backwards else 1), live.doors)
         _set_night(scene, live.night)
-        _carry_camera(scene, track, ride, cars[0].length if cars else 0.0)
+        ride.carry(scene.camera, track, cars[0].length if cars else 0.0)
         trains.draw(
             ride.distance,
             doors=ride.doors,
             opening=live.doors,
             backwards=live.backwards,
             at_depot=live.at_depot,
+            route=route(),
         )
         list_parts()
 
     list_parts()
-    _carry_camera(scene, track, replace(ride, subject=""), cars[0].length if cars else 0.0)
     return scene
 
 
-def show_pack(pack: Pack) -> mm.Scene:
-    severities = Counter(problem.severity for problem in pack.problems)
-    found = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in severities.items()]
-    contents = {"Vehicles": pack.vehicles.names, "Rails": pack.rails.names}
-    contents |= {"Objects": pack.objects.names}
-    counts = {kind: str(len(names)) for kind, names in contents.items() if names}
-    mm.page.table("Pack", counts | {"Problems": ", ".join(found) or "none"})
-    id = _NONE
-    if pack.objects:
-        default = _NONE if pack.vehicles or pack.rails else next(iter(pack.objects))
-        names = {_NONE: "none"} | _labels(pack.objects.names)
-        id = mm.params(object=_choices(names, default)).object
-    scene = _show_object(pack, id) if id in pack.objects else _show_train(pack)
+def _drawable(pack: Pack) -> dict[str, list[str]]:
+    return {
+        kind: [id for id in catalog if any(not part.not_drawn for part in catalog.parts(id))]
+        for kind, catalog in pack.catalogs.items()
+    }
+
+
+def _why_nothing(pack: Pack) -> str:
+    if pack.repaints and not pack.jar:
+        return f"It only repaints MTR's own trains. To see them, {OPEN_THE_JAR}."
+    causes = [each for each in pack.problems if each.severity != "note"]
+    return f"{causes[0].file}: {causes[0].message}" if causes else "It has no model to draw."
+
+
+def _list_contents(pack: Pack) -> None:
+    counts = {kind.title(): len(catalog) for kind, catalog in pack.catalogs.items()}
+    counts["Repaints without a base"] = len(pack.repaints)
+    rows = {kind: str(count) for kind, count in counts.items() if count}
+    mm.page.table("Pack", rows | {"MTR's jar": pack.jar or "not opened"})
     mm.page.problems(pack.problems)
+    if pack.repaints:
+        repaints = [(each.name, each.base, each.texture_id) for each in pack.repaints.values()]
+        mm.page.table("Repaints", repaints, ("Name", "Base", "Texture"))
+
+
+def show_pack(pack: Pack) -> mm.Scene:
+    ride: Ride = mm.page.cache.setdefault("ride", Ride())
+    drawable = _drawable(pack)
+    has_track = bool(drawable["vehicles"] or drawable["rails"])
+    banner = ""
+    if not any(drawable.values()):
+        banner = f"No model of this pack can be shown. {_why_nothing(pack)}"
+        mm.page.note("Nothing to show", banner, "warning")
+    _list_contents(pack)
+
+    object_id = repaint_id = NONE
+    if pack.objects:
+        first = NONE if has_track or not drawable["objects"] else drawable["objects"][0]
+        names = {NONE: "none"} | labels(pack.objects.names)
+        object_id = mm.params(object=choices(names, first)).object
+    if pack.repaints:
+        names = {NONE: "none"} | labels({id: each.name for id, each in pack.repaints.items()})
+        first = next(iter(pack.repaints)) if banner else NONE
+        repaint_id = mm.params(repaint=choices(names, first)).repaint
+
+    if repaint := pack.repaints.get(repaint_id):
+        scene = _show_repaint(repaint, ride)
+        advice = "MTR has no such train." if pack.jar else f"To see the train, {OPEN_THE_JAR}."
+        banner = banner or f"This is the texture of {repaint.name}, for {repaint.base}. {advice}"
+    elif object_id in pack.objects:
+        scene = _show_object(pack, object_id, ride)
+    else:
+        scene = _show_train(pack, ride)
+    if banner:
+        _add_banner(scene, banner)
     return scene

@@ -2,28 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import read_texture
 from manymesh.formats.text import excerpt
 from manymesh.model.material import Texture
 from manymesh.model.problems import FormatError
-from manymesh.rail.mtr.fields import Log, Report
+from manymesh.rail.mtr import layout
 from manymesh.rail.mtr.identifiers import Identifier, identify
+from manymesh.rail.mtr.log import Log, NearNames, Report
 
-MANIFEST = "mtr/mtr_custom_resources.json"
-ARCHIVES = 64
-NTE_RAILS = re.compile(r"mtrsteamloco/rails/.+\.json", re.IGNORECASE)
-NTE_OBJECTS = re.compile(r"mtrsteamloco/eyecandies/.+\.json", re.IGNORECASE)
-_LISTING = re.compile(
-    rf"(.*/)?(?:{re.escape(MANIFEST)}|{NTE_RAILS.pattern}|{NTE_OBJECTS.pattern})", re.IGNORECASE
-)
 _ANY_ASSETS = re.compile(r"((?:[^/]*/)*?assets/)[^/]+/", re.IGNORECASE)
-_PACK_MARKS = ("pack.mcmeta", "fabric.mod.json", "META-INF/mods.toml")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga")
 
 
 class Asset(NamedTuple):
@@ -38,64 +31,43 @@ class Asset(NamedTuple):
             raise FormatError(self.label, error.problem.message) from None
 
 
-def _is_manifest(name: str) -> bool:
-    return posixpath.basename(name).lower() == posixpath.basename(MANIFEST)
-
-
-def _roots(files: FileSet) -> list[str]:
-    """The folders that hold a manifest or NTE's lists. Each should be called `assets`."""
-    matches = (_LISTING.fullmatch(name) for name in files.names)
-    return list(dict.fromkeys(match[1] or "" for match in matches if match))
-
-
-def _pack_folder(root: str) -> str:
-    return root[: root.rstrip("/").rfind("/") + 1]
-
-
-def _with_archives(files: FileSet, prefix: str, log: Log) -> Iterator[tuple[FileSet, str]]:
-    """The files, then the zips and jars among them that lie outside every pack."""
-    yield files, prefix
-    packs = tuple(_pack_folder(root) for root in _roots(files))
-    names = [name for name in files.names if name.lower().endswith((".zip", ".jar"))]
-    names = [name for name in names if not name.startswith(packs)]
-    limits.check(files.label, len(names), ARCHIVES, "zips and jars")
-    held_bytes = 0
-    for name in names:
-        try:
-            data = files.read(name)
-            held_bytes += len(data)
-            archive = FileSet.zip(data, prefix + name)
-        except FormatError as error:
-            log.extend([error.problem])
-        else:
-            yield archive, f"{prefix}{name}/"
-        limits.check(files.label, held_bytes, limits.UNPACKED_BYTES, "bytes of zips and jars")
-
-
-def is_pack(files: FileSet) -> bool:
-    """Whether the files, or a zip or jar among them, are meant as an MTR or NTE resource pack."""
-    return any(
-        _roots(each) or any(map(_is_manifest, each.names))
-        for each, _ in _with_archives(files, "", Log())
-    )
-
-
 class Assets:
-    """Where two packs have a file of the same name, the later pack's is used, as in the game."""
+    """Where two packs have a file of the same name, the later pack's is used, as in the game.
+
+    MTR's own jar lies under them all, wherever it was given.
+    """
 
     def __init__(self, sources: Sequence[FileSet], log: Log) -> None:
         self.log = log
         self.listings: list[tuple[str, Asset]] = []  # Manifests and NTE's lists.
+        self.jar: FileSet | None = None
+        self.has_game_files = False  # MTR 3's jar and MTR 4's server jar have none.
         self._by_name: dict[str, list[Asset]] = {}
         self._textures: dict[Asset, Texture] = {}
         self._readable: dict[Asset, bool] = {}
-        for source in sources:
-            prefix = f"{source.label}/" if len(sources) > 1 else ""
-            for files, inner_prefix in _with_archives(source, prefix, log):
-                self._add(files, inner_prefix)
+        self._near_stems: dict[str, tuple[NearNames, dict[str, list[str]]]] = {}
+        opened = [(top, *each) for top in sources for each in layout.with_archives(top, log)]
+        jars = [files for _, files, _ in opened if layout.is_mtr_jar(files)]
+        if jars:
+            self._add_jar(jars)
+        several = sum(source not in jars for source in sources) > 1
+        for top, files, name in opened:
+            if files not in jars:
+                self._add(
+                    files, "".join(f"{each}/" for each in (top.label * several, name) if each)
+                )
+
+    def is_in_jar(self, label: str) -> bool:
+        return self.jar is not None and label.startswith(f"{self.jar.label}/")
+
+    def is_left_to_game(self, wanted: Identifier) -> bool:
+        """Whether the name is absent, but may well be that of a file which we were not given."""
+        if wanted.asset in self._by_name or wanted.changes:
+            return False
+        return wanted.is_built_in and not (self.has_game_files and wanted.namespace == "mtr")
 
     def find(
-        self, written: str, extension: str, report: Report, is_own: bool = False
+        self, written: str, extension: str | None, report: Report, is_own: bool = False
     ) -> Asset | None:
         """The file that the game would open. If there is none, `report` hears why.
 
@@ -104,9 +76,10 @@ class Assets:
         wanted = identify(written, extension)
         changes = " and ".join(wanted.changes)
         if wanted.asset not in self._by_name:
-            if wanted.is_built_in and not changes and not is_own:
+            if self.is_left_to_game(wanted) and not is_own:
                 message = "is not in the pack; it is taken to be the game's own file"
-                report("note", f"{excerpt(written, 120)} {message}")
+                advice = ", which opening MTR's jar would check" * (wanted.namespace == "mtr")
+                report("note", f"{excerpt(written, 120)} {message}{advice}")
             else:
                 report("error", self._why_missing(written, wanted, changes))
             return None
@@ -117,7 +90,7 @@ class Assets:
             message = f"the game asks for assets/{wanted.asset}; rename this file in lower case"
             self.log.add("warning", found.label, message)
         for other in hidden:
-            if self._differ(other, found):
+            if other.files is not self.jar and self._differ(other, found):
                 self.log.add("warning", other.label, f"it is hidden by {found.label}")
         return found
 
@@ -152,22 +125,50 @@ class Assets:
 
     def _why_missing(self, written: str, wanted: Identifier, changes: str) -> str:
         message = f"assets/{wanted.asset[:200]} is missing"
+        stem, suffix = posixpath.splitext(wanted.asset)
+        images = (stem + each for each in _IMAGE_SUFFIXES if suffix == ".png")
+        if other := next((each for each in images if each in self._by_name), None):
+            return f"{message}; the game reads only PNG, so convert assets/{other}"
         if changes:
             message += f"; that is what {excerpt(written, 120)} asks for, as the game {changes}"
         elif ":" not in written:
             message += f"; {excerpt(written, 120)} has no namespace, which means minecraft:"
-        elif near := self._by_basename.get(posixpath.basename(wanted.path)):
+        elif near := self._nearest(stem, suffix):
             message += f"; did you mean {near.replace('/', ':', 1)}?"
         return message
 
+    def _nearest(self, path: str, suffix: str) -> str | None:
+        """By the file's own name, since a long folder in common would make any two look alike."""
+        if suffix not in self._near_stems:
+            by_stem: dict[str, list[str]] = {}
+            for name in self._by_suffix.get(suffix, ()):
+                by_stem.setdefault(posixpath.basename(name).removesuffix(suffix), []).append(name)
+            self._near_stems[suffix] = NearNames(by_stem), by_stem
+        index, by_stem = self._near_stems[suffix]
+        stem = index.nearest(posixpath.basename(path))
+        if stem is None:
+            return None
+        return max(by_stem[stem], key=lambda name: len(posixpath.commonprefix([name, path])))
+
     @cached_property
-    def _by_basename(self) -> dict[str, str]:
-        return {posixpath.basename(name): name for name in self._by_name}
+    def _by_suffix(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self._by_name:
+            names.setdefault(posixpath.splitext(name)[1], []).append(name)
+        return names
+
+    def _add_jar(self, jars: list[FileSet]) -> None:
+        usable = [jar for jar in jars if jar.find(f"assets/{layout.MANIFEST}")]
+        self.jar = (usable or jars)[-1]
+        for other in jars:
+            if other is not self.jar:
+                self.log.add("note", other.label, f"it is not used, since {self.jar.label} is")
+        self._add(self.jar, f"{self.jar.label}/")
 
     def _add(self, files: FileSet, prefix: str) -> None:
-        roots = _roots(files)
+        roots = layout.find_roots(files)
         for root in roots:
-            self._check_layout(files, root, prefix)
+            layout.check_layout(files, root, prefix, self.log)
         longest_first = sorted(roots, key=len, reverse=True)
         for name in files.names:
             asset = Asset(files, name, prefix + name)
@@ -176,21 +177,18 @@ class Assets:
                 root = match[1]  # A pack of textures or models only.
             inside = name[len(root) :].lower()
             self._by_name.setdefault(inside, []).append(asset)
-            if inside == MANIFEST or NTE_RAILS.fullmatch(inside) or NTE_OBJECTS.fullmatch(inside):
+            listing = layout.LISTING.fullmatch(inside) if inside.endswith(".json") else None
+            if listing and not listing[1]:
                 self.listings.append((inside, asset))
                 if not name.endswith(inside):
                     self.log.add("warning", asset.label, "the game needs this name in lower case")
-            elif _is_manifest(name):
-                message = f"the game reads the manifest only at assets/{MANIFEST}"
-                self.log.add("error", asset.label, f"{message}; give the whole pack, with it there")
-
-    def _check_layout(self, files: FileSet, root: str, prefix: str) -> None:
-        folder = _pack_folder(root)
-        if root and root != f"{folder}assets/":
-            self.log.add("warning", prefix + root, "the game needs this folder to be called assets")
-        elif root and not any(files.find(folder + mark) for mark in _PACK_MARKS):
-            message = "it is missing; Minecraft needs it in a resource pack, though not in a mod"
-            self.log.add("note", f"{prefix}{folder}pack.mcmeta", message)
-        if folder and files.label.lower().endswith(".zip"):
-            message = f"the pack lies inside {excerpt(folder)}; for the game, zip what is in there"
-            self.log.add("note", files.label, message)
+            elif listing and root in roots:
+                message = f"the game reads such a list only at assets/{inside[len(listing[1]) :]}"
+                self.log.add("warning", asset.label, f"{message}, so this one is ignored")
+            elif layout.is_manifest(name):
+                message = f"the game reads the manifest only at assets/{layout.MANIFEST}"
+                if root in roots and files.find(root + layout.MANIFEST):
+                    self.log.add("warning", asset.label, f"{message}, so this one is ignored")
+                else:
+                    advice = "give the whole pack, with it there"
+                    self.log.add("error", asset.label, f"{message}; {advice}")

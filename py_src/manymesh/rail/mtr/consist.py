@@ -37,6 +37,9 @@ def guess_train(vehicles: Sequence[VehicleEntry]) -> list[str]:
     if not cars:
         return []
     head = min(cars, key=lambda car: (not car.is_cab, -car.facing))
+    by_id = {each.id: each for each in vehicles}
+    if family := [id for id in by_id[head.id].family() if id in by_id]:
+        return family
 
     def most_alike(is_cab: bool, facing: int) -> list[str]:
         shared = {

@@ -74,11 +74,12 @@ class _WholeModel(Entry[T]):
 
     @cached_property
     def _source(self) -> ModelFile | None:
-        return self._sources.source(self.fields, self.keys)
+        key = self.keys.model
+        return self._sources.source(self.fields.text(key), self.fields.reporter(key))
 
     @cached_property
     def _look(self) -> Look:
-        return self._sources.look(self.fields, self.keys, self._source, drawn=True)
+        return self._sources.look(self.fields, self.keys, [self._source], drawn=True)
 
     def _info(self, verdict: str | None) -> list[PartInfo]:
         source, _ = self._source, self._look
@@ -130,13 +131,16 @@ class ObjectEntry(_WholeModel[Model]):
         _ = self._transform
         return self._info(None)
 
+    def _axes(self, key: str) -> Fields:
+        return self.fields.child(key)
+
     @cached_property
     def _transform(self) -> Any:
         """The entry's translation, rotation, scale and mirror in OBJ axes, or None."""
         shift, angles, scale = (
-            np.array(self.fields.child(key).xyz()) for key in ("translation", "rotation", "scale")
+            np.array(self._axes(key).xyz()) for key in ("translation", "rotation", "scale")
         )
-        mirror = np.array([self.fields.child("mirror").flag(axis) for axis in "xyz"])
+        mirror = np.array([self._axes("mirror").flag(axis) for axis in "xyz"])
         linear = np.diag(np.where(scale > 0, scale, 1) * np.where(mirror, -1, 1))
         linear = linear @ rotations_xyz(angles[None])[0]
         matrix = np.eye(4)
@@ -159,3 +163,10 @@ class ObjectEntry(_WholeModel[Model]):
             own = np.eye(4)[None] if part.placements is None else part.placements
             parts.append(Part(part.mesh, part.material, part.group, self._transform @ own))
         return Model(parts, self.id)
+
+
+class NteObjectEntry(ObjectEntry):
+    keys = NTE_KEYS
+
+    def _axes(self, key: str) -> Fields:
+        return self.fields.row(key, "xyz")

@@ -1,81 +1,22 @@
-"""A pack's JSON, read as leniently as the game reads it, but with a word about each lapse."""
+"""A pack's JSON objects, read as leniently as the game reads them, with a word about each lapse."""
 
-import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
-from manymesh.formats.text import check_json_depth, decode, excerpt
-from manymesh.model.problems import FormatError, Problem, Severity
+from manymesh.formats import limits
+from manymesh.formats.text import excerpt
+from manymesh.model.problems import FormatError, Severity
+from manymesh.rail.mtr.jsonfile import parse_leniently
+from manymesh.rail.mtr.log import Log, Report
 
 LARGEST_NUMBER = 1e6
-LENIENT_JSON_BYTES = 512 * 2**10  # The parser that takes comments is slow.
-_MOST_SUGGESTIONS = 1000
-
-Report = Callable[[Severity, str], None]
-
-
-class Log:
-    """Problems in the order found, each once, however many cars share the file."""
-
-    def __init__(self) -> None:
-        self.problems: dict[Problem, None] = {}
-        self._searches = 0
-
-    def add(self, severity: Severity, file: str, message: str) -> None:
-        self.extend([Problem(severity, file, message)])
-
-    def extend(self, problems: Iterable[Problem]) -> None:
-        self.problems.update(dict.fromkeys(problems))
-
-    def suggestion(self, word: str, known: Iterable[str]) -> str:
-        """Searching for a near name is slow, and nobody reads that far into a list."""
-        self._searches += 1
-        return suggestion(word, known) if self._searches <= _MOST_SUGGESTIONS else ""
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """The tail of a message about an unknown name."""
-    from difflib import get_close_matches
-
-    by_lower = {name[:100].lower(): name for name, _ in zip(known, range(500), strict=False)}
-    close = get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=0.7)
-    return f"; did you mean {excerpt(by_lower[close[0]])}?" if close else ""
-
-
-def _parse(data: bytes, file: str, log: Log) -> Any:
-    text = decode(data, file)
-    if not data.endswith(text.encode(errors="replace")):
-        log.add("warning", file, "this is not UTF-8, which is all that the game reads; save it so")
-    check_json_depth(text, file)
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        if not text[error.pos :].strip():
-            raise FormatError(file, f"{where}: the JSON ends too soon; is it cut short?") from None
-        if len(text) > LENIENT_JSON_BYTES:
-            raise FormatError(file, f"{where}: this is not plain JSON ({error.msg})") from None
-    import json5
-
-    try:
-        value = json5.loads(text)
-    except ValueError as error:
-        cause = str(error).replace("<string>:", "line ")
-        raise FormatError(file, f"this is not valid JSON: {cause}") from None
-    message = "comments, trailing commas and bare words are not JSON, and the game may refuse them"
-    log.add("warning", file, f"{where}: {message}")
-    return value
+LONGEST_LIST = 20_000
 
 
 def read_fields(data: bytes, file: str, log: Log) -> "Fields":
-    try:
-        value = _parse(data, file, log)
-    except FormatError:
-        raise
-    except (RecursionError, ValueError):
-        raise FormatError(file, "the JSON nests too deeply, or holds an endless number") from None
+    value = parse_leniently(data, file, log)
     if not isinstance(value, dict):
         raise FormatError(file, f"the JSON must be an object, {{...}}; got {_shown(value)}")
     return Fields(value, file, "", log)
@@ -138,11 +79,13 @@ class Fields:
             self.report("error", key, f"must be true or false; got {_shown(value)}")
         return str(value).lower() == "true"
 
-    def choice(self, key: str, names: list[str], absent_matters: bool = False) -> str:
+    def choice(
+        self, key: str, names: Sequence[str], absent_matters: bool = False, any_case: bool = False
+    ) -> str:
         """An enum's name. The game takes the first for anything that it does not know."""
         value = self.text(key)
-        if value in names:
-            return value
+        if (name := value.upper() if any_case else value) in names:
+            return name
         if value:
             hint = self.log.suggestion(value, names) or f"; choose from {', '.join(names)}"
             message = f"{excerpt(value)} is unknown, so the game takes {names[0]}{hint}"
@@ -165,9 +108,29 @@ class Fields:
     def xyz(self) -> list[float]:
         return [self.number(axis) for axis in "xyz"]
 
+    def row(self, key: str, names: Collection[str]) -> "Fields":
+        """A list of a fixed length, such as [x, z], as an object with those names."""
+        return self._named(key, self._get(key, "a list", list), names)
+
+    def rows(self, key: str, names: Collection[str]) -> list["Fields"]:
+        named = (self._named(at, item, names) for at, item in self._items(key, "a list", list))
+        return [each for each in named if each.values]
+
+    def _named(self, key: str, items: list[Any] | None, names: Collection[str]) -> "Fields":
+        if items is not None and len(items) < len(names):
+            self.report("error", key, f"must be [{', '.join(names)}]; it has {len(items)} of those")
+            items = None
+        values = dict(zip(names, items or (), strict=False))
+        return Fields(values, self.file, self.field(key), self.log)
+
     def _items(self, key: str, wanted: str, *kinds: type) -> list[tuple[str, Any]]:
-        items = []
-        for index, item in enumerate(self._get(key, "a list", list) or ()):
+        items, given = [], self._get(key, "a list", list) or ()
+        try:
+            limits.check(self.file, len(given), LONGEST_LIST, "items")
+        except FormatError as error:
+            self.report("error", key, error.problem.message)
+            return []
+        for index, item in enumerate(given):
             if type(item) in kinds:
                 items.append((f"{key}[{index}]", item))
             else:

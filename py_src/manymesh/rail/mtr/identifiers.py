@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-# Folders of MTR, NTE and Minecraft. Packs may point into them, and we do not have them.
+# Folders of MTR, NTE and Minecraft. Packs may point into them, and we do not ship them.
 _BUILT_IN = re.compile(
     r"mtr:(textures/(gangway|barrier|vehicle|overlay|block|item|entity|sign|gui)"
-    r"|models/(rail|object)|properties/(vehicle|definition))/|mtr:models/vehicle/.*\.bbmodel"
+    r"|models/(rail|object)|properties/(vehicle|definition|pending_migration))/|mtr:models/vehicle/.*\.bbmodel"
     r"|minecraft:textures/(block|item|entity|misc)/"
     r"|mtrsteamloco:(textures/block/|models/rail(_siding)?\.)"
 )
@@ -27,9 +27,14 @@ class Identifier(NamedTuple):
         return bool(_BUILT_IN.match(f"{self.namespace}:{self.path}"))
 
 
-def identify(written: str, extension: str) -> Identifier:
-    """The file that the game looks for, given what a pack says and the kind of file expected."""
+def identify(written: str, extension: str | None) -> Identifier:
+    """The file that the game looks for, given what a pack says and the kind of file expected.
+
+    Without an extension, this is one of the few names that the game takes as written.
+    """
     lower = written.lower()
+    if extension is None:
+        return Identifier(*_split(lower), ())
     allowed = re.sub(r"[^a-z0-9/._:-]", "_", lower)
     stem, _, dropped = allowed.partition(".")
     changes = []
@@ -39,10 +44,12 @@ def identify(written: str, extension: str) -> Identifier:
         changes.append("cuts the name at its first dot")
     elif dropped not in ("", extension):
         changes.append(f"cuts the name at its first dot and adds .{extension}")
-    namespace, colon, path = stem.partition(":")
-    if not colon:
-        namespace, path = "minecraft", stem
-    return Identifier(namespace or "minecraft", f"{path}.{extension}", tuple(changes))
+    return Identifier(*_split(f"{stem}.{extension}"), tuple(changes))
+
+
+def _split(name: str) -> tuple[str, str]:
+    namespace, colon, path = name.partition(":")
+    return (namespace or "minecraft", path) if colon else ("minecraft", name)
 
 
 def beside(model: str, name: str) -> str:

@@ -1,7 +1,7 @@
 """A pack's OBJ and Blockbench files under MTR's rules: checked once, built on demand."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -20,8 +20,9 @@ from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError, Severity
 from manymesh.rail.car import Stage
 from manymesh.rail.mtr.assets import Asset, Assets
-from manymesh.rail.mtr.fields import Fields, Report
-from manymesh.rail.mtr.identifiers import beside
+from manymesh.rail.mtr.fields import Fields
+from manymesh.rail.mtr.identifiers import beside, identify
+from manymesh.rail.mtr.log import Report
 
 _STAGE_OF_SUFFIX = {
     "light": Stage.LIGHT,
@@ -32,8 +33,10 @@ _STAGE_OF_SUFFIX = {
     "interiortranslucent": Stage.INTERIOR_TRANSLUCENT,
     "exteriortranslucent": Stage.EXTERIOR_TRANSLUCENT,
 }
+_MATERIAL_SUFFIXES = (*_STAGE_OF_SUFFIX, "flipv=1")
 _TRANSLUCENT = (Stage.ALWAYS_ON_LIGHT, Stage.INTERIOR_TRANSLUCENT, Stage.EXTERIOR_TRANSLUCENT)
 _CLEAR = Texture(name="transparent", pixels=np.zeros((1, 1, 4), np.uint8))
+_RUBBER = Texture(name="the game's own image", pixels=np.full((1, 1, 3), 56, np.uint8))
 _SUFFIXES = (".obj", ".bbmodel")
 
 # A file, or something that stands in for one; None is white.
@@ -89,7 +92,7 @@ class ModelFile:
 class BlockbenchSource(ModelFile):
     def __init__(self, asset: Asset, assets: Assets) -> None:
         super().__init__(asset, assets)
-        self._project = project = Blockbench(asset.read(), asset.label)
+        self.project = project = Blockbench(asset.read(), asset.label)
         assets.log.extend(project.problems)
         self.groups = {name: None for name, cubes in project.groups.items() if cubes}
         self.empty_groups = project.groups.keys() - self.groups.keys()
@@ -100,7 +103,7 @@ class BlockbenchSource(ModelFile):
     def model(self, look: Look, stage: Stage, groups: Iterable[str] | None = None) -> Model:
         material = stage.apply(self._material("", look.image))
         names = self.groups if groups is None else [each for each in groups if each in self.groups]
-        meshes = {name: self._project.mesh(name) for name in names}
+        meshes = {name: self.project.mesh(name) for name in names}
         parts = [Part(mesh, material, name) for name, mesh in meshes.items() if mesh]
         return Model(parts, posixpath.basename(self.label))
 
@@ -220,7 +223,7 @@ class ObjSource(ModelFile):
         flip_v = "flipv=1" in (suffix, *options) or "flipv" in options
         file, where = self.label, f"{line}: usemtl {excerpt(name)}"
         if stage is None and suffix not in ("", "exterior") and "=" not in suffix:
-            hint = self._assets.log.suggestion(suffix, [*_STAGE_OF_SUFFIX, "flipv=1"])
+            hint = self._assets.log.suggestion(suffix, _MATERIAL_SUFFIXES)
             self._report("warning", f"{where}: the game knows no stage {excerpt(suffix)}{hint}")
 
         color: tuple[float, ...] = (1, 1, 1, 1)
@@ -269,10 +272,9 @@ class ModelFiles:
     def __init__(self, assets: Assets) -> None:
         self.assets = assets
         self._read: dict[Asset, ModelFile | None] = {}
+        self._plain: dict[Image, Material] = {}
 
-    def source(self, entry: Fields, keys: ModelKeys) -> ModelFile | None:
-        written = entry.text(keys.model)
-        report = entry.reporter(keys.model)
+    def source(self, written: str, report: Report) -> ModelFile | None:
         if reason := unsupported(written):
             report("warning", reason)
             return None
@@ -291,18 +293,38 @@ class ModelFiles:
                 self._read[found] = None
         return None if found is None else self._read[found]
 
-    def look(self, entry: Fields, keys: ModelKeys, source: ModelFile | None, drawn: bool) -> Look:
-        written = entry.text(keys.texture)
-        report = entry.reporter(keys.texture)
-        needed = source.takes_default if isinstance(source, ObjSource) else source is not None
-        if not written and needed and drawn:
-            report("warning", "it is empty, which the game takes for a transparent image")
-        if written and isinstance(source, ObjSource) and source.has_untextured and not needed:
-            report("note", "it replaces only default.png; materials without a texture stay white")
-        if not (needed and drawn):
+    def look(
+        self, entry: Fields, keys: ModelKeys, sources: Sequence[ModelFile | None], drawn: bool
+    ) -> Look:
+        """The entry's texture, which is a fault only if one of these models needs it."""
+        objs = [each for each in sources if isinstance(each, ObjSource)]
+        needed = any(isinstance(each, BlockbenchSource) for each in sources)
+        needed |= any(each.takes_default for each in objs)
+        if entry.text(keys.texture) and not needed and any(each.has_untextured for each in objs):
+            message = "it replaces only default.png; materials without a texture stay white"
+            entry.report("note", keys.texture, message)
+        return self.paint(entry, keys, is_used=needed and drawn)
+
+    def paint(self, entry: Fields, keys: ModelKeys, is_used: bool = True) -> Look:
+        written, report = entry.text(keys.texture), entry.reporter(keys.texture)
+        if not is_used:
             report = partial(_report_unused, report)
+        elif not written:
+            report("warning", "it is empty, which the game takes for a transparent image")
         image = _image(self.assets, written, report) if written else _CLEAR
         return Look(image, entry.flag(keys.flip_v))
+
+    def link_image(self, written: str, report: Report) -> Image:
+        """For a gangway or a barrier. A dark image stands in for the game's own."""
+        image = _image(self.assets, written, report)
+        return _RUBBER if self.assets.is_left_to_game(identify(written, "png")) else image
+
+    def material(self, image: Image) -> Material:
+        """The same one for the same image, so that draws merge."""
+        if image not in self._plain:
+            texture = self.assets.texture(image) if isinstance(image, Asset) else image
+            self._plain[image] = Material(texture=texture, filter="nearest")
+        return self._plain[image]
 
 
 def _report_unused(report: Report, severity: Severity, message: str) -> None:
