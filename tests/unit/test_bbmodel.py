@@ -163,3 +163,13 @@ def test_an_image_beside_the_project_is_found_and_a_missing_one_is_named(tmp_pat
 def test_a_bad_project_is_refused_by_field(tmp_path, content, message):
     with pytest.raises(mm.FormatError, match=message):
         mm.load(written({"x.bbmodel": content}, tmp_path) / "x.bbmodel")
+
+
+@pytest.mark.parametrize("name", ["\ud800", [], {"a": "\ud800"}, None, 1e308])
+def test_any_name_can_be_printed(tmp_path, name):
+    """Fuzzing found that half a surrogate pair reached the report."""
+    textures = [{"name": name, "path": name, "source": "data:,"}]
+    content = project([cube("a")], [{"name": name, "children": ["a"]}], textures=textures)
+    model = mm.load(written({"x.bbmodel": content}, tmp_path) / "x.bbmodel")
+    names = [*model.groups, model.materials[0].name, *map(str, model.problems)]
+    assert "".join(names).encode() and model.triangles == 12

@@ -10,12 +10,16 @@ from mtr_kit import (
     MANIFEST,
     MTL,
     OBJ,
+    OLD_PROPERTIES,
     PAINT,
     POSITIONS,
     PROPERTIES,
     as_bytes,
     clean_files,
+    legacy_files,
+    old_part,
     opened,
+    repaint_files,
     vehicle,
     wall,
     written,
@@ -132,7 +136,8 @@ def use_everything(pack):
     pack.suggest_train()
     scene = mm.Scene()
     track = rail.Track(scene, [rail.Line(30)])
-    rail.Trains(scene, track, [[car] for car in pack.vehicles.values()]).draw(20, doors=0.5)
+    trains = rail.Trains(scene, track, [pack.train([id, id]) for id in pack.vehicles])
+    trains.draw(20, doors=0.5, route=rail.Route("A|B", number="1"))
     for catalog in (pack.rails, pack.objects):
         for id in catalog:
             if not catalog.parts(id)[0].not_drawn:
@@ -323,11 +328,25 @@ ODD_VALUES = [GONE, None, True, -1, 0, 1e308, 10**400, float("nan"), "", "\ud800
 ODD_VALUES += [[], [[]], [None], [1, 2, 3], {}, {"x": {}}, "demo:car/car.obj", "demo:car/bogie"]
 
 
+def busy_legacy_files():
+    files = legacy_files()
+    trains = files[MANIFEST]["custom_trains"]
+    trains["Old"] |= {"model": "demo:old.bbmodel|1;%2+1;reversed", "has_gangway_connection": True}
+    trains |= repaint_files()[MANIFEST]["custom_trains"]
+    display = {"type": "DESTINATION", "x_padding": 1, "should_scroll": True, "color": "FF"}
+    files[OLD_PROPERTIES]["parts"] += [
+        old_part("sign", display=display, blacklisted_cars="-1"),
+        old_part("door", door_offset="LEFT_POSITIVE", mirror=True),
+    ]
+    return files
+
+
+@pytest.mark.parametrize("make", [clean_files, busy_legacy_files])
 @pytest.mark.parametrize("seed", range(6))
-def test_mutated_packs_raise_only_our_own_error(seed):
+def test_mutated_packs_raise_only_our_own_error(seed, make):
     rng, loaded = random.Random(seed), 0
     for _ in range(20):
-        files = clean_files()
+        files = make()
         for _ in range(rng.randint(1, 3)):
             paths = [path for name in files for path in paths_in(files[name], (name,))]
             value = rng.choice(ODD_VALUES)

@@ -2,6 +2,8 @@
 
 import base64
 import posixpath
+from collections import ChainMap
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from manymesh.model.problems import FormatError, Problem, Severity
 
 _LARGEST = 1e9
 _JSON_VALUES = 5_000_000  # Blockbench saves about 70 for each cube.
+_LONGEST_NAME = 1000
 _ZERO = (0, 0, 0)
 _OBJ_FROM_BLOCKBENCH = np.array([-1.0, 1.0, -1.0])
 _X, _Y, _Z = np.eye(3)
@@ -62,6 +65,13 @@ def _as_numbers(value: Any, shape: tuple[int, ...]) -> Array | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return array if array.shape == shape and (np.abs(array) <= _LARGEST).all() else None
+
+
+def _text(owner: Mapping[str, Any], key: str) -> str:
+    """JSON can spell half a surrogate pair, which nothing can print."""
+    value = owner.get(key)
+    text = str(value) if isinstance(value, str | int | float) else ""
+    return text[:_LONGEST_NAME].encode(errors="replace").decode()
 
 
 class Blockbench:
@@ -191,7 +201,7 @@ class Blockbench:
             if not isinstance(top, dict):
                 self.loose += [(self._cube_of[str(top)], 0)] if str(top) in self._cube_of else []
                 continue
-            name = str((details.get(str(top.get("uuid")), {}) | top).get("name", ""))
+            name = _text(ChainMap(top, details.get(str(top.get("uuid")), {})), "name")
             if name in self.groups:
                 self._report("warning", f"{field}: this replaces an earlier group {excerpt(name)}")
             members = self.groups[name] = []
@@ -199,8 +209,8 @@ class Blockbench:
             while pending:
                 node, parent_origin, depth = pending.pop()
                 limits.check(self.file, depth, limits.NODE_DEPTH, "levels of groups")
-                group = details.get(str(node.get("uuid")), {}) | node
-                label = f"{field}, group {excerpt(str(group.get('name', '')))}:"
+                group = ChainMap(node, details.get(str(node.get("uuid")), {}))
+                label = f"{field}, group {excerpt(_text(group, 'name'))}:"
                 origin = self._numbers(group.get("origin", _ZERO), (3,), f"{label} origin")
                 angle = self._numbers(group.get("rotation", _ZERO), (3,), f"{label} rotation")
                 children = self._list(node, "children", f"{label} children")
@@ -270,12 +280,12 @@ def _first_texture(project: Blockbench, files: FileSet) -> Texture | None:
     image = project.image
     if not image:
         return None
-    name, source = str(image.get("name", "")), str(image.get("source", ""))
+    name, source = _text(image, "name"), str(image.get("source", ""))
     try:
         if source.startswith("data:"):
             return read_texture(base64.b64decode(source.partition(",")[2]), name)
         for key in ("relative_path", "path", "name"):
-            if found := files.resolve(str(image.get(key, "")), project.file):
+            if found := files.resolve(_text(image, key), project.file):
                 return read_texture(files.read(found), found)
         message = "is neither saved in the project nor beside it"
     except ValueError as error:
