@@ -2,6 +2,8 @@
 import { chart, frameGraph } from "./diagrams.js";
 import { el } from "./stage.js";
 
+const ABOVE_ROW_PX = 110; // Room for the table's title and its header.
+
 const more = (count) => count > 0 && el("p", { class: "mm-dim" }, `and ${count} more`);
 
 const BODY_BY_KIND = {
@@ -50,12 +52,32 @@ function cell(text) {
   return el("td", { class: kind }, words);
 }
 
+/** Such as "2 errors, 1 note". The rows come with the worst first. */
+function countsOf({ rows, more }) {
+  const counts = new Map();
+  for (const [severity] of rows) counts.set(severity, (counts.get(severity) ?? 0) + 1);
+  const texts = [...counts].map(([severity, n]) => `${n} ${severity}${n > 1 ? "s" : ""}`);
+  return texts.join(", ") + (more ? ` and ${more} more` : "");
+}
+
+/** Scrolls only within the panel: `scrollIntoView` would also move a page that embeds it. */
+function reveal(section, part, marginPx) {
+  section.open = true;
+  for (const box of [part.closest(".mm-scroll"), part.closest(".mm-body")].filter(Boolean)) {
+    box.scrollTop += part.getBoundingClientRect().top - box.getBoundingClientRect().top - marginPx;
+  }
+}
+
 export class Sections {
   element = el("div");
+  /** For the top of the panel: how many problems there are, and the way to them. */
+  tally = el("button", { type: "button", hidden: true });
   #shown = new Map();
 
-  /** Touches only what changed, so that scrolling, folding and selected text survive. */
-  show(sections) {
+  /** Touches only what changed, so that scrolling, folding and selected text survive.
+   * `afterClick` brings a row into view that a click on the picture has marked. */
+  show(sections, afterClick = false) {
+    let newlyMarked = null;
     const before = this.#shown;
     this.#shown = new Map();
     for (const section of sections) {
@@ -66,6 +88,9 @@ export class Sections {
       const json = JSON.stringify(section);
       if (json === entry.json) continue;
       entry.json = json;
+      const marks = String(section.marked ?? "");
+      if (marks && marks !== entry.marks) newlyMarked ??= entry.element;
+      entry.marks = marks;
       const [summary, body] = entry.element.children;
       const counted = section.kind === "problems" && section.rows.length + (section.more ?? 0);
       summary.textContent = counted ? `${section.title} (${counted})` : section.title;
@@ -79,5 +104,18 @@ export class Sections {
       const there = this.element.children[index];
       if (there !== each) this.element.insertBefore(each, there ?? null);
     });
+    this.#showTally(sections.find(({ kind, rows }) => kind === "problems" && rows.length));
+    const row = afterClick && newlyMarked?.querySelector(".mm-marked");
+    if (row) reveal(newlyMarked, row, ABOVE_ROW_PX);
+  }
+
+  #showTally(problems) {
+    this.tally.hidden = !problems;
+    const text = problems ? countsOf(problems) : "";
+    if (text !== this.tally.textContent) this.tally.textContent = text;
+    if (!problems) return;
+    const { element } = this.#shown.get(problems.title);
+    this.tally.className = `mm-tally mm-is-${problems.rows[0][0]}`;
+    this.tally.onclick = () => reveal(element, element, 0);
   }
 }

@@ -34,6 +34,7 @@ export class Ui {
   #tab = "scene";
   #narrow = null;
   #timer = 0;
+  #clicked = false; // The picture was, since the last update.
   #timing = { frames: 0, cpuMs: 0, sinceMs: 0, lastMs: 0 };
   #figures = {};
   #sections = new Sections();
@@ -62,8 +63,11 @@ export class Ui {
       player.attempt(() => player.load("choose_scene", value));
     };
     this.#tint.onchange = () => player.call("tint", this.#tint.value);
-    this.#body.append(this.#tintRow, this.#own.element, this.#buttons);
+    this.#body.append(this.#sections.tally, this.#tintRow, this.#own.element, this.#buttons);
     this.#body.append(this.#sections.element, this.#settings.element);
+    const { canvas } = player.stage;
+    canvas.addEventListener("pointerup", () => (this.#clicked = true));
+    canvas.addEventListener("keydown", ({ key }) => (this.#clicked ||= key === "Enter"));
     const tabs = el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs);
     root.prepend(this.#toolbar());
     root.append(el("aside", { class: "mm-side" }, this.#stats(), tabs, this.#body));
@@ -117,7 +121,8 @@ export class Ui {
     if (!json) return;
     const { stats, sections, buttons } = JSON.parse(json);
     this.#showStats(stats);
-    this.#sections.show(sections);
+    this.#sections.show(sections, this.#clicked);
+    this.#clicked = false;
     const labels = [...this.#buttons.children].map((button) => button.textContent);
     if (JSON.stringify(labels) !== JSON.stringify(buttons)) {
       const press = (label) => () => this.#player.call("press", label);

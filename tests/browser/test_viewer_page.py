@@ -3,15 +3,27 @@
 import json
 import sys
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from manymesh.cli.main import main
 from manymesh.testing.pictures import pixels
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
-from mtr_kit import MANIFEST, PROPERTIES, clean_files, wall, zipped
+from mtr_kit import (
+    MANIFEST,
+    PROPERTIES,
+    clean_files,
+    part,
+    repaint_files,
+    vehicle,
+    wall,
+    written,
+    zipped,
+)
 
 DROP = """async (files) => {
   const dataTransfer = new DataTransfer();
@@ -65,6 +77,46 @@ def test_our_own_pack_shows_upright_with_its_parts_and_problems_as_text(page):
 
     set_control(page, "night", True)
     assert look(page, [0, 2, 131.5], [8, 2, 131.5])[height // 2 - 30, width // 2, 0] < upper[0] / 2
+
+
+IN_VIEW = """(element) => {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+}"""
+
+
+def test_problems_are_counted_at_the_top_and_a_clicked_part_comes_into_view(page):
+    files = clean_files()
+    files[PROPERTIES]["parts"][:0] = [part(f"gone{number}") for number in range(30)]
+    long_name = "Very Long Regional Express Unit With Two Decks (second class)"
+    files[MANIFEST]["vehicles"].append({"id": "other", "name": "Other", "length": "x"})
+    vehicle(files)["name"] = long_name
+    drop(page, {"faulty.zip": zipped(files)}, shows="gone29")
+    set_control(page, "night", False)
+    tally = page.page.get_by_role("button", name="2 errors, 31 warnings")
+    assert tally.evaluate(IN_VIEW)
+    menu = page.page.locator("[data-name=car1] .lil-display")
+    assert menu.evaluate("(e) => [e.textContent, e.scrollWidth, e.scrollHeight]") == [
+        long_name,
+        *menu.evaluate("(e) => [e.clientWidth, e.clientHeight]"),
+    ]
+    tally.click()
+    assert page.page.locator(".mm-problems .mm-is-error").first.evaluate(IN_VIEW)
+
+    look(page, [0, 2, 131.5], [8, 2, 131.5])
+    page.page.locator("canvas").first.click()
+    marked = page.page.locator(".mm-marked")
+    assert marked.text_content().startswith("body") and marked.evaluate(IN_VIEW)
+
+
+def test_screenshot_says_when_nothing_of_a_pack_is_shown(tmp_path, capsys):
+    arguments = ["screenshot", str(written(repaint_files(), tmp_path / "pack"))]
+    with ThreadPoolExecutor() as thread:  # Playwright is already running on this one.
+        assert thread.submit(main, [*arguments, "-o", str(tmp_path / "a.png")]).result() == 0
+    assert "No model of this pack can be shown. It only repaints" in capsys.readouterr().err
+    picture = pixels((tmp_path / "a.png").read_bytes()).astype(int)
+    assert picture[400, 640].tolist() == [0, 160, 0]
+    assert (abs(picture[:100] - (255, 180, 84)).sum(axis=2) < 40).sum() > 300  # The banner.
 
 
 def test_a_link_opens_a_pack_of_the_site(pages):

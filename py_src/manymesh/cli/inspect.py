@@ -31,7 +31,7 @@ def run(path: PathLike | Sequence[PathLike], as_json: bool = False) -> int:
             *summary.splitlines(),
             *(map(str, problems) if problems else ["No problems."]),
         ):
-            print(_printable(line))
+            print(printable(line))
     return int(any(problem.severity == "error" for problem in problems))
 
 
@@ -81,7 +81,7 @@ def _summary(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _printable(line: str) -> str:
+def printable(line: str) -> str:
     """Names from files must not steer the terminal, nor fail in its encoding."""
     text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
     encoding = sys.stdout.encoding or "utf-8"

@@ -77,7 +77,7 @@ def make_parser() -> argparse.ArgumentParser:
         "paths",
         nargs="+",
         metavar="PATH",
-        help="a model (and a table of its copies), or a pack's zip or folder",
+        help="a model (and a table of its copies), or packs' zips or folders and MTR's jar",
     )
     inspect.add_argument("--json", action="store_true", help="print JSON")
     inspect.set_defaults(run=_inspect)
@@ -122,6 +122,7 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _screenshot(arguments: argparse.Namespace) -> None:
+    from manymesh.cli.inspect import printable
     from manymesh.site.driver import Browser
 
     site = Site(Subject.named(arguments.scene))
@@ -129,6 +130,8 @@ def _screenshot(arguments: argparse.Namespace) -> None:
     with Browser() as browser, browser.open(site, params, size=arguments.size) as page:
         page.ready().step(arguments.frames)
         write_atomically(arguments.output, page.screenshot())
+        for warning in page.warnings():
+            say(printable(warning))
     print(arguments.output)
 
 

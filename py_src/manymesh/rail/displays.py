@@ -126,7 +126,7 @@ class Displays:
             if mark.text and mark.text not in self._materials:
                 clear = np.zeros((1, 1, 4), np.uint8)
                 texture = Lettering(text=mark.text, pixels=clear)
-                self._materials[mark.text] = _TEXT.replace(texture=texture)
+                self._materials[mark.text] = _TEXT.replace(name=mark.text, texture=texture)
             material = self._materials[mark.text] if mark.text else _PLAIN
             self._models[key] = Model(
                 [Part(_unit_mesh(mark.shape == DISC), material, group)], group

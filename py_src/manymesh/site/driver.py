@@ -47,6 +47,14 @@ _RUN_PYTHON = """async ([code, values]) => {
   const result = await Promise.race([pyodide.runPythonAsync(code), crashOf(pyodide)]);
   return result?.toJs?.({ dict_converter: Object.fromEntries }) ?? result;
 }"""
+_WARNINGS = """
+from manymesh import page
+notes = [each for each in page.sections.values() if each["kind"] == "note"]
+lists = [each["rows"] for each in page.sections.values() if each["kind"] == "problems"]
+[f"{each['severity']}: {each['text']}" for each in notes if each["severity"] != "note"] + [
+    ": ".join(row) for rows in lists for row in rows if row[0] == "error"
+]
+"""
 _RENDERER = """() => {
   const gl = document.createElement("canvas").getContext("webgl2");
   return gl?.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
@@ -161,6 +169,10 @@ class ScenePage:
     def python(self, code: str, **values: object) -> Any:
         """Runs code in the page's interpreter, and returns its last expression as plain data."""
         return self.page.evaluate(_RUN_PYTHON, [textwrap.dedent(code), values])
+
+    def warnings(self) -> list[str]:
+        """What the panel would warn of: its notes that are more than notes, and any errors."""
+        return list(self.python(_WARNINGS))
 
     def screenshot(self) -> bytes:
         """The whole viewport, as PNG."""
