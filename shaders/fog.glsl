@@ -1,11 +1,5 @@
 // The air's colour, in linear light. Fog and sky share it, so far things melt into the sky.
-layout(std140) uniform Atmosphere {
-    vec4 air_horizon;  // w is where the fog starts.
-    vec4 air_zenith;   // w is 1 over the fog's depth.
-    vec4 air_haze;     // Sunlight scattered around the sun. w is 1 at night.
-    vec4 air_to_sun;
-    vec4 air_up;
-};
+#include "Atmosphere"
 
 vec3 air_color(vec3 direction) {
     float low = 1.0 - clamp(dot(direction, air_up.xyz), 0.0, 1.0);

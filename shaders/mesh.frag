@@ -1,5 +1,5 @@
 #define VARYING in
-#include "view.glsl"
+#include "View"
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
 #include "fragment declarations"

@@ -1,7 +1,8 @@
 // Every mesh, on every path: the instance's inputs are attributes, or uniforms when per object.
 #define VARYING out
 #include "inputs"
-#include "view.glsl"
+#include "View"
+#include "tag bits"
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
 #include "mesh_transform.glsl"
@@ -31,7 +32,7 @@ void main() {
 #endif
     int mm_instance_id = 0;
 #ifdef TAGGED
-    mm_instance_id = int(mm_tag >> 6);
+    mm_instance_id = int(mm_tag >> MM_SERIAL_SHIFT);
 #endif
 
     // Subtracting the large parts first keeps the small ones, however far from the origin.
@@ -77,8 +78,8 @@ void main() {
     gl_Position = mm_clip_from_eye * vec4(position, 1.0);
 #ifdef RETAINED
     // A run may span slots that are empty, hidden or another draw's. Those leave the screen.
-    bool mm_selected = (mm_tag & 15u) == mm_select.x
-        && (((mm_tag >> 6) - mm_select.y) & 0x3FFFFFFu) < mm_select.z;
+    bool mm_selected = (mm_tag & MM_CLASS_MASK) == mm_select.x
+        && (((mm_tag >> MM_SERIAL_SHIFT) - mm_select.y) & MM_SERIAL_MASK) < mm_select.z;
     gl_Position = mm_selected ? gl_Position : vec4(2.0, 2.0, 2.0, 1.0);
 #endif
 
@@ -117,9 +118,8 @@ void main() {
 #ifdef TINT
     mm_v_tint = mm_tint;
 #ifdef RETAINED
-    uint mm_mark = (mm_tag >> 4) & 3u;
-    mm_v_tint = mm_mark == 1u ? vec4(1.0, 0.12, 0.03, 0.85) : mm_v_tint;
-    mm_v_tint = mm_mark == 2u ? vec4(0.25, 1.0, 0.2, 0.9) : mm_v_tint;
+    mm_v_tint = (mm_tag & MM_PENDING_MARK) != 0u ? vec4(1.0, 0.12, 0.03, 0.85) : mm_v_tint;
+    mm_v_tint = (mm_tag & MM_SENT_MARK) != 0u ? vec4(0.25, 1.0, 0.2, 0.9) : mm_v_tint;
 #endif
 #endif
 }

@@ -18,13 +18,14 @@ void mm_apply_rotation_scale(vec4 q, vec3 scale, inout vec3 point, inout vec3 no
 
 #ifdef PLACED
 // A mesh that its model holds K times: the instance attributes have divisor K, and the copy comes
-// from this table, which has the three rows of 256 matrices in each of its own rows.
+// from this table, in which the three rows of each matrix lie side by side.
+#include "placement table"
 uniform sampler2D mm_placements;
 uniform int mm_placement_count;
 
 mat4 mm_model_from_mesh() {
     int index = gl_InstanceID % mm_placement_count;
-    ivec2 texel = ivec2((index & 255) * 3, index >> 8);
+    ivec2 texel = ivec2(index % MM_PLACEMENTS_PER_ROW * 3, index / MM_PLACEMENTS_PER_ROW);
     return transpose(mat4(
         texelFetch(mm_placements, texel, 0),
         texelFetch(mm_placements, texel + ivec2(1, 0), 0),

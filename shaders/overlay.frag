@@ -1,4 +1,5 @@
 // Colours stay in sRGB, as in CSS. The fills are listed in render/overlay/typeset.py.
+#include "fills"
 #include "srgb.glsl"
 uniform sampler2D image;
 
@@ -8,8 +9,6 @@ flat in vec4 v_shape;
 flat in vec4 v_color;
 flat in vec4 v_clip;
 out vec4 out_color;
-
-const int SOLID = 0, OPAQUE_IMAGE = 2, GLYPH = 3;
 
 void main() {
     int fill = int(v_shape.w);

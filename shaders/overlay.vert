@@ -1,5 +1,6 @@
 // One instance per quad, in device pixels from the top left.
 #include "inputs"
+#include "fills"
 uniform vec2 canvas_px;
 
 out vec4 v_place;  // From the quad's centre along its own axes; then on the canvas.
@@ -13,7 +14,7 @@ void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
     float fill = quad_origin.z;
     // Shapes grow by a pixel, to make room for their smoothed edges. Glyphs bring their own.
-    if (fill < 2.5) corner += (corner * 2.0 - 1.0) / size;
+    if (int(fill) < GLYPH) corner += (corner * 2.0 - 1.0) / size;
     vec2 pixel = quad_origin.xy + quad_axes.xy * corner.x + quad_axes.zw * corner.y;
 
     v_place = vec4((corner - 0.5) * size, pixel);

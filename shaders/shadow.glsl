@@ -1,10 +1,5 @@
 // How much of the sun reaches a surface. Two cascades lie side by side in one depth texture.
-layout(std140) uniform Shadow {
-    mat4 shadow_clip_from_eye[2];
-    vec4 shadow_depth_scale;  // Per cascade: clip depth to radii behind its centre (scale, offset).
-    vec4 shadow_texels;       // A texel of each cascade in world units; then a texel in u and v.
-    vec4 shadow_to_sun;       // w is the number of cascades.
-};
+#include "Shadow"
 uniform highp sampler2DShadow shadow_map;
 
 // Where a point falls in a cascade. w is 0 at the centre and 1 at the rim.

@@ -1,13 +1,7 @@
 // The sky behind everything: a gradient, the sun or the moon, and stars.
 #include "srgb.glsl"
 #include "fog.glsl"
-
-// The ray through the middle of the picture, and what its right and top edges add.
-uniform vec3 ray_forward;
-uniform vec3 ray_right;
-uniform vec3 ray_up;
-uniform float pixel_rad;
-uniform vec3 disc_color;
+#include "Sky"
 
 in vec2 uv;
 layout(location = 0) out vec4 out_srgb;
@@ -34,23 +28,23 @@ vec3 stars(vec3 direction) {
     float brightness = pow(fract(dot(random, vec3(37.0, 57.0, 17.0))), 26.0);
     vec3 inside = star * CELLS - cell;
     bool whole = all(lessThan(abs(inside - 0.5), vec3(0.38)));
-    float spot = max(1.0 - distance(direction, star) / clamp(1.3 * pixel_rad, 0.0008, 0.006), 0.0);
+    float spot = max(1.0 - distance(direction, star) / clamp(1.3 * ray_forward.w, 0.0008, 0.006), 0.0);
     return mix(vec3(0.7, 0.8, 1.0), vec3(1.0, 0.9, 0.75), random.x)
         * (whole ? 1.4 * brightness * spot * spot : 0.0);
 }
 
 void main() {
     vec2 screen = uv * 2.0 - 1.0;
-    vec3 direction = normalize(ray_forward + ray_right * screen.x + ray_up * screen.y);
+    vec3 direction = normalize(ray_forward.xyz + ray_right.xyz * screen.x + ray_up.xyz * screen.y);
     vec3 color = air_color(direction);
 
     float height = dot(direction, air_up.xyz);
     float from_sun = distance(direction, air_to_sun.xyz);
-    float disc = clamp((DISC_RAD - from_sun) / pixel_rad + 0.5, 0.0, 1.0);
+    float disc = clamp((DISC_RAD - from_sun) / ray_forward.w + 0.5, 0.0, 1.0);
     float halo = DISC_RAD / max(from_sun, DISC_RAD);
     float above = smoothstep(0.0, 0.02, height);  // Fog has no sun in it, so they meet unseen.
-    vec3 glow = disc_color * (disc * above);
-    color += glow + disc_color * (0.05 * halo * halo * halo * above);
+    vec3 glow = disc_color.rgb * (disc * above);
+    color += glow + disc_color.rgb * (0.05 * halo * halo * halo * above);
 #ifdef STARS
     color += stars(direction) * (air_haze.w * smoothstep(0.02, 0.25, height) * (1.0 - disc));
 #endif

@@ -41,7 +41,7 @@ export function createBridge(gl, pyodide) {
   const images = new Map();
   const decodes = new Set();
   let lastHandle = 0;
-  let textCanvas;
+  let textCanvas, commands;
 
   const anchor = pyodide.runPython("bytearray(1)");
   let words = new Uint32Array(0);
@@ -106,6 +106,28 @@ export function createBridge(gl, pyodide) {
     return handle;
   }
   const activeInfo = (info) => (info ? [info.name, info.size, info.type] : ["", 0, 0]);
+
+  function drawRuns(mode, count, type, offset, pointers, runs, repeat) {
+    for (let run = 0; run < runs.length; run += 2) {
+      for (let at = 0; at < pointers.length; at += 8) {
+        if (!at || pointers[at] !== pointers[at - 8]) {
+          gl.bindBuffer(gl.ARRAY_BUFFER, object(pointers[at], "Buffer"));
+        }
+        const location = pointers[at + 1], size = pointers[at + 2], stored = pointers[at + 3];
+        const stride = pointers[at + 6], start = pointers[at + 7] + runs[run] * stride;
+        if (pointers[at + 5]) gl.vertexAttribIPointer(location, size, stored, stride, start);
+        else gl.vertexAttribPointer(location, size, stored, !!pointers[at + 4], stride, start);
+      }
+      gl.drawElementsInstanced(mode, count, type, offset, runs[run + 1] * repeat);
+    }
+  }
+  // In a table, these commands bring typed arrays in place of addresses.
+  const takingArrays = {
+    drawElementsInstancedRuns: drawRuns,
+    clearBufferfv: (buffer, index, values) => gl.clearBufferfv(buffer, index, values),
+    uniformMatrix4fv: (location, transpose, data) =>
+      gl.uniformMatrix4fv(uniform(location), transpose, data),
+  };
 
   const bridge = {
     getExtension: (name) => gl.getExtension(name) !== null,
@@ -183,19 +205,30 @@ export function createBridge(gl, pyodide) {
         gl.copyBufferSubData(readTarget, writeTarget, from, ranges[at], ranges[at + 1]);
       }
     },
-    drawElementsInstancedRuns(mode, count, type, offset, pointersAt, rows, runsAt, runCount, repeat) {
-      const pointers = table(pointersAt, rows * 8), runs = table(runsAt, runCount * 2);
-      for (let run = 0; run < runCount * 2; run += 2) {
-        for (let at = 0; at < rows * 8; at += 8) {
-          if (!at || pointers[at] !== pointers[at - 8]) {
-            gl.bindBuffer(gl.ARRAY_BUFFER, object(pointers[at], "Buffer"));
-          }
-          const location = pointers[at + 1], size = pointers[at + 2], stored = pointers[at + 3];
-          const stride = pointers[at + 6], start = pointers[at + 7] + runs[run] * stride;
-          if (pointers[at + 5]) gl.vertexAttribIPointer(location, size, stored, stride, start);
-          else gl.vertexAttribPointer(location, size, stored, !!pointers[at + 4], stride, start);
+    drawElementsInstancedRuns: (mode, count, type, offset, pointersAt, rows, runsAt, runs, repeat) =>
+      drawRuns(mode, count, type, offset, table(pointersAt, rows * 8), table(runsAt, runs * 2), repeat),
+    /** Takes "method:kinds" for each command of gl/commands.py, in the order of their numbers. */
+    learnCommands(list) {
+      commands = list.split(" ").map((entry) => {
+        const [name, kinds] = entry.split(":");
+        return { kinds, call: takingArrays[name] ?? bridge.method(name), given: [] };
+      });
+    },
+    replay(field, length, valuesField, valuesLength) {
+      const ints = table(field, length), reals = view(Float32Array, field, length);
+      const values = view(Float32Array, valuesField, valuesLength);
+      for (let at = 0; at < length; ) {
+        const { kinds, call, given } = commands[ints[at++]];
+        for (let index = 0; index < kinds.length; index++) {
+          const kind = kinds[index], word = ints[at++];
+          if (kind === "i") given[index] = word;
+          else if (kind === "f") given[index] = reals[at - 1];
+          else if (kind === "u") given[index] = word >>> 0;
+          else if (kind === "b") given[index] = word !== 0;
+          else if (kind === "v") given[index] = values.subarray(word, word + ints[at++]);
+          else given[index] = (kind === "I" ? ints : reals).subarray(at, (at += word));
         }
-        gl.drawElementsInstanced(mode, count, type, offset, runs[run + 1] * repeat);
+        call.apply(null, given);
       }
     },
 
@@ -302,9 +335,10 @@ export function createBridge(gl, pyodide) {
     bridge[name] = (location, x, y, z, w) =>
       gl[name](uniform(location), scalar(x), scalar(y), scalar(z), scalar(w));
   }
-  // The per-object path calls these for every object, so they make no view while they need not.
+  // The lab calls these for every object, so they make no view while they need not.
   for (const name of ["1fv", "2fv", "3fv", "4fv"].map((n) => "uniform" + n)) {
     const set = gl[name].bind(gl);
+    takingArrays[name] = (location, data) => set(uniform(location), data);
     bridge[name] = (location, field, skip, length) =>
       words.length && floats
         ? set(uniform(location), floats, (words[field >>> 2] >>> 2) + +skip, length)

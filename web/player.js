@@ -7,7 +7,7 @@ import { Stage } from "./stage.js";
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
 const ADDRESS_DELAY_MS = 200;
-const [WAITING_FOR_IMAGES, STOPPED] = [1, 2];
+const [WAITING_FOR_IMAGES, STOPPED, IDLE] = [1, 2, 3];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
@@ -31,6 +31,7 @@ export class Player {
   #suspended = true; // Python may be half way through a script, and must not be entered.
   #failure = "";
   #shown = false;
+  #asked = false; // For a frame: the canvas may have been cleared, or a handler may have run.
   #request = 0;
   #lastMs = null;
   #size = "";
@@ -197,6 +198,7 @@ export class Player {
   }
 
   redraw() {
+    this.#asked = true;
     this.#request ||= requestAnimationFrame(this.#tick);
   }
 
@@ -217,22 +219,27 @@ export class Player {
     const elapsed = (nowMs - (this.#lastMs ?? nowMs)) / 1000;
     this.#lastMs = null;
     if (this.#suspended || !this.#shown) return;
-    const status = this.#draw(this.paused ? 0 : Math.max(0, Math.min(elapsed, MAX_FRAME_SECONDS)));
+    const dt = this.paused ? 0 : Math.max(0, Math.min(elapsed, MAX_FRAME_SECONDS));
+    const mayIdle = !this.#asked;
+    this.#asked = false;
+    const status = this.#draw(dt, mayIdle);
     if (status === STOPPED) return;
     if (!this.paused) {
       this.#lastMs = nowMs;
-      this.redraw();
+      this.#request ||= requestAnimationFrame(this.#tick);
     } else if (status === WAITING_FOR_IMAGES) {
       this.#bridge.decoded().then(() => this.redraw());
     }
   };
 
-  #draw(dt) {
+  /** With `mayIdle`, a frame that would repeat the picture on the canvas is left out. */
+  #draw(dt, mayIdle = false) {
     try {
-      if (!this.#ui) return this.#frame(dt);
+      if (!this.#ui) return this.#frame(dt, mayIdle);
       const startMs = performance.now();
-      const status = this.#frame(dt);
-      this.#ui.drew(startMs, performance.now());
+      const status = this.#frame(dt, mayIdle);
+      if (status === IDLE) this.#ui.idled();
+      else this.#ui.drew(startMs, performance.now());
       return status;
     } catch (error) {
       // Python reports its own exceptions, so this is the interpreter itself.

@@ -35,6 +35,7 @@ export class Ui {
   #narrow = null;
   #timer = 0;
   #clicked = false; // The picture was, since the last update.
+  #idle = false;
   #timing = { frames: 0, cpuMs: 0, sinceMs: 0, lastMs: 0 };
   #figures = {};
   #sections = new Sections();
@@ -108,10 +109,17 @@ export class Ui {
   /** After each frame. It only adds up; the page is laid out a few times a second. */
   drew(startMs, endMs) {
     const timing = this.#timing;
+    this.#idle = false;
     timing.frames++;
     timing.cpuMs += endMs - startMs;
     timing.lastMs = startMs;
     this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
+  }
+
+  /** In place of a frame that would have shown nothing new. */
+  idled() {
+    if (!this.#idle) this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
+    this.#idle = true;
   }
 
   update() {
@@ -192,9 +200,10 @@ export class Ui {
     const label = this.#figures.uploaded.previousSibling;
     label.textContent = stats.budget ? `of ${amount(stats.budget, "B")}` : "uploaded";
     if (frames) texts.cpu = (cpuMs / frames).toFixed(1);
-    if (this.#player.paused) texts.fps = "paused";
+    const resting = this.#player.paused || this.#idle;
+    if (resting) texts.fps = this.#player.paused ? "paused" : "still";
     else if (frames && sinceMs) texts.fps = ((1000 * frames) / (lastMs - sinceMs)).toFixed(0);
-    this.#timing = { frames: 0, cpuMs: 0, sinceMs: this.#player.paused ? 0 : lastMs, lastMs };
+    this.#timing = { frames: 0, cpuMs: 0, sinceMs: resting ? 0 : lastMs, lastMs };
     for (const [key, text] of Object.entries(texts)) this.#figures[key].textContent = text;
     this.#figures.uploaded.title =
       `Instance bytes in the last frame: ${sent} that a budget covers, and ${exempt} exempt. ` +

@@ -54,7 +54,9 @@ WORKLOADS = {
     "fixed_cost": Workload(
         "fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE), culling=True
     ),
-    "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
+    "distinct": Workload(
+        "distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED), culling=True
+    ),
 }
 
 
@@ -148,10 +150,10 @@ class Rows:
         return {**row, "by_count": table}
 
     def fixed_cost(self):
-        return against(self._contest("fixed_cost"), "main_ms")
+        return against(self._contest("fixed_cost"), "main_ms", 1.5)
 
     def distinct(self):
-        return against(self._contest("distinct"), "main_ms")
+        return against(self._contest("distinct"), "main_ms", 1.0, THREE)
 
     def scaling(self):
         table = {}

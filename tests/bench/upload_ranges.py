@@ -15,14 +15,14 @@ from manymesh.gl.state import CachedGL
 from manymesh.gl.webgl import WebGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
-from manymesh.gpu.encoder import CommandEncoder
+from manymesh.gpu.uploader import Uploader
 from manymesh.render.retained.runs import expand_runs
 
 gl = WebGL(js.benchBridge)
 COUNT, REPEATS = 100_000, 21
 records, pixel = np.zeros((COUNT, 3), np.float32), np.zeros(4, np.uint8)
 device = Device(CachedGL(gl))
-encoder, buffer, staging = CommandEncoder(device.gl), Buffer(device, records), Buffer(device, 0)
+uploader, buffer, staging = Uploader(device.gl), Buffer(device, records), Buffer(device, 0)
 
 def cell(rows, bridge, full_above=None, staged=False):
     main, whole = [], []
@@ -30,10 +30,10 @@ def cell(rows, bridge, full_above=None, staged=False):
         start = time.perf_counter()
         ranges = plan_ranges(rows, COUNT, COUNT * 1000, bridge, full_above)
         if staged:
-            packed = records.take(expand_runs(ranges)[0] if bridge else rows, axis=0)
-            encoder.scatter(staging, buffer, packed, ranges)
+            packed = records.take(expand_runs(ranges) if bridge else rows, axis=0)
+            uploader.scatter(staging, buffer, packed, ranges)
         else:
-            encoder.write_ranges(buffer, records, ranges)
+            uploader.write_ranges(buffer, records, ranges)
         main.append(time.perf_counter() - start)
         gl.readPixels(0, 0, 1, 1, C.RGBA, C.UNSIGNED_BYTE, pixel)
         whole.append(time.perf_counter() - start)

@@ -57,7 +57,7 @@ def as_webgl(calls):
 
 def mock_log(mock):
     plain = lambda value: {"nbytes": value.nbytes} if hasattr(value, "nbytes") else value
-    return json.dumps([[name, list(map(plain, args))] for name, args in as_webgl(mock.calls)])
+    return json.dumps([[name, list(map(plain, args))] for name, args in as_webgl(mock.commands)])
 """
 
 

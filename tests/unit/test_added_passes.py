@@ -81,7 +81,7 @@ def test_a_view_covers_its_mip_range_and_is_stale_after_a_resize():
     spec = mm.TargetSpec(levels=3)
     gl, renderer, scene = with_pass(lambda frame: filter_pass(frame, "mips", pyramid, spec))
     frame(gl, renderer, scene)
-    set_up = [call.args[1:] for call in gl.calls if call.name == "texParameteri"]
+    set_up = [call.args[1:] for call in gl.commands if call.name == "texParameteri"]
     assert views[0].size == (32, 24)
     assert (C.TEXTURE_BASE_LEVEL, 1) in set_up and (C.TEXTURE_MAX_LEVEL, 2) in set_up
 

@@ -1,3 +1,5 @@
+from itertools import dropwhile
+
 import numpy as np
 import pytest
 from drawn import Rig, along_x, cube, moved, pane
@@ -117,9 +119,11 @@ def test_the_per_object_path_is_one_matrix_uniform_and_one_draw_for_each():
     rig.scene.add(cube(), position=along_x(range(20)), color="red")
     rig.frame()
     stats = rig.frame()
-    names = [call.name for call in rig.gl.calls]
+    names = [call.name for call in rig.gl.commands]
     assert names[-40:] == ["uniformMatrix4fv", "drawElements"] * 20
-    assert len(names) < 45
+    set_up = rig.gl.commands[names.index("useProgram") : -40]
+    assert len(set(map(str, set_up))) == len(set_up)
+    assert len(rig.gl.calls) == 1
     assert (stats.draw_calls, rig.xs()) == (20, list(range(20)))
 
 
@@ -132,12 +136,15 @@ def test_instancing_can_be_switched_between_frames():
         assert (rig.frame().draw_calls, rig.xs()) == (1 if instancing else 3, [-step, 1, 2])
 
 
-def test_a_still_frame_repeats_no_state():
+def test_a_still_frame_is_one_call_that_repeats_no_state():
     rig = Rig()
     rig.scene.add(cube(), position=along_x(range(3)))
     rig.frame()
     rig.frame()
-    assert [call.name for call in rig.gl.calls] == ["clear", "drawElementsInstanced"]
+    assert [call.name for call in rig.gl.calls] == ["replay"]
+    from_program = list(dropwhile(lambda call: call.name != "useProgram", rig.gl.commands))
+    assert len(set(map(str, from_program))) == len(from_program)
+    assert len(rig.gl.draws) == 1
 
 
 @pytest.mark.parametrize("side", [1, -1])

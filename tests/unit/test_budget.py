@@ -1,9 +1,12 @@
 import gc
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
-from drawn import Rig, along_x, cube, field
+from drawn import Rig, along_x, cube, field, moved
+
+import manymesh as mm
 
 RECORD_BYTES = 48
 
@@ -194,3 +197,48 @@ def _arrays_under(root):
         elif id(each) not in seen and not callable(each):
             seen.add(id(each))
             stack += gc.get_referents(each)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_records_go_by_level_then_age_then_index(seed):
+    rng, queue, waiting = np.random.default_rng(seed), mm.UploadQueue(300, initial=[0]), {}
+    for now in range(60):
+        for _ in range(rng.integers(3)):
+            rows, priority = rng.integers(300, size=rng.integers(1, 40)), int(rng.integers(-2, 3))
+            queue.stage(rows, [now], priority)
+            for row in rows.tolist():
+                born, before = waiting.get(row, (now, priority))
+                waiting[row] = born, max(before, priority)
+        ranks = {row: (-p - (now - born) // 4, born, row) for row, (born, p) in waiting.items()}
+        budget = int(rng.integers(20))
+        due = sorted(sorted(ranks, key=ranks.get)[:budget])
+        sent = queue.commit(budget, lambda start, records: None)
+        assert [row for start, count in sent.ranges for row in range(start, start + count)] == due
+        waiting = {row: each for row, each in waiting.items() if row not in due}
+        assert sent.pending == queue.pending == len(waiting)
+
+
+def test_a_budgeted_frame_takes_no_pass_over_the_backlog():
+    rig = Rig(upload_budget=4800)
+    rig.gl.record = False
+    rocks = rig.scene.add(cube(), position=field(400_000, 10))
+    rig.frame(), rig.frame()
+    tracemalloc.start()
+    try:
+        rocks.update(rocks.ids[[300_000, 7]], color="red", priority=1)
+        assert rig.frame().pending == 400_000 - 300
+        assert tracemalloc.get_traced_memory()[1] < 200_000  # Half a byte for each that waits.
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_budget_that_worked_still_does_when_the_records_widen():
+    rig = Rig(upload_budget=RECORD_BYTES)
+    rocks = rig.scene.add(cube(), position=along_x(range(2)))
+    rig.frame(), rig.frame()
+    rocks.matrix = [moved(5), moved(6)]
+    for pending in 1, 0:
+        stats = rig.frame()
+        assert (stats.uploaded_bytes, stats.pending) == (RECORD_BYTES, pending)
+        assert stats.uploaded_bytes + stats.exempt_bytes == rig.gl.buffer_bytes_received
+    assert rig.xs() == [5, 6]

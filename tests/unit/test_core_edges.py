@@ -255,9 +255,10 @@ def test_the_camera_refuses_what_it_would_ignore(rig, name):
 @pytest.mark.parametrize("fov", [0, "50", None])
 @pytest.mark.parametrize("placed", [False, True])
 def test_a_bad_field_of_view(rig, boxes, fov, placed):
-    rig.scene.camera.fov_degrees, rig.scene.camera.placed = fov, placed
+    rig.scene.camera.placed = placed
     with pytest.raises(ValueError, match="fov_degrees"):
-        rig.frame()
+        rig.scene.camera.fov_degrees = fov
+    assert rig.scene.camera.fov_degrees == 50
 
 
 @pytest.mark.parametrize(

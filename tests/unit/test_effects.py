@@ -61,7 +61,7 @@ def test_effects_that_are_turned_off_cost_no_call_and_no_memory():
         scene.shadows, scene.bloom, scene.sky, scene.fog = False, False, False, None
         for _ in range(3):
             frame(gl, renderer, scene)
-        logs.append([call.name for call in gl.calls])
+        logs.append([call.name for call in gl.commands])
         assert gl.texture_memory == gl.renderbuffer_memory == 0
     assert logs[0] == logs[1]
 
@@ -266,7 +266,9 @@ def test_a_steady_frame_creates_nothing_and_reads_nothing_back():
     for _ in range(3):
         frame(gl, renderer, scene)
 
-    assert not [c.name for c in gl.calls if c.name.startswith(("create", "get", "check", "raster"))]
+    assert not [
+        c.name for c in gl.commands if c.name.startswith(("create", "get", "check", "raster"))
+    ]
 
 
 @pytest.mark.parametrize("event", ["reload", "loss"])
@@ -309,7 +311,7 @@ def test_a_shared_context_gets_its_state_back_and_is_never_cleared():
     frame(gl, renderer, scene)
 
     bound = 0
-    for name, args in gl.calls:
+    for name, args in gl.commands:
         if name == "bindFramebuffer" and args[0] != C.READ_FRAMEBUFFER:
             bound = args[1]
         assert bound or name not in ("clear", "clearBufferfv")

@@ -17,7 +17,7 @@ class Bench:
         for name, value in values.items():
             self.run.params.set(name, value)
         self.gl.clear_log()
-        self.run.page._draw(self.gl, 640, 360)
+        self.run.page.requests.draw(self.gl, 640, 360)
         (draw,) = self.gl.draws
         return draw
 

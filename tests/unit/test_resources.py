@@ -5,10 +5,9 @@ import pytest
 from drawn import Rig, along_x, cube, pane
 
 import manymesh as mm
+from manymesh.gl.commands import encode
 from manymesh.gl.state import CachedGL
-from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
-from manymesh.gpu.encoder import CommandEncoder, EncoderError
 from manymesh.gpu.layout import Attribute, Layout
 
 
@@ -163,17 +162,15 @@ def test_a_layout_that_disagrees_with_its_shader_is_refused():
         device.program("v", "f", (), (Layout(((Attribute("at", "vec3"),),)),), snippets)
 
 
-def test_a_pass_refuses_outside_commands_and_closes_on_an_exception():
-    device = Device(CachedGL(mm.testing.MockGL()))
-    encoder, buffer, data = CommandEncoder(device.gl), Buffer(device, 4), np.zeros(4, np.uint8)
-    with pytest.raises(KeyError), encoder.begin_pass("main", 0, (0, 0, 1, 1)) as render_pass:
-        with pytest.raises(EncoderError, match="write_buffer must wait until pass 'main'"):
-            encoder.write_buffer(buffer, data)
-        with pytest.raises(EncoderError, match="begin_pass"):
-            encoder.begin_pass("other", 0, (0, 0, 1, 1))
-        with pytest.raises(EncoderError, match="set_pipeline"):
-            render_pass.draw_arrays(None, 3)
-        raise KeyError
-    encoder.write_buffer(buffer, data)
-    with pytest.raises(EncoderError, match="has ended"):
-        render_pass.draw_arrays(None, 3)
+def test_every_transfer_of_a_frame_comes_before_its_first_pass():
+    rig = Rig(scene=mm.Scene(shadows=True, bloom=True, sky=True, fog=(9, 99)))
+    rig.scene.add(cube(), position=along_x(range(3)), color=["red", "red", "#00f8"])
+    rig.scene.draw(cube(), position=(0, 2, 0))
+    rig.scene.overlay.text("Depot", 0, 0)
+    rig.scene.overlay.view(mm.Camera(), 0, 0, 64, 64)
+    rig.frame()
+    names = [call.name for call in rig.gl.calls]
+    assert names.count("replay") == 1 and names[-1] == "replay"
+    assert not any(name.startswith(("drawArrays", "drawElements", "clear")) for name in names)
+    with pytest.raises(AttributeError, match="bufferSubData cannot be recorded"):
+        encode.bufferSubData(0, 0, 0)

@@ -5,6 +5,7 @@ from mtr_kit import MANIFEST, OBJ, PROPERTIES, clean_files, vehicle, wall, writt
 import manymesh as mm
 from manymesh.app.script import run_script
 from manymesh.gallery import SCENES
+from manymesh.scene.scene import contents_of
 
 TABLE = "id,x,y,z,owner\na,0,0,0,Ann\nb,0,0,5,<b>Bo</b>\n"
 
@@ -27,7 +28,7 @@ def rows(run, title):
 
 def door_z(run):
     run.scene.step(0)
-    (door,) = (each for each in run.scene._queued if "door" in each.model.groups)
+    (door,) = (each for each in contents_of(run.scene).queued if "door" in each.model.groups)
     return door.columns["position"].ravel()[2]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from manymesh.app import gestures
 from manymesh.app.session import Session
-from manymesh.scene.scene import Hit
+from manymesh.scene.scene import Hit, contents_of
 
 
 class Input:
@@ -74,7 +74,7 @@ class Input:
         if scene.handles("key"):
             session.host.redraw()
             with session.guarded():
-                for handler in scene._handlers["key"]:
+                for handler in contents_of(scene).callbacks.handlers["key"]:
                     taken |= handler(key) is True
         if taken:
             return True

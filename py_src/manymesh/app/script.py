@@ -97,7 +97,7 @@ class ScriptRun:
         with self.entered():
             exec(compile(source, filename, "exec", dont_inherit=True), vars(self.module))
         scene = getattr(self.module, "scene", None)
-        if scene is None and self.page._draw is not None:
+        if scene is None and self.page.requests.draw is not None:
             scene = Scene()
         if not isinstance(scene, Scene):
             found = "no `scene`" if scene is None else f"a `scene` of type {type(scene).__name__}"
@@ -115,7 +115,7 @@ class ScriptRun:
         places = top.submodule_search_locations or [top.origin or ""]
         return any(os.path.dirname(place) == str(self.path.parent) for place in places)
 
-    def _scoped(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def scoped(self, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
             with self.entered():
@@ -147,8 +147,8 @@ def run_script(
     run.execute()
     # The page stays inside a run. Here, each way into the script's callbacks enters it.
     for name in ("step", "seek", "emit"):
-        setattr(run.scene, name, run._scoped(getattr(run.scene, name)))
-    page.buttons = {label: run._scoped(press) for label, press in page.buttons.items()}
-    if page._draw is not None:
-        page._draw = run._scoped(page._draw)
+        setattr(run.scene, name, run.scoped(getattr(run.scene, name)))
+    page.buttons = {label: run.scoped(press) for label, press in page.buttons.items()}
+    if page.requests.draw is not None:
+        page.requests.draw = run.scoped(page.requests.draw)
     return run

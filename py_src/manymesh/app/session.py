@@ -28,7 +28,7 @@ from manymesh.gl.state import CachedGL
 from manymesh.scene.page import Page
 from manymesh.scene.params import Parameter, ParameterError, Parameters
 
-DRAWN, WAITING_FOR_IMAGES, STOPPED = range(3)  # What a frame returns to the shell.
+DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame returns to the shell.
 
 
 class Host(Protocol):
@@ -69,10 +69,12 @@ class Session:
         if self.showing:
             self.showing.resize(self.size_px, pixel_ratio)
 
-    def frame(self, dt: float) -> int:
+    def frame(self, dt: float, may_idle: bool = False) -> int:
         if self.stopped or self.showing is None:
             return STOPPED
         try:
+            if may_idle and self.showing.idle(dt):
+                return IDLE
             return WAITING_FOR_IMAGES if self.showing.frame(dt) else DRAWN
         except BaseException as error:
             self.stopped = True
@@ -231,7 +233,7 @@ class Session:
                 if old and continues:
                     self._carry_over(old, new, edited=cache is not old_cache)
                     # A simulation would have to replay all of its steps, so it starts again.
-                    t = t if new.scene._fixed_steps else old.scene.time
+                    t = t if new.has_fixed_steps else old.scene.time
                 new.scene.seek(t)
                 waiting = new.frame(0.0)
         except BaseException as error:
@@ -263,7 +265,7 @@ class Session:
         return True
 
     def _carry_over(self, old: Showing, new: Showing, edited: bool) -> None:
-        if old.renderer.view_mode != old.run.page._defaults.get("view_mode"):
+        if old.renderer.view_mode != old.run.page.requests.view_mode:
             new.renderer.view_mode = old.renderer.view_mode
         camera = old.scene.camera
         # Someone who edits `look_at` wants to see its effect, unless they chose a view by hand.

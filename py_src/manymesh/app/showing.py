@@ -7,6 +7,7 @@ from manymesh.app.address import Target
 from manymesh.app.script import ScriptRun
 from manymesh.gl.state import CachedGL
 from manymesh.render.renderer import Renderer
+from manymesh.scene.scene import contents_of
 
 _EFFECTS = ("shadows", "bloom", "msaa")
 _NO_STATS = dict.fromkeys(
@@ -19,12 +20,13 @@ class Showing:
 
     def __init__(self, target: Target, run: ScriptRun, gl: CachedGL) -> None:
         self.target, self.run, self.scene, self._gl = target, run, run.scene, gl
+        self._contents = contents_of(self.scene)
         self.renderer = Renderer(gl, size=(1, 1))
-        self.renderer.view_mode = run.page._defaults.get("view_mode")
+        self.renderer.view_mode = run.page.requests.view_mode
         run.page.renderer = self.renderer
         # What applies when the address is silent.
         self.defaults = {name: getattr(self.scene, name) for name in _EFFECTS}
-        self.defaults["budget"] = run.page._defaults.get("budget") or 0
+        self.defaults["budget"] = run.page.requests.budget or 0
         camera = self.scene.camera
         self.home = (tuple(camera.target), tuple(camera.eye), camera.placed)
         self._size_px = (1, 1)
@@ -32,7 +34,7 @@ class Showing:
 
     @property
     def draws_itself(self) -> bool:
-        return self.run.page._draw is not None
+        return self.run.page.requests.draw is not None
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Takes on the given settings, and leaves the others as the script has them now."""
@@ -55,17 +57,32 @@ class Showing:
         self.scene.camera.look_at(target, eye)
         self.scene.camera.placed = placed
 
+    @property
+    def has_fixed_steps(self) -> bool:
+        return bool(self._contents.callbacks.fixed_steps)
+
+    def idle(self, dt: float) -> bool:
+        """Lets the time pass without a frame, if that would only repeat the last one."""
+        contents, before = self._contents, self._contents.time
+        if self.draws_itself or contents.callbacks.follow_time:
+            return False
+        contents.time += dt
+        if self.renderer.needs_frame(self.scene):
+            contents.time = before
+            return False
+        return True
+
     def frame(self, dt: float) -> bool:
         """Returns whether the picture still waits for images."""
         self.scene.step(dt)
-        draw = self.run.page._draw
+        draw = self.run.page.requests.draw
         if draw is None:
             return self.renderer.render(self.scene).images_pending > 0
         try:
             if not self._gl.lost:
                 self._own_stats = draw(self._gl.raw, *self._size_px) or {}
         finally:
-            self.scene._end_frame()
+            self._contents.end_frame()
         return False
 
     def stats(self) -> dict[str, Any]:

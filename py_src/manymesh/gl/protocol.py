@@ -221,6 +221,9 @@ class GL(Protocol):
         instances are drawn. The last row's buffer stays bound to ARRAY_BUFFER.
         """
 
+    def replay(self, commands: Table, floats: Floats, /) -> None:
+        """Makes the calls of a flat table, as gl/commands.py encodes them."""
+
     # Beyond WebGL2: images, which the browser holds outside the heap. They outlive a lost context.
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         """Starts to decode a file, resized if a size is given: straight alpha, top row first."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from manymesh.gl import constants as C
-from manymesh.gl.protocol import GL, METHODS, Table
+from manymesh.gl.protocol import GL, METHODS, Floats, Table
 
 # Each of these sets one piece of state from its arguments alone.
 _PLAIN_SETTERS = (
@@ -184,3 +184,7 @@ class CachedGL:
     ) -> None:
         self._known[C.ARRAY_BUFFER] = None
         self.raw.drawElementsInstancedRuns(mode, count, type, offset, pointers, runs, repeat)
+
+    def replay(self, commands: Table, floats: Floats, /) -> None:
+        self._known.clear()
+        self.raw.replay(commands, floats)

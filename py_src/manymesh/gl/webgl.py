@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from manymesh.gl import internals
 from manymesh.gl.arguments import as_array, as_floats, as_table
+from manymesh.gl.commands import ARGUMENTS
 from manymesh.gl.internals import pointer_field
 from manymesh.gl.protocol import METHODS, Data, Floats, Table
 
@@ -86,6 +87,7 @@ class WebGL:
             elif name.startswith("uniform") and name.endswith("fv"):
                 call = self._matrix_setter(call) if "Matrix" in name else self._vector_setter(call)
             setattr(self, name, call)
+        bridge.learnCommands(" ".join(f"{name}:{kinds}" for name, kinds in ARGUMENTS.items()))
         bridge.watchContext(create_proxy(self._context_changed))
 
     if TYPE_CHECKING:
@@ -183,6 +185,9 @@ class WebGL:
             *(pointer_field(as_table(pointers, 8, "pointers")), len(pointers)),
             *(pointer_field(as_table(runs, 2, "runs")), len(runs), repeat),
         )
+
+    def replay(self, commands: Table, floats: Floats, /) -> None:
+        self._js.replay(pointer_field(commands), commands.size, pointer_field(floats), floats.size)
 
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         array = as_array(data)

@@ -9,7 +9,7 @@ from manymesh.gpu.device import Device
 
 
 class Buffer:
-    """`contents` is an array, or a number of zero bytes. Writes go through a CommandEncoder."""
+    """`contents` is an array, or a number of zero bytes. Writes go through an Uploader."""
 
     def __init__(
         self,

@@ -7,8 +7,9 @@ from typing import Any
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.layout import Layout
-from manymesh.gpu.program import Program
+from manymesh.gpu.program import Declarations, Program
 from manymesh.gpu.source import ShaderSource, Snippets
+from manymesh.gpu.values import Values
 
 _WRAPS = {"repeat": C.REPEAT, "clamp": C.CLAMP_TO_EDGE, "mirror": C.MIRRORED_REPEAT}
 _FILTERS = {
@@ -18,18 +19,27 @@ _FILTERS = {
 
 
 class Device:
-    def __init__(self, gl: CachedGL) -> None:
+    def __init__(self, gl: CachedGL, declarations: Declarations | None = None) -> None:
         self.gl = gl
+        self.values = Values()
+        self._declarations = declarations or Declarations()
         self.epoch = gl.epoch
         self.images: set[int] = set()  # Decodes under way, which outlive a lost context.
         self._kind_of_handle: dict[int, str] = {}
         self._programs: dict[Any, Program] = {}
+        self._holders_of_program: dict[Any, set[object]] = {}
+        self._programs_of_holder: dict[object, set[Any]] = {}
         self._samplers: dict[tuple[str, str, str], int] = {}
         self._files: dict[str, str] = {}
 
     @cached_property
     def max_texture_px(self) -> int:
         return int(self.gl.getParameter(C.MAX_TEXTURE_SIZE) or 2048)
+
+    @cached_property
+    def no_attributes(self) -> int:
+        """A vertex array for shaders that read none. The default one may be a host's."""
+        return self.create("VertexArray")
 
     def create(self, kind: str) -> int:
         """`kind` is as in WebGL's names: "Buffer", "Texture", "Framebuffer"..."""
@@ -57,18 +67,42 @@ class Device:
         defines: Iterable[str] = (),
         layouts: tuple[Layout, ...] = (),
         snippets: Snippets | None = None,
+        holder: object = None,
     ) -> Program:
-        """Compiled once. Unless a snippet of that name is given, "inputs" declares `layouts`."""
+        """Compiled once. Unless a snippet of that name is given, "inputs" declares `layouts`.
+
+        It lasts as long as the device, or until every `holder` has called `let_go`.
+        """
         defines = tuple(sorted(defines))
-        given = dict(snippets or {})
-        texts = tuple((name, text) for name, (_, text) in given.items())
+        texts = tuple((name, text) for name, (_, text) in (snippets or {}).items())
         key = (vertex_file, fragment_file, defines, layouts, texts)
         if key not in self._programs:
-            given.setdefault("inputs", ("inputs", "".join(layout.glsl() for layout in layouts)))
+            shared = self._declarations
+            given = {
+                "inputs": ("inputs", "".join(layout.glsl() for layout in layouts)),
+                **{block.name: (f"the block {block.name}", block.glsl) for block in shared.blocks},
+                **shared.snippets,
+                **(snippets or {}),
+            }
             vertex = ShaderSource(vertex_file, defines, given, self._files)
             fragment = ShaderSource(fragment_file, defines, given, self._files)
-            self._programs[key] = Program(self, vertex, fragment, layouts)
+            handle = self.create("Program")
+            try:
+                self._programs[key] = Program(self.gl, handle, (vertex, fragment), layouts, shared)
+            except BaseException:
+                self.delete(handle)
+                raise
+        self._holders_of_program.setdefault(key, set()).add(holder)
+        self._programs_of_holder.setdefault(holder, set()).add(key)
         return self._programs[key]
+
+    def let_go(self, holder: object) -> None:
+        for key in self._programs_of_holder.pop(holder, ()):
+            self._holders_of_program[key].remove(holder)
+            if not self._holders_of_program[key]:
+                del self._holders_of_program[key]
+                self.gl.useProgram(0)
+                self.delete(self._programs.pop(key).handle)
 
     def sampler(self, filter: str, wrap_u: str, wrap_v: str) -> int:
         key = filter, wrap_u, wrap_v

@@ -1,12 +1,13 @@
 """A static mesh on the GPU, and the vertex arrays that join it to instance buffers."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
+from manymesh.gl.commands import encode, runs_encoder
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
@@ -52,7 +53,11 @@ class MeshBuffers:
 
 
 class VertexArray:
-    """Each instance record serves `repeat` consecutive instances: the divisor."""
+    """Each instance record serves `repeat` consecutive instances: the divisor.
+
+    One that `moves` sets its pointers for each run that it draws. Any other stays at the first
+    record, which recorded commands count on.
+    """
 
     def __init__(
         self,
@@ -61,9 +66,9 @@ class VertexArray:
         layout: Layout | None = None,
         buffers: Sequence[Buffer] = (),
         repeat: int = 1,
+        moves: bool = False,
     ) -> None:
-        self._device, self.mesh, self.repeat = device, mesh, repeat
-        self.first_instance = 0  # Where the instance pointers now point; -1 if unknown.
+        self._device, self.mesh, self.repeat, self.moves = device, mesh, repeat, moves
         self.handle = device.create("VertexArray")
         gl = device.gl
         gl.bindVertexArray(self.handle)
@@ -73,6 +78,29 @@ class VertexArray:
         if layout:
             self.pointers = layout.pointers([buffer.handle for buffer in buffers])
             _enable(gl, self.pointers, repeat)
+
+    def draw_code(self, runs: NDArray[np.int32]) -> bytes:
+        """Draws the mesh for each (first, count) run of instance records, once this is bound."""
+        if self.moves:
+            return self._encode_runs(runs)
+        return encode.drawElementsInstanced(*self._indices, runs.item(1) * self.repeat)
+
+    @property
+    def _indices(self) -> tuple[int, int, int, int]:
+        assert self.mesh is not None
+        return C.TRIANGLES, self.mesh.index_count, self.mesh.index_type, 0
+
+    @cached_property
+    def _encode_runs(self) -> Callable[[NDArray[np.int32]], bytes]:
+        return runs_encoder(self._indices, self.pointers, self.repeat)
+
+    def pointers_code(self, first: int) -> bytes:
+        """Points float attributes at a record, once this is bound."""
+        return b"".join(
+            encode.bindBuffer(C.ARRAY_BUFFER, buffer)
+            + encode.vertexAttribPointer(*pointer, stride, offset + first * stride)
+            for buffer, *pointer, _, stride, offset in self.pointers.tolist()
+        )
 
     def release(self) -> None:
         self._device.delete(self.handle)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from manymesh.gl import constants as C
-from manymesh.gl.state import CachedGL
+from manymesh.gl.commands import encode
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.program import Program
 
@@ -28,23 +28,15 @@ class Pipeline:
     sort_key: tuple[int, ...] = ()  # Draws in this order change the least state.
 
     @cached_property
-    def _fixed_state(self) -> tuple[object, ...]:
-        return self.blend, self.depth_test, self.depth_write, self.cull, self.clockwise
-
-    def apply(self, gl: CachedGL, previous: "Pipeline | None" = None) -> None:
-        gl.useProgram(self.program.handle)
-        if previous and previous._fixed_state == self._fixed_state:
-            return
+    def state_code(self) -> bytes:
+        """The commands that set all but the program."""
+        code = encode.disable(C.BLEND)
         if self.blend:
-            gl.enable(C.BLEND)
-            gl.blendFuncSeparate(*_BLEND_FACTORS[self.blend])
-        else:
-            gl.disable(C.BLEND)
+            code = encode.enable(C.BLEND) + encode.blendFuncSeparate(*_BLEND_FACTORS[self.blend])
         if self.depth_test:
-            gl.enable(C.DEPTH_TEST)
-            gl.depthFunc(C.LEQUAL)
-            gl.depthMask(self.depth_write)
+            code += encode.enable(C.DEPTH_TEST) + encode.depthFunc(C.LEQUAL)
+            code += encode.depthMask(self.depth_write)
         else:
-            gl.disable(C.DEPTH_TEST)
-        (gl.enable if self.cull else gl.disable)(C.CULL_FACE)
-        gl.frontFace(C.CW if self.clockwise else C.CCW)
+            code += encode.disable(C.DEPTH_TEST)
+        code += (encode.enable if self.cull else encode.disable)(C.CULL_FACE)
+        return code + encode.frontFace(C.CW if self.clockwise else C.CCW)

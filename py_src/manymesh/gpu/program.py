@@ -1,39 +1,50 @@
-"""A linked shader program, checked against its layouts, that skips repeated uniform values."""
+"""A linked shader program, checked against its layouts."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from manymesh.gl import constants as C
+from manymesh.gl.commands import encode
+from manymesh.gl.state import CachedGL
+from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.layout import Layout
-from manymesh.gpu.source import ShaderError, ShaderSource
+from manymesh.gpu.source import ShaderError, ShaderSource, Snippets
 
-if TYPE_CHECKING:
-    from manymesh.gpu.device import Device
+_SETTERS = {
+    C.FLOAT: "uniform1f",
+    C.FLOAT_VEC2: "uniform2f",
+    C.FLOAT_VEC3: "uniform3f",
+    C.FLOAT_VEC4: "uniform4f",
+    C.INT_VEC2: "uniform2i",
+    C.UNSIGNED_INT: "uniform1ui",
+    C.UNSIGNED_INT_VEC4: "uniform4ui",
+}
+_UNDECLARED_BINDING = 1
 
-# Fixed for every program, so that switching programs rebinds nothing.
-BLOCK_BINDINGS = {"View": 0, "Shadow": 2, "Atmosphere": 3}
-TEXTURE_UNITS = {"mm_texture": 0, "shadow_map": 1, "mm_placements": 2}
+
+class Declarations(NamedTuple):
+    """What all of a device's programs share, so that switching programs rebinds nothing."""
+
+    blocks: Sequence[UniformBlock] = ()  # A shader includes each by its name.
+    texture_units: Mapping[str, int] = MappingProxyType({})  # By the sampler's name.
+    snippets: Snippets = MappingProxyType({})
 
 
 class Program:
     def __init__(
         self,
-        device: "Device",
-        vertex: ShaderSource,
-        fragment: ShaderSource,
+        gl: CachedGL,
+        handle: int,
+        sources: tuple[ShaderSource, ShaderSource],
         layouts: Iterable[Layout],
+        declarations: Declarations,
     ) -> None:
-        gl = self._gl = device.gl
-        self.handle = device.create("Program")
-        self._uniforms: dict[str, tuple[int, Any]] = {}
-        self._values: dict[str, tuple[Any, ...]] = {}
-        try:
-            self._link(vertex, fragment)
-            if not gl.lost:
-                self._inspect(layouts)
-        except BaseException:
-            device.delete(self.handle)
-            raise
+        self._gl, self.handle = gl, handle
+        self._uniforms: dict[str, tuple[int, Callable[..., bytes]]] = {}
+        self._link(*sources)
+        if not gl.lost:
+            self._inspect(layouts, declarations)
 
     def _link(self, vertex: ShaderSource, fragment: ShaderSource) -> None:
         gl = self._gl
@@ -55,7 +66,7 @@ class Program:
             for shader in shaders:
                 gl.deleteShader(shader)
 
-    def _inspect(self, layouts: Iterable[Layout]) -> None:
+    def _inspect(self, layouts: Iterable[Layout], declarations: Declarations) -> None:
         gl, handle = self._gl, self.handle
         declared = {name: spec for layout in layouts for name, spec in layout.inputs.items()}
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_ATTRIBUTES) or 0):
@@ -66,32 +77,33 @@ class Program:
                     f"the shader reads {name!r} with (location, type) {found}, "
                     f"but the layout gives {declared.get(name)}"
                 )
-        setters = {
-            C.FLOAT: gl.uniform1f,
-            C.FLOAT_VEC2: gl.uniform2f,
-            C.FLOAT_VEC3: gl.uniform3f,
-            C.FLOAT_VEC4: gl.uniform4f,
-            C.INT_VEC2: gl.uniform2i,
-            C.UNSIGNED_INT: gl.uniform1ui,
-            C.UNSIGNED_INT_VEC4: gl.uniform4ui,
-        }
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_UNIFORMS) or 0):
             name, _, gl_type = gl.getActiveUniform(handle, index)
             name = name.removesuffix("[0]")
             if (location := gl.getUniformLocation(handle, name)) >= 0:
-                self._uniforms[name] = location, setters.get(gl_type, gl.uniform1i)
+                self._uniforms[name] = location, getattr(encode, _SETTERS.get(gl_type, "uniform1i"))
+                if name in declarations.texture_units:
+                    gl.useProgram(handle)
+                    gl.uniform1i(location, declarations.texture_units[name])
+        bindings = {block.name: block.binding for block in declarations.blocks}
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_UNIFORM_BLOCKS) or 0):
             block = gl.getActiveUniformBlockName(handle, index)
-            gl.uniformBlockBinding(handle, index, BLOCK_BINDINGS.get(block, 1))
+            gl.uniformBlockBinding(handle, index, bindings.get(block, _UNDECLARED_BINDING))
 
     def location(self, name: str) -> int:
-        """For arrays and matrices, which `set` does not take; -1 if the shader lacks it."""
+        """-1 if the shader lacks it."""
         return self._uniforms[name][0] if name in self._uniforms else -1
 
-    def set(self, name: str, values: tuple[Any, ...]) -> None:
-        """Sets a scalar, vector or sampler uniform. The program must be in use."""
-        if self._values.get(name) != values:
-            if name in self._uniforms:
-                location, setter = self._uniforms[name]
-                setter(location, *values)
-            self._values[name] = values
+    def uniform(self, name: str, values: Sequence[Any]) -> bytes:
+        """The command that sets a scalar, vector or sampler; none if the shader lacks it."""
+        if name not in self._uniforms:
+            return b""
+        location, command = self._uniforms[name]
+        return command(location, *values)
+
+    def uniform_at(self, name: str, offset: int, width: int) -> bytes:
+        """The same for floats that are read from the device's `values` at each replay."""
+        if name not in self._uniforms:
+            return b""
+        code: bytes = getattr(encode, f"uniform{width}fv")(self.location(name), offset, width)
+        return code

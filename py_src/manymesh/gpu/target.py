@@ -1,11 +1,13 @@
 """Render targets, views of their mip levels, and the pool that owns them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from manymesh.gl import constants as C
+from manymesh.gl.commands import encode
 from manymesh.gpu.device import Device
+from manymesh.gpu.recording import Recording
 from manymesh.gpu.target_spec import TargetSpec, Usage
 
 _INTERNAL_FORMATS = {
@@ -35,8 +37,6 @@ class Target:
         self.size = spec.size
         self.is_depth = spec.format == "depth24"
         self.is_texture = Usage.SAMPLE in spec.usage or spec.levels > 1
-        self.holds: object = None  # A pass's note of what it drew, until the next one draws.
-        self._sampling: dict[int, int] = {}
         internal_format = _INTERNAL_FORMATS[spec.format]
         if spec.format == "rgba16f" and not (gl.getExtension("EXT_color_buffer_float") or gl.lost):
             raise TargetError(
@@ -47,9 +47,8 @@ class Target:
             gl.activeTexture(C.TEXTURE0)
             gl.bindTexture(C.TEXTURE_2D, self.handle)
             gl.texStorage2D(C.TEXTURE_2D, spec.levels, internal_format, *self.size)
-            self.set_sampling(
-                {C.TEXTURE_WRAP_S: C.CLAMP_TO_EDGE, C.TEXTURE_WRAP_T: C.CLAMP_TO_EDGE}
-            )
+            for wrap in C.TEXTURE_WRAP_S, C.TEXTURE_WRAP_T:
+                gl.texParameteri(C.TEXTURE_2D, wrap, C.CLAMP_TO_EDGE)
         else:
             self.handle = device.create("Renderbuffer")
             gl.bindRenderbuffer(C.RENDERBUFFER, self.handle)
@@ -78,18 +77,11 @@ class Target:
                 f"cannot be used as {usage.name}; add that flag to its spec"
             )
 
-    def copy_from_framebuffer(self, x: int, y: int) -> None:
+    def copy_from_framebuffer(self, recording: Recording, x: int, y: int) -> None:
         """Fill the first level from the bound framebuffer. The canvas may be anti-aliased."""
         self.check(Usage.COPY_TO)
-        self.view().bind(0)
-        self.device.gl.copyTexSubImage2D(C.TEXTURE_2D, 0, 0, 0, x, y, *self.size)
-
-    def set_sampling(self, parameters: dict[int, int]) -> None:
-        """Set the parameters that differ. The texture must be bound."""
-        for name, value in parameters.items():
-            if self._sampling.get(name) != value:
-                self.device.gl.texParameteri(C.TEXTURE_2D, name, value)
-                self._sampling[name] = value
+        self.view().bind(recording, 0)
+        recording.add(encode.copyTexSubImage2D(C.TEXTURE_2D, 0, 0, 0, x, y, *self.size))
 
     def dispose(self) -> None:
         self.device.delete(self.handle)
@@ -108,82 +100,86 @@ class TargetView(NamedTuple):
         width, height = self.target.size
         return max(1, width >> self.first_level), max(1, height >> self.first_level)
 
-    def bind(self, unit: int, compare: bool = False) -> None:
+    def bind(self, recording: Recording, unit: int, compare: bool = False) -> None:
         """Let shaders read these levels and no others. `compare` suits a sampler2DShadow."""
-        target, gl = self.target, self.target.device.gl
+        target = self.target
         target.check(Usage.SAMPLE)
-        gl.activeTexture(C.TEXTURE0 + unit)
-        gl.bindTexture(C.TEXTURE_2D, target.handle)
-        gl.bindSampler(unit, 0)
+        recording.bind_texture(unit, target.handle)
         smooth = C.NEAREST if target.is_depth and not compare else C.LINEAR
         between_levels = self.levels > 1 and smooth == C.LINEAR
-        target.set_sampling(
-            {
-                C.TEXTURE_BASE_LEVEL: self.first_level,
-                C.TEXTURE_MAX_LEVEL: self.first_level + self.levels - 1,
-                C.TEXTURE_MIN_FILTER: C.LINEAR_MIPMAP_LINEAR if between_levels else smooth,
-                C.TEXTURE_MAG_FILTER: smooth,
-                C.TEXTURE_COMPARE_MODE: C.COMPARE_REF_TO_TEXTURE if compare else C.NONE,
-            }
-        )
+        sampling = {
+            C.TEXTURE_BASE_LEVEL: self.first_level,
+            C.TEXTURE_MAX_LEVEL: self.first_level + self.levels - 1,
+            C.TEXTURE_MIN_FILTER: C.LINEAR_MIPMAP_LINEAR if between_levels else smooth,
+            C.TEXTURE_MAG_FILTER: smooth,
+            C.TEXTURE_COMPARE_MODE: C.COMPARE_REF_TO_TEXTURE if compare else C.NONE,
+        }
+        for name, value in sampling.items():
+            recording.set((target, name), encode.texParameteri(C.TEXTURE_2D, name, value))
 
 
 class TargetPool:
-    """Owns targets and their framebuffers. Storage lasts while some frame keeps leasing it."""
+    """Owns targets and their framebuffers. Storage lasts while some holder has it."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._idle: dict[TargetSpec, list[Target]] = {}
-        self._leased_since_trim: set[Target] = set()
+        self._targets: dict[tuple[TargetSpec, object], list[Target]] = {}
+        self._held: dict[object, list[Target]] = {}
         self._framebuffers: dict[tuple[tuple[Target, int], ...], int] = {}
+        self._may_have_unused = False
 
-    @contextmanager
-    def lease(self, specs: Sequence[TargetSpec]) -> Iterator[list[Target]]:
-        """A target for each sized spec, holding whatever its last user left."""
-        targets: list[Target] = []
-        try:
-            for spec in specs:
-                idle = self._idle.get(spec)
-                targets.append(idle.pop() if idle else Target(self._device, spec))
-            yield targets
-        finally:
-            self._leased_since_trim.update(targets)
-            for target in reversed(targets):  # So that the next frame pairs them up alike.
-                self._idle.setdefault(target.spec, []).append(target)
+    def lease(
+        self, holder: object, specs: Sequence[TargetSpec], private: Collection[int] = ()
+    ) -> list[Target]:
+        """A target for each sized spec, in place of those that `holder` had.
+
+        Holders draw one after another, so they share storage, except at the `private` places.
+        """
+        self.let_go(holder)
+        targets = self._held[holder] = []
+        taken: Counter[tuple[TargetSpec, object]] = Counter()
+        for place, spec in enumerate(specs):
+            key = spec, holder if place in private else None
+            equals = self._targets.setdefault(key, [])
+            if len(equals) == taken[key]:
+                equals.append(Target(self._device, spec))
+            targets.append(equals[taken[key]])
+            taken[key] += 1
+        return targets
+
+    def let_go(self, holder: object) -> None:
+        self._held.pop(holder, None)
+        self._may_have_unused = True
 
     def trim(self) -> None:
-        """Free what has not been leased since the last trim."""
-        kept = self._leased_since_trim
-        unused = {target for idle in self._idle.values() for target in idle} - kept
-        self._leased_since_trim = set()
-        if not unused:
+        """Free what nobody holds."""
+        if not self._may_have_unused:
             return
-        for key in [key for key in self._framebuffers if any(t in unused for t, _ in key)]:
+        self._may_have_unused = False
+        held = {target for targets in self._held.values() for target in targets}
+        for key in [key for key in self._framebuffers if any(t not in held for t, _ in key)]:
             self._device.delete(self._framebuffers.pop(key))
-        for target in unused:
-            self._idle[target.spec].remove(target)
-            target.dispose()
-        self._idle = {spec: idle for spec, idle in self._idle.items() if idle}
+        for equals in self._targets.values():
+            while equals and equals[-1] not in held:
+                equals.pop().dispose()
+        self._targets = {key: equals for key, equals in self._targets.items() if equals}
 
     def framebuffer(self, views: Sequence[TargetView], usage: Usage = Usage.ATTACH) -> int:
         """The framebuffer of these attachments. Colours take their outputs in order."""
         for view in views:
             view.target.check(usage)
-            view.target.holds = None
         key = tuple((view.target, view.first_level) for view in views)
         if key not in self._framebuffers:
             self._framebuffers[key] = self._attach(views)
         return self._framebuffers[key]
 
-    def resolve(self, source: TargetView, into: TargetView) -> None:
+    def resolve(self, recording: Recording, source: TargetView, into: TargetView) -> None:
         """Copy a target to one of the same size and format, averaging its samples."""
-        gl = self._device.gl
         read = self.framebuffer([source], Usage.COPY_FROM)
         draw = self.framebuffer([into], Usage.COPY_TO)
-        gl.bindFramebuffer(C.READ_FRAMEBUFFER, read)
-        gl.bindFramebuffer(C.DRAW_FRAMEBUFFER, draw)
+        recording.bind_framebuffer(draw, read)
         mask = C.DEPTH_BUFFER_BIT if source.target.is_depth else C.COLOR_BUFFER_BIT
-        gl.blitFramebuffer(0, 0, *source.size, 0, 0, *into.size, mask, C.NEAREST)
+        recording.add(encode.blitFramebuffer(0, 0, *source.size, 0, 0, *into.size, mask, C.NEAREST))
 
     def _attach(self, views: Sequence[TargetView]) -> int:
         gl = self._device.gl

@@ -1,5 +1,6 @@
 """Rotations, scales and matrices, many at a time. Quaternions are x, y, z, w."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,31 @@ def determinants(linear: Array) -> Array:
     """Of (N, 3, 3) matrices; negative where one mirrors."""
     (a, b, c), (d, e, f), (g, h, i) = linear.transpose(1, 2, 0)
     result: Array = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+    return result
+
+
+def mirrors(shape: Array) -> Array:
+    """For (N, 3, 3) matrices, or (N, 3) scales."""
+    if shape.ndim == 3:
+        return determinants(shape) < 0
+    negative = shape < 0
+    odd: Array = negative[:, 0] ^ negative[:, 1] ^ negative[:, 2]
+    return odd
+
+
+def transformed(linear: Array, point: Sequence[float] | Array) -> Array:
+    """Each (3, 3) matrix times one point, as (3, N) float64."""
+    x, y, z = np.asarray(point, np.float64)
+    rows = linear.transpose(1, 2, 0)
+    result: Array = rows[:, 0] * x + rows[:, 1] * y + rows[:, 2] * z
+    return result
+
+
+def stretch(linear: Array) -> Array:
+    """At least the most that each (3, 3) matrix lengthens any vector; exact without shear."""
+    columns = np.ascontiguousarray(linear.transpose(2, 1, 0))
+    gram = abs(np.einsum("irn,jrn->ijn", columns, columns))
+    result: Array = np.sqrt(gram.sum(axis=1).max(axis=0))
     return result
 
 

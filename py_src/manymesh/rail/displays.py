@@ -18,7 +18,7 @@ from manymesh.rail.signage import DISC, Mark, marks
 from manymesh.scene.reasons import Reason
 
 if TYPE_CHECKING:
-    from manymesh import Scene
+    from manymesh.scene.scene import Scene
 
 _LIFT = 1 / 320  # As in MTR, which keeps the text off the face behind it.
 _DISC_CORNERS = 32

@@ -18,7 +18,7 @@ from manymesh.rail.checks import Floats, Indices
 from manymesh.rail.fittings import Link
 
 if TYPE_CHECKING:
-    from manymesh import Scene
+    from manymesh.scene.scene import Scene
 
 _LIFT = 1 / 320  # As in MTR, which keeps a gangway's floor off that of its car.
 # Corners 0 to 3 are the rear car's: bottom left, top left, top right and bottom right. Corners 4 to

@@ -15,7 +15,8 @@ from manymesh.rail.checks import Floats, number, numbers
 from manymesh.rail.pieces import Piece, RailStyle, as_styles
 
 if TYPE_CHECKING:
-    from manymesh import InstanceSet, Scene
+    from manymesh.scene.instances import InstanceSet
+    from manymesh.scene.scene import Scene
 
 Fields = dict[str, Any]
 
@@ -76,21 +77,21 @@ class Track:
 
     @property
     def length(self) -> float:
-        return self._alignment.length
+        return self.alignment.length
 
     @property
     def closed(self) -> bool:
-        return self._alignment.closed
+        return self.alignment.closed
 
     @property
     def joints(self) -> Floats:
         """The distance at which each piece starts, and then the track's length."""
-        return self._alignment.joints.copy()
+        return self.alignment.joints.copy()
 
     def position(self, distance: ArrayLike) -> Floats:
         """Points on the centre line, shaped (..., 3)."""
         along = numbers("distance", distance)
-        return self._alignment.points(along.ravel()).T.reshape(*along.shape, 3)
+        return self.alignment.points(along.ravel()).T.reshape(*along.shape, 3)
 
     def matrix(self, distance: ArrayLike) -> Floats:
         """world_from_track, shaped (..., 4, 4), upright and with +Z ahead, for lineside things."""
@@ -157,7 +158,7 @@ class Track:
                 fresh.append((layout[-1], old, self._copies(piece, start)))
         # Everything is checked by now, so a bad edit has changed nothing.
         self._send(fresh, kept={id(laid) for laid in layout})
-        self._laid, self._alignment = layout, alignment
+        self._laid, self.alignment = layout, alignment
 
     def _copies(self, piece: Piece, start: Pose) -> dict[RailStyle, Fields]:
         copies = {}

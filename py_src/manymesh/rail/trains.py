@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import manymesh as mm
 from manymesh.model.color import linear_from_srgb, parse_colors
+from manymesh.model.model import Model
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Alignment
 from manymesh.rail.car import Car
@@ -22,9 +22,10 @@ from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.prepare import Feed, FleetModel, prepare
 from manymesh.rail.rig import Rig, Signal
 from manymesh.rail.track import Track, light_levels
+from manymesh.scene.reasons import Reason
 
 if TYPE_CHECKING:
-    from manymesh import Scene
+    from manymesh.scene.scene import Scene
 
 _DAYLIGHT = (0, 15)
 _LARGE_FLEET_CARS = 200
@@ -166,7 +167,7 @@ class Trains:
         return self._formation.lengths.copy()
 
     @property
-    def models(self) -> list["mm.Model"]:
+    def models(self) -> list[Model]:
         """The prepared models. Each of their parts is a different (mesh, material) pair."""
         return [draw.model for draw in self._plan.draws]
 
@@ -218,12 +219,12 @@ class Trains:
             self._links.draw(self._scene, world_from_car, levels)
             self._displays.draw(self._scene, world_from_car, state.moment, routes)
         for name, detail in self._plan.missing.items():
-            self._scene.skip(name, mm.Reason.MISSING_GROUP, detail)
+            self._scene.skip(name, Reason.MISSING_GROUP, detail)
         for name, detail in self._plan.unplaced.items():
-            self._scene.skip(name, mm.Reason.NOT_DRAWABLE, detail)
+            self._scene.skip(name, Reason.NOT_DRAWABLE, detail)
 
     def _frames(self, heads: Floats) -> Floats:
-        alignments = [track._alignment for track in self._tracks]
+        alignments = [track.alignment for track in self._tracks]
         if alignments != self._alignments:  # A track was edited.
             self._formation.put_on(alignments, self._track_of_train)
             self._alignments = alignments
@@ -254,7 +255,7 @@ class Trains:
         if not blocks:
             for group in draw.model.groups:
                 detail = f"no train is {draw.conditions}"
-                self._scene.skip(f"{draw.name}/{group}", mm.Reason.CONDITION_FALSE, detail)
+                self._scene.skip(f"{draw.name}/{group}", Reason.CONDITION_FALSE, detail)
             return
         fields: dict[str, Any] = {"light": levels}
         if levels is not None and levels.ndim == 2:

@@ -1,6 +1,7 @@
 """What a frame did."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 
 @dataclass(slots=True)
@@ -14,3 +15,9 @@ class FrameStats:
     pending: int = 0  # Instances whose latest values have yet to be sent.
     images_pending: int = 0  # Textures that the browser is still decoding.
     texture_bytes: int = 0  # GPU memory held by materials' textures.
+
+    def copy(self) -> "FrameStats":
+        return FrameStats(*_VALUES(self))
+
+
+_VALUES = attrgetter(*FrameStats.__slots__)

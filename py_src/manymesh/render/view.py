@@ -1,22 +1,17 @@
 """A point of view as plain numbers. Everything is relative to the eye, which keeps it small."""
 
 import math
-import struct
 from functools import cached_property
 
 import numpy as np
 
-from manymesh.model.color import linear_from_srgb
 from manymesh.model.transform import Array
 from manymesh.scene.camera import Camera, Vector
-from manymesh.scene.light import Light
 
 # Rounding must not push the farthest geometry past an infinite far plane.
 _FAR_MARGIN = 1e-6
-_FLOAT32_VECTOR = struct.Struct("3f")
-_PLANES_FROM_CLIP = np.array(
-    [[1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 1, 1], [0, 0, -1, 1]], float
-)
+ORIGIN: Vector = (0.0, 0.0, 0.0)
+_SIDES = (0, 1), (0, -1), (1, 1), (1, -1), (2, 1), (2, -1)  # Each plane is w plus or minus a row.
 
 
 class View:
@@ -40,7 +35,6 @@ class View:
         self.focal_px = focal_px  # Pixels covered by one unit at a distance of one unit.
         self.key = (self.eye, self.clip_columns, focal_px)
         self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
-        self._eyes: dict[Vector, tuple[tuple[float, ...], tuple[float, ...]]] = {}
 
     @classmethod
     def of(cls, camera: Camera, size_px: tuple[int, int]) -> "View":
@@ -61,46 +55,44 @@ class View:
     def clip_from_eye(self) -> Array:
         return np.array(self.clip_columns).reshape(4, 4).T
 
-    @cached_property
-    def planes(self) -> Array:
-        """(P, 4) unit planes of the frustum, facing inwards."""
-        planes = _PLANES_FROM_CLIP[: 6 if self.far < math.inf else 5] @ self.clip_from_eye
-        normals = planes[:, :3]
-        unit: Array = planes / np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]
-        return unit
-
     def planes_from(self, origin: Vector) -> list[tuple[float, ...]]:
-        """Each plane for points relative to `origin`, followed by its normal's magnitudes."""
+        """The frustum's unit planes, facing inwards, for points relative to `origin`."""
         planes = self._planes_from.get(origin)
         if planes is None:
             x, y, z = origin[0] - self.eye[0], origin[1] - self.eye[1], origin[2] - self.eye[2]
-            planes = self._planes_from[origin] = [
-                (a, b, c, d + a * x + b * y + c * z, abs(a), abs(b), abs(c))
-                for a, b, c, d in self.planes.tolist()
-            ]
+            planes, columns = [], self.clip_columns
+            wa, wb, wc, wd = columns[3::4]
+            for row, sign in _SIDES if self.far < math.inf else _SIDES[:5]:
+                a, b, c, d = columns[row::4]
+                a, b, c, d = wa + sign * a, wb + sign * b, wc + sign * c, wd + sign * d
+                length = math.hypot(a, b, c)
+                planes.append(
+                    (a / length, b / length, c / length, (d + a * x + b * y + c * z) / length)
+                )
+            self._planes_from[origin] = planes
         return planes
 
-    @cached_property
-    def box_planes(self) -> Array:
-        """Times a box's (low, high), the depth inside each plane of its innermost corner."""
-        normals = self.planes[:, :3]
-        return np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
-
-    def sees_spheres(self, centres: Array, radii: Array) -> Array:
-        """For (3, N) centres relative to the eye."""
-        depths = np.einsum("pi,in->pn", self.planes[:, :3], centres)
-        depths += self.planes[:, 3:]
-        seen: Array = depths.min(axis=0) >= -radii
+    def sees(self, boxes: Array, origin: Vector) -> Array:
+        """Which of (6, N) boxes, low then high from `origin`, reach inside every plane."""
+        seen: Array = np.minimum.reduce(self._depths(self._to_innermost, boxes, origin)) >= 0
         return seen
 
-    def split_eye(self, origin: Vector) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """The eye from `origin`, as float32 values and what they leave over."""
-        if origin not in self._eyes:
-            exact = [self.eye[axis] - origin[axis] for axis in range(3)]
-            high = _FLOAT32_VECTOR.unpack(_FLOAT32_VECTOR.pack(*exact))
-            low = exact[0] - high[0], exact[1] - high[1], exact[2] - high[2]
-            self._eyes[origin] = high, low
-        return self._eyes[origin]
+    def holds(self, boxes: Array, origin: Vector) -> Array:
+        """Which of them lie wholly inside."""
+        to_outermost = np.roll(self._to_innermost, 3, axis=1)
+        held: Array = np.minimum.reduce(self._depths(to_outermost, boxes, origin)) >= 0
+        return held
+
+    def _depths(self, to_corner: Array, boxes: Array, origin: Vector) -> Array:
+        depths: Array = np.einsum("pi,in->pn", to_corner, boxes)
+        depths += np.array([plane[3:4] for plane in self.planes_from(origin)])
+        return depths
+
+    @cached_property
+    def _to_innermost(self) -> Array:
+        """Times a box, how far along each plane's normal its innermost corner lies."""
+        normals = np.array(self.planes_from(self.eye))[:, :3]
+        return np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
 
     def through(self, ndc_x: float, ndc_y: float, zoom: float) -> "View":
         """The thin part of this view around one point of the screen."""
@@ -110,11 +102,9 @@ class View:
         return View(self.eye, clip, self.near, self.far)
 
 
-def light_block(light: Light, up: Vector) -> Array:
-    """The end of the View block in shaders/view.glsl."""
-    block = np.zeros((6, 4), np.float32)
-    colors = light.sun_color, light.sky_color, light.ground_color, light.block_color
-    intensities = light.sun_intensity, light.sky_intensity, light.sky_intensity, 1.0
-    block[0, :3], block[1, :3] = light.sun_direction, up
-    block[2:, :3] = linear_from_srgb(colors) * np.array(intensities)[:, None]
-    return block
+def boxes_around(centres: Array, radii: Array) -> Array:
+    """(6, N) boxes, from (N, 3) centres."""
+    boxes = np.empty((2, 3, len(centres)), centres.dtype)
+    np.subtract(centres.T, radii, out=boxes[0])
+    np.add(centres.T, radii, out=boxes[1])
+    return boxes.reshape(6, -1)

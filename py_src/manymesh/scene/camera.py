@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.transform import Array
+from manymesh.scene.attributes import warn_if_misspelt
 
 Vector = tuple[float, float, float]
 
 _MAX_PITCH_RAD = math.radians(89.5)
 _NEAR_PER_DISTANCE = 1 / 200
+_SETTABLE = "eye", "target", "fov_degrees", "near", "far", "placed"
+# What other libraries call these. Nobody means such a name as an attribute of their own.
+_NAMES_ELSEWHERE = {"position": "eye", "focal_point": "target", "fov": "fov_degrees"}
 
 
 def _point(name: str, value: Any) -> Vector:
@@ -26,8 +30,12 @@ def _point(name: str, value: Any) -> Vector:
 def _ascending(low: Any, value: Any, high: Any) -> bool:
     try:
         return bool(low < value < high)
-    except TypeError:
+    except (TypeError, ValueError):
         return False
+
+
+def _is_distance(value: Any, may_be_infinite: bool) -> bool:
+    return _ascending(0, value, math.inf) or (may_be_infinite and value == math.inf)
 
 
 def _cross(a: Vector, b: Vector) -> Vector:
@@ -37,19 +45,30 @@ def _cross(a: Vector, b: Vector) -> Vector:
 class Camera:
     """Until it is `placed`, the first frame with something in it frames the scene."""
 
-    # Without a __dict__, `camera.position = ...` raises instead of being stored and ignored.
-    __slots__ = ("_eye", "_target", "_up", "far", "fov_degrees", "near", "placed")
+    fov_degrees: float  # Vertical.
+    near: float | None  # By default, 1/200 of the way to the target.
+    far: float | None  # By default, infinitely far.
+    placed: bool
+    _eye: Vector
+    _target: Vector
 
     def __init__(self, up: str = "y") -> None:
         if up not in ("y", "z"):
             raise ValueError(f"up must be 'y' or 'z'; got {up!r}")
         self._up = up
-        self.fov_degrees = 50.0  # Vertical.
-        self.near: float | None = None  # By default, 1/200 of the way to the target.
-        self.far: float | None = None  # By default, infinitely far.
-        self.placed = False
-        self._target: Vector = (0.0, 0.0, 0.0)
-        self._eye = self._world_from_y_up((2.4, 2.4, 4.8))
+        target = 0.0, 0.0, 0.0
+        vars(self).update(fov_degrees=50.0, near=None, far=None, placed=False)
+        vars(self).update(_target=target, _eye=self._world_from_y_up((2.4, 2.4, 4.8)))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _NAMES_ELSEWHERE:
+            raise AttributeError(f"a Camera has no {name!r}; set {_NAMES_ELSEWHERE[name]!r}")
+        if name == "fov_degrees" and not _ascending(0, value, 180):
+            raise ValueError(f"the camera needs 0 < fov_degrees < 180; got {value!r}")
+        if name in ("near", "far") and not (value is None or _is_distance(value, name == "far")):
+            raise ValueError(f"the camera's {name} must be None or above 0; got {value!r}")
+        warn_if_misspelt(self, name, _SETTABLE)
+        super().__setattr__(name, value)
 
     @property
     def up(self) -> str:
@@ -85,7 +104,7 @@ class Camera:
         new_eye = self._eye if eye is None else _point("eye", eye)
         if new_eye == new_target:
             raise ValueError(f"eye and target are both {new_eye}; they must differ")
-        self._target, self._eye, self.placed = new_target, new_eye, True
+        vars(self).update(_target=new_target, _eye=new_eye, placed=True)
 
     def follow(self, target: Any) -> None:
         """Moves to a new target, keeping the angle and distance that the user chose."""
@@ -156,11 +175,8 @@ class Camera:
         """The near and far distances in use."""
         near = self.distance * _NEAR_PER_DISTANCE if self.near is None else self.near
         far = math.inf if self.far is None else self.far
-        if not (_ascending(0, near, far) and _ascending(0, self.fov_degrees, 180)):
-            raise ValueError(
-                "the camera needs 0 < near < far and 0 < fov_degrees < 180; "
-                f"got near {near!r}, far {far!r}, fov_degrees {self.fov_degrees!r}"
-            )
+        if not near < far:
+            raise ValueError(f"the camera needs 0 < near < far; got near {near!r}, far {far!r}")
         return near, far
 
     def state(self) -> tuple[Any, ...]:
@@ -168,8 +184,6 @@ class Camera:
         return self._eye, self._target, self.fov_degrees, self.near, self.far, self._up
 
     def _slope(self) -> float:
-        if not _ascending(0, self.fov_degrees, 180):
-            raise ValueError(f"the camera needs 0 < fov_degrees < 180; got {self.fov_degrees!r}")
         return math.tan(math.radians(self.fov_degrees) / 2)
 
     def _world_from_y_up(self, vector: Vector) -> Vector:

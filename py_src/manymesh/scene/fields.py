@@ -15,6 +15,7 @@ from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 
 Columns = dict[str, Array]
+Cells = slice | Array  # Some rows of a column.
 
 MAX_INSTANCES = 8_000_000
 MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.

@@ -1,17 +1,21 @@
 """A retained set of instances: the copies of one model that stay from frame to frame."""
 
 import operator
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from manymesh.model.color import parse_colors
 from manymesh.model.model import Model
-from manymesh.model.transform import Array, affine, decompose, world_bounds
-from manymesh.scene.fields import ATTRIBUTE, Columns, attribute_widths, count_rows, read_fields
-from manymesh.scene.store import FIRST_ID, Cells, Store
-from manymesh.scene.tracked import TrackedArray, assign
+from manymesh.model.transform import Array, world_bounds
+from manymesh.scene.feed import SetChanged
+from manymesh.scene.fields import ATTRIBUTE, Cells, Columns, count_rows, read_fields
+from manymesh.scene.store import Store
+from manymesh.scene.tracked import tracked
+from manymesh.scene.windows import Field
+
+Levels = tuple[tuple[Model, float], ...]
+"""Each level of detail: a model, and the size on screen in pixels below which it is used."""
 
 MAX_LOD_LEVELS = 6
 
@@ -22,6 +26,16 @@ def check_priority(priority: Any) -> int:
     return int(priority)
 
 
+def check_levels(levels: Levels) -> Levels:
+    sizes_px = [size_px for _, size_px in levels]
+    if len(levels) > MAX_LOD_LEVELS + 1 or not all(map(operator.gt, sizes_px, [*sizes_px[1:], 0])):
+        raise ValueError(
+            f"lod takes up to {MAX_LOD_LEVELS} (model, below_px) pairs, with positive sizes "
+            f"that decrease; got sizes {sizes_px[1:]}"
+        )
+    return levels
+
+
 class _Field:
     """A per-instance field, read as a tracked array and assigned as a whole."""
 
@@ -29,7 +43,7 @@ class _Field:
         self._name = name
 
     def __get__(self, instances: "InstanceSet", owner: type) -> Array:
-        return instances._tracked(self._name)
+        return instances._tracked(self._name)  # noqa: SLF001 (a part of that class)
 
     def __set__(self, instances: "InstanceSet", value: Any) -> None:
         if value is None:
@@ -40,22 +54,24 @@ class _Field:
 class _Attributes(Mapping[str, Array]):
     """A set's custom attributes, each read and assigned like a field."""
 
-    def __init__(self, instances: "InstanceSet") -> None:
-        self._instances = instances
+    def __init__(
+        self, instances: "InstanceSet", names: Mapping[str, int], read: Callable[[str], Array]
+    ) -> None:
+        self._instances, self._names, self._read = instances, names, read
 
     def __getitem__(self, name: str) -> Array:
-        if name not in self._instances._widths:
+        if name not in self._names:
             raise KeyError(name)
-        return self._instances._tracked(ATTRIBUTE + name)
+        return self._read(ATTRIBUTE + name)
 
     def __setitem__(self, name: str, value: Any) -> None:
         self._instances.update(self._instances.ids, attributes={name: value})
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._instances._widths)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._instances._widths)
+        return len(self._names)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -69,13 +85,11 @@ class InstanceSet:
         "__weakref__",
         "_draw_limit",
         "_id_of_key",
-        "_key_of_id",
-        "_levels",
+        "_immediate",
+        "_model",
+        "_name",
+        "_shown",
         "_store",
-        "_widths",
-        "immediate",
-        "name",
-        "shown",
     )
 
     position = _Field()
@@ -89,30 +103,17 @@ class InstanceSet:
 
     def __init__(
         self,
-        levels: Sequence[tuple[Model, float]],
+        store: Store,
+        model: Model,
         columns: Columns,
         keys: Iterable[Hashable] | None,
         name: str,
         immediate: bool,
     ) -> None:
-        sizes_px = [size_px for _, size_px in levels]
-        if len(levels) > MAX_LOD_LEVELS + 1 or not all(
-            map(operator.gt, sizes_px, [*sizes_px[1:], 0])
-        ):
-            raise ValueError(
-                f"lod takes up to {MAX_LOD_LEVELS} (model, below_px) pairs, with positive sizes "
-                f"that decrease; got sizes {sizes_px[1:]}"
-            )
-        self.name = name
-        self.immediate = immediate  # Uploads at once, outside the renderer's budget.
-        self.shown = True
-        self._levels = tuple(levels)  # (model, the size on screen below which it is used)
+        self._store, self._model, self._name = store, model, name
+        self._immediate, self._shown = bool(immediate), True
         self._draw_limit: int | None = None
-        self._widths = attribute_widths(columns)
-        zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self._widths.items()}
-        self._store = Store("linear" in columns, zeros)
         self._id_of_key: dict[Hashable, int] = {}
-        self._key_of_id: dict[int, Hashable] = {}
         self._append(columns, keys, 0)
 
     def __len__(self) -> int:
@@ -123,7 +124,32 @@ class InstanceSet:
 
     @property
     def model(self) -> Model:
-        return self._levels[0][0]
+        return self._model
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._change("_name", name)
+
+    @property
+    def shown(self) -> bool:
+        return self._shown
+
+    @shown.setter
+    def shown(self, shown: bool) -> None:
+        self._change("_shown", bool(shown))
+
+    @property
+    def immediate(self) -> bool:
+        """Whether it uploads at once, outside the renderer's budget."""
+        return self._immediate
+
+    @immediate.setter
+    def immediate(self, immediate: bool) -> None:
+        self._change("_immediate", bool(immediate))
 
     @property
     def ids(self) -> Array:
@@ -132,12 +158,12 @@ class InstanceSet:
 
     @property
     def attributes(self) -> _Attributes:
-        return _Attributes(self)
+        return _Attributes(self, self._store.widths, self._tracked)
 
     @property
     def keys(self) -> list[Hashable]:
         """The user's key of each instance; None where none was given."""
-        return list(map(self._key_of_id.get, self.ids.tolist()))
+        return list(map(self._store.key_of_id.get, self.ids.tolist()))
 
     def ids_of(self, keys: Iterable[Hashable]) -> Array:
         try:
@@ -154,13 +180,13 @@ class InstanceSet:
     def draw_limit(self, limit: int | None) -> None:
         if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
             raise ValueError(f"draw_limit must be None or a whole number from 0; got {limit!r}")
-        self._draw_limit = None if limit is None else int(limit)
+        self._change("_draw_limit", None if limit is None else int(limit))
 
     def append(
         self, *, keys: Iterable[Hashable] | None = None, priority: int = 0, **fields: Any
     ) -> Array:
         """Adds instances and returns their ids. Fields left out take their defaults."""
-        return self._append(read_fields(fields, self._widths), keys, check_priority(priority))
+        return self._append(read_fields(fields, self._store.widths), keys, check_priority(priority))
 
     def update(self, ids: Any, *, priority: int = 0, **fields: Any) -> None:
         """Changes the given fields. Under an upload budget, higher priorities go first."""
@@ -168,9 +194,9 @@ class InstanceSet:
 
     def remove(self, ids: Any) -> None:
         cells = self._store.cells_of(ids)
-        if self._key_of_id:
-            for gone in self._key_of_id.keys() & self._store.id_of_cell[cells].tolist():
-                del self._id_of_key[self._key_of_id.pop(gone)]
+        if key_of_id := self._store.key_of_id:
+            for gone in key_of_id.keys() & self._store.id_of_cell[cells].tolist():
+                del self._id_of_key[key_of_id.pop(gone)]
         self._store.remove(cells)
 
     def bounds(self) -> Array | None:
@@ -196,81 +222,22 @@ class InstanceSet:
                 seen.add(key)
         ids = self._store.append(count, columns, priority)
         self._id_of_key.update(zip(new_keys, ids.tolist(), strict=True))
-        self._key_of_id.update(zip(ids.tolist(), new_keys, strict=True))
+        self._store.key_of_id.update(zip(ids.tolist(), new_keys, strict=True))
         return ids
 
     def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
-        columns = read_fields(fields, self._widths)
+        columns = read_fields(fields, self._store.widths)
         count = count_rows(columns, cells.stop if isinstance(cells, slice) else len(cells))
         if count and columns:
             self._store.write(cells, columns, priority)
 
-    def _values(self, name: str) -> Array:
-        store = self._store
-        store.compact()
-        cells = slice(0, store.count)
-        if name == "matrix":
-            return affine(store.linear(cells), store.columns["position"][cells])
-        if name not in store.columns:
-            return decompose(store.linear(cells))[name == "scale"]
-        column = store.columns[name][cells]
-        return column[:, 0] if column.shape[1:] == (1,) else column
-
     def _tracked(self, name: str) -> Array:
-        values = self._values(name)
-        arrangement = self._store.arrangement
+        return tracked(Field(self._store, name, self._name, self._write))
 
-        def rows_in(key: Any) -> Any:
-            first, *rest = key if isinstance(key, tuple) and key else (key,)
-            index = np.asarray(first)
-            if index.dtype.kind not in "iu" or not index.size or index.max() < FIRST_ID:
-                return key
-            check_current()
-            rows = np.reshape(self._store.cells_of(index.ravel()), index.shape)  # type: ignore[arg-type]
-            return (rows if index.ndim else int(rows), *rest)
-
-        def check_current() -> None:
-            if arrangement != self._store.arrangement:
-                raise ValueError(
-                    f"instances were added to or removed from {self.name!r} since this array "
-                    f"was taken; read .{name.lstrip(ATTRIBUTE)} again"
-                )
-
-        def write(key: Any, value: Any, changed_only: bool) -> None:
-            check_current()
-            self._write_index(name, rows_in(key), value, changed_only)
-            if name not in self._store.columns:  # Computed, so not a live view.
-                values[:] = self._values(name)
-
-        tracked = TrackedArray.of(values, rows_in, write)
-        tracked._is_color = name == "color"
-        return tracked
-
-    def _write_index(self, name: str, key: Any, value: Any, changed_only: bool) -> None:
-        """`field[key] = value`, worked out on a copy of just the rows that it touches."""
-        current = self._values(name)
-        first, *rest = key if isinstance(key, tuple) and key else (key,)
-        by_rows = isinstance(first, slice | int | np.integer) or np.ndim(first) == 1
-        if not by_rows or not all(isinstance(each, slice | int) for each in rest):
-            rows, inner, changed_only = np.arange(len(current)), key, True
-        elif np.ndim(first) == 1 and np.asarray(first).dtype.kind in "iu":
-            rows, inner = np.asarray(first, np.intp), (slice(None), *rest)
-        else:
-            rows, inner = np.atleast_1d(np.arange(len(current))[first]), (slice(None), *rest)
-        before = current[rows]
-        if not len(rows):
-            return
-        rows = rows % len(current)
-        edited = before.astype(np.float64)
-        if name == "color" and by_rows and not rest:
-            edited[inner] = parse_colors(value)
-        else:
-            assign(edited, inner, value, name == "color")
-        if changed_only:
-            changed = (edited != before).reshape(len(rows), -1).any(axis=1)
-            rows, edited = rows[changed], edited[changed]
-        is_attribute = name[0] == ATTRIBUTE
-        self._write(rows, {"attributes": {name[1:]: edited}} if is_attribute else {name: edited})
+    def _change(self, slot: str, value: Any) -> None:
+        if getattr(self, slot) != value:
+            setattr(self, slot, value)
+            self._store.feed.publish(SetChanged(self._store.number))
 
 
 def key_list(keys: Any) -> list[Hashable]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.color import parse_color
+from manymesh.scene.attributes import warn_if_misspelt
 
 _COLORS = ("sun_color", "sky_color", "ground_color", "horizon_color", "zenith_color")
 
@@ -46,7 +47,8 @@ class Light:
         if name in _COLORS or name == "block_color":
             value = parse_color(value, name)[:3]
         elif name == "sun_direction":
-            length = math.hypot(*map(float, value)) if np.shape(value) == (3,) else 0
+            is_vector = np.shape(value) == (3,) and np.asarray(value).dtype.kind in "fiub"
+            length = math.hypot(*map(float, value)) if is_vector else 0
             if not 0 < length < math.inf:
                 raise ValueError(f"sun_direction must be 3 finite numbers, not all 0; got {value}")
             value = tuple(float(axis) / length for axis in value)
@@ -54,7 +56,7 @@ class Light:
             if np.asarray(value).dtype.kind not in "fiub" or not 0 <= value < math.inf:
                 raise ValueError(f"{name} must be a finite number from 0; got {value!r}")
         else:
-            raise AttributeError(f"a Light has no {name!r}; it has {list(Light.__annotations__)}")
+            warn_if_misspelt(self, name, [*Light.__annotations__, "time_of_day"])
         super().__setattr__(name, value)
         self.__dict__["version"] += 1
 

@@ -1,19 +1,18 @@
 """The 2D layer over the picture. Calls only record; the renderer draws them after the scene."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.model.color import Rgba, parse_color
 from manymesh.model.material import Texture
-
-if TYPE_CHECKING:
-    from manymesh.scene.camera import Camera
+from manymesh.scene.camera import Camera
 
 BAR_EASE_S = 0.15  # A bar closes 63% of its gap in this time.
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
@@ -72,7 +71,7 @@ class Box(NamedTuple):
     rect: Rect
     color: Rgba
     radius: float
-    content: "Texture | Camera | None"
+    content: Texture | Camera | None
 
 
 class TextStyle(NamedTuple):
@@ -175,12 +174,20 @@ def _checked_style(
     )
 
 
+@dataclass
+class Sheet:
+    """What one frame has recorded."""
+
+    strata: list[Stratum]
+    ease: Callable[[Hashable, float], float]  # From a bar's name and value to what it shows.
+    ended: bool = False
+
+
 class Recorder:
     """Records one frame's overlay, in CSS pixels from the top left. Later calls draw on top."""
 
-    def __init__(self, overlay: "Overlay") -> None:
-        self._overlay = overlay
-        self._strata = [Stratum([])]
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._strata = sheet, sheet.strata
         self._pose = Pose()
         self._scissors: Scissors = ()
 
@@ -218,7 +225,7 @@ class Recorder:
 
     def view(
         self,
-        camera: "Camera",
+        camera: Camera,
         x: float,
         y: float,
         width: float,
@@ -227,8 +234,6 @@ class Recorder:
         radius: float = 0,
     ) -> None:
         """The scene as a second camera sees it."""
-        from manymesh.scene.camera import Camera
-
         if not isinstance(camera, Camera):
             raise ValueError(f"view takes a Camera, not {type(camera).__name__}; use mm.Camera()")
         self._box(_rect(x, y, width, height), "#fff", radius, camera)
@@ -250,7 +255,7 @@ class Recorder:
         rect = x, y, width, height = _rect(x, y, width, height)
         target = min(max(_number(progress, "progress"), 0.0), 1.0)
         fill, track = _color(color, "color"), _color(background, "background")
-        shown = self._overlay._ease(name, target)
+        shown = self._sheet.ease(name, target)
         self._box(rect, track, height / 2, None)
         self._box((x, y, width * shown, height), fill, height / 2, None)
 
@@ -372,9 +377,7 @@ class Recorder:
             raise ValueError("only one stratum of a frame can blur, and an earlier one does")
         self._strata.append(Stratum([], blur, self._scissors))
 
-    def _box(
-        self, rect: Rect, color: Any, radius: float, content: "Texture | Camera | None"
-    ) -> None:
+    def _box(self, rect: Rect, color: Any, radius: float, content: Texture | Camera | None) -> None:
         self._check()
         rgba, radius = _color(color, "color"), _number(radius, "radius", 0)
         self._strata[-1].elements.append(
@@ -382,7 +385,7 @@ class Recorder:
         )
 
     def _check(self) -> None:
-        if self._overlay._recorder is not self:
+        if self._sheet.ended:
             raise StaleRecorderError(
                 "this overlay recorder belongs to a frame that has ended; "
                 "read scene.overlay again in each frame, instead of keeping it"
@@ -393,6 +396,7 @@ class Overlay:
     """Hands out a recorder for each frame, and remembers where the bars stand."""
 
     def __init__(self) -> None:
+        self.sheet: Sheet | None = None  # None until this frame records something.
         self._recorder: Recorder | None = None
         self._stepped = False
         self._dt = 0.0
@@ -402,29 +406,30 @@ class Overlay:
     @property
     def recorder(self) -> Recorder:
         if self._recorder is None:
-            self._recorder = Recorder(self)
+            self.sheet = Sheet([Stratum([])], self._ease)
+            self._recorder = Recorder(self.sheet)
         return self._recorder
 
     @property
     def strata(self) -> Sequence[Stratum]:
         """What this frame has recorded, from the bottom up."""
-        if self._recorder is None:
+        if self.sheet is None:
             return ()
-        return [each for each in self._recorder._strata if each.elements or each.blur]
+        return [each for each in self.sheet.strata if each.elements or each.blur]
 
     def begin_frame(self, dt: float) -> None:
-        """Drop a frame that was stepped but never drawn. Calls made between frames are kept."""
+        """Ends a frame that was stepped but never drawn. Calls made between frames are kept."""
         if self._stepped:
             self.end_frame()
-        self._stepped = True
-        self._dt = dt
+        self._stepped, self._dt = True, dt
 
     def end_frame(self) -> None:
-        if self._stepped or self._recorder is not None:
+        sheet = self.sheet
+        if self._stepped or sheet is not None:
             self._bars_before, self._bars = self._bars, {}
-        self._recorder = None
-        self._stepped = False
-        self._dt = 0.0
+        if sheet is not None:
+            sheet.ended, self.sheet, self._recorder = True, None, None
+        self._stepped, self._dt = False, 0.0
 
     def _ease(self, name: Hashable, target: float) -> float:
         gap = self._bars_before.get(name, target) - target

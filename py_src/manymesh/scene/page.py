@@ -7,6 +7,7 @@ their titles: a second call replaces the first, and keeps its place.
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,15 @@ _MAX_ROWS = 2000
 _CHART_POINTS = 180
 
 
+@dataclass
+class Requests:
+    """What a script has asked of the page."""
+
+    budget: int | None = None
+    view_mode: str | None = None
+    draw: Callable[[Any, int, int], Any] | None = None
+
+
 class Page:
     """The page as one run of a script sees it."""
 
@@ -30,8 +40,8 @@ class Page:
         self.renderer: Any = None  # None natively, and until the script has run.
         self.sections: dict[str, dict[str, Any]] = {}
         self.buttons: dict[str, Callable[[], Any]] = {}
-        self._defaults: dict[str, Any] = {}
-        self._draw: Callable[[Any, int, int], Any] | None = None
+        self.requests = Requests()
+        self.version = 0  # Goes up with every change of a section or a button.
 
     def defaults(self, *, budget: int | None = None, view_mode: str | None = None) -> None:
         """Sets the renderer's upload budget, unless the URL has one, and its view mode."""
@@ -39,13 +49,14 @@ class Page:
             raise ValueError(f"budget must be a positive number of bytes or None; got {budget!r}")
         if view_mode not in VIEW_MODES:
             raise ValueError(f"view_mode must be one of {VIEW_MODES}; got {view_mode!r}")
-        self._defaults = {"budget": budget and int(budget), "view_mode": view_mode}
+        self.requests.budget, self.requests.view_mode = budget and int(budget), view_mode
 
     def note(self, title: str, text: Any, severity: str = "note") -> None:
         """Shows text, with its line breaks."""
         if severity not in _SEVERITIES:
             raise ValueError(f"severity must be one of {_SEVERITIES}; got {severity!r}")
         self.sections[title] = {"kind": "note", "text": str(text), "severity": severity}
+        self.version += 1
 
     def table(
         self,
@@ -72,6 +83,7 @@ class Page:
             "marked": [int(row) for row in marked],
             "folded": bool(folded),
         }
+        self.version += 1
 
     def problems(self, problems: Iterable[Problem], title: str = "Problems") -> None:
         """Lists what a reader found, the worst first."""
@@ -81,6 +93,7 @@ class Page:
             "rows": [[each.severity, each.file, each.message] for each in ordered[:_MAX_ROWS]],
             "more": max(0, len(ordered) - _MAX_ROWS),
         }
+        self.version += 1
 
     def chart(
         self,
@@ -106,11 +119,13 @@ class Page:
         section["limit"], section["unit"] = None if limit is None else float(limit), str(unit)
         for name, value in points.items():
             section["lines"][name].append(value)
+        self.version += 1
 
     def remove(self, title: str) -> None:
         """Takes away the section or button of that title, if there is one."""
         self.sections.pop(title, None)
         self.buttons.pop(title, None)
+        self.version += 1
 
     def button(self, label: str) -> Callable[[Callback], Callback]:
         """Shows a button that calls the decorated function."""
@@ -119,6 +134,7 @@ class Page:
 
         def register(callback: Callback) -> Callback:
             self.buttons[label] = callback
+            self.version += 1
             return callback
 
         return register
@@ -128,7 +144,7 @@ class Page:
 
         It may return a dict of figures for the stats, such as `draw_calls`.
         """
-        self._draw = callback
+        self.requests.draw = callback
         return callback
 
 

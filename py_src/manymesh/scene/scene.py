@@ -2,43 +2,31 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from numbers import Real
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 
 from manymesh.formats.convert import as_model
-from manymesh.model.color import Rgba, parse_color
 from manymesh.model.material import Material
 from manymesh.model.model import Model
 from manymesh.model.transform import Array, affine, compose, world_bounds
+from manymesh.scene import effects
+from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
-from manymesh.scene.fields import DEFAULTS, Columns, count_rows, read_fields
-from manymesh.scene.instances import InstanceSet, key_list
+from manymesh.scene.contents import Contents, Member, Queued, Skipped
+from manymesh.scene.fields import DEFAULTS, count_rows, read_fields
+from manymesh.scene.instances import InstanceSet, check_levels, key_list
 from manymesh.scene.light import Light
-from manymesh.scene.overlay import Overlay
 from manymesh.scene.reasons import Reason
+from manymesh.scene.store import Store
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
-_MAX_FIXED_STEPS_PER_FRAME = 240
-
-
-class Queued(NamedTuple):
-    """One call of `Scene.draw`. Its columns always include position and linear."""
-
-    model: Model
-    name: str
-    count: int  # type: ignore[assignment]
-    columns: Columns
-    cull: bool
-    keys: Sequence[Hashable] | None
-
-
-class Skipped(NamedTuple):
-    name: str
-    reason: Reason
-    detail: str
+contents_of: Callable[["Scene"], Contents] = attrgetter("_contents")
+"""The side of a scene that its followers see."""
 
 
 @dataclass(frozen=True)
@@ -53,18 +41,42 @@ class Hit:
     group: str
     point: tuple[float, float, float]
     distance: float
-    _source: Any = field(default=None, repr=False, compare=False)
 
 
-@dataclass
-class _FixedStep:
-    callback: Callable[[float, float], Any]
-    hz: float
-    steps_done: int
+def _effect(name: str) -> Any:
+    def assign(scene: "Scene", value: Any) -> None:
+        contents = contents_of(scene)
+        contents.effects = contents.effects._replace(**{name: effects.CHECKS[name](value, name)})
+
+    return property(attrgetter(f"_contents.effects.{name}"), assign)
+
+
+def _held(name: str, wanted: str = "", accepts: Callable[[Any], bool] | None = None) -> Any:
+    def assign(scene: "Scene", value: Any) -> None:
+        if accepts and not accepts(value):
+            raise ValueError(f"scene.{name} is {value!r}; give {wanted}")
+        setattr(contents_of(scene), name, value)
+
+    return property(attrgetter(f"_contents.{name}"), assign)
 
 
 class Scene:
     """Everything that a frame shows. It holds no GL object, so any renderer can draw it."""
+
+    background: Any = _effect("background")
+    shadows: bool | float = _effect("shadows")
+    bloom: bool | float = _effect("bloom")
+    msaa: int = _effect("msaa")
+    sky: bool = _effect("sky")
+    fog: tuple[float, float] | None = _effect("fog")
+    camera: Camera = _held("camera", "an mm.Camera", lambda v: isinstance(v, Camera))
+    light: Light = _held("light", "another scene's light", lambda v: isinstance(v, Light))
+    time: float = _held(
+        "time", "finite seconds", lambda v: isinstance(v, Real) and math.isfinite(v)
+    )
+    passes: list[Callable[..., Any]] = _held("passes", "a list", lambda v: isinstance(v, Sequence))
+    stats: Any = _held("stats")  # The last frame's FrameStats.
+    keys_down: set[str]
 
     def __init__(
         self,
@@ -77,40 +89,29 @@ class Scene:
         sky: bool = False,
         fog: tuple[float, float] | None = None,
     ) -> None:
-        self.camera = Camera(up)
-        self.light = Light(up)
-        self.background = background
-        self.shadows, self.bloom, self.msaa, self.sky, self.fog = shadows, bloom, msaa, sky, fog
-        self.time = 0.0
-        self.stats: Any = None  # The last frame's FrameStats.
-        self.keys_down: set[str] = set()
-        self.sets: tuple[InstanceSet, ...] = ()
-        self.passes: list[Callable[..., Any]] = []
-        self._queued: list[Queued] = []
-        self._skipped: list[Skipped] = []
-        self._from_last_step: list[Queued | Skipped] = []
-        self._overlay = Overlay()
-        self._fixed_steps: list[_FixedStep] = []
-        self._handlers: dict[str, list[Callable[..., Any]]] = {
-            event: [] for event in ("frame", "click", "hover", "key")
-        }
+        given = zip(
+            effects.CHECKS.items(), (background, shadows, bloom, msaa, sky, fog), strict=True
+        )
+        checked = [check(value, name) for (name, check), value in given]
+        self._contents = Contents(up, effects.Effects(*checked))
+        vars(self)["keys_down"] = set()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        warn_if_misspelt(self, name, (*effects.CHECKS, "camera", "light", "time"))
+        super().__setattr__(name, value)
 
     @property
     def up(self) -> str:
         return self.camera.up
 
     @property
-    def background(self) -> Rgba:
-        return self._background
-
-    @background.setter
-    def background(self, color: Any) -> None:
-        self._background = parse_color(color, "background")
+    def sets(self) -> tuple[InstanceSet, ...]:
+        return self._contents.sets
 
     @property
     def overlay(self) -> Any:
         """This frame's recorder of 2D elements."""
-        return self._overlay.recorder
+        return self._contents.overlay.recorder
 
     def add(
         self,
@@ -132,19 +133,23 @@ class Scene:
         lod = list(lod)
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
             raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
-        levels = [
+        levels = tuple(
             (Model([]) if each is None else as_model(each).variant(material, unlit), float(size_px))
             for each, size_px in [(as_model(model), math.inf), *lod]
-        ]
-        label = levels[0][0].name if name is None else name
-        instances = InstanceSet(levels, read_fields(fields), keys, label, immediate)
-        self.sets = (*self.sets, instances)
+        )
+        finest, columns = check_levels(levels)[0][0], read_fields(fields)
+        store, label = (
+            Store(self._contents.next_number, columns),
+            finest.name if name is None else name,
+        )
+        instances = InstanceSet(store, finest, columns, keys, label, immediate)
+        self._contents.add(Member(instances, store, levels))
         return instances
 
     def remove(self, instances: InstanceSet) -> None:
-        if instances not in self.sets:
+        if not (isinstance(instances, InstanceSet) and instances in self._contents.number_of):
             raise ValueError(f"{instances!r} is not in this scene")
-        self.sets = tuple(each for each in self.sets if each is not instances)
+        self._contents.remove(instances)
 
     def draw(
         self,
@@ -173,16 +178,16 @@ class Scene:
         for each, column in given.items():
             columns[each] = np.array(column, DEFAULTS.get(each, column).dtype)
         label = drawable.name if name is None else name
-        self._queued.append(Queued(drawable, label, count, columns, cull, keys))
+        self._contents.queued.append(Queued(drawable, label, count, columns, cull, keys))
 
     def skip(self, name: str, reason: Reason, detail: str = "") -> None:
         """Records, for one frame, that something was left out, so that `explain` can say why."""
-        self._skipped.append(Skipped(name, Reason(reason), detail))
+        self._contents.skipped.append(Skipped(name, Reason(reason), detail))
 
     def bounds(self) -> Array | None:
         """[min, max] around everything retained or queued; None if there is nothing."""
         boxes = [box for each in self.sets if each.shown and (box := each.bounds()) is not None]
-        for model, _, count, columns, _, _ in self._queued:
+        for model, _, count, columns, _, _ in self._contents.queued:
             if count:
                 position = np.broadcast_to(columns["position"], (count, 3))
                 matrix = affine(columns["linear"], position)
@@ -214,7 +219,7 @@ class Scene:
             raise ValueError(f"write @scene.on_fixed_step(hz), with a positive hz; got {hz!r}")
 
         def register(callback: Callback) -> Callback:
-            self._fixed_steps.append(_FixedStep(callback, hz, _steps_by(self.time, hz)))
+            self._contents.callbacks.add_fixed_step(callback, hz, self.time)
             return callback
 
         return register
@@ -225,60 +230,26 @@ class Scene:
         return declare
 
     def handles(self, event: str) -> bool:
-        return bool(self._handlers[event])
+        return bool(self._contents.callbacks.handlers[event])
 
     def emit(self, event: str, value: Any) -> None:
         """Runs the "click", "hover" or "key" handlers, as the page does."""
-        for handler in self._handlers[event]:
+        for handler in self._contents.callbacks.handlers[event]:
             handler(value)
 
     def step(self, dt: float) -> None:
         """Advances time by `dt` seconds and runs the callbacks."""
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a finite number of seconds from 0; got {dt!r}")
-        if self._from_last_step:  # That step was never rendered, and this one replaces it.
-            stale = set(map(id, self._from_last_step))
-            self._queued = [each for each in self._queued if id(each) not in stale]
-            self._skipped = [each for each in self._skipped if id(each) not in stale]
-        self.time += dt
-        self._overlay.begin_frame(dt)
-        queued_before, skipped_before = len(self._queued), len(self._skipped)
-        try:
-            for fixed in self._fixed_steps:
-                due = _steps_by(self.time, fixed.hz)
-                # A callback slower than real time would otherwise fall ever further behind.
-                limit = max(_MAX_FIXED_STEPS_PER_FRAME, math.ceil(fixed.hz))
-                fixed.steps_done = max(fixed.steps_done, due - limit)
-                self._catch_up(fixed, due)
-            for callback in self._handlers["frame"]:
-                callback(self.time, dt)
-        finally:
-            self._from_last_step = [*self._queued[queued_before:], *self._skipped[skipped_before:]]
+        self._contents.step(dt)
 
     def seek(self, t: float) -> None:
         """Sets the time. Fixed-step callbacks run up to it, so a link with `t` is repeatable."""
         if not math.isfinite(t):
             raise ValueError(f"t must be a finite number of seconds; got {t!r}")
         self.time = float(t)
-        for fixed in self._fixed_steps:
-            due = _steps_by(t, fixed.hz)
-            fixed.steps_done = min(fixed.steps_done, due)
-            self._catch_up(fixed, due)
-
-    def _end_frame(self) -> None:
-        self._queued, self._skipped, self._from_last_step = [], [], []
-        self._overlay.end_frame()
+        self._contents.callbacks.seek(t)
 
     def _on(self, event: str, callback: Callback) -> Callback:
-        self._handlers[event].append(callback)
+        self._contents.callbacks.handlers[event].append(callback)
         return callback
-
-    @staticmethod
-    def _catch_up(fixed: _FixedStep, due: int) -> None:
-        while fixed.steps_done < due:
-            fixed.steps_done += 1
-            fixed.callback(fixed.steps_done / fixed.hz, 1 / fixed.hz)
-
-
-def _steps_by(t: float, hz: float) -> int:
-    return math.floor(t * hz + 1e-6)  # Sixty steps of 1/60 s add up to just under 1 s.

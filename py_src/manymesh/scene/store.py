@@ -1,31 +1,28 @@
-"""The latest values of a set's instances, as columns, and who to tell when they change.
+"""The latest values of a set's instances, as columns. Every edit goes into the feed.
 
 Instances fill *cells* in the order of their creation. Removal only marks a cell; the holes are
 closed when they outnumber the living, or when someone wants a field as one array.
 """
 
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from typing import Any, Protocol
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from manymesh.model.transform import Array, compose, decompose
-from manymesh.scene.fields import DEFAULTS, Columns, check_count
-
-Cells = slice | Array
+from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
+from manymesh.scene.fields import ATTRIBUTE, DEFAULTS, Cells, Columns, attribute_widths, check_count
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
+_TRANSFORM_COLUMNS = frozenset({"position", "rotation", "scale", "linear"})
 
 
-class Watcher(Protocol):
-    """A renderer's record of a store."""
+class Deferred(Protocol):
+    """A reading of the transforms that is put off until it is needed, or they change."""
 
-    def added(self, cells: slice, priority: int) -> None: ...
-    def changed(self, columns: Columns, cells: Cells, priority: int) -> None: ...
-    def removed(self, cells: Array) -> None: ...
-    def compacted(self, kept_cells: Array) -> None: ...
+    def read_now(self) -> object: ...
 
 
 def grown(array: Array, capacity: int, fill: Any = 0) -> Array:
@@ -37,11 +34,23 @@ def grown(array: Array, capacity: int, fill: Any = 0) -> Array:
     return longer
 
 
+def as_indices(rows: Cells) -> Array:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+
+
+def length_of(rows: Cells) -> int:
+    return rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+
+
 def distinct(rows: Array) -> Array:
     """Ascending and without repeats, many times faster than `np.unique`, which hashes."""
     if (rows[1:] > rows[:-1]).all():
         return rows
-    present = np.zeros(int(rows.max()) + 1, bool)
+    reach = int(rows.max()) + 1
+    if len(rows) * 64 < reach:
+        ordered = np.sort(rows)
+        return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
+    present = np.zeros(reach, bool)
     present[rows] = True
     return np.flatnonzero(present)
 
@@ -62,9 +71,15 @@ def put_rows(array: Array, rows: Cells, values: Array) -> None:
 
 
 class Store:
-    def __init__(self, uses_matrix: bool, attribute_defaults: Columns) -> None:
-        unused = ("rotation", "scale") if uses_matrix else ("linear",)
-        self._defaults = {**DEFAULTS, **attribute_defaults}
+    def __init__(self, number: int, first_columns: Columns) -> None:
+        """Starts empty, laid out for `first_columns`. `number` names the set in its feed."""
+        self.number = number
+        self.feed = Feed()  # Its scene's, for as long as it is in one.
+        self.widths = attribute_widths(first_columns)
+        self.key_of_id: dict[int, Hashable] = {}
+        unused = ("rotation", "scale") if "linear" in first_columns else ("linear",)
+        zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self.widths.items()}
+        self._defaults = {**DEFAULTS, **zeros}
         self.columns: Columns = {
             name: default[:0] for name, default in self._defaults.items() if name not in unused
         }
@@ -73,9 +88,15 @@ class Store:
         self.used_cells = 0
         self.count = 0
         self.arrangement = 0  # Goes up whenever a view of a column goes out of date.
-        self.watchers: WeakSet[Watcher] = WeakSet()
+        self.deferred: WeakValueDictionary[object, Deferred] = WeakValueDictionary()
         self._next_id = FIRST_ID
         self._ids: Array | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "deferred": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, deferred=WeakValueDictionary())
 
     @property
     def uses_matrix(self) -> bool:
@@ -127,6 +148,7 @@ class Store:
 
     def append(self, count: int, columns: Columns, priority: int) -> Array:
         check_count(self.count + count)
+        self._read_deferred()
         cells = slice(self.used_cells, self.used_cells + count)
         if cells.stop > len(self.alive):
             capacity = max(cells.stop, len(self.alive) * 3 // 2)
@@ -147,11 +169,12 @@ class Store:
         self.used_cells += count
         self.count += count
         self._rearranged()
-        for watcher in self.watchers:
-            watcher.added(cells, priority)
+        self.feed.publish(RowsAdded(self.number, cells, priority))
         return ids
 
     def write(self, cells: Cells, columns: Columns, priority: int) -> None:
+        if self.deferred and not _TRANSFORM_COLUMNS.isdisjoint(columns):
+            self._read_deferred()
         for name, values in columns.items():
             # Views of our own columns are read-only, and could change under the write.
             if not values.flags.writeable and self._is_overwritten(values, cells, len(columns)):
@@ -166,16 +189,15 @@ class Store:
             )
         for name, values in columns.items():
             put_rows(self.columns[name], cells, values)
-        for watcher in self.watchers:
-            watcher.changed(columns, cells, priority)
+        self.feed.publish(RowsWritten(self.number, cells, columns, priority))
 
     def remove(self, cells: Cells) -> None:
+        self._read_deferred()
         doomed = np.arange(cells.stop) if isinstance(cells, slice) else distinct(cells)
         self.alive[doomed] = False
         self.count -= len(doomed)
         self._rearranged()
-        for watcher in self.watchers:
-            watcher.removed(doomed)
+        self.feed.publish(RowsRemoved(self.number, doomed))
         if self.count * 2 < self.used_cells:
             self.compact()
 
@@ -187,14 +209,17 @@ class Store:
         self.columns = {name: old.take(kept, axis=0) for name, old in self.columns.items()}
         self.id_of_cell, self.alive = self.id_of_cell[kept], self.alive[kept]
         self.used_cells = self.count
-        for watcher in self.watchers:
-            watcher.compacted(kept)
+        self.feed.publish(RowsCompacted(self.number, kept))
 
     def linear(self, cells: Cells) -> Array:
         """The (N, 3, 3) part of each instance's matrix."""
         if self.uses_matrix:
             return self.columns["linear"][cells]
         return compose(self.columns["rotation"][cells], self.columns["scale"][cells])
+
+    def _read_deferred(self) -> None:
+        for each in list(self.deferred.values()) if self.deferred else ():
+            each.read_now()
 
     def _is_overwritten(self, values: Array, cells: Cells, column_count: int) -> bool:
         in_one_step = isinstance(cells, slice) and len(values) > 1 and values.flags.c_contiguous

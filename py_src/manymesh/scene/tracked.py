@@ -1,126 +1,111 @@
-"""An array whose writes reach an instance set, or raise; none is lost."""
+"""Arrays whose writes reach an instance set, or raise."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from manymesh.model.color import parse_colors
-from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
+from manymesh.scene.windows import Field, Window, gives_view
+
+# These write into their first argument without going through its item assignment.
+_WRITERS = {np.copyto, np.place, np.put, np.putmask, np.fill_diagonal}
+_COPY = (
+    "this is a copy, so the write would never reach the set; "
+    "index once, as in position[ids, 1] = y, or call .copy() first"
+)
 
 
-def assign(values: Array, key: Any, value: Any, is_color: bool) -> None:
-    """`values[key] = value`, where colours may be written as they are to `update`."""
-    refuse_masked("the value", value)
-    if is_color and _needs_parsing(value) and np.ndim(values[key]):
-        channels = np.broadcast_to(np.arange(4), values.shape)[key]
-        count = channels.shape[-1] if channels.size else 0
-        if count >= 3 and (channels == np.arange(count)).all():
-            value = parse_colors(value)[..., :count]
-    try:
-        values[key] = value
-    except TypeError as error:
-        raise ValueError(f"a field holds real numbers: {error}") from None
-
-
-def _needs_parsing(value: Any) -> bool:
-    try:
-        array = np.asarray(value)
-    except ValueError:  # A mix of strings, RGB and RGBA.
-        return True
-    return array.dtype.kind not in "fiub" or array.shape[-1:] == (3,)
+def tracked(field: Field) -> Array:
+    window = Window(field, range(field.store.count))
+    if field.is_stored:
+        return TrackedArray.of(field.read(window.rows), window)
+    return ComputedArray(window)  # type: ignore[return-value]
 
 
 class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
-    """A read-only view of a field, which turns assignments into validated updates.
+    """A read-only array of a field's values, which turns assignments into validated updates.
 
-    A slice of it hands its writes up to its parent. What NumPy would copy (`position[ids]`)
-    refuses item assignment, and every other way in meets the read-only flag.
+    So does a slice of it. What NumPy would copy (`position[ids]`) refuses to be written into, and
+    every other way in meets the read-only flag.
     """
 
-    _write: Callable[[Any, Any, bool], None] | None = None
-    _translate: Callable[[Any], Any] | None = None
-    _parent: "TrackedArray | None" = None
-    _key: Any = None
-    _is_copy = False
-    _is_color = False  # Its last axis is red, green, blue and alpha.
+    window: Window | None = None
+    is_copy = False
 
     @classmethod
-    def of(
-        cls, values: Array, translate: Callable[[Any], Any], write: Callable[[Any, Any, bool], None]
-    ) -> "TrackedArray":
-        """`translate` turns ids in an index into rows; `write(index, value, changed_only)`."""
-        root = values.view(cls)
-        root.flags.writeable = False
-        root._translate, root._write = translate, write
-        return root
+    def of(cls, values: Array, window: Window | None) -> "TrackedArray":
+        """Without a window, `values` are a copy."""
+        array = values.view(cls)
+        array.window, array.is_copy = window, window is None
+        if window is not None:
+            array.flags.writeable = False
+        return array
 
     def __getitem__(self, key: Any) -> Any:
-        plain = self.view(np.ndarray)
-        result = plain[self._translate(key) if self._translate else key]
-        is_live = self._write is not None or self._parent is not None
-        if not isinstance(result, np.ndarray) or not (is_live or self._is_copy):
-            return result
-        child = result.view(TrackedArray)
-        if is_live and np.may_share_memory(result, plain):
-            child._parent, child._key = self, key
-            if self._is_color:
-                child._is_color = result.shape[-1:] == (4,) and result.strides[-1] == 4
-        elif result.size:
-            child._is_copy = True
-        else:
-            return result.copy()
-        return child
+        window = self.window
+        key = key if window is None else window.resolved(key)
+        result = self.view(np.ndarray)[key]
+        if window is not None or self.is_copy:
+            return _child(window, key, result)
+        is_view = isinstance(result, np.ndarray) and not result.flags.writeable
+        return result.view(TrackedArray) if is_view else result
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if isinstance(value, TrackedArray) and value._parent is self and value._key is key:
-            return  # The second half of `array[key] += x`; the first half has written it.
-        self._assign(key, value, False)
-
-    def _assign(self, key: Any, value: Any, changed_only: bool) -> None:
-        if self._write:
-            self._write(key, value, changed_only)
-        elif self._parent is not None:
-            edited = np.array(self, np.float64)  # So that a bad value is refused, not cast.
-            assign(edited, key, value, self._is_color)
-            self._parent._assign(self._key, edited, True)
-        elif self._is_copy:
-            raise ValueError(
-                "this is a copy, so the write would never reach the set; "
-                "index once, as in position[ids, 1] = y, or call .copy() first"
-            )
+        if self.window is not None:
+            key = self.window.resolved(key)
+            _assign(self.window, key, value)
+            self._catch_up(key)
         else:
+            self._refuse_copy()
             self.view(np.ndarray)[key] = value
 
     def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
-        def plain(value: Any) -> Any:
-            return value.view(np.ndarray) if isinstance(value, TrackedArray) else value
-
         outputs = options.get("out", ())
         target = inputs[0] if method == "at" else next(iter(outputs), None)
-        arguments = [plain(value) for value in inputs]
+        arguments = list(map(_plain, inputs))
         if outputs:
-            options["out"] = tuple(plain(output) for output in outputs)
-        if not isinstance(target, TrackedArray) or target.flags.writeable:
+            options["out"] = tuple(map(_plain, outputs))
+        if type(target) is ComputedArray:
+            target = target.read_now()
+        if not isinstance(target, TrackedArray) or target.window is None:
+            if method == "at" and isinstance(target, TrackedArray):
+                target.refuse_untracked()
             return getattr(ufunc, method)(*arguments, **options)
-        edited = np.array(target)
         if method == "at":
-            rows = target._translate(inputs[1]) if target._translate else inputs[1]
-            arguments[:2] = edited, rows
-        else:
-            options["out"] = (edited, *options["out"][1:])
-        getattr(ufunc, method)(*arguments, **options)
-        if target._parent is not None:
-            target._parent._assign(target._key, edited, False)
-        else:
-            target._assign(slice(None), edited, method == "at")
-        return None if method == "at" else target
+            target.apply_at(ufunc, *arguments[1:])
+            return None
+        edited = np.array(target)
+        getattr(ufunc, method)(*arguments, **{**options, "out": (edited, *options["out"][1:])})
+        target[:] = edited
+        target.window.field.last_edited = target.window.steps
+        return target
+
+    def __array_function__(self, function: Any, types: Any, args: Any, named: Any) -> Any:
+        if function in _WRITERS and args and args[0] is self:
+            self._refuse_copy()
+        return super().__array_function__(function, (np.ndarray,), args, named)
+
+    def apply_at(self, ufunc: Any, key: Any, *operands: Any) -> None:
+        assert self.window is not None
+        key = self.window.resolved(key)
+        self.window.apply_at(ufunc, key, *operands)
+        self._catch_up(key)
+
+    def refuse_untracked(self) -> None:
+        """For `ufunc.at`, which alone in NumPy takes no notice of the read-only flag."""
+        self._refuse_copy()
+        if not self.flags.writeable:
+            raise ValueError("this view is read-only; index the field, as in position[:, 1]")
 
     def fill(self, value: Any) -> None:
-        if self._is_copy:
-            self._assign(..., value, False)  # Which refuses.
+        self._refuse_copy()
         super().fill(value)
+
+    def put(self, *args: Any, **named: Any) -> None:
+        self._refuse_copy()
+        super().put(*args, **named)
 
     def copy(self, order: Any = "C") -> Any:
         return np.array(self, order=order)
@@ -133,3 +118,112 @@ class TrackedArray(np.ndarray[Any, np.dtype[Any]]):
 
     def __str__(self) -> str:
         return str(self.view(np.ndarray))
+
+    def _refuse_copy(self) -> None:
+        if self.is_copy:
+            raise ValueError(_COPY)
+
+    def _catch_up(self, key: Any) -> None:
+        """Values that were worked out are no view of the set, so they are written here too."""
+        assert self.window is not None
+        if not self.window.field.is_stored:
+            own = self.view(np.ndarray)
+            own.flags.writeable = True
+            own[key] = self.window.read(key)
+
+
+class ComputedArray(NDArrayOperatorsMixin):
+    """Stands for the array of a field that is worked out from others, such as `matrix`.
+
+    Indexing works out only the rows that it names. Any other use, or an edit by another way while
+    this is alive, works out them all, so it keeps the values that it had when it was read.
+    """
+
+    __slots__ = ("__weakref__", "_whole", "_window")
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._whole: TrackedArray | None = None
+        window.field.store.deferred[window.field] = self
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return TrackedArray  # For isinstance(field, np.ndarray).
+
+    def read_now(self) -> TrackedArray:
+        if self._whole is None:
+            field = self._window.field
+            self._whole = TrackedArray.of(field.read(self._window.rows), self._window)
+            field.store.deferred.pop(field, None)
+        return self._whole
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self), *self._window.field.read(range(0)).shape[1:]
+
+    def __len__(self) -> int:
+        return len(self._window.rows)
+
+    def __getitem__(self, key: Any) -> Any:
+        if self._whole is not None:
+            return self._whole[key]
+        key = self._window.resolved(key)
+        return _child(self._window, key, self._window.read(key))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if type(value) is ComputedArray:
+            value = value.read_now()
+        if self._whole is not None:
+            self._whole[key] = value
+        else:
+            _assign(self._window, self._window.resolved(key), value)
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        if method == "at" and inputs[0] is self and self._whole is None:
+            operands = list(map(_plain, inputs[2:]))
+            return self._window.apply_at(ufunc, self._window.resolved(inputs[1]), *operands)
+        return self.read_now().__array_ufunc__(ufunc, method, *inputs, **options)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.read_now(), dtype, copy=copy)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.read_now(), name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.read_now())
+
+    def __bool__(self) -> bool:
+        return bool(self.read_now())
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.array(self).__reduce__()
+
+    def __repr__(self) -> str:
+        return repr(self.read_now())
+
+    def __str__(self) -> str:
+        return str(self.read_now())
+
+
+def _child(window: Window | None, key: Any, result: Any) -> Any:
+    if not isinstance(result, np.ndarray):
+        return result
+    if not result.size:
+        return result.copy()
+    return TrackedArray.of(result, window.part(key) if window and gives_view(key) else None)
+
+
+def _assign(window: Window, key: Any, value: Any) -> None:
+    given = value.window if type(value) is TrackedArray else None
+    # The second half of `array[key] += x`: the first half has written it.
+    just_edited = given is not None and given.steps is window.field.last_edited
+    if not (just_edited and gives_view(key) and given == window.part(key)):
+        window.assign(key, value)
+    window.field.last_edited = None
+
+
+def _plain(value: Any) -> Any:
+    if type(value) is ComputedArray:
+        value = value.read_now()
+    return value.view(np.ndarray) if isinstance(value, TrackedArray) else value

@@ -40,7 +40,7 @@ _DEFERRED = {
     "stdlib-rest": """
         _pydatetime _pydecimal _pyio _pyrepl argparse asyncio.proactor_events
         asyncio.windows_events bdb cProfile cmd concurrent.futures.process concurrent.interpreters
-        configparser dbm difflib doctest ftplib html http imaplib logging.config logging.handlers
+        configparser dbm doctest ftplib html http imaplib logging.config logging.handlers
         mailbox modulefinder multiprocessing optparse pdb pickletools plistlib poplib profile pstats
         pydoc pydoc_data smtplib socketserver sqlite3 tarfile tomllib trace tracemalloc unittest
         urllib.request venv wave wsgiref xml xmlrpc zoneinfo""",

@@ -3,8 +3,6 @@
 import re
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import vertex_layout
 from manymesh.gpu.layout import Layout, float_type
@@ -13,10 +11,11 @@ from manymesh.gpu.source import Snippets
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
-from manymesh.render.draw.payload import CUSTOM
+from manymesh.render.assets.uniforms import LiveUniforms, uniform_values
+from manymesh.render.declarations import CUSTOM
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
-_GLSL_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_TIME = re.compile(r"\b(time|mm_eye_and_time)\b")
 _DEFINE_OF_INPUT = {
     "mm_uv": "UVS",
     "mm_vertex_color": "VERTEX_COLORS",
@@ -81,18 +80,14 @@ class Variant(NamedTuple):
     per_object: bool = False
 
 
-def uniform_values(name: str, value: Any) -> tuple[float, ...]:
-    values = np.asarray(value, np.float64).reshape(-1)
-    if not (_GLSL_NAME.fullmatch(name) and 1 <= len(values) <= 4 and np.isfinite(values).all()):
-        raise ValueError(f"uniform {name!r} needs a GLSL name and 1 to 4 finite numbers: {value!r}")
-    return tuple(values.tolist())
-
-
 class Batch:
     """The state that a key stands for, with a pipeline for each variant that has been needed."""
 
-    def __init__(self, device: Device, number: int, key: BatchKey, material: Material) -> None:
+    def __init__(
+        self, device: Device, number: int, key: BatchKey, material: Material, live: LiveUniforms
+    ) -> None:
         self._device, self.number, self.key, self.material = device, number, key, material
+        self.live = live
         self.translucent = material.alpha_mode == "blend"
         self.needs_serial = bool(material.object_uniforms) or any(
             map(_INSTANCE_ID.search, key.hooks)
@@ -115,6 +110,22 @@ class Batch:
             pipeline = self._pipelines[variant] = self._build(variant)
         return pipeline
 
+    def uniforms_code(self, pipeline: Pipeline) -> bytes:
+        program = pipeline.program
+        fixed = [program.uniform(name, values) for name, values in self.uniforms.items()]
+        return b"".join(fixed) + self.live.code(program)
+
+    def hooks_in(self, defines: frozenset[str]) -> tuple[bool, bool]:
+        """Whether a hook runs in a pass with those defines, and whether it reads the time."""
+        colored = "DEPTH_ONLY" not in defines or self.material.alpha_mode == "cutout"
+        hooks = self.key.hooks[: 1 + colored]
+        return any(hooks), any(map(_TIME.search, hooks))
+
+    def release(self) -> None:
+        """Frees its programs. It builds them again if it is used again."""
+        self._pipelines.clear()
+        self._device.let_go(self)
+
     def _build(self, variant: Variant) -> Pipeline:
         material, mesh_layout = self.material, self.key.vertex_layout
         snippets = self._hook_snippets(variant.layout)
@@ -125,6 +136,8 @@ class Batch:
             self._defines(variant),
             (mesh_layout,) if variant.per_object else (mesh_layout, variant.layout),
             {**snippets, "inputs": ("instance attributes", inputs)},
+            # Without the user's own text, there are few programs, and any may soon be back.
+            holder=self if any(text for _, text in snippets.values()) else None,
         )
         writes_depth = material.depth_write
         return Pipeline(
@@ -166,10 +179,8 @@ class Batch:
         """The hooks, and the declarations that put attributes and uniforms in their scope."""
         material = self.material
         examples = {name: function(0) for name, function in material.object_uniforms.items()}
-        uniforms = "".join(
-            f"uniform {float_type(len(uniform_values(name, value)))} {name};\n"
-            for name, value in {**material.uniforms, **examples}.items()
-        )
+        widths = self.live.widths | {n: len(uniform_values(n, v)) for n, v in examples.items()}
+        uniforms = "".join(f"uniform {float_type(n)} {name};\n" for name, n in widths.items())
         texts = dict.fromkeys(("vertex locals", "fragment locals"), "")
         texts |= dict.fromkeys(("vertex declarations", "fragment declarations"), uniforms)
         for source, glsl_type, _, _ in layout.attributes:

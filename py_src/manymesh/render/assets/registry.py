@@ -1,5 +1,6 @@
 """Prepares models: uploads each mesh and texture once, and decides each part's path."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
@@ -7,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from manymesh.gpu.counted import Counted
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.texture import ImageTexture, float_texture
-from manymesh.model.model import Mesh, Model, Part
+from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
-from manymesh.model.transform import Array, determinants
+from manymesh.model.transform import Array, mirrors, stretch
 from manymesh.render.assets.batch import Batch, BatchKey
-from manymesh.render.draw.payload import stretch
+from manymesh.render.assets.uniforms import LiveUniforms
+from manymesh.render.declarations import PLACEMENTS_PER_ROW
 from manymesh.scene.reasons import DrawPath, Reason
 
-_PLACEMENTS_PER_ROW = 256  # As in shaders/mesh_transform.glsl.
 _FAR_IN_OWN_SIZES = 256
+_KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
 
 
 class Lease:
@@ -34,19 +37,19 @@ class ModelHandle(Model):
         self, lease: Lease, parts: Iterable[Part], name: str, problems: Iterable[Problem]
     ) -> None:
         super().__init__(parts, name, problems)
-        self._lease = lease
+        self.lease = lease
 
     @property
     def valid(self) -> bool:
-        return self._lease.reason is None
+        return self.lease.reason is None
 
     @property
     def reason(self) -> str | None:
         """Why the handle is no longer valid."""
-        return self._lease.reason
+        return self.lease.reason
 
     def _derived(self, parts: list[Part], problems: Iterable[Problem] = ()) -> Model:
-        return ModelHandle(self._lease, parts, self.name, problems)
+        return ModelHandle(self.lease, parts, self.name, problems)
 
 
 def pivot_of(model: Model) -> Array | None:
@@ -68,12 +71,14 @@ class PreparedPart:
         buffers: MeshBuffers,
         texture: ImageTexture | None,
     ) -> None:
+        self._device = device
+        self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
         self.buffers, self.texture = buffers, texture
         self.copies = 1 if placements is None else len(placements)
         self.triangles = len(part.mesh.indices)
         self.centre = part.mesh.bounds.mean(axis=0)
-        self.mirrored = placements is not None and bool(determinants(placements[:1, :3, :3]) < 0)
+        self.mirrored = placements is not None and bool(mirrors(placements[:1, :3, :3])[0])
         self.path, self.reason = DrawPath.INSTANCED, Reason.FAST_PATH
         if batch.translucent:
             self.path, self.reason = DrawPath.SORTED, Reason.TRANSLUCENT_MATERIAL
@@ -81,10 +86,13 @@ class PreparedPart:
             self.path, self.reason = DrawPath.PER_OBJECT, Reason.OBJECT_UNIFORMS
         self.placement_texture = 0
         if placements is not None and self.path is DrawPath.INSTANCED:
-            width = min(self.copies, _PLACEMENTS_PER_ROW)
+            width = min(self.copies, PLACEMENTS_PER_ROW)
             texels = np.zeros((-(-self.copies // width), width * 3, 4), np.float32)
             texels.reshape(-1, 3, 4)[: self.copies] = placements[:, :3]
             self.placement_texture = float_texture(device, texels)
+
+    def release(self) -> None:
+        self._device.delete(self.placement_texture)
 
     @cached_property
     def units_per_uv(self) -> float:
@@ -99,56 +107,98 @@ class PreparedPart:
 
 
 class PreparedModel:
-    def __init__(self, parts: list[tuple[str, PreparedPart]], radius: float, margin: float) -> None:
+    def __init__(
+        self, parts: list[tuple[str, PreparedPart]], radius: float, pivot: Array | None
+    ) -> None:
         self.groups = [group for group, _ in parts]
         self.parts = [part for _, part in parts]
-        self.radius = radius + margin  # Of a sphere about the origin, or the pivot, around it all.
+        self.radius = radius  # Of a sphere about the origin, or the pivot, around it all.
         self.copies = max((part.copies for part in self.parts), default=0)
         self.triangles = sum(part.triangles * part.copies for part in self.parts)
-        self.last_frame = 0
+        self.pivot = pivot
+        self.textured = [part for part in self.parts if part.texture]
+        self.holders = 0  # Sets.
+        self.last_queued_frame = -math.inf
 
 
 class Registry:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.textures: dict[Any, ImageTexture] = {}
-        self.pivots: dict[Model, Array | None] = {}
+        self.textures = Counted[ImageTexture]()
+        self.loading: dict[ImageTexture, None] = {}  # Those that are not yet at their wanted size.
+        self.textures_version = 0  # Goes up when one comes or goes.
+        self.next_sweep_frame = math.inf
         self._models: dict[tuple[Model, Model], PreparedModel] = {}
-        self._parts: dict[Any, PreparedPart] = {}
-        self._meshes: dict[Mesh, MeshBuffers] = {}
-        self._batches: dict[BatchKey, Batch] = {}
+        self._unheld: set[tuple[Model, Model]] = set()
+        self._parts = Counted[PreparedPart]()
+        self._meshes = Counted[MeshBuffers]()
+        self._batches = Counted[Batch]()
+        self._uniforms = Counted[LiveUniforms]()
         self._batch_numbers = count()
 
-    def prepare(self, model: Model, frame: int, finest: Model | None = None) -> PreparedModel:
-        """`finest` is the model of which this is a level of detail, and whose pivot it shares."""
-        key = model, finest or model
-        prepared = self._models.get(key)
-        if prepared is None:
-            if key[1] not in self.pivots:
-                self.pivots[key[1]] = pivot_of(key[1])
-            prepared = self._models[key] = self._prepare_model(model, self.pivots[key[1]])
-        prepared.last_frame = frame
+    def borrow(self, model: Model, frame: int) -> PreparedModel:
+        """For this frame. It stays prepared for a while, in case it comes again."""
+        prepared = self._prepared(model, model)
+        prepared.last_queued_frame = frame
+        if not prepared.holders:
+            self._unheld.add((model, model))
+            self.next_sweep_frame = min(self.next_sweep_frame, frame + _KEEP_UNUSED_FRAMES)
         return prepared
 
-    def sweep(self, oldest_frame: int, retained: set[PreparedModel]) -> set[MeshBuffers]:
+    def hold(self, models: list[Model]) -> list[PreparedModel]:
+        """A set's levels of detail, which share the pivot of the first."""
+        levels = [self._prepared(model, models[0]) for model in models]
+        for model, prepared in zip(models, levels, strict=True):
+            prepared.holders += 1
+            self._unheld.discard((model, models[0]))
+        return levels
+
+    def let_go(self, models: list[Model]) -> None:
+        for key in [(model, models[0]) for model in models]:
+            self._models[key].holders -= 1
+            if not self._models[key].holders:
+                self._unheld.add(key)
+                self.next_sweep_frame = 0
+
+    def sweep(self, frame: int) -> set[MeshBuffers]:
         """Frees what no set holds and no recent frame used; returns the meshes that went."""
-        kept = {
-            key: each
-            for key, each in self._models.items()
-            if each in retained or each.last_frame >= oldest_frame
-        }
-        if len(kept) == len(self._models):
-            return set()
-        self._models = kept
-        self.pivots = {finest: self.pivots[finest] for _, finest in kept}
-        parts = {part for model in kept.values() for part in model.parts}
-        for part in _drop_unused(self._parts, parts):
-            self.device.delete(part.placement_texture)
-        _drop_unused(self._batches, {part.batch for part in parts})
-        meshes = _drop_unused(self._meshes, {part.buffers for part in parts})
-        for resource in (*meshes, *_drop_unused(self.textures, {part.texture for part in parts})):
-            resource.release()
-        return set(meshes)
+        self.next_sweep_frame, meshes = math.inf, set()
+        for key in list(self._unheld):
+            due_frame = self._models[key].last_queued_frame + _KEEP_UNUSED_FRAMES
+            if frame < due_frame:
+                self.next_sweep_frame = min(self.next_sweep_frame, due_frame)
+                continue
+            self._unheld.remove(key)
+            for part in filter(self._parts.let_go, self._models.pop(key).parts):
+                if self._batches.let_go(part.batch):
+                    self._uniforms.let_go(part.batch.live)
+                if self._meshes.let_go(part.buffers):
+                    meshes.add(part.buffers)
+                if part.texture and self.textures.let_go(part.texture):
+                    self.loading.pop(part.texture, None)
+                    self.textures_version += 1
+        return meshes
+
+    def refresh_uniforms(self, table: dict[str, Any]) -> bool:
+        """Returns whether the commands that were recorded with it no longer hold."""
+        live = self._uniforms.by_key.get(id(table))
+        if live is None or not live.refresh():
+            return False
+        for batch in self._batches.by_key.values():
+            if batch.live is live:
+                batch.release()
+        return True
+
+    def forget_encoded(self) -> None:
+        for part in self._parts.by_key.values():
+            part.encoded.clear()
+
+    def _prepared(self, model: Model, finest: Model) -> PreparedModel:
+        key = model, finest
+        if key not in self._models:
+            self._models[key] = self._prepare_model(model, pivot_of(finest))
+            self._unheld.add(key)
+        return self._models[key]
 
     def _prepare_model(self, model: Model, pivot: Array | None) -> PreparedModel:
         parts, margin = [], 0.0
@@ -163,34 +213,38 @@ class Registry:
                 continue
             linear = placements[:, :3, :3]
             margin = max(margin, part.material.bounds_margin * float(stretch(linear).max()))
-            mirrored = determinants(linear) < 0
+            mirrored = mirrors(linear)
             for same_winding in placements[~mirrored], placements[mirrored]:
                 if len(same_winding):
                     parts.append((part.group, self._prepare_part(part, same_winding)))
-        return PreparedModel(parts, radius_of(model, pivot), margin)
+        return PreparedModel(parts, radius_of(model, pivot) + margin, pivot)
 
     def _prepare_part(self, part: Part, placements: Array | None) -> PreparedPart:
-        material, mesh = part.material, part.mesh
+        device, material, mesh = self.device, part.material, part.mesh
         key = BatchKey.of(material, mesh)
+
+        def make_batch() -> Batch:
+            table = material.uniforms
+            live = self._uniforms.take(id(table), lambda: LiveUniforms(device.values, table))
+            return Batch(device, next(self._batch_numbers), key, material, live)
+
+        def make_texture() -> ImageTexture:
+            texture = ImageTexture(device, material.layers, isinstance(key.texture, tuple))
+            self.loading[texture] = None
+            self.textures_version += 1
+            return texture
+
+        def make_part() -> PreparedPart:
+            batch = self._batches.take(key, make_batch)
+            buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh))
+            texture = self.textures.take(key.texture, make_texture) if material.layers else None
+            return PreparedPart(device, part, placements, batch, buffers, texture)
+
         identity = key, mesh, None if placements is None else placements.tobytes()
-        if identity not in self._parts:
-            if key not in self._batches:
-                self._batches[key] = Batch(self.device, next(self._batch_numbers), key, material)
-            if mesh not in self._meshes:
-                self._meshes[mesh] = MeshBuffers(self.device, mesh)
-            if material.layers and key.texture not in self.textures:
-                is_array = isinstance(key.texture, tuple)
-                self.textures[key.texture] = ImageTexture(self.device, material.layers, is_array)
-            shared = self._batches[key], self._meshes[mesh], self.textures.get(key.texture)
-            self._parts[identity] = PreparedPart(self.device, part, placements, *shared)
-        return self._parts[identity]
+        return self._parts.take(identity, make_part)
 
 
 def radius_of(model: Model, pivot: Array | None) -> float:
     """Of a sphere about the model's origin, or its pivot, that holds it."""
     corner = abs(model.bounds - (0 if pivot is None else pivot)).max(axis=0)
     return float(np.linalg.norm(corner)) if model.parts else 0.0
-
-
-def _drop_unused(table: dict[Any, Any], used: set[Any]) -> list[Any]:
-    return [table.pop(key) for key, value in list(table.items()) if value not in used]

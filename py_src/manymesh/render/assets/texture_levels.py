@@ -1,55 +1,90 @@
 """Keeps each large texture no larger than its nearest instance can show."""
 
-import math
+from collections.abc import Callable, Iterable
+from itertools import compress
+from operator import attrgetter
 
 import numpy as np
 
 from manymesh.gpu.texture import ImageTexture
-from manymesh.render.assets.registry import PreparedPart
-from manymesh.render.draw.payload import stretch
-from manymesh.render.draw.queued import QueuedFrame
-from manymesh.render.retained.resident import Resident
-from manymesh.render.view import View
+from manymesh.model.transform import Array
+from manymesh.render.assets.registry import PreparedPart, Registry
 
 REDUCED_SIZES_PX = (512, 1024)
 _UNEVEN_DENSITY = 2  # Some faces have fewer texels to the unit than the average.
 _SHRINK_BELOW = 0.7  # Shrinking waits for this much of the smaller size, so a wobble is free.
 
 
-def is_large(texture: ImageTexture) -> bool:
-    return max(texture.full_size_px or (0, 0)) > REDUCED_SIZES_PX[0]
+class TextureLevels:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self.large: dict[ImageTexture, int] = {}  # Each one's place in the arrays.
+        self.nbytes = 0
+        self._measured_version = self._counted_version = -1
+        self._uses_key: object = None
+        self._uses: tuple[Array, Array, Array] | None = None
 
+    def measure(self) -> None:
+        """Learns which textures are large, as their first decodes finish."""
+        registry = self._registry
+        for texture in registry.loading:
+            texture.measure()
+        if registry.loading or self._measured_version != registry.textures_version:
+            self._measured_version = registry.textures_version
+            textures = registry.textures.by_key.values()
+            large = [
+                each for each in textures if max(each.full_size_px or (0,)) > REDUCED_SIZES_PX[0]
+            ]
+            if large != list(self.large):
+                self.large, self._uses_key = {each: n for n, each in enumerate(large)}, None
 
-def choose_sizes(residents: list[Resident], queued: QueuedFrame | None, view: View) -> None:
-    needed_px: dict[ImageTexture, float] = {}
+    def retained_uses(
+        self, version: int, parts_by_row: Callable[[], Iterable[tuple[int, PreparedPart]]]
+    ) -> tuple[Array, Array, Array]:
+        """As `uses`, remembered while `version` stays."""
+        if self._uses is None or self._uses_key != version:
+            self._uses, self._uses_key = self.uses(parts_by_row()), version
+        return self._uses
 
-    def need(parts: list[PreparedPart], scale: float, distance: float) -> None:
-        for part in parts:
-            assert part.texture is not None
-            span_px = part.units_per_uv * scale * view.focal_px / max(distance, view.near)
-            needed_px[part.texture] = max(needed_px.get(part.texture, 0), span_px * _UNEVEN_DENSITY)
+    def uses(self, parts_by_row: Iterable[tuple[int, PreparedPart]]) -> tuple[Array, Array, Array]:
+        """For each part with a large texture: its row, the texture's place, and its density."""
+        found = [
+            (row, self.large[part.texture], part.units_per_uv)
+            for row, part in parts_by_row
+            if part.texture is not None and part.texture in self.large
+        ]
+        rows, places, units_per_uv = np.array(found).reshape(-1, 3).T
+        return rows.astype(np.intp), places.astype(np.intp), units_per_uv
 
-    def large(parts: list[PreparedPart]) -> list[PreparedPart]:
-        return [part for part in parts if part.texture and is_large(part.texture)]
+    def choose_sizes(self, places: Array, spans_px: Array) -> None:
+        """`spans_px` is how wide the texture at each of `places` would be on screen."""
+        needed_px = np.full(len(self.large), -1.0)
+        np.maximum.at(needed_px, places, spans_px * _UNEVEN_DENSITY)
+        limits_px = np.array(list(map(attrgetter("limit_px"), self.large)))
+        wanted_px = np.array(list(map(max, map(attrgetter("full_size_px"), self.large))))
+        for size_px in reversed(REDUCED_SIZES_PX):
+            fits = needed_px <= size_px * np.where(size_px < limits_px, _SHRINK_BELOW, 1)
+            wanted_px[fits] = size_px
+        changed = (wanted_px != limits_px) & (needed_px >= 0)
+        for texture in compress(self.large, changed.tolist()):
+            texture.limit_px = int(wanted_px[self.large[texture]])
+            self._registry.loading[texture] = None
 
-    for resident in residents:
-        if parts := large([part for model in resident.models for part in model.parts]):
-            chunks = resident.chunks
-            chunks.refresh()
-            if chunks.box:
-                eye = np.subtract(view.eye, resident.snapshot.origin)
-                nearest = eye.clip(chunks.box[:3], chunks.box[3:])
-                need(parts, chunks.largest_scale, math.dist(eye, nearest))
-    for _, model, payload in queued.calls if queued else ():
-        if payload.size and (parts := large(model.parts)):
-            scale, offsets = float(stretch(payload.linear).max()), payload.position - view.eye
-            nearest = math.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
-            need(parts, scale, nearest - model.radius * scale)
+    def advance(self) -> bool:
+        """Takes each loading texture a step on. Returns whether one in use was replaced."""
+        registry, replaced = self._registry, False
+        if registry.loading:
+            self._counted_version = -1
+        for texture in list(registry.loading):
+            handle = texture.handle
+            if texture.advance():
+                del registry.loading[texture]
+            replaced |= handle not in (0, texture.handle)
+        self.count_bytes()
+        return replaced
 
-    for texture, size_px in needed_px.items():
-        fitting = (
-            limit_px
-            for limit_px in REDUCED_SIZES_PX
-            if size_px <= limit_px * (_SHRINK_BELOW if limit_px < texture.limit_px else 1)
-        )
-        texture.limit_px = next(fitting, max(texture.full_size_px or (0, 0)))
+    def count_bytes(self) -> int:
+        if self._counted_version != self._registry.textures_version:
+            self._counted_version = self._registry.textures_version
+            self.nbytes = sum(each.nbytes for each in self._registry.textures.by_key.values())
+        return self.nbytes

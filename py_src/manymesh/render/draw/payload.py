@@ -9,13 +9,11 @@ import numpy as np
 from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
 from manymesh.gpu.layout import Attribute, Layout, float_type
 from manymesh.model.transform import Array
+from manymesh.render.declarations import CUSTOM, SERIAL_SHIFT
 
 Widths = tuple[tuple[str, int], ...]
 """The name and width of each custom attribute."""
 
-CUSTOM = "mm_custom_"
-OPAQUE_WORD = 0xFF000000  # A colour word below this has an alpha below 1.
-SERIAL_SHIFT = 6  # A tag is the instance's serial number, above 6 bits of state.
 
 _MATRIX = Attribute("mm_matrix", "mat4")
 _PAINT = (
@@ -66,22 +64,6 @@ def as_words(four_bytes: Array) -> Array:
     """(N, 4) bytes as (N,) words, which NumPy moves several times faster."""
     words: Array = four_bytes.view(np.uint32)[:, 0]
     return words
-
-
-def transformed(linear: Array, point: Sequence[float] | Array) -> Array:
-    """Each (3, 3) matrix times one point, as (3, N) float64."""
-    x, y, z = np.asarray(point, np.float64)
-    rows = linear.transpose(1, 2, 0)
-    result: Array = rows[:, 0] * x + rows[:, 1] * y + rows[:, 2] * z
-    return result
-
-
-def stretch(linear: Array) -> Array:
-    """At least the most that each (3, 3) matrix lengthens any vector; exact without shear."""
-    columns = np.ascontiguousarray(linear.transpose(2, 1, 0))
-    gram = abs(np.einsum("irn,jrn->ijn", columns, columns))
-    result: Array = np.sqrt(gram.sum(axis=1).max(axis=0))
-    return result
 
 
 def write_matrices(matrices: Array, linear: Array, translation: Array) -> None:

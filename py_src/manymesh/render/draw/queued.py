@@ -4,35 +4,35 @@ Every part that the same calls draw shares one payload, so a car's matrix is sen
 many parts ride on it, and each (batch, mesh) pair is one draw however many calls named it.
 """
 
+import math
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from manymesh.model.transform import Array
-from manymesh.render.assets.batch import Variant
+from manymesh.gpu.geometry import VertexArray
+from manymesh.model.transform import Array, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart, Registry
-from manymesh.render.draw.fallback import Loose, Style, mirrored_rows
+from manymesh.render.draw import classes
+from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.payload import (
-    OPAQUE_WORD,
     Payload,
     as_words,
     color_bytes,
     general_layout,
     join,
     light_bytes,
-    stretch,
-    transformed,
 )
+from manymesh.render.draw.routing import Records, Routes, path_of
 from manymesh.render.draw.stream import Stream
-from manymesh.render.draw.submit import PartDraw
-from manymesh.render.view import View
+from manymesh.render.view import ORIGIN, View, boxes_around
+from manymesh.scene.contents import Queued
 from manymesh.scene.fields import ATTRIBUTE, DEFAULTS
 from manymesh.scene.reasons import DrawPath
-from manymesh.scene.scene import Queued
 
 _WHITE = as_words(color_bytes(DEFAULTS["color"]))
 _DAYLIGHT = as_words(light_bytes(DEFAULTS["light"], DEFAULTS["layer"]))
-_PLAIN, _MIRRORED, _FADED = range(3)
 
 
 def payload_of(call: Queued, pivot: Array | None) -> Payload:
@@ -59,28 +59,31 @@ def payload_of(call: Queued, pivot: Array | None) -> Payload:
     return payload
 
 
+def boxes_of(payload: Payload, radius: float) -> Array:
+    """In world space, for a model of that radius."""
+    return boxes_around(payload.position, stretch(payload.linear) * radius)
+
+
 class Section:
-    """Instances of one kind (plain, mirrored or faded) that draw the same parts."""
+    """Instances of one class that draw the same parts."""
 
     def __init__(
-        self, parts: list[PreparedPart], kind: int, payload: Payload, radius: float, weight: int
+        self, parts: list[PreparedPart], number: int, payload: Payload, radius: float, weight: int
     ) -> None:
-        self.parts, self.kind, self.payload = parts, kind, payload
+        self.parts, self.number, self.payload = parts, number, payload
         self.radius = radius  # Infinite if it must not be culled.
         self.weight = weight  # What each row adds to instances_drawn.
         self.layout = general_layout(payload.widths, any(p.batch.needs_serial for p in parts))
         self.first = -1  # Where it lies in the stream.
         self.seen_in_main = payload.size
-        self._radii: Array | None = None
 
-    def seen_by(self, view: View) -> Array:
-        if self._radii is None:
-            self._radii = stretch(self.payload.linear) * self.radius
-        return view.sees_spheres(self.payload.position.T - np.array(view.eye)[:, None], self._radii)
+    @cached_property
+    def _boxes(self) -> Array:
+        return boxes_of(self.payload, self.radius)
 
     def put_seen_first(self, view: View, near_first: bool) -> None:
         """Makes what the main view sees one run. For shadows, the nearest of the rest follow."""
-        seen = self.seen_by(view)
+        seen = view.sees(self._boxes, ORIGIN)
         self.seen_in_main = int(np.count_nonzero(seen))
         if self.seen_in_main == self.payload.size:
             return
@@ -88,8 +91,21 @@ class Section:
         if near_first:
             offsets = self.payload.position[rest] - view.eye
             rest = rest[np.argsort(np.einsum("ij,ij->i", offsets, offsets))]
-        self.payload = self.payload.take(np.concatenate([np.flatnonzero(seen), rest]))
-        self._radii = None
+        order = np.concatenate([np.flatnonzero(seen), rest])
+        self.payload = self.payload.take(order)
+        del self._boxes
+
+    def span_in(self, view: View) -> range:
+        seen = np.flatnonzero(view.sees(self._boxes, ORIGIN))
+        return range(int(seen[0]), int(seen[-1]) + 1) if len(seen) else range(0)
+
+    def values(self, span: range) -> Payload:
+        if len(span) == self.payload.size:
+            return self.payload
+        return self.payload.take(np.arange(span.start, span.stop))
+
+    def vertex_array(self, stream: Stream, part: PreparedPart, runs: Array) -> VertexArray:
+        return stream.vertex_array(part.buffers, self.layout, part.copies)
 
 
 class QueuedFrame:
@@ -97,10 +113,11 @@ class QueuedFrame:
         self, calls: list[Queued], registry: Registry, stream: Stream, view: View, frame: int
     ) -> None:
         self._stream, self._main_view = stream, view
+        self.origin = view.eye  # Of the packed positions.
         self.calls: list[tuple[Queued, PreparedModel, Payload]] = []
         for call in calls:
-            model = registry.prepare(call.model, frame)
-            self.calls.append((call, model, payload_of(call, registry.pivots[call.model])))
+            model = registry.borrow(call.model, frame)
+            self.calls.append((call, model, payload_of(call, model.pivot)))
 
         callers_of_part: dict[Any, list[int]] = {}
         for number, (_, model, payload) in enumerate(self.calls):
@@ -122,71 +139,67 @@ class QueuedFrame:
         radius = max(model.radius if call.cull else np.inf for call, model, _ in calls)
         # An instance whose parts fall in several sections counts with its first part.
         weight = max(model.copies * (model.parts[0] in parts) for _, model, _ in calls)
-        mirrored, faded = mirrored_rows(payload), payload.color < OPAQUE_WORD
-        if not np.count_nonzero(mirrored) and not np.count_nonzero(faded):
-            self.sections.append(Section(parts, _PLAIN, payload, radius, weight))
-            return
-        kinds = np.where(faded, _FADED, mirrored)
-        for kind in _PLAIN, _MIRRORED, _FADED:
-            if len(rows := np.flatnonzero(kinds == kind)):
-                self.sections.append(Section(parts, kind, payload.take(rows), radius, weight))
+        numbers = classes.of_payload(payload)
+        for number in sorted(set(numbers.tobytes())):
+            rows = np.flatnonzero(numbers == number)
+            some = payload if len(rows) == payload.size else payload.take(rows)
+            self.sections.append(Section(parts, number, some, radius, weight))
 
-    def pack(self, culling: bool, instancing: bool, shadows: bool) -> None:
+    def put_seen_first(self, near_first: bool) -> None:
+        for section in self.sections:
+            if section.radius < np.inf:
+                section.put_seen_first(self._main_view, near_first)
+
+    def spans_in(self, view: View, culling: bool) -> list[range]:
+        """For each section, the rows from the first that the view sees to the last."""
+        if view is self._main_view:
+            return [range(section.seen_in_main) for section in self.sections]
+        return [
+            each.span_in(view) if culling and each.radius < np.inf else range(each.payload.size)
+            for each in self.sections
+        ]
+
+    def pack(self, instancing: bool) -> None:
         self._stream.restart()
         for section in self.sections:
-            if culling and section.radius < np.inf:
-                section.put_seen_first(self._main_view, shadows)
-            instanced = any(part.path is DrawPath.INSTANCED for part in section.parts)
-            if instancing and instanced and section.kind != _FADED:
+            paths = (path_of(part, section.number, instancing)[0] for part in section.parts)
+            if DrawPath.INSTANCED in paths:
                 section.first, records = self._stream.reserve(section.layout, section.payload.size)
-                section.payload.pack(records, self._main_view.eye)
+                section.payload.pack(records, self.origin)
 
-    def queue(
-        self,
-        view: View,
-        culling: bool,
-        style: Style,
-        draws: list[PartDraw],
-        per_object: list[Loose],
-        translucent: list[Loose],
-    ) -> int:
-        """Adds what the view sees to the three lists, and returns how many instances that is."""
-        instances = 0
-        for section in self.sections:
-            if section.kind == _FADED and "DEPTH_ONLY" in style.defines:
-                continue
-            start, stop = 0, section.payload.size
-            if view is self._main_view:
-                stop = section.seen_in_main
-            elif culling and section.radius < np.inf:
-                seen = np.flatnonzero(section.seen_by(view))
-                start, stop = (int(seen[0]), int(seen[-1]) + 1) if len(seen) else (0, 0)
-            if not (count := stop - start):
-                continue
-            instances += count * section.weight
-            runs = np.array([[section.first + start, count]], np.int32)
-            payload = section.payload if count == section.payload.size else None
-            for part in filter(style.draws, section.parts):
-                if part.path is DrawPath.INSTANCED and section.first >= 0:
-                    draws.append(self._instanced(section, part, runs, count, style))
-                    continue
-                if payload is None:
-                    payload = section.payload.take(np.arange(start, stop))
-                is_sorted = section.kind == _FADED or part.path is DrawPath.SORTED
-                (translucent if is_sorted else per_object).append((part, payload))
-        return instances
+    def routes(self, spans: list[range], style: Style, eye_slot: int) -> Routes:
+        routes = Routes()
+        for section, span in zip(self.sections, spans, strict=True):
+            if span and not (section.number == classes.SORTED and style.depth_only):
+                routes.instances += len(span) * section.weight
+                runs = np.array([[section.first + span.start, len(span)]], np.int32)
+                vertex_array = partial(section.vertex_array, self._stream)
+                records = Records(section.layout, vertex_array, runs, len(span), eye_slot)
+                routes.add(
+                    section.parts, section.number, style, records, partial(section.values, span)
+                )
+        return routes
 
-    def _instanced(
-        self, section: Section, part: PreparedPart, runs: Array, count: int, style: Style
-    ) -> PartDraw:
-        winding = (section.kind == _MIRRORED) != part.mirrored
-        variant = Variant(section.layout, style.defines, winding, part.placements is not None)
-        return PartDraw(
-            part,
-            part.batch.pipeline(variant),
-            self._stream.vertex_array(part.buffers, section.layout, part.copies),
-            self._main_view.eye,
-            count * part.copies,
-            runs,
-            uniforms=style.tint(part.path, part.batch),
-        )
+    def textured_parts(self) -> Iterator[tuple[int, PreparedPart]]:
+        """With the numbers of their calls."""
+        for number, (_, model, payload) in enumerate(self.calls):
+            yield from ((number, part) for part in model.textured if payload.size)
+
+    def nearness(self, view: View, numbers: Array) -> Array:
+        """The largest scale in each of those calls, over the distance to its nearest instance."""
+        nearness = np.zeros(len(self.calls))
+        for number in set(numbers.tolist()):
+            _, model, payload = self.calls[number]
+            scale, offsets = float(stretch(payload.linear).max()), payload.position - view.eye
+            nearest = math.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
+            nearness[number] = scale / max(nearest - model.radius * scale, view.near)
+        return nearness.take(numbers)
+
+    def bounds(self) -> list[Array]:
+        """[min, max] for each call that has instances."""
+        corners = []
+        for _, model, payload in self.calls:
+            if payload.size:
+                axes, radius = payload.position.T, model.radius * stretch(payload.linear).max()
+                corners.append(np.array([axes.min(axis=1) - radius, axes.max(axis=1) + radius]))
+        return corners

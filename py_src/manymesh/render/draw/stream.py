@@ -4,9 +4,9 @@ import numpy as np
 
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
-from manymesh.gpu.encoder import CommandEncoder
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
 from manymesh.gpu.layout import Layout
+from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
 
 
@@ -31,9 +31,9 @@ class Stream:
     def restart(self) -> None:
         self._used_bytes = 0
 
-    def upload(self, encoder: CommandEncoder) -> int:
+    def upload(self, uploader: Uploader) -> int:
         if self._used_bytes:
-            encoder.write_buffer(self._gpu_buffer(), self._bytes[: self._used_bytes])
+            uploader.write_buffer(self._gpu_buffer(), self._bytes[: self._used_bytes])
         return self._used_bytes
 
     def vertex_array(
@@ -43,12 +43,19 @@ class Stream:
         key = mesh, layout, repeat
         if key not in self._vertex_arrays:
             buffers = [self._gpu_buffer()] if layout else []
-            self._vertex_arrays[key] = VertexArray(self._device, mesh, layout, buffers, repeat)
+            self._vertex_arrays[key] = VertexArray(
+                self._device, mesh, layout, buffers, repeat, moves=True
+            )
         return self._vertex_arrays[key]
 
     def forget(self, meshes: set[MeshBuffers]) -> None:
         for key in [key for key in self._vertex_arrays if key[0] in meshes]:
             self._vertex_arrays.pop(key).release()
+
+    def release(self) -> None:
+        self.forget({mesh for mesh, *_ in self._vertex_arrays})
+        if self._buffer:
+            self._buffer.release()
 
     def _gpu_buffer(self) -> Buffer:
         if self._buffer is None:

@@ -7,19 +7,29 @@ import numpy as np
 
 from manymesh.gpu.layout import Layout
 from manymesh.model.model import Mesh
-from manymesh.model.transform import Array, affine, determinants
+from manymesh.model.transform import Array, affine, transformed
 from manymesh.render.assets.batch import BatchKey
-from manymesh.render.assets.registry import ModelHandle, PreparedModel, PreparedPart, pivot_of
-from manymesh.render.draw.payload import OPAQUE_WORD, Payload, general_layout, stretch, transformed
-from manymesh.render.frame import FrameContext
-from manymesh.render.retained import tags
+from manymesh.render.assets.registry import ModelHandle, PreparedModel, PreparedPart
+from manymesh.render.declarations import CLASS_MASK
+from manymesh.render.draw import classes
+from manymesh.render.draw.payload import Payload, general_layout
+from manymesh.render.draw.queued import boxes_of
+from manymesh.render.draw.routing import path_of
+from manymesh.render.frame import Frame
+from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.retained.planner import Plan
-from manymesh.render.retained.resident import Resident
+from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window, slots_of
-from manymesh.render.retained.slots import as_indices
+from manymesh.render.view import ORIGIN
+from manymesh.render.viewpoint import Viewpoint
+from manymesh.scene.contents import Queued
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.reasons import DrawPath, Reason
-from manymesh.scene.scene import Hit, Queued, Skipped
+from manymesh.scene.scene import Hit
+from manymesh.scene.store import as_indices
+
+Drawn = tuple[Frame, Viewpoint]
+"""A frame, and its main view."""
 
 
 @dataclass(frozen=True)
@@ -83,29 +93,26 @@ class InstanceReport:
 class _Reporter:
     """Numbers the batches of one frame in the order in which they are met."""
 
-    def __init__(self, frame: FrameContext) -> None:
+    def __init__(self, frame: Frame, viewpoint: Viewpoint) -> None:
         self.frame = frame
+        self.plans = {replica: each.plan for replica, each in viewpoint.planners.items()}
         self._numbers: dict[BatchKey, int] = {}
 
     def drawn(
-        self, name: str, model: PreparedModel, count: int, layout: Layout, kind: int
+        self, name: str, model: PreparedModel, count: int, layout: Layout, number: int
     ) -> list[PartReport]:
-        """`kind` is tags.TRANSLUCENT, tags.MIRRORED or 0."""
+        """`count` instances of class `number`."""
         reports = []
         for group, part in zip(model.groups, model.parts, strict=True):
-            path, reason = part.path, part.reason
-            if kind == tags.TRANSLUCENT and path is not DrawPath.SORTED:
-                path, reason = DrawPath.SORTED, Reason.TRANSLUCENT_INSTANCE
-            elif path is DrawPath.INSTANCED and not self.frame.instancing:
-                path, reason = DrawPath.PER_OBJECT, Reason.INSTANCING_OFF
+            path, reason = path_of(part, number, self.frame.options.instancing)
             key = part.batch.key._replace(
                 instance_layout=layout if path is DrawPath.INSTANCED else None,
-                mirrored=(kind == tags.MIRRORED) != part.mirrored,
+                mirrored=classes.is_mirrored(number) != part.mirrored,
             )
             if reason is Reason.TRANSLUCENT_INSTANCE:
                 key = key._replace(blend=("blend", *key.blend[1:]))
-            number = self._numbers.setdefault(key, len(self._numbers))
-            reports.append(_report(name, group, part, path, reason, count, number, key))
+            batch = self._numbers.setdefault(key, len(self._numbers))
+            reports.append(_report(name, group, part, path, reason, count, batch, key))
         return reports
 
 
@@ -132,69 +139,64 @@ def _undrawn(name: str, model: PreparedModel, reason: Reason) -> list[PartReport
     ]
 
 
-def _kinds(payload: Payload) -> Array:
-    mirrored = (determinants(payload.linear) < 0) * tags.MIRRORED
-    kinds = np.where(payload.color < OPAQUE_WORD, tags.TRANSLUCENT, mirrored)
-    return np.broadcast_to(kinds, payload.size)
+def _counted(numbers: Array) -> list[tuple[int, int]]:
+    """Each class that occurs and how often, the translucent one last."""
+    counts = np.bincount(numbers.astype(np.intp)).tolist()
+    found = [(number, count) for number, count in enumerate(counts) if count and number]
+    return sorted(found, key=lambda each: each[0] == classes.SORTED)
 
 
-def _why_undrawn(resident: Resident, slots: Array) -> Reason:
-    flags = resident.tags.flags[slots]
-    if not resident.store.count:
+def _why_undrawn(replica: Replica, slots: Array) -> Reason:
+    flags = replica.tags.flags[slots]
+    if not replica.store.count:
         return Reason.EMPTY
-    if not (flags & tags.ARRIVED).any():
+    if not (flags & classes.ARRIVED).any():
         return Reason.PENDING
-    if not (resident.tags.words[slots] & tags.CLASS_MASK).any():
+    if not (replica.tags.words[slots] & CLASS_MASK).any():
         return Reason.HIDDEN
-    if not classes_of(resident.tags.words[slots], serial_window(resident)).any():
+    if not classes_of(replica.tags.words[slots], serial_window(replica)).any():
         return Reason.OVER_DRAW_LIMIT
     return Reason.CULLED
 
 
-def _drawn_slots(resident: Resident, plan: Plan) -> Array:
-    found = [slots_of(resident, each, serial_window(resident)) for each in plan.found]
+def _drawn_slots(replica: Replica, plan: Plan) -> Array:
+    found = [slots_of(replica, each, serial_window(replica)) for each in plan.found]
     return np.concatenate([np.zeros(0, np.intp), *found])
 
 
-def _set_reports(reporter: _Reporter, resident: Resident, slots: Array) -> list[PartReport]:
-    flags, name, reports = resident.tags.flags[slots], resident.instances.name, []
-    kinds = np.where(flags & tags.TRANSLUCENT, tags.TRANSLUCENT, flags & tags.MIRRORED)
-    levels = (flags & tags.LEVEL) >> tags.LEVEL_SHIFT
-    for level, model in enumerate(resident.models):
-        counts = np.bincount(kinds[levels == level].astype(np.intp)).tolist()
-        for kind, count in enumerate(counts):
-            if count:
-                reports += reporter.drawn(name, model, count, resident.snapshot.layout, kind)
-    return reports or _undrawn(name, resident.models[0], Reason.OTHER_LOD)
+def _set_reports(reporter: _Reporter, replica: Replica, slots: Array) -> list[PartReport]:
+    flags, name, reports = replica.tags.flags[slots], replica.instances.name, []
+    numbers, levels = classes.of_flags(flags), classes.levels(flags)
+    for level, model in enumerate(replica.models):
+        for number, count in _counted(numbers[levels == level]):
+            reports += reporter.drawn(name, model, count, replica.snapshot.layout, number)
+    return reports or _undrawn(name, replica.models[0], Reason.OTHER_LOD)
 
 
 def _call_reports(
     reporter: _Reporter, call: Queued, model: PreparedModel, payload: Payload
 ) -> list[PartReport]:
-    frame, kinds = reporter.frame, _kinds(payload)
+    frame, numbers = reporter.frame, classes.of_payload(payload)
     if not payload.size:
         return _undrawn(call.name, model, Reason.HIDDEN if call.count else Reason.EMPTY)
-    if frame.culling and call.cull:
-        centres = (payload.position - frame.view.eye).T
-        kinds = kinds[frame.view.sees_spheres(centres, stretch(payload.linear) * model.radius)]
+    if frame.options.culling and call.cull:
+        numbers = numbers[frame.view.sees(boxes_of(payload, model.radius), ORIGIN)]
     layout = general_layout(payload.widths, any(part.batch.needs_serial for part in model.parts))
     reports = []
-    for kind, count in enumerate(np.bincount(kinds.astype(np.intp)).tolist()):
-        if count:
-            reports += reporter.drawn(call.name, model, count, layout, kind)
+    for number, count in _counted(numbers):
+        reports += reporter.drawn(call.name, model, count, layout, number)
     return reports or _undrawn(call.name, model, Reason.CULLED)
 
 
 def _frame_reports(reporter: _Reporter) -> Explanation:
     frame, reports = reporter.frame, Explanation()
-    for planner, plan in zip(frame.planners, frame.main_plans, strict=False):
-        resident = planner.resident
-        if len(slots := _drawn_slots(resident, plan)):
-            reports += _set_reports(reporter, resident, slots)
+    for replica in frame.sets.shown:
+        if len(slots := _drawn_slots(replica, reporter.plans[replica])):
+            reports += _set_reports(reporter, replica, slots)
         else:
-            reason = _why_undrawn(resident, np.arange(resident.slots.used))
-            reports += _undrawn(resident.instances.name, resident.models[0], reason)
-    planned = {planner.resident.instances for planner in frame.planners}
+            reason = _why_undrawn(replica, np.arange(replica.slots.used))
+            reports += _undrawn(replica.instances.name, replica.models[0], reason)
+    planned = {replica.instances for replica in reporter.plans}
     for instances in frame.scene.sets:
         for group in () if instances.shown or instances in planned else instances.model.groups:
             reports.append(PartReport(instances.name, group, DrawPath.SKIPPED, Reason.HIDDEN))
@@ -203,64 +205,63 @@ def _frame_reports(reporter: _Reporter) -> Explanation:
     return reports
 
 
-def parts(frame: FrameContext | None, skipped: list[Skipped]) -> Explanation:
-    if frame is None:
+def parts(drawn: Drawn | None) -> Explanation:
+    if drawn is None:
         return Explanation()
-    reports = _frame_reports(_Reporter(frame))
-    for name, reason, detail in skipped:
+    frame, reports = drawn[0], _frame_reports(_Reporter(*drawn))
+    for name, reason, detail in [*frame.skipped, *frame.sets.stale.values()]:
         reports.append(PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail))
     return reports
 
 
-def instance(frame: FrameContext | None, what: Hit | InstanceSet, id: int | None) -> InstanceReport:
-    if frame is None:
+def instance(drawn: Drawn | None, what: Hit | InstanceSet, id: int | None) -> InstanceReport:
+    if drawn is None:
         raise ValueError("there is nothing to explain until a frame has been rendered")
     if not isinstance(what, Hit) and (id is None or not isinstance(what, InstanceSet)):
         raise ValueError(f"explain takes nothing, a hit, or a set and an id; got {what!r}, {id!r}")
-    reporter = _Reporter(frame)
+    reporter = _Reporter(*drawn)
     _frame_reports(reporter)  # So that batches have the same numbers as in the whole frame's.
     if isinstance(what, InstanceSet):
         return _retained_instance(reporter, what, id)
-    if what.set is not None:
+    if not isinstance(what, QueuedHit):
         return _retained_instance(reporter, what.set, what.id)
-    call, _, model, _, payload = what._source
+    call, model, payload = what.origin
     reports = Explanation(_call_reports(reporter, call, model, payload))
-    values = _values(payload, pivot_of(call.model))
+    values = _values(payload, model.pivot)
     return InstanceReport(call.name, None, True, False, reports, **values)
 
 
-def _retained_instance(reporter: _Reporter, instances: InstanceSet, id: Any) -> InstanceReport:
-    frame, name = reporter.frame, instances.name
-    if instances not in frame.scene.sets:
+def _retained_instance(
+    reporter: _Reporter, instances: InstanceSet | None, id: Any
+) -> InstanceReport:
+    frame = reporter.frame
+    if instances is None or instances not in frame.contents.number_of:
         raise ValueError(f"{instances!r} is not in the scene that was last rendered")
     if np.size(id) != 1:
         raise ValueError(f"explain takes one id; got {np.size(id)}")
     id = np.ravel(id).item()  # `append` gives even one id as an array.
-    cells = instances._store.cells_of([id])
-    planned = zip(frame.planners, frame.main_plans, strict=False)
-    resident, plan = next(
-        ((each.resident, plan) for each, plan in planned if each.resident.instances is instances),
-        (None, None),
-    )
-    if resident is None or plan is None:
+    name, number = instances.name, frame.contents.number_of[instances]
+    member, replica = frame.contents.members[number], frame.sets.by_number.get(number)
+    cells = member.store.cells_of([id])
+    if replica is None or replica not in reporter.plans:
         reason = Reason.PENDING if instances.shown else Reason.HIDDEN
         detail = ""
-        for model, _ in instances._levels:
+        for model, _ in member.levels:
             if isinstance(model, ModelHandle) and model.reason is not None:
                 reason, detail = Reason.STALE_HANDLE, model.reason
         report = PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail)
         return InstanceReport(name, id, False, reason is Reason.PENDING, Explanation([report]))
-    slot = as_indices(resident.slots.slots_of(cells))
-    flags = int(resident.tags.flags[slot[0]])
-    level = (flags & tags.LEVEL) >> tags.LEVEL_SHIFT
-    if slot[0] in _drawn_slots(resident, plan):
-        reports = _set_reports(reporter, resident, slot)
+    slot = as_indices(replica.slots.slots_of(cells))
+    flags = int(replica.tags.flags[slot[0]])
+    level = int(classes.levels(replica.tags.flags[slot])[0])
+    if slot[0] in _drawn_slots(replica, reporter.plans[replica]):
+        reports = _set_reports(reporter, replica, slot)
     else:
-        reports = _undrawn(name, resident.models[0], _why_undrawn(resident, slot))
-    snapshot = resident.snapshot
-    values = _values(snapshot.payload(slot), snapshot.pivot) if flags & tags.ARRIVED else {}
+        reports = _undrawn(name, replica.models[0], _why_undrawn(replica, slot))
+    snapshot = replica.snapshot
+    values = _values(snapshot.payload(slot), snapshot.pivot) if flags & classes.ARRIVED else {}
     drawn = any(report.path is not DrawPath.SKIPPED for report in reports)
-    pending = bool(resident.pending.dirty[slot[0]])
+    pending = bool(replica.pending.dirty[slot[0]])
     return InstanceReport(name, int(id), drawn, pending, Explanation(reports), level, **values)
 
 

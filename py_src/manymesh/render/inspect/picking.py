@@ -1,88 +1,81 @@
 """Finds the instance under a pixel, by casting a ray at what the last frame drew."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from manymesh.model.model import Mesh
-from manymesh.model.transform import Array, determinants
+from manymesh.model.transform import Array, determinants, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart
-from manymesh.render.draw.payload import Payload, stretch, transformed
-from manymesh.render.frame import FrameContext
-from manymesh.render.retained import tags
-from manymesh.render.retained.resident import Resident
+from manymesh.render.draw import classes
+from manymesh.render.draw.payload import Payload
+from manymesh.render.frame import Frame
+from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window
-from manymesh.render.retained.slots import as_indices
 from manymesh.render.view import View
-from manymesh.scene.scene import Hit, Queued
+from manymesh.scene.contents import Queued
+from manymesh.scene.scene import Hit
+from manymesh.scene.store import as_indices
 
 
-class HitOrigin(NamedTuple):
-    """Which instance a hit came from: a slot of a resident set, or a row of a queued call."""
+@dataclass(frozen=True, eq=False, repr=False)
+class QueuedHit(Hit):
+    """It brings its own values, since the instance is gone with its frame."""
 
-    owner: Resident | Queued
-    row: int
-    model: PreparedModel
-    part: PreparedPart
-    payload: Payload
+    origin: tuple[Queued, PreparedModel, Payload]
 
 
 class _Candidates(NamedTuple):
-    owner: Resident | Queued
+    owner: Replica | Queued
     rows: Array
     model: PreparedModel
     payload: Payload
 
 
-def pick(frame: FrameContext, x_px: float, y_px: float) -> Hit | None:
-    (width, height), view = frame.size_px, frame.view
+def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
+    (width, height), view = frame.output.size_px, frame.view
     if not (0 <= x_px <= width and 0 <= y_px <= height):
         return None
     ndc_x, ndc_y = 2 * x_px / width - 1, 1 - 2 * y_px / height
     # Scaled so that distance along it is depth, which is what near and far limit.
     ray = np.linalg.solve(view.clip_from_eye[[0, 1, 3], :3], [ndc_x, ndc_y, 1])
-    nearest, source, group = view.far, None, ""
-    for owner, rows, model, payload in _candidates(frame, view.through(ndc_x, ndc_y, width)):
-        for name, part in zip(model.groups, model.parts, strict=True):
-            depth, copy = _nearest(part, payload.placed(part.placements), view, ray, nearest)
+    nearest, found = view.far, None
+    for each in _candidates(frame, view.through(ndc_x, ndc_y, width)):
+        for group, part in zip(each.model.groups, each.model.parts, strict=True):
+            depth, copy = _nearest(part, each.payload.placed(part.placements), view, ray, nearest)
             if depth < nearest:
-                row = copy % payload.size
-                nearest, group = depth, name
-                source = HitOrigin(
-                    owner, int(rows[row]), model, part, payload.take(np.array([row]))
-                )
-    if source is None:
+                nearest, found = depth, (each, copy % each.payload.size, group)
+    if found is None:
         return None
+    (owner, rows, model, payload), place, group = found
     x, y, z = (view.eye + ray * nearest).tolist()
-    where = group, (x, y, z), nearest * float(np.linalg.norm(ray)), source
-    if not isinstance(source.owner, Resident):
-        call = source.owner
-        key = None if call.keys is None else call.keys[source.row]
-        return Hit(None, None, key, source.row, call.name, *where)
-    instances = source.owner.instances
-    cell = as_indices(source.owner.slots.cells_of(np.array([source.row])))[0]
-    instance_id = int(source.owner.store.id_of_cell[cell])
+    row, where = int(rows[place]), (group, (x, y, z), nearest * float(np.linalg.norm(ray)))
+    if not isinstance(owner, Replica):
+        key = None if owner.keys is None else owner.keys[row]
+        origin = owner, model, payload.take(np.array([place]))
+        return QueuedHit(None, None, key, row, owner.name, *where, origin)
+    instances = owner.instances
+    cell = as_indices(owner.slots.cells_of(np.array([row])))[0]
+    instance_id = int(owner.store.id_of_cell[cell])
     index = int(np.searchsorted(instances.ids, instance_id))
-    key = instances._key_of_id.get(instance_id)
+    key = owner.store.key_of_id.get(instance_id)
     return Hit(instances, instance_id, key, index, instances.name, *where)
 
 
-def _candidates(frame: FrameContext, thin_view: View) -> Iterator[_Candidates]:
-    for planner in frame.planners:
-        resident = planner.resident
-        if resident.instances not in frame.scene.sets or not resident.instances.shown:
+def _candidates(frame: Frame, thin_view: View) -> Iterator[_Candidates]:
+    for replica in frame.sets.in_sight_of(thin_view):
+        if replica.instances not in frame.contents.number_of or not replica.instances.shown:
             continue
-        resident.chunks.refresh()
-        leaves = resident.chunks.leaves_in(thin_view)
-        slots = (
-            np.arange(resident.slots.used) if leaves is None else resident.chunks.slots_in(leaves)
-        )
-        slots = slots[classes_of(resident.tags.words[slots], serial_window(resident)) != 0]
-        levels = (resident.tags.flags[slots] & tags.LEVEL) >> tags.LEVEL_SHIFT
-        for level, model in enumerate(resident.models):
+        replica.bounds.refresh()
+        leaves = replica.bounds.leaves_in(thin_view)
+        slots = np.arange(replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
+        slots = slots[classes_of(replica.tags.words[slots], serial_window(replica)) != 0]
+        levels = classes.levels(replica.tags.flags[slots])
+        for level, model in enumerate(replica.models):
             if len(rows := slots[levels == level]):
-                yield _Candidates(resident, rows, model, resident.snapshot.payload(rows))
+                yield _Candidates(replica, rows, model, replica.snapshot.payload(rows))
     for call, model, payload in frame.queued.calls if frame.queued else ():
         if payload.size:
             yield _Candidates(call, payload.serial, model, payload)

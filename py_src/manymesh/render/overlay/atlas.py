@@ -57,16 +57,14 @@ class GlyphAtlas:
     def end_layout(self) -> None:
         self._last_resort = False
 
-    def bind(self) -> None:
-        """Bind to the active unit."""
-        gl = self._gl
-        if self.texture:
+    def handle(self) -> int:
+        """The texture, which is made on first use."""
+        if not self.texture:
+            gl, self.texture = self._gl, self._device.create("Texture")
             gl.bindTexture(C.TEXTURE_2D, self.texture)
-            return
-        self.texture = self._device.create("Texture")
-        gl.bindTexture(C.TEXTURE_2D, self.texture)
-        gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA8, self.size_px, self.size_px)
-        gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MIN_FILTER, C.LINEAR)
+            gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA8, self.size_px, self.size_px)
+            gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MIN_FILTER, C.LINEAR)
+        return self.texture
 
     def _rasterize(self, text: str, font_css: str) -> Glyph:
         image, width, height, left, ascent, advance = self._gl.rasterizeText(text, font_css)
@@ -74,7 +72,7 @@ class GlyphAtlas:
             place = None if text.isspace() else self._place(width, height)
             if place is None:
                 return Glyph(0, 0, 0, 0, 0, 0, round(advance))
-            self.bind()
+            self._gl.bindTexture(C.TEXTURE_2D, self.handle())
             self._gl.texSubImageFromImage(C.TEXTURE_2D, 0, *place, 0, image)
             return Glyph(*place, width, height, -round(left), -round(ascent), round(advance))
         finally:

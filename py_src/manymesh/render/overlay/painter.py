@@ -1,174 +1,191 @@
 """Draws the overlay's strata into the canvas, after the frame graph has run."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
+from manymesh.gl.commands import encode
 from manymesh.gpu.buffer import Buffer
+from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.layout import Attribute, Layout
 from manymesh.gpu.pipeline import Pipeline
-from manymesh.gpu.target import Target
+from manymesh.gpu.recording import Recording
+from manymesh.gpu.target import Target, TargetPool
 from manymesh.gpu.target_spec import TargetSpec, Usage
 from manymesh.gpu.texture import ImageTexture
+from manymesh.gpu.uploader import Uploader
 from manymesh.model.material import Texture
 from manymesh.model.problems import Problem
-from manymesh.render.frame import FrameContext
+from manymesh.render.declarations import constants_glsl
+from manymesh.render.frame import Frame
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
-from manymesh.render.overlay.quads import Canvas, Inset, QuadRun, build_quads, clip_box
-from manymesh.render.overlay.typeset import OPAQUE_IMAGE, Typesetter
+from manymesh.render.overlay.quads import QUAD_FLOATS, Canvas, Inset, QuadRun, build_quads, clip_box
+from manymesh.render.overlay.typeset import GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
+from manymesh.render.passes.context import Easel
 from manymesh.render.passes.fullscreen import blur, blur_steps
-from manymesh.render.passes.run import Shared
-from manymesh.scene.camera import Camera
 from manymesh.scene.overlay import Stratum, Texts
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
 _IDLE_FRAMES = 120  # An image that blinks is not decoded again each time.
+_FILLS = {"fills": constants_glsl("int", SOLID=SOLID, OPAQUE_IMAGE=OPAQUE_IMAGE, GLYPH=GLYPH)}
 
-Quads = tuple[NDArray[np.float32], list[QuadRun]]
+
+class _Blur(NamedTuple):
+    """The content of a quad that shows what lies beneath it."""
+
+    sigma_px: float
 
 
 class Painter:
-    def __init__(
-        self, shared: Shared, draw_inset: Callable[[FrameContext, Camera, Target], None]
-    ) -> None:
-        device = self._device = shared.device
+    """Its methods are the stages of a frame, in order. Each reuses its work while it holds."""
+
+    def __init__(self, device: Device, pool: TargetPool) -> None:
         self.problems: list[Problem] = []
-        self._shared = shared
-        self._draw_inset = draw_inset
+        self.insets: list[Inset] = []
+        self.images_pending = 0
+        self.is_idle = True  # It shows nothing, and holds no image.
+        self._device, self._pool = device, pool
         self._typesetter = Typesetter(GlyphAtlas(device))
         self._buffer = Buffer(device, 0)
-        self._vertices = VertexArray(device, None, QUAD_LAYOUT, [self._buffer])
-        self._frame = 0
-        self._still: tuple[Any, list[Quads]] = None, []  # The last layout, and what it came from.
+        self._vertices = VertexArray(device, None, QUAD_LAYOUT, [self._buffer], moves=True)
         self._images: dict[Texture, tuple[ImageTexture, int]] = {}  # With the last frame of use.
+        self._laid_out_for: object = None
+        self._layout_notes: list[str] = []
+        self._unsent: NDArray[np.float32] | None = None
+        self._runs: list[QuadRun] = []
+        self._ready_runs: list[QuadRun] = []
+        self._recorded_for: object = None
+        self._recording = Recording()
+        self._inset_targets: list[Target] = []
 
-    def paint(self, context: FrameContext, strata: Sequence[Stratum]) -> int:
-        """Returns the number of images that the browser is still decoding."""
-        self._frame += 1
-        self.problems = []
+    def lay_out(self, frame: Frame) -> None:
+        strata, view = frame.contents.overlay.strata, frame.view
+        source: object = strata, frame.output, frame.options.pixel_ratio
+        if any(isinstance(e, Texts) and e.world is not None for s in strata for e in s.elements):
+            source = None  # Labels follow the camera, and hold arrays.
+        if source is None or source != self._laid_out_for:
+            self._laid_out_for = None
+            size_px, ratio = frame.output.size_px, frame.options.pixel_ratio
+            canvas = Canvas(size_px, ratio, np.array(view.eye), view.clip_from_eye)
+            self._build(strata, canvas, can_blur=not frame.output.framebuffer)
+            self._laid_out_for = source
+
+    def upload(self, frame: Frame) -> None:
+        if self._unsent is not None:
+            Uploader(self._device.gl).write_buffer(self._buffer, self._unsent)
+            frame.stats.exempt_bytes += self._unsent.nbytes
+            self._unsent = None
+        self.problems = [Problem("note", "overlay", note) for note in self._layout_notes]
+        textures = dict.fromkeys(r.content for r in self._runs if isinstance(r.content, Texture))
+        pending = {each for each in textures if not self._load(each, frame.number)}
+        self._ready_runs = [run for run in self._runs if run.content not in pending]
         for texture, (image, last_used) in list(self._images.items()):
             # Pixels need no decoding, and a scene may well make new ones in every frame.
-            if self._frame - last_used > (_IDLE_FRAMES if texture.data else 1):
+            if frame.number - last_used > (_IDLE_FRAMES if texture.data else 1):
                 image.release()
                 del self._images[texture]
-        if not strata:
-            return 0
-        view = context.view
-        canvas = Canvas(
-            context.viewport[2:], context.pixel_ratio, np.array(view.eye), view.clip_from_eye
-        )
-        laid_out = self._lay_out(strata, canvas)
-        contents = dict.fromkeys(run.content for _, runs in laid_out for run in runs)
-        pending = {each for each in contents if isinstance(each, Texture) and not self._load(each)}
-        with ExitStack() as leases:
-            insets = {}
-            for inset in contents:
-                if isinstance(inset, Inset):
-                    spec = TargetSpec(size=inset.size_px)
-                    (insets[inset],) = leases.enter_context(self._shared.pool.lease([spec]))
-                    self._draw_inset(context, inset.camera, insets[inset])
-            for stratum, (quads, runs) in zip(strata, laid_out, strict=True):
-                if stratum.blur:
-                    self._blur_beneath(context, stratum, canvas)
-                ready = [
-                    run._replace(content=insets.get(run.content, run.content))
-                    for run in runs
-                    if run.content not in pending
-                ]
-                self._draw(context, quads, ready)
-        return len(pending)
+        self.images_pending, self.is_idle = len(pending), not (self._runs or self._images)
 
-    def _lay_out(self, strata: Sequence[Stratum], canvas: Canvas) -> list[Quads]:
-        atlas = self._typesetter.atlas
-        has_labels = any(
-            isinstance(each, Texts) and each.world is not None
-            for stratum in strata
-            for each in stratum.elements
-        )
-        source = None if has_labels else (strata, canvas.size_px, canvas.pixel_ratio)
-        if source is None or source != self._still[0]:
-            self._still = None, []
-            for attempt in count():
-                try:
-                    quads = [
-                        build_quads(each.elements, canvas, self._typesetter) for each in strata
-                    ]
-                    break
-                except AtlasFullError:
-                    atlas.make_room(attempt)
-            atlas.end_layout()
-            self._still = source, quads
-        if atlas.dropped:
-            self._report(
+    def record(self, frame: Frame) -> tuple[Recording, list[Target]]:
+        """Also gives the targets that each of `insets` must be drawn into first."""
+        handles = [image.handle for image, _ in self._images.values()]
+        source = self._ready_runs, frame.output, handles, self._typesetter.atlas.generation
+        if source != self._recorded_for:
+            self._recorded_for = None
+            self._record(frame)
+            self._recorded_for = source
+        return self._recording, self._inset_targets
+
+    def _build(self, strata: Sequence[Stratum], canvas: Canvas, can_blur: bool) -> None:
+        atlas, notes = self._typesetter.atlas, []
+        for attempt in count():
+            try:
+                built = [build_quads(each.elements, canvas, self._typesetter) for each in strata]
+                break
+            except AtlasFullError:
+                atlas.make_room(attempt)
+        atlas.end_layout()
+        if atlas.dropped and strata:
+            notes.append(
                 f"{atlas.dropped} glyphs are left out: they do not fit in an atlas of "
                 f"{atlas.size_px} pixels; use fewer sizes, smaller text or shorter lines"
             )
-        return self._still[1]
+        pieces = []
+        for stratum, piece in zip(strata, built, strict=True):
+            if stratum.blur and not can_blur:
+                notes.append("the blur is left out: the host's framebuffer may not be readable")
+            elif stratum.blur:
+                pieces.append(_blurred_quad(stratum, canvas))
+            pieces.append(piece)
+        self._runs, first = [], 0
+        for quads, runs in pieces:
+            self._runs += [run._replace(first=first + run.first) for run in runs]
+            first += len(quads)
+        self._unsent = np.concatenate([quads for quads, _ in pieces]) if first else None
+        contents = dict.fromkeys(run.content for run in self._runs)
+        self.insets = [each for each in contents if isinstance(each, Inset)]
+        self._layout_notes = notes
 
-    def _load(self, texture: Texture) -> bool:
+    def _load(self, texture: Texture, frame_number: int) -> bool:
         known = self._images.get(texture)
         image = known[0] if known else ImageTexture(self._device, (texture,), is_array=False)
-        self._images[texture] = image, self._frame
+        self._images[texture] = image, frame_number
         image.measure()
         ready = image.advance()
         self.problems += image.problems
         return ready
 
-    def _blur_beneath(self, context: FrameContext, stratum: Stratum, canvas: Canvas) -> None:
-        if context.framebuffer:
-            self._report("the blur is left out: the host's framebuffer may not be readable")
-            return
-        gl, (width, height) = self._device.gl, canvas.size_px
-        levels, spread = blur_steps(stratum.blur * canvas.pixel_ratio)
-        specs = [
-            TargetSpec("rgb8", Usage.COPY_TO | Usage.SAMPLE, size=canvas.size_px),
-            TargetSpec(scale=0.5, levels=12).sized(canvas.size_px),
-        ]
-        with self._shared.pool.lease(specs) as (beneath, chain):
-            gl.bindFramebuffer(C.FRAMEBUFFER, context.framebuffer)
-            beneath.copy_from_framebuffer(*context.viewport[:2])
-            blur(context.encoder, self._shared, beneath.view(), chain, levels, spread)
-            x0, y0, x1, y1 = clip = clip_box(stratum.blur_scissors, canvas)
-            if x0 < x1 and y0 < y1:
-                shape = x0, y0, OPAQUE_IMAGE, 0, x1 - x0, 0, 0, y1 - y0
-                uv = x0 / width, 1 - y0 / height, x1 / width, 1 - y1 / height
-                quad = np.array([[*shape, *uv, 1, 1, 1, 1, *clip]], np.float32)
-                self._draw(context, quad, [QuadRun(chain, 0, 1)])
-
-    def _draw(self, context: FrameContext, quads: NDArray[np.float32], runs: list[QuadRun]) -> None:
-        # WebGL2 has no base instance, and a run's upload costs less than moving five pointers.
+    def _record(self, frame: Frame) -> None:
+        output, runs = frame.output, self._ready_runs
+        specs = [TargetSpec(size=inset.size_px) for inset in self.insets]
+        if any(isinstance(run.content, _Blur) for run in runs):
+            specs.append(TargetSpec("rgb8", Usage.COPY_TO | Usage.SAMPLE, size=output.size_px))
+            specs.append(TargetSpec(scale=0.5, levels=12).sized(output.size_px))
+        targets = self._pool.lease(self, specs, private=range(len(self.insets)))
+        self._inset_targets, self._recording = targets[: len(self.insets)], Recording()
+        easel = Easel(self._device, self._pool, self._recording)
         for content, first, length in runs:
-            context.encoder.write_buffer(self._buffer, quads[first : first + length])
-            context.stats.exempt_bytes += length * quads.strides[0]
-            defines = ("LINEAR_TEXELS",) * isinstance(content, Texture)
-            program = self._device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,))
-            pipeline = Pipeline(program, QUAD_LAYOUT, "over", depth_test=False, cull=False)
-            with context.encoder.begin_pass(
-                "overlay", context.framebuffer, context.viewport
-            ) as render_pass:
-                render_pass.set_pipeline(pipeline)
-                program.set("canvas_px", context.viewport[2:])
-                self._bind(content)
-                render_pass.draw_arrays(self._vertices, 4, length, C.TRIANGLE_STRIP)
+            if isinstance(content, _Blur):
+                beneath, chain = targets[-2:]
+                easel.recording.bind_framebuffer(output.framebuffer)
+                beneath.copy_from_framebuffer(easel.recording, *output.viewport[:2])
+                blur(easel, beneath.view(), chain, *blur_steps(content.sigma_px))
+                content = chain
+            elif isinstance(content, Inset):
+                content = targets[self.insets.index(content)]
+            self._draw(frame, content, first, length)
 
-    def _bind(self, content: Any) -> None:
-        gl = self._device.gl
-        gl.activeTexture(C.TEXTURE0)
+    def _draw(self, frame: Frame, content: Any, first: int, length: int) -> None:
+        recording, device = self._recording, self._device
+        defines = ("LINEAR_TEXELS",) * isinstance(content, Texture)
+        program = device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,), _FILLS)
+        recording.draw_into(*frame.output)
+        recording.set_pipeline(Pipeline(program, QUAD_LAYOUT, "over", depth_test=False, cull=False))
+        recording.set((program, "canvas_px"), program.uniform("canvas_px", frame.output.size_px))
         if isinstance(content, Target):
-            content.view(0, 1).bind(0)
+            content.view(0, 1).bind(recording, 0)
         elif content is None:
-            self._typesetter.atlas.bind()
-            gl.bindSampler(0, 0)
+            recording.bind_texture(0, self._typesetter.atlas.handle())
         else:
-            gl.bindTexture(C.TEXTURE_2D, self._images[content][0].handle)
-            gl.bindSampler(0, self._device.sampler("linear", "clamp", "clamp"))
+            sampler = device.sampler("linear", "clamp", "clamp")
+            recording.bind_texture(0, self._images[content][0].handle, sampler)
+        recording.set(C.VERTEX_ARRAY_BINDING, encode.bindVertexArray(self._vertices.handle))
+        recording.set(self._vertices, self._vertices.pointers_code(first))
+        recording.draw_arrays(self._vertices.handle, 4, length, C.TRIANGLE_STRIP)
 
-    def _report(self, message: str) -> None:
-        self.problems.append(Problem("note", "overlay", message))
+
+def _blurred_quad(stratum: Stratum, canvas: Canvas) -> tuple[NDArray[np.float32], list[QuadRun]]:
+    x0, y0, x1, y1 = clip = clip_box(stratum.blur_scissors, canvas)
+    if not (x0 < x1 and y0 < y1):
+        return np.zeros((0, QUAD_FLOATS), np.float32), []
+    width, height = canvas.size_px
+    shape = x0, y0, OPAQUE_IMAGE, 0, x1 - x0, 0, 0, y1 - y0
+    uv = x0 / width, 1 - y0 / height, x1 / width, 1 - y1 / height
+    quad = np.array([[*shape, *uv, 1, 1, 1, 1, *clip]], np.float32)
+    return quad, [QuadRun(_Blur(stratum.blur * canvas.pixel_ratio), 0, 1)]

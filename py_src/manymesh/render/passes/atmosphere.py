@@ -1,76 +1,66 @@
 """The sky, and the colours that it shares with the fog."""
 
 import math
-from typing import Any
 
-import numpy as np
-
-from manymesh.gl import constants as C
-from manymesh.gpu.program import BLOCK_BINDINGS
+from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.model.color import linear_from_srgb
+from manymesh.render.declarations import ATMOSPHERE, SKY
+from manymesh.render.passes.context import Attachments, PassContext
 from manymesh.render.passes.fullscreen import draw_triangle, fullscreen_pipeline
-from manymesh.render.passes.graph import Handle
-from manymesh.render.passes.run import PassRun
+from manymesh.scene.camera import Camera
+from manymesh.scene.contents import Contents
 from manymesh.scene.light import Light
 
 
-def _fog_range(fog: Any) -> tuple[float, float]:
-    try:
-        near, far = map(float, fog)
-        if 0 <= near < far < math.inf:
-            return near, far
-    except (TypeError, ValueError):
-        pass
-    raise ValueError(f"scene.fog is {fog!r}; give None, or (near, far) with 0 <= near < far")
-
-
-def _night(light: Light) -> float:
+def night(light: Light) -> float:
     """From 0 to 1, as the zenith darkens."""
     return float(min(max((0.42 - max(light.zenith_color)) / 0.25, 0.0), 1.0))
 
 
-def bind_atmosphere(run: PassRun) -> None:
-    """Binds the Atmosphere block of shaders/fog.glsl, writing it first if it has changed."""
-    scene, shared, light = run.scene, run._shared, run.scene.light
-    near, far = (0.0, math.inf) if scene.fog is None else _fog_range(scene.fog)
-    key = light, light.version, near, far, bool(scene.sky), scene.background
-    if shared.atmosphere_key != key:
-        block = np.zeros((5, 4), np.float32)
-        if scene.sky:
-            colors = light.horizon_color, light.zenith_color, light.sun_color
-            block[:3, :3] = linear_from_srgb(colors)
-            block[2] *= 0.3 * light.sun_intensity * (1 - 0.7 * _night(light))
-        else:
-            block[:2, :3] = linear_from_srgb(scene.background[:3])
-        block[:3, 3] = near, 1 / (far - near), _night(light)
-        block[3:, :3] = light.sun_direction, scene.camera.up_vector
-        run._context.encoder.write_buffer(shared.atmosphere_block, block)
-        shared.atmosphere_key = key
-    binding = BLOCK_BINDINGS["Atmosphere"]
-    shared.device.gl.bindBufferBase(C.UNIFORM_BUFFER, binding, shared.atmosphere_block.handle)
-
-
-def draw_sky(run: PassRun, targets: list[Handle]) -> None:
-    """Fills what the opaque pass left on the far plane, so that hidden sky costs nothing."""
-    bind_atmosphere(run)
-    light, camera = run.scene.light, run._output.camera
-    width_px, height_px = run._output.viewport[2:]
-    right, up, back = camera.axes()
-    slope = math.tan(math.radians(camera.fov_degrees) / 2)
-    night = _night(light)
-    # The sun is far brighter than white, and the moon is just white.
-    brightness = min(light.sun_intensity * 10, 1) * (14 - 12.9 * night)
-    inputs = {
-        "ray_forward": tuple(-axis for axis in back),
-        "ray_right": tuple(axis * slope * width_px / height_px for axis in right),
-        "ray_up": tuple(axis * slope for axis in up),
-        "pixel_rad": (2 * slope / height_px,),
-        "disc_color": tuple(
-            channel ** (2.2 - 1.5 * night) * brightness for channel in light.sun_color
-        ),
-    }
-    defines = ("GLOW",) * run._settings.request.bloom + ("STARS",) * (night > 0)
-    pipeline = fullscreen_pipeline(
-        run._shared, "sky.frag", defines, depth_test=True, depth_write=False
+def send_atmosphere(block: BlockBuffer, contents: Contents) -> None:
+    light, effects = contents.light, contents.effects
+    source = light, light.version, effects, contents.camera.up
+    if source == block.source:
+        return
+    colors = [effects.background[:3], effects.background[:3], (0, 0, 0)]
+    if effects.sky:
+        colors = [light.horizon_color, light.zenith_color, light.sun_color]
+    horizon, zenith, sun = linear_from_srgb(colors)
+    haze = sun * (0.3 * light.sun_intensity * (1 - 0.7 * night(light)))
+    near, far = effects.fog or (0.0, math.inf)
+    block.set(
+        air_horizon=(*horizon, near),
+        air_zenith=(*zenith, 1 / (far - near)),
+        air_haze=(*haze, night(light)),
+        air_to_sun=(*light.sun_direction, 0),
+        air_up=(*contents.camera.up_vector, 0),
     )
-    draw_triangle(run._context.encoder, "sky", run._destination(targets), pipeline, inputs)
+    block.send(source)
+
+
+def send_sky(block: BlockBuffer, light: Light, camera: Camera, size_px: tuple[int, int]) -> None:
+    source = light, light.version, camera.state(), size_px
+    if source == block.source:
+        return
+    (width_px, height_px), (right, up, back) = size_px, camera.axes()
+    slope, darkness = math.tan(math.radians(camera.fov_degrees) / 2), night(light)
+    # The sun is far brighter than white, and the moon is just white.
+    brightness = min(light.sun_intensity * 10, 1) * (14 - 12.9 * darkness)
+    disc = [channel ** (2.2 - 1.5 * darkness) * brightness for channel in light.sun_color]
+    block.set(
+        ray_forward=(*[-axis for axis in back], 2 * slope / height_px),
+        ray_right=(*[axis * slope * width_px / height_px for axis in right], 0),
+        ray_up=(*[axis * slope for axis in up], 0),
+        disc_color=(*disc, 0),
+    )
+    block.send(source)
+
+
+def draw_sky(context: PassContext, into: Attachments) -> None:
+    """Fills what the opaque pass left on the far plane, so that hidden sky costs nothing."""
+    easel, inputs = context.easel, context.inputs
+    for block in ATMOSPHERE, SKY:
+        inputs.blocks[block.name].bind(easel.recording)
+    defines = ("GLOW",) * bool(into.glow) + ("STARS",) * inputs.has_stars
+    pipeline = fullscreen_pipeline(easel, "sky.frag", defines, depth_test=True, depth_write=False)
+    draw_triangle(easel, context.destination(*into), pipeline, {})

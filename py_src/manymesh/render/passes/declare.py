@@ -1,9 +1,16 @@
 """Declares the passes of a frame. An effect that is off is left unread, so the graph culls it."""
 
+from functools import partial
+from typing import NamedTuple
+
 from manymesh.gpu.target_spec import TargetSpec, Usage
+from manymesh.render.passes.atmosphere import draw_sky
+from manymesh.render.passes.context import Attachments, PassContext
 from manymesh.render.passes.graph import CompiledGraph, FrameGraph, GraphError, Handle, Pass
-from manymesh.render.passes.run import PassRun
+from manymesh.render.passes.meshes import draw_opaque, draw_translucent
+from manymesh.render.passes.post import draw_bloom, present
 from manymesh.render.passes.settings import Settings
+from manymesh.render.passes.shadows import draw_shadows
 
 _BLOOM_LEVELS = 8
 
@@ -11,14 +18,26 @@ _BLOOM_LEVELS = 8
 class FrameBuilder:
     """What `scene.add_pass` callbacks get. Assign to `color` to replace the picture."""
 
-    def __init__(self, graph: FrameGraph, color: Handle, depth: Handle) -> None:
-        self.add_pass = graph.add_pass
+    def __init__(self, graph: FrameGraph, color: Handle, depth: Handle, added: set[Pass]) -> None:
         self.color = color  # sRGB, after tone mapping.
         self.depth = depth
+        self._graph, self._added = graph, added
+
+    def add_pass(self, name: str, keep: bool = False) -> Pass:
+        """A new pass. With `keep`, it runs even if nothing uses its output."""
+        step = self._graph.add_pass(name, keep)
+        self._added.add(step)
+        return step
 
 
-def declare_frame(settings: Settings) -> CompiledGraph:
-    request, graph = settings.request, FrameGraph()
+class Declared(NamedTuple):
+    graph: CompiledGraph
+    mesh_defines: list[frozenset[str]]  # Of each pass that needs its own draws, the main one first.
+    added: set[Pass]  # By the scene. These run with a PassRun, and the others with a PassContext.
+
+
+def declare_frame(settings: Settings) -> Declared:
+    request, graph, added = settings.request, FrameGraph(), set[Pass]()
     screen = graph.import_target("screen")
     shadow_map = _shadows(graph, request.shadow_tile_px)
     received = shadow_map if request.shadows else None
@@ -29,86 +48,60 @@ def declare_frame(settings: Settings) -> CompiledGraph:
     glow = opaque.create("glow", spec, optional=True)
     if settings.offscreen:
         depth = opaque.create("depth", spec._replace(format="depth24"))
-        targets = [opaque.create("color", spec), *[glow] * request.bloom, depth]
+        into = Attachments(opaque.create("color", spec), glow if request.bloom else None, depth)
     else:
-        targets = [opaque.write(screen)]
-    _opaque(opaque, targets, received)
+        into = Attachments(opaque.write(screen))
+    if received:
+        opaque.read(received)
+    opaque.execute(partial(draw_opaque, into=into, shadow_map=received))
     if request.sky:
-        targets = _sky(graph, targets)
+        sky = graph.add_pass("sky")
+        into = into.written_by(sky)
+        sky.execute(partial(draw_sky, into=into))
     # The host's picture is not in our targets, so glass must wait until they are merged.
     blend_last = settings.offscreen and request.shared
+    blend_defines = settings.mesh_defines - {"GLOW"} if blend_last else settings.mesh_defines
     if not blend_last:
-        targets = _translucent(graph, targets, received, settings.mesh_defines)
+        into = _translucent(graph, into, received, blend_defines)
 
-    bloom = _bloom(graph, _resolved(graph, targets[1] if request.bloom else glow))
-    if settings.offscreen:
-        color, depth = _resolved(graph, targets[0]), _resolved(graph, targets[-1])
+    bloom = _bloom(graph, _resolved(graph, into.glow or glow))
+    if into.depth:
+        color, depth = _resolved(graph, into.color), _resolved(graph, into.depth)
         unmapped = bloom if request.bloom else None
         if request.passes:
             if unmapped:
                 step = graph.add_pass("tone map")
                 color, unmapped = _present(step, color, unmapped, None, step.create("toned")), None
-            color, depth = _added_passes(graph, settings, color, depth)
+            color, depth = _added_passes(FrameBuilder(graph, color, depth, added), settings)
         step = graph.add_pass("tone map" if unmapped else "present")
         screen = _present(step, color, unmapped, depth if blend_last else None, step.write(screen))
     if blend_last:
-        _translucent(graph, [screen], received, settings.mesh_defines - {"GLOW"})
-    return graph.compile()
+        _translucent(graph, Attachments(screen), received, blend_defines)
+
+    compiled = graph.compile()
+    for step in compiled.order:
+        if step.run is None:
+            raise GraphError(f"pass {step.name!r} has no commands; add a function with @execute")
+    return Declared(compiled, list(dict.fromkeys([settings.mesh_defines, blend_defines])), added)
 
 
 def _shadows(graph: FrameGraph, tile_px: int) -> Handle:
     step = graph.add_pass("shadows")
     shadow_map = step.create("shadow map", TargetSpec("depth24", size=(2 * tile_px, tile_px)))
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        from manymesh.render.passes.shadows import draw_shadows
-
-        draw_shadows(run, shadow_map)
-
+    shadow_map.resource.kept = True
+    step.execute(partial(draw_shadows, shadow_map=shadow_map))
     return shadow_map
 
 
-def _opaque(step: Pass, targets: list[Handle], shadow_map: Handle | None) -> None:
-    if shadow_map:
-        step.read(shadow_map)
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        draw_list = run._draw_list(run._settings.mesh_defines)
-        with run._begin_meshes(targets, shadow_map, clear=True) as render_pass:
-            draw_list.draw_opaque(render_pass)
-
-
-def _sky(graph: FrameGraph, targets: list[Handle]) -> list[Handle]:
-    step = graph.add_pass("sky")
-    written = [step.write(handle) for handle in targets]
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        from manymesh.render.passes.atmosphere import draw_sky
-
-        draw_sky(run, written)
-
-    return written
-
-
 def _translucent(
-    graph: FrameGraph, targets: list[Handle], shadow_map: Handle | None, defines: frozenset[str]
-) -> list[Handle]:
+    graph: FrameGraph, over: Attachments, shadow_map: Handle | None, defines: frozenset[str]
+) -> Attachments:
     step = graph.add_pass("translucent")
-    written = [step.write(handle) for handle in targets]
+    into = over.written_by(step)
     if shadow_map:
         step.read(shadow_map)
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        draw_list = run._draw_list(defines)
-        if draw_list.has_translucent:
-            with run._begin_meshes(written, shadow_map, clear=False) as render_pass:
-                draw_list.draw_translucent(render_pass)
-
-    return written
+    step.execute(partial(draw_translucent, into=into, shadow_map=shadow_map, defines=defines))
+    return into
 
 
 def _resolved(graph: FrameGraph, source: Handle) -> Handle:
@@ -121,7 +114,12 @@ def _resolved(graph: FrameGraph, source: Handle) -> Handle:
     step.read(source, Usage.COPY_FROM)
     usage = Usage.COPY_TO | Usage.SAMPLE | Usage.ATTACH
     resolved = step.create(f"resolved {name}", TargetSpec(spec.format, usage))
-    step.execute(lambda run: run._shared.pool.resolve(run.view(source), run.view(resolved)))
+
+    @step.execute
+    def resolve(context: PassContext) -> None:
+        easel = context.easel
+        easel.pool.resolve(easel.recording, context.view(source), context.view(resolved))
+
     return resolved
 
 
@@ -131,13 +129,7 @@ def _bloom(graph: FrameGraph, glow: Handle) -> Handle:
     step.read(glow)
     spec = TargetSpec(glow.resource.spec.format, scale=0.5, levels=_BLOOM_LEVELS)
     bloom = step.create("bloom", spec)
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        from manymesh.render.passes.post import draw_bloom
-
-        draw_bloom(run, glow, bloom)
-
+    step.execute(partial(draw_bloom, glow=glow, bloom=bloom))
     return bloom
 
 
@@ -147,20 +139,11 @@ def _present(
     for handle in (color, bloom, depth):
         if handle:
             step.read(handle)
-
-    @step.execute
-    def draw(run: PassRun) -> None:
-        from manymesh.render.passes.post import present
-
-        present(run, color, bloom, depth, into)
-
+    step.execute(partial(present, color=color, bloom=bloom, depth=depth, into=into))
     return into
 
 
-def _added_passes(
-    graph: FrameGraph, settings: Settings, color: Handle, depth: Handle
-) -> tuple[Handle, Handle]:
-    builder = FrameBuilder(graph, color, depth)
+def _added_passes(builder: FrameBuilder, settings: Settings) -> tuple[Handle, Handle]:
     for declare in settings.request.passes:
         declare(builder)
         if not isinstance(builder.color, Handle):

@@ -1,14 +1,15 @@
 """Draws one triangle over a target, and blurs through a target's mip levels."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from manymesh.gpu.encoder import CommandEncoder, Viewport
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import Target, TargetView
-from manymesh.render.passes.run import Shared
+from manymesh.render.frame import Output
+from manymesh.render.passes.context import Easel
 
 _MIXED_LEVELS = 4  # A fixed count keeps a halo's shape the same at any resolution.
 
@@ -16,34 +17,26 @@ Inputs = Mapping[str, TargetView | tuple[float, ...]]
 
 
 def fullscreen_pipeline(
-    shared: Shared, fragment_file: str, defines: tuple[str, ...] = (), **state: Any
+    easel: Easel, fragment_file: str, defines: tuple[str, ...] = (), **state: Any
 ) -> Pipeline:
-    program = shared.device.program("fullscreen.vert", fragment_file, defines)
+    program = easel.device.program("fullscreen.vert", fragment_file, defines)
     return Pipeline(program, **{"depth_test": False, "cull": False, **state})
 
 
-def destination(shared: Shared, view: TargetView) -> tuple[int, Viewport]:
-    return shared.pool.framebuffer([view]), (0, 0, *view.size)
+def destination(easel: Easel, view: TargetView) -> Output:
+    return Output(easel.pool.framebuffer([view]), (0, 0, *view.size))
 
 
-def draw_triangle(
-    encoder: CommandEncoder,
-    name: str,
-    into: tuple[int, Viewport],
-    pipeline: Pipeline,
-    inputs: Inputs,
-) -> None:
-    with encoder.begin_pass(name, *into) as render_pass:
-        render_pass.set_pipeline(pipeline)
-        unit = 0
-        for uniform, value in inputs.items():
-            if isinstance(value, TargetView):
-                value.bind(unit)
-                pipeline.program.set(uniform, (unit,))
-                unit += 1
-            else:
-                pipeline.program.set(uniform, value)
-        render_pass.draw_arrays(None, 3)
+def draw_triangle(easel: Easel, into: Output, pipeline: Pipeline, inputs: Inputs) -> None:
+    recording, units = easel.recording, count()
+    recording.draw_into(*into)
+    recording.set_pipeline(pipeline)
+    for uniform, value in inputs.items():
+        if isinstance(value, TargetView):
+            value.bind(recording, unit := next(units))
+            value = (unit,)
+        recording.set((pipeline.program, uniform), pipeline.program.uniform(uniform, value))
+    recording.draw_arrays(easel.device.no_attributes, 3)
 
 
 def blur_steps(sigma_px: float) -> tuple[int, float]:
@@ -60,8 +53,7 @@ def blur_steps(sigma_px: float) -> tuple[int, float]:
 
 
 def blur(
-    encoder: CommandEncoder,
-    shared: Shared,
+    easel: Easel,
     source: TargetView,
     chain: Target,
     levels: int,
@@ -72,13 +64,13 @@ def blur(
 
     With `share` below 1, the smallest few levels each keep some of their own sharper picture.
     """
-    shrink = fullscreen_pipeline(shared, "shrink.frag")
-    grow = fullscreen_pipeline(shared, "grow.frag", blend="over" if share < 1 else None)
+    shrink = fullscreen_pipeline(easel, "shrink.frag")
+    grow = fullscreen_pipeline(easel, "grow.frag", blend="over" if share < 1 else None)
     views = [chain.view(level, 1) for level in range(min(levels, chain.spec.levels))]
     for larger, smaller in zip([source, *views], views, strict=False):
         inputs: Inputs = {"source": larger, "spread": (spread,)}
-        draw_triangle(encoder, "shrink", destination(shared, smaller), shrink, inputs)
+        draw_triangle(easel, destination(easel, smaller), shrink, inputs)
     for step, (smaller, larger) in enumerate(zip(views[::-1], views[-2::-1], strict=False)):
         kept = share if step < _MIXED_LEVELS else 1.0
         inputs = {"source": smaller, "spread": (spread / 2,), "share": (kept,)}
-        draw_triangle(encoder, "grow", destination(shared, larger), grow, inputs)
+        draw_triangle(easel, destination(easel, larger), grow, inputs)

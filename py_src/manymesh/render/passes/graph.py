@@ -22,6 +22,7 @@ class Resource:
         self.name = name
         self.spec = spec
         self.optional = optional
+        self.kept = False  # Its contents must last into the next frame, so it shares no storage.
         self.writers: list[Pass | None] = []  # Who made each version; None for an import.
         self.readers: list[list[Pass]] = []
 
@@ -58,7 +59,7 @@ class Pass:
         """A transient target, which this pass fills. If `optional`, it exists only when read."""
         spec = spec or TargetSpec()
         spec.check(f"{name!r} of pass {self.name!r}")
-        handle = self._graph._add_resource(name, spec, optional).add_version(self)
+        handle = self._graph.add_resource(name, spec, optional).add_version(self)
         self.creates.append(handle)
         return handle
 
@@ -167,7 +168,7 @@ class FrameGraph:
 
     def import_target(self, name: str) -> Handle:
         """A target that is seen outside the graph. Passes that lead to one are never culled."""
-        return self._add_resource(name, None, False).add_version(None)
+        return self.add_resource(name, None, False).add_version(None)
 
     def add_pass(self, name: str, keep: bool = False) -> Pass:
         """A new pass. With `keep`, it runs even if nothing uses its output."""
@@ -185,7 +186,7 @@ class FrameGraph:
         resources = list(self._resources.values())
         return CompiledGraph(order, culled, resources, *_allocate(order))
 
-    def _add_resource(self, name: str, spec: TargetSpec | None, optional: bool) -> Resource:
+    def add_resource(self, name: str, spec: TargetSpec | None, optional: bool) -> Resource:
         if name in self._resources:
             raise GraphError(f"there is already a target called {name!r}; choose another name")
         resource = self._resources[name] = Resource(self, name, spec, optional)
@@ -259,10 +260,12 @@ def _allocate(order: list[Pass]) -> tuple[dict[Resource, Lifetime], list[TargetS
     for resource, (first, last) in spans.items():
         slot = None
         if resource.spec:
-            free = (n for n, spec in enumerate(storage) if spec == resource.spec)
+            free = (
+                n for n, spec in enumerate(storage) if spec == resource.spec and not resource.kept
+            )
             slot = next((n for n in free if busy_until[n] < first), len(storage))
             if slot == len(storage):
                 storage.append(resource.spec)
-            busy_until[slot] = last
+            busy_until[slot] = len(order) if resource.kept else last
         lifetimes[resource] = Lifetime(first, last, slot)
     return lifetimes, storage

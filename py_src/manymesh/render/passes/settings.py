@@ -1,11 +1,7 @@
 """What a scene asks for, reduced to what this device can do, with the reasons for any gap."""
 
-import math
 from collections.abc import Callable
-from numbers import Integral, Real
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from manymesh.gl import constants as C
 from manymesh.gpu.device import Device
@@ -37,24 +33,9 @@ class Settings(NamedTuple):
     notes: tuple[str, ...]
 
 
-def amount(name: str, value: Any) -> float | None:
-    """The number in a switch that takes one; None if it is simply on."""
-    if isinstance(value, bool | np.bool_) or value == 1:
-        return None
-    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
-        raise ValueError(f"scene.{name} is {value!r}; give True, False or a positive number")
-    return float(value)
-
-
 def settle(request: Request, device: Device) -> Settings:
     gl = device.gl
     notes: list[str] = []
-    if isinstance(request.msaa, bool) and request.msaa:
-        request = request._replace(msaa=DEFAULT_SAMPLES)
-    if not (isinstance(request.msaa, Integral) and request.msaa >= 0):
-        raise ValueError(
-            f"scene.msaa is {request.msaa!r}; give a sample count such as 0, 2, 4 or 8"
-        )
     samples = int(request.msaa) if request.msaa > 1 else 0
     offscreen = request.bloom or bool(request.passes) or request.is_inset
     if offscreen or samples != DEFAULT_SAMPLES:

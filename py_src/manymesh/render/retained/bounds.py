@@ -6,16 +6,17 @@ A leaf is 32 consecutive slots and a group 32 leaves. In a small set, each slot 
 import numpy as np
 
 from manymesh.model.transform import Array
+from manymesh.render.draw.classes import ARRIVED
 from manymesh.render.retained.slots import GROUP_LEAVES, LEAF_SLOTS
 from manymesh.render.retained.snapshot import Snapshot
-from manymesh.render.retained.tags import ARRIVED
-from manymesh.render.view import View
-from manymesh.scene.store import Cells, distinct
+from manymesh.render.view import View, boxes_around
+from manymesh.scene.fields import Cells
+from manymesh.scene.store import distinct
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
 _FLOAT32_SLACK = 2.0**-21
 _GROUP_OFFSETS = np.arange(GROUP_LEAVES)
-_NO_LEAVES = np.arange(0)
+NO_LEAVES = np.arange(0)
 
 
 def _merged(boxes: Array, size: int) -> Array:
@@ -24,7 +25,7 @@ def _merged(boxes: Array, size: int) -> Array:
     return np.concatenate([blocks[:3].min(axis=2), blocks[3:].max(axis=2)])
 
 
-class Chunks:
+class Bounds:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.model_radius = 0.0
@@ -71,10 +72,7 @@ class Chunks:
         centres, scales = self._snapshot.spheres(slots)
         arrived = (self._snapshot.tags.flags[slots] & ARRIVED) != 0
         radii = np.where(arrived, scales * np.float32(self.model_radius), -_EMPTY)
-        boxes = np.empty((6, len(radii) // self.leaf_slots))
-        for axis in range(3):
-            boxes[axis] = (centres[:, axis] - radii).reshape(-1, self.leaf_slots).min(axis=1)
-            boxes[axis + 3] = (centres[:, axis] + radii).reshape(-1, self.leaf_slots).max(axis=1)
+        boxes = _merged(boxes_around(centres, radii), self.leaf_slots).astype(np.float64)
         boxes[:3] -= abs(boxes[:3]) * _FLOAT32_SLACK
         boxes[3:] += abs(boxes[3:]) * _FLOAT32_SLACK
         self._leaves[:, leaves] = boxes
@@ -95,24 +93,21 @@ class Chunks:
     def leaves_in(self, view: View) -> Array | None:
         """The leaves that the view may see, ascending; None if it sees the whole set."""
         if self.box is None:
-            return _NO_LEAVES
+            return NO_LEAVES
         x, y, z, half_x, half_y, half_z = self._centre_and_half
         planes = view.planes_from(self._snapshot.origin)
         cut = False
-        for a, b, c, d, abs_a, abs_b, abs_c in planes:  # For one box, floats beat NumPy.
+        for a, b, c, d in planes:  # For one box, floats beat NumPy.
             middle = a * x + b * y + c * z + d
-            reach = abs_a * half_x + abs_b * half_y + abs_c * half_z
+            reach = abs(a) * half_x + abs(b) * half_y + abs(c) * half_z
             if middle < -reach:
-                return _NO_LEAVES
+                return NO_LEAVES
             cut = cut or middle < reach
         if not cut:
             return None
-        offset_column = np.array([plane[3:4] for plane in planes])
 
         def seen(boxes: Array) -> Array:
-            depths = np.einsum("pi,in->pn", view.box_planes, boxes)
-            depths += offset_column
-            inside: Array = (np.minimum.reduce(depths) >= 0).nonzero()[0]
+            inside: Array = view.sees(boxes, self._snapshot.origin).nonzero()[0]
             return inside
 
         if self._groups.shape[1] <= 4:

@@ -6,12 +6,13 @@ import numpy as np
 
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
-from manymesh.gpu.encoder import CommandEncoder
 from manymesh.gpu.geometry import VertexArray
+from manymesh.gpu.uploader import Uploader
+from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.retained.snapshot import Snapshot
 from manymesh.render.upload.pending import plan_ranges
-from manymesh.scene.store import Cells
+from manymesh.scene.fields import Cells
 
 # docs/performance.md has the measurements behind these, and why records are never bridged.
 _FULL_UPLOAD_ABOVE = 1 / 8
@@ -25,11 +26,11 @@ class SetBuffers:
     def __init__(self, device: Device, snapshot: Snapshot) -> None:
         self.device, self._snapshot = device, snapshot
         self.buffers: dict[str, Buffer] = {}
-        self._vertex_arrays: dict[tuple[object, int], VertexArray] = {}
+        self._vertex_arrays: dict[tuple[object, int, bool], VertexArray] = {}
         self._staging: Buffer | None = None
         self._fitted: tuple[object, int] = (None, 0)
 
-    def fit(self, encoder: CommandEncoder, committed_slots: int) -> int:
+    def fit(self, uploader: Uploader, committed_slots: int) -> int:
         """Follows the snapshot's layout and capacity; returns the bytes that had to be resent.
 
         Growth copies on the GPU. Only a buffer that is new to a set with committed data is
@@ -49,45 +50,47 @@ class SetBuffers:
                 continue
             new = Buffer(self.device, records.nbytes)
             if old:
-                encoder.copy_buffer(old, new)
+                uploader.copy_buffer(old, new)
                 old.release()
             elif records[:committed_slots].view(np.uint8).any():  # A new buffer is all zeros.
-                resent += encoder.write_ranges(new, records, np.array([[0, committed_slots]]))
+                resent += uploader.write_ranges(new, records, np.array([[0, committed_slots]]))
             self.buffers[name] = new
         self.buffers = {name: self.buffers[name] for name in streams}
         self._fitted = shape
         return resent
 
     def send(
-        self, encoder: CommandEncoder, name: str, slots: Cells, used: int, spare_bytes: float
+        self, uploader: Uploader, name: str, slots: Cells, used: int, spare_bytes: float
     ) -> int:
         """Sends some slots of a stream, or all that are used; returns the bytes carried."""
         records, buffer = self._snapshot.streams[name], self.buffers[name]
         if isinstance(slots, slice):
             whole = np.array([[slots.start, slots.stop - slots.start]])
-            return encoder.write_ranges(buffer, records, whole)
+            return uploader.write_ranges(buffer, records, whole)
         if len(slots) <= _DIRECT_UP_TO_RECORDS:
-            return encoder.write_ranges(buffer, records, plan_ranges(slots, used, 0))
+            return uploader.write_ranges(buffer, records, plan_ranges(slots, used, 0))
         ranges = plan_ranges(slots, used, spare_bytes / records.itemsize, 0, _FULL_UPLOAD_ABOVE)
         if len(ranges) == 1:
-            return encoder.write_ranges(buffer, records, ranges)
+            return uploader.write_ranges(buffer, records, ranges)
         if self._staging is None:
             self._staging = Buffer(self.device, 0)
         packed = records.view(np.uint8).reshape(len(records), -1).take(slots, axis=0)
-        return encoder.scatter(self._staging, buffer, packed, ranges)
+        return uploader.scatter(self._staging, buffer, packed, ranges)
 
-    def send_tags(self, encoder: CommandEncoder) -> int:
+    def send_tags(self, uploader: Uploader) -> int:
         tags = self._snapshot.tags
         ranges = plan_ranges(tags.unsent_slots(), len(tags.words), math.inf, _TAG_BRIDGE)
-        sent = encoder.write_ranges(self.buffers[_TAGS], tags.words, ranges)
+        sent = uploader.write_ranges(self.buffers[_TAGS], tags.words, ranges)
         tags.unsent = []
         return sent
 
-    def vertex_array(self, part: PreparedPart) -> VertexArray:
-        key = part.buffers, part.copies
+    def vertex_array(self, part: PreparedPart, runs: Array) -> VertexArray:
+        # WebGL2 has no base instance, so a run that starts later needs its own pointers.
+        moves = len(runs) > 1 or runs.item(0) != 0
+        key = part.buffers, part.copies, moves
         if key not in self._vertex_arrays:
             instances = self._snapshot.layout, list(self.buffers.values()), part.copies
-            self._vertex_arrays[key] = VertexArray(self.device, part.buffers, *instances)
+            self._vertex_arrays[key] = VertexArray(self.device, part.buffers, *instances, moves)
         return self._vertex_arrays[key]
 
     def release(self) -> None:

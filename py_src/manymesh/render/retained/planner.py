@@ -1,139 +1,94 @@
-"""Turns a retained set into draws for a view, and reuses them while nothing has changed."""
+"""Turns a retained set into draws for one view, and reuses them while nothing has changed."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.assets.batch import Variant
-from manymesh.render.draw.fallback import Loose, Style
-from manymesh.render.draw.submit import PartDraw
-from manymesh.render.retained import tags
-from manymesh.render.retained.resident import Resident
-from manymesh.render.retained.runs import (
-    ClassRuns,
-    choose_levels,
-    class_runs,
-    serial_window,
-    slots_of,
-)
-from manymesh.render.view import View
-from manymesh.scene.reasons import DrawPath
-
-# Bounds for this many moved instances cost more than drawing them all. A set that moves so for
-# several frames running is drawn whole until it rests.
-_RESTLESS_SLOTS = 16_384
-_RESTLESS_FRAMES = 3
-_NOTHING_CACHED: tuple[Any, Any, None] = (None, None, None)
+from manymesh.render.draw import classes
+from manymesh.render.draw.encoding import Style
+from manymesh.render.draw.eyes import Eyes
+from manymesh.render.draw.payload import Payload
+from manymesh.render.draw.routing import Records, Routes
+from manymesh.render.retained.replica import Replica
+from manymesh.render.retained.runs import ClassRuns, class_runs, serial_window, slots_of
 
 
 class Plan(NamedTuple):
-    draws: list[PartDraw]
-    per_object: list[Loose]
-    translucent: list[Loose]
-    instances: int
+    routes: Routes
     found: list[ClassRuns]
 
 
+NO_PLAN = Plan(Routes(), [])
+
+
 class Planner:
-    def __init__(self, resident: Resident) -> None:
-        self.resident = resident
-        self._cached: dict[int, tuple[Any, Any, Plan]] = {}  # By view: two keys and the plan.
-        self._moved = (0, 0, 0)  # The last frame and version seen, and the frames of movement.
+    def __init__(self, replica: Replica, style: Style, eyes: Eyes) -> None:
+        self.replica, self._style, self._eyes = replica, style, eyes
+        self.leaves: Array | None = None  # Those in view; None for all.
+        self.plan = NO_PLAN
+        self._origin = replica.snapshot.origin
+        self._eye_slot = eyes.take(self._origin)
+        # For all of the set, and for a part of it: what the plan came from, and the plan.
+        self._cached: dict[bool, tuple[Any, int, Plan]] = {}
 
-    def forget(self) -> None:
-        self._cached.clear()
+    def update(self) -> None:
+        replica, leaves = self.replica, self.leaves
+        if leaves is not None and not len(leaves):
+            self.plan = NO_PLAN
+            return
+        snapshot, window, whole = replica.snapshot, serial_window(replica), leaves is None
+        if snapshot.origin != self._origin:  # A set that was empty has chosen one.
+            self.release()
+            self._origin, self._eye_slot = snapshot.origin, self._eyes.take(snapshot.origin)
+        source = (
+            *(
+                window,
+                snapshot.layout,
+                replica.slots.capacity,
+                replica.tags.version,
+                self._eye_slot,
+            ),
+            None if leaves is None else leaves.tobytes(),
+        )
+        old_source, old_version, plan = self._cached.get(whole) or (None, 0, NO_PLAN)
+        holds_values = plan.routes.per_object or plan.routes.translucent
+        if source != old_source or (holds_values and old_version != snapshot.version):
+            plan = self._build(window)
+            self._cached[whole] = source, snapshot.version, plan
+        self.plan = plan
 
-    def has_bounds(self, frame: int) -> bool:
-        """Brings the bounds up to date, unless the set is too restless for that to pay."""
-        chunks = self.resident.chunks
-        if chunks.stale:
-            last_frame, last_version, streak = self._moved
-            version = self.resident.snapshot.version
-            if frame != last_frame:
-                moving = version != last_version and chunks.stale_slots > _RESTLESS_SLOTS
-                streak = (streak * (frame == last_frame + 1) + 1) * moving
-                self._moved = frame, version, streak
-            if streak >= _RESTLESS_FRAMES:
-                return False
-            chunks.refresh()
-        return True
+    def release(self) -> None:
+        self._eyes.let_go(self._origin)
 
-    def plan(
-        self, number: int, view: View, main_view: View, culling: bool, style: Style, frame: int
-    ) -> Plan:
-        """`number` tells the frame's views apart. Levels of detail follow the main view."""
-        resident = self.resident
-        snapshot, has_lod = resident.snapshot, len(resident.models) > 1
-        culling = culling and self.has_bounds(frame)
-        window = serial_window(resident)
-        setting = style, window, snapshot.layout, resident.slots.capacity
-        seen_from = view.key if culling else None, main_view.key if has_lod else None
-        old_key, old_content, plan = self._cached.get(number) or _NOTHING_CACHED
-        if plan and old_key == (setting, seen_from, snapshot.version, resident.tags.version):
-            return plan
-
-        leaves = resident.chunks.leaves_in(view) if culling else None
-        if has_lod and (leaves is None or len(leaves)):
-            choose_levels(resident, leaves, main_view)
-        versions = snapshot.version, resident.tags.version
-        content = setting, versions[1], None if leaves is None else leaves.tobytes()
-        holds_values = plan and (plan.per_object or plan.translucent)
-        if not plan or content != old_content or (holds_values and old_key[2] != versions[0]):
-            plan = self._build(leaves, window, style)
-        self._cached[number] = (setting, seen_from, *versions), content, plan
-        return plan
-
-    def _build(self, leaves: Array | None, window: tuple[int, int], style: Style) -> Plan:
-        resident = self.resident
-        snapshot = resident.snapshot
-        draws: list[PartDraw] = []
-        per_object: list[Loose] = []
-        translucent: list[Loose] = []
-        instances = 0
-        all_found = class_runs(resident, leaves, window)
+    def _build(self, window: tuple[int, int]) -> Plan:
+        replica, style, routes = self.replica, self._style, Routes()
+        snapshot, all_found = replica.snapshot, class_runs(replica, self.leaves, window)
         for found in all_found:
-            if found.number == tags.SORTED:
-                if "DEPTH_ONLY" not in style.defines:
-                    instances += self._add_faded(slots_of(resident, found, window), translucent)
+            if found.number == classes.SORTED:
+                if not style.depth_only:
+                    self._add_faded(routes, slots_of(replica, found, window))
                 continue
-            level, mirrored = divmod(found.number - tags.FIRST_OPAQUE, 2)
-            model, payload = resident.models[level], None
-            instances += found.instances * model.copies
-            for part in filter(style.draws, model.parts):
-                if part.path is DrawPath.INSTANCED and resident.gpu:
-                    placed = part.placements is not None
-                    winding = bool(mirrored) != part.mirrored
-                    select = ("mm_select", (found.number, *window, 0))
-                    draw = PartDraw(
-                        part,
-                        part.batch.pipeline(
-                            Variant(snapshot.layout, style.defines, winding, placed)
-                        ),
-                        resident.gpu.vertex_array(part),
-                        snapshot.origin,
-                        found.instances * part.copies,
-                        found.runs,
-                        uniforms=(select, *style.tint(part.path, part.batch)),
-                    )
-                    draws.append(draw)
-                    continue
-                if payload is None:
-                    payload = snapshot.payload(slots_of(resident, found, window))
-                (translucent if part.path is DrawPath.SORTED else per_object).append(
-                    (part, payload)
-                )
-        return Plan(draws, per_object, translucent, instances, all_found)
+            model, records = replica.models[classes.level_of(found.number)], None
+            if replica.gpu:
+                where = found.runs, found.instances, self._eye_slot, window
+                records = Records(snapshot.layout, replica.gpu.vertex_array, *where)
+            routes.instances += found.instances * model.copies
+            values = partial(_values, replica, found, window)
+            routes.add(model.parts, found.number, style, records, values)
+        return Plan(routes, all_found)
 
-    def _add_faded(self, slots: Array, translucent: list[Loose]) -> int:
-        """Instances with an alpha of their own take every part of their level to be sorted."""
-        resident, instances = self.resident, 0
-        levels = (resident.tags.flags.take(slots) & tags.LEVEL) >> tags.LEVEL_SHIFT
+    def _add_faded(self, routes: Routes, slots: Array) -> None:
+        """Their class does not say their level of detail."""
+        replica = self.replica
+        levels = classes.levels(replica.tags.flags.take(slots))
         for level in np.flatnonzero(np.bincount(levels)).tolist():
-            model, payload = (
-                resident.models[level],
-                resident.snapshot.payload(slots[levels == level]),
-            )
-            translucent += [(part, payload) for part in model.parts]
-            instances += payload.size * model.copies
-        return instances
+            model, some = replica.models[level], slots[levels == level]
+            routes.instances += len(some) * model.copies
+            values = partial(replica.snapshot.payload, some)
+            routes.add(model.parts, classes.SORTED, self._style, None, values)
+
+
+def _values(replica: Replica, found: ClassRuns, window: tuple[int, int]) -> Payload:
+    return replica.snapshot.payload(slots_of(replica, found, window))

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.draw.payload import SERIAL_SHIFT
-from manymesh.render.retained import tags
-from manymesh.render.retained.resident import Resident
+from manymesh.render.declarations import CLASS_MASK, SERIAL_MASK, SERIAL_SHIFT
+from manymesh.render.draw import classes
+from manymesh.render.retained.replica import Replica
+from manymesh.render.retained.slots import take_rows
+from manymesh.render.retained.tags import count_per_row
 from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import View
 from manymesh.scene.store import FIRST_ID
@@ -22,7 +24,7 @@ _MAX_RUNS = 128
 _HEAVY_TRIANGLES = 5000
 _RUNS_WHEN_HEAVY = 16
 
-NO_LIMIT = (0, tags.SERIAL_MASK + 1)
+NO_LIMIT = (0, SERIAL_MASK + 1)
 
 
 class ClassRuns(NamedTuple):
@@ -31,28 +33,28 @@ class ClassRuns(NamedTuple):
     instances: int
 
 
-def serial_window(resident: Resident) -> tuple[int, int]:
+def serial_window(replica: Replica) -> tuple[int, int]:
     """The draw limit, as the oldest serial number and how many after it are drawn."""
-    limit = resident.instances.draw_limit
-    if limit is None or limit >= resident.store.count:
+    limit = replica.instances.draw_limit
+    if limit is None or limit >= replica.store.count:
         return NO_LIMIT
-    ids = resident.store.ids
+    ids = replica.store.ids
     oldest = int(ids[0])
-    return (oldest - FIRST_ID) & tags.SERIAL_MASK, min(int(ids[limit]) - oldest, NO_LIMIT[1])
+    return (oldest - FIRST_ID) & SERIAL_MASK, min(int(ids[limit]) - oldest, NO_LIMIT[1])
 
 
 def classes_of(words: Array, window: tuple[int, int]) -> Array:
     """What the shader makes of these tags."""
-    classes = words.astype(np.uint8) & tags.CLASS_MASK
+    numbers = words.astype(np.uint8) & CLASS_MASK
     if window != NO_LIMIT:
-        classes *= (((words >> SERIAL_SHIFT) - np.uint32(window[0])) & tags.SERIAL_MASK) < window[1]
-    return classes
+        numbers *= (((words >> SERIAL_SHIFT) - np.uint32(window[0])) & SERIAL_MASK) < window[1]
+    return numbers
 
 
-def choose_levels(resident: Resident, leaves: Array | None, view: View) -> None:
+def choose_levels(replica: Replica, leaves: Array | None, view: View) -> None:
     """Moves each instance in `leaves` to the level of detail for its height on screen."""
-    snapshot, levels = resident.snapshot, resident.instances._levels
-    slots = slice(0, resident.slots.used) if leaves is None else resident.chunks.slots_in(leaves)
+    snapshot, levels = replica.snapshot, replica.levels
+    slots = slice(0, replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
     centres, scales = snapshot.spheres(slots)
     squared = np.zeros(len(scales), np.float32)
     for axis, eye in enumerate(np.float32(np.subtract(view.eye, snapshot.origin))):  # type: ignore[arg-type, var-annotated]
@@ -62,35 +64,33 @@ def choose_levels(resident: Resident, leaves: Array | None, view: View) -> None:
     size_px = scales * np.float32((high - low).max() * view.focal_px)
     size_px /= np.sqrt(squared) + np.float32(1e-30)
 
-    flags = resident.tags.flags[slots]
+    flags = replica.tags.flags[slots]
     finest, coarsest, exact = (np.zeros(len(scales), np.uint8) for _ in range(3))
     for _, below_px in levels[1:]:
         finest += size_px < below_px * (1 - LOD_HYSTERESIS)
         coarsest += size_px < below_px * (1 + LOD_HYSTERESIS)
         exact += size_px < below_px
-    level = np.minimum(np.maximum((flags & tags.LEVEL) >> tags.LEVEL_SHIFT, finest), coarsest)
+    level = np.minimum(np.maximum(classes.levels(flags), finest), coarsest)
     # An instance that has never had a level has nothing to hold on to.
-    level = np.where(flags & tags.LEVELLED, level, exact)
-    chosen = ((level << tags.LEVEL_SHIFT) | tags.LEVELLED) * (flags & tags.ARRIVED)
-    resident.tags.change(slots, tags.LEVEL | tags.LEVELLED, chosen)
+    level = np.where(flags & classes.LEVELLED, level, exact)
+    chosen = ((level << classes.LEVEL_SHIFT) | classes.LEVELLED) * (flags & classes.ARRIVED)
+    replica.tags.change(slots, classes.LEVEL | classes.LEVELLED, chosen)
 
 
-def class_runs(
-    resident: Resident, leaves: Array | None, window: tuple[int, int]
-) -> list[ClassRuns]:
+def class_runs(replica: Replica, leaves: Array | None, window: tuple[int, int]) -> list[ClassRuns]:
     """Runs that hold every instance of each class within `leaves`, and as few others as pays."""
-    used, leaf_slots = resident.slots.used, resident.chunks.leaf_slots
-    population = resident.tags.population
-    present = [number for number in range(tags.SORTED, len(population)) if population[number]]
+    used, leaf_slots = replica.slots.used, replica.bounds.leaf_slots
+    population = replica.tags.population
+    present = [number for number in range(classes.SORTED, len(population)) if population[number]]
     if not present or (leaves is not None and not len(leaves)):
         return []
     most_runs = min(max(used // _SLOTS_PER_RUN, 1), _MAX_RUNS)
-    if len(resident.models) > 1 or resident.models[0].triangles > _HEAVY_TRIANGLES:
+    if len(replica.models) > 1 or replica.models[0].triangles > _HEAVY_TRIANGLES:
         most_runs = max(most_runs, _RUNS_WHEN_HEAVY)
 
     def breaks(rows: Array, level: int) -> Array:
         """Where skipping the gap after a leaf is worth another draw."""
-        cost = (resident.models[level].triangles + _TRIANGLES_PER_INSTANCE) * leaf_slots
+        cost = (replica.models[level].triangles + _TRIANGLES_PER_INSTANCE) * leaf_slots
         steps = rows[1:] - rows[:-1]
         worth: Array = steps > 1 + _TRIANGLES_PER_DRAW // cost
         if np.count_nonzero(worth) >= most_runs:
@@ -110,37 +110,33 @@ def class_runs(
         runs = in_slots(leaf_runs)
         return [ClassRuns(present[0], runs, int(runs[:, 1].sum()))]
 
-    leaves, run_of_leaf = expand_runs(leaf_runs)
-    words = resident.tags.words.reshape(-1, leaf_slots).take(leaves, axis=0)
-    classes = classes_of(words, window)
+    spanned = slice(0, leaf_runs.item(1)) if leaves is None else expand_runs(leaf_runs)
+    numbers = None
+    if leaf_slots == 1 or window != NO_LIMIT:
+        numbers = classes_of(take_rows(replica.tags.words.reshape(-1, leaf_slots), spanned), window)
     found = []
     for number in present:
-        members = classes == number
-        if count := int(np.count_nonzero(members)):
-            holds = np.flatnonzero(members if leaf_slots == 1 else _any_per_row(members))
-            rows, run = leaves.take(holds), run_of_leaf.take(holds)
-            split = (run[1:] != run[:-1]) | breaks(rows, max(number - tags.FIRST_OPAQUE, 0) // 2)
-            found.append(ClassRuns(number, in_slots(merge_rows(rows, split)), count))
+        if numbers is None:
+            counts = take_rows(replica.tags.counts_by_leaf(number), spanned)
+        else:
+            counts = count_per_row(numbers == number)
+        if len(rows := counts.nonzero()[0]):
+            rows = rows if isinstance(spanned, slice) else spanned.take(rows)
+            run = np.searchsorted(leaf_runs[:, 0], rows, side="right")
+            split = (run[1:] != run[:-1]) | breaks(rows, classes.level_of(number))
+            found.append(ClassRuns(number, in_slots(merge_rows(rows, split)), int(counts.sum())))
     return found
 
 
-def _any_per_row(mask: Array) -> Array:
-    """`mask.any(axis=1)` for rows of 32, read eight at a time."""
-    first, second, third, fourth = mask.view(np.uint64).T
-    result: Array = (first | second | third | fourth) != 0
-    return result
-
-
-def expand_runs(runs: Array) -> tuple[Array, Array]:
-    """Every index in the (first, count) runs, and the run that each is in."""
+def expand_runs(runs: Array) -> Array:
+    """Every index in the (first, count) runs."""
     firsts, counts = runs.T.astype(np.intp)
-    run_of_index = np.repeat(np.arange(len(runs)), counts)
-    jumps = firsts - (np.cumsum(counts) - counts)
-    return np.arange(len(run_of_index)) + jumps.take(run_of_index), run_of_index
+    jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    return np.arange(len(jumps)) + jumps
 
 
-def slots_of(resident: Resident, found: ClassRuns, window: tuple[int, int]) -> Array:
+def slots_of(replica: Replica, found: ClassRuns, window: tuple[int, int]) -> Array:
     """The instances of a class, one by one."""
-    slots, _ = expand_runs(found.runs)
-    members: Array = slots[classes_of(resident.tags.words.take(slots), window) == found.number]
+    slots = expand_runs(found.runs)
+    members: Array = slots[classes_of(replica.tags.words.take(slots), window) == found.number]
     return members

@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.store import Cells, grown
+from manymesh.scene.fields import Cells
+from manymesh.scene.store import as_indices, grown
 
 LEAF_SLOTS = 32
 GROUP_LEAVES = 32
@@ -29,10 +30,6 @@ def morton_order(position: Array) -> Array:
     # NumPy sorts 16-bit keys by radix, so two such passes beat one comparison sort.
     order = np.argsort(codes.astype(np.uint16), kind="stable")
     return order.take(np.argsort((codes >> 16).astype(np.uint16).take(order), kind="stable"))
-
-
-def as_indices(rows: Cells) -> Array:
-    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
 
 def take_rows(array: Array, rows: Cells) -> Array:

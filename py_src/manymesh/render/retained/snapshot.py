@@ -7,26 +7,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from manymesh.model.transform import Array, compose, determinants
+from manymesh.model.transform import Array, compose, mirrors, stretch, transformed
+from manymesh.render.declarations import CUSTOM, SERIAL_SHIFT
+from manymesh.render.draw import classes
 from manymesh.render.draw.payload import (
-    CUSTOM,
-    OPAQUE_WORD,
-    SERIAL_SHIFT,
     Payload,
     Widths,
     as_words,
     color_bytes,
     light_bytes,
     retained_layout,
-    stretch,
-    transformed,
     write_matrices,
 )
-from manymesh.render.retained import tags
 from manymesh.render.retained.slots import gatherer, take_rows
+from manymesh.render.retained.tags import Tags
 from manymesh.scene.camera import Vector
-from manymesh.scene.fields import ATTRIBUTE
-from manymesh.scene.store import Cells, Store, grown, put_rows
+from manymesh.scene.fields import ATTRIBUTE, Cells
+from manymesh.scene.store import Store, grown, put_rows
 
 # What can change apart, as bits of a pending record.
 POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16
@@ -61,7 +58,7 @@ class Snapshot:
     def __init__(self, widths: Widths, uses_matrix: bool, pivot: Array | None) -> None:
         self.widths, self.pivot = widths, pivot
         self.origin: Vector = (0.0, 0.0, 0.0)
-        self.tags = tags.Tags()
+        self.tags = Tags()
         self.streams: dict[str, Array] = {}
         self.version = 0
         self._capacity = 0
@@ -96,7 +93,7 @@ class Snapshot:
         self._lay_out(self.uses_matrix, wide=True)
 
     def switch_to_matrix(self) -> None:
-        arrived = np.flatnonzero(self.tags.flags & tags.ARRIVED)
+        arrived = np.flatnonzero(self.tags.flags & classes.ARRIVED)
         linear, translation = self._linear(arrived), self.translations()[arrived]
         self._lay_out(True, self.wide)
         self._put_matrices(arrived, linear, translation)
@@ -122,7 +119,7 @@ class Snapshot:
         if name == "mm_matrix":
             linear = by_slot(store.linear(cells))
             self._put_matrices(slots, linear, by_slot(self.latest_positions(store, cells)))
-            self._flag(slots, tags.MIRRORED, determinants(linear) < 0)
+            self._flag(slots, classes.MIRRORED, mirrors(linear))
         elif name == "mm_position":
             put_rows(records[name], slots, by_slot(self.latest_positions(store, cells)))
         elif name == "mm_position_low":
@@ -133,13 +130,12 @@ class Snapshot:
         elif name == "mm_scale":
             scale = by_slot(latest("scale"))
             put_rows(records[name], slots, scale)
-            negative = scale < 0
-            self._flag(slots, tags.MIRRORED, negative[:, 0] ^ negative[:, 1] ^ negative[:, 2])
+            self._flag(slots, classes.MIRRORED, mirrors(scale))
         elif name == "mm_color":
             color = by_slot(as_words(color_bytes(latest("color"))))
             light = by_slot(as_words(light_bytes(latest("light"), latest("layer"))))
             as_words(records[name])[slots], as_words(records["mm_light"])[slots] = color, light
-            self._flag(slots, tags.TRANSLUCENT, color < OPAQUE_WORD)
+            self._flag(slots, classes.FADED, classes.fades(color))
         else:
             for attribute, _ in self.widths:
                 records[CUSTOM + attribute][slots] = by_slot(latest(ATTRIBUTE + attribute))

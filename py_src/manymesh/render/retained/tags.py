@@ -7,39 +7,23 @@ instance's serial number, so a run can span slots that are empty, hidden or of a
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.render.draw.payload import SERIAL_SHIFT
-from manymesh.render.retained.slots import as_indices
-from manymesh.scene.store import Cells, distinct, grown
+from manymesh.render.declarations import CLASS_MASK, PENDING_MARK, SENT_MARK, SERIAL_SHIFT
+from manymesh.render.draw import classes
+from manymesh.render.retained.slots import LEAF_SLOTS
+from manymesh.scene.fields import Cells
+from manymesh.scene.store import as_indices, distinct, grown
 
-# Flags. The level of detail takes three bits, and LEVELLED says that one has been chosen.
-ARRIVED, VISIBLE, MIRRORED, TRANSLUCENT = 1, 2, 4, 8
-LEVEL_SHIFT = 4
-LEVEL = 7 << LEVEL_SHIFT
-LEVELLED = 128
-
-# Classes. From FIRST_OPAQUE on, there are two for each level: plain, then mirrored.
-NOT_DRAWN, SORTED, FIRST_OPAQUE = 0, 1, 2
-CLASS_MASK = 15
-SERIAL_MASK = (1 << (32 - SERIAL_SHIFT)) - 1
-
-# Marks, for the view that tints uploads.
-PENDING_MARK, SENT_MARK = 1 << 4, 2 << 4
+_MOST_PIECES = 64  # Many edits between frames must not pile up.
+_SUM_OF_BYTES = np.uint64(0x0101010101010101)
 
 
-def _class_of(flags: int) -> int:
-    if not (flags & ARRIVED and flags & VISIBLE):
-        return NOT_DRAWN
-    if flags & TRANSLUCENT:
-        return SORTED
-    return FIRST_OPAQUE + 2 * ((flags & LEVEL) >> LEVEL_SHIFT) + bool(flags & MIRRORED)
-
-
-_CLASS_OF_FLAGS = bytes(map(_class_of, range(256)))
-
-
-def _classes(flags: Array) -> Array:
-    # `take` would first widen every byte to an index.
-    return np.frombuffer(flags.tobytes().translate(_CLASS_OF_FLAGS), np.uint8)
+def count_per_row(mask: Array) -> Array:
+    """`mask.sum(axis=1)` for rows of 1 or of 32, which are read eight at a time."""
+    if mask.shape[1] == 1:
+        return mask[:, 0].view(np.uint8)
+    first, second, third, fourth = mask.view(np.uint64).T
+    counts: Array = ((first + second + third + fourth) * _SUM_OF_BYTES >> 56).astype(np.uint8)
+    return counts
 
 
 class Tags:
@@ -49,15 +33,17 @@ class Tags:
         self.population = [0] * (CLASS_MASK + 1)  # By class; that of NOT_DRAWN is not kept.
         self.version = 0
         self.unsent: list[Array] = []
-        self.marked = False
+        self._counts: dict[int, Array] = {}  # By class: how many of it each leaf holds.
+        self._uncounted: list[Array] = []
 
     def grow(self, capacity: int) -> None:
         self.flags, self.words = grown(self.flags, capacity), grown(self.words, capacity)
+        self._counts, self._uncounted = {}, []
 
     def start(self, slots: Cells, serials: Array, visible: Array) -> None:
         """New instances, which are not drawn until their data has arrived."""
         self.words[slots] = serials.astype(np.uint32) << SERIAL_SHIFT
-        self.flags[slots] = visible.view(np.uint8) * VISIBLE
+        self.flags[slots] = visible.view(np.uint8) * classes.VISIBLE
 
     def change(self, slots: Cells, mask: int, values: Array | int) -> None:
         """Sets the flags in `mask` to `values`. A slot may be given only once."""
@@ -67,7 +53,7 @@ class Tags:
         if not len(moved):
             return
         some = slice(None) if len(moved) == len(after) else moved
-        old, new = _classes(before[some]), _classes(after[some])
+        old, new = classes.of_flags(before[some]), classes.of_flags(after[some])
         self.flags[slots] = after
         moved = moved + slots.start if isinstance(slots, slice) else slots[some]
         self.words[slots if isinstance(some, slice) else moved] ^= old ^ new
@@ -75,11 +61,27 @@ class Tags:
         gained = np.bincount(new, minlength=size) - np.bincount(old, minlength=size)
         self.population = (gained + self.population).tolist()
         self.version += 1
-        self._queue(moved[old != new])
+        self._queue(moved := moved[old != new])
+        if self._counts:
+            self._uncounted.append(moved)
+            if len(self._uncounted) > _MOST_PIECES:
+                self._counts, self._uncounted = {}, []
+
+    def counts_by_leaf(self, number: int) -> Array:
+        """How many instances of that class each leaf of LEAF_SLOTS slots holds."""
+        words = self.words.reshape(-1, LEAF_SLOTS)
+        if self._uncounted:
+            leaves = distinct(np.concatenate(self._uncounted) // LEAF_SLOTS)
+            numbers = words.take(leaves, axis=0).astype(np.uint8) & CLASS_MASK
+            for known, counts in self._counts.items():
+                counts[leaves] = count_per_row(numbers == known)
+            self._uncounted = []
+        if number not in self._counts:
+            self._counts[number] = count_per_row(words.astype(np.uint8) & CLASS_MASK == number)
+        return self._counts[number]
 
     def mark(self, pending: Array | None, sent: Cells) -> None:
         """Marks pending and just-sent slots; None takes all marks away."""
-        self.marked = pending is not None
         marks = np.zeros(len(self.words), np.uint32)
         if pending is not None:
             marks[pending != 0] = PENDING_MARK
@@ -95,5 +97,5 @@ class Tags:
     def _queue(self, slots: Array) -> None:
         if len(slots):
             self.unsent.append(slots)
-        if len(self.unsent) > 64:  # Many edits between frames must not pile up.
+        if len(self.unsent) > _MOST_PIECES:
             self.unsent = [self.unsent_slots()]

@@ -6,80 +6,119 @@
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.store import Cells, grown
+from manymesh.render.upload.backlog import Backlog
+from manymesh.scene.fields import Cells
+from manymesh.scene.store import as_indices, distinct, grown, length_of
 
-COMMITS_PER_PRIORITY = 4  # A record gains one level of priority for waiting this long.
 URGENT = 1_000_001  # Above any user's priority.
-_MAX_AGE = (1 << 18) - 1
+_SCAN_ABOVE = 1 / 256  # With more of the records marked, one pass over all beats sorting.
+_NO_ROWS = np.zeros(0, np.intp)
 
 
 class Pending:
-    """Which streams of each record are waiting, since when, and how urgently."""
+    """Which streams of each record are waiting.
+
+    Records are *fresh* until a commit has to choose among them, or leaves them behind. Only then
+    do they enter the backlog, so edits that go at once never pay for an order.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.dirty = np.zeros(capacity, np.uint8)  # A bit per stream.
         self.streams = 0  # Every bit that may be set in `dirty`.
         self.mixed = False  # Unless so, every waiting record has exactly those bits.
-        # Zero for clean records, and left untouched until something waits or has a priority.
-        self._age = np.zeros(capacity, np.int32)
-        self._priority = np.zeros(capacity, np.int32)
-        self._ranked = False
+        self._backlog: Backlog | None = None
+        self._fresh: list[Cells] = []  # They may since have been cleared, or filed.
+        self._fresh_count = 0
 
     @property
     def count(self) -> int:
-        return int(np.count_nonzero(self.dirty)) if self.streams else 0
+        filed = self._backlog.count if self._backlog else 0
+        return filed + length_of(self._fresh_rows())
 
     def grow(self, capacity: int) -> None:
         self.dirty = grown(self.dirty, capacity)
-        self._age, self._priority = grown(self._age, capacity), grown(self._priority, capacity)
+        if self._backlog:
+            self._backlog.grow(capacity)
 
     def mark(self, rows: Cells, streams: int, priority: int = 0) -> None:
         """A record that is already waiting keeps its age and the higher priority."""
-        if priority or self._ranked:
-            higher = np.maximum(self._priority[rows], priority)
-            self._priority[rows] = np.where(self.dirty[rows], higher, priority)
-            self._ranked = True
+        if priority or self._backlog:
+            self._ranked().raise_to(rows, priority, waiting=self.dirty[rows] != 0)
         self.mixed = self.mixed or self.streams not in (0, streams)
         if self.mixed:
             self.dirty[rows] |= streams
         else:
             self.dirty[rows] = streams
         self.streams |= streams
+        self._fresh_count += length_of(rows)
+        self._fresh.append(rows)
+        if len(self._fresh) > 1 and self._fresh_count > len(self.dirty) * _SCAN_ABOVE:
+            self._fresh = [slice(0, len(self.dirty))]
 
     def clear(self, rows: Cells) -> None:
+        """A row may be given only once."""
         self.dirty[rows] = 0
-        if self._ranked:
-            self._age[rows] = self._priority[rows] = 0
+        if self._backlog:
+            self._backlog.remove(rows)
 
-    def rows(self) -> Array:
-        return self.dirty.view(bool).nonzero()[0]
+    def everything(self) -> Cells:
+        """Every waiting record, ascending."""
+        if self._backlog and self._backlog.count:
+            return self.dirty.view(bool).nonzero()[0]
+        return self._fresh_rows()
 
-    def select(self, rows: Array, costs: Array, budget: int) -> Array:
-        """Those of `rows` that fit the budget, taken by priority, age, then index; ascending."""
-        if int(costs.sum(dtype=np.int64)) <= budget:
-            return rows
-        most = budget // int(costs.min())
-        if not most:
-            return rows[:0]
-        age = self._age[rows].astype(np.int64)
-        level = self._priority[rows] + age // COMMITS_PER_PRIORITY
-        order = np.arange(len(rows), dtype=np.int64) - (level << 42) - (age << 24)
-        if most < len(rows):
-            order = np.partition(order, most)[:most]
-        best = (np.sort(order) & 0xFFFFFF).astype(np.intp)
-        fits = np.cumsum(costs[best], dtype=np.int64) <= budget
-        chosen: Array = rows[np.sort(best[fits])]
-        return chosen
+    def select(self, cost_of_bits: Array, budget: int) -> Array:
+        """The records that fit the budget, taken by priority, age, then index; ascending."""
+        if self.count * int(cost_of_bits[self.streams]) <= budget:
+            return as_indices(self.everything())
+        self._file_fresh()
+        alone = [1 << bit for bit in range(self.streams.bit_length()) if self.streams >> bit & 1]
+        least = int(cost_of_bits[alone if self.mixed else self.streams].min())
+        best = self._ranked().best(budget // max(least, 1))
+        fits = np.cumsum(cost_of_bits.take(self.dirty.take(best)), dtype=np.int64) <= budget
+        return np.sort(best[fits])
 
-    def end_commit(self) -> int:
+    def end_commit(self, all_sent: bool = False) -> int:
         """Ages what still waits, and returns how many records that is."""
-        count = self.count
-        if count:
-            self._age += (self.dirty != 0) & (self._age < _MAX_AGE)
-        else:
-            self.streams, self.mixed = 0, False
-        self._ranked = bool(count)
-        return count
+        if not all_sent:
+            self._file_fresh()
+            if self._backlog and self._backlog.count:
+                self._backlog.now += 1
+                return self._backlog.count
+        self.streams, self.mixed, self._backlog = 0, False, None
+        self._fresh, self._fresh_count = [], 0
+        return 0
+
+    def _ranked(self) -> Backlog:
+        if self._backlog is None:
+            self._backlog = Backlog(len(self.dirty))
+        return self._backlog
+
+    def _file_fresh(self) -> None:
+        if length_of(rows := self._fresh_rows()):
+            self._ranked().add(as_indices(rows))
+        self._fresh, self._fresh_count = [], 0
+
+    def _fresh_rows(self) -> Cells:
+        """Ascending, and as a slice where they are one."""
+        if not self._fresh:
+            return _NO_ROWS
+        rows = self._fresh[0]
+        if len(self._fresh) > 1:
+            rows = distinct(np.concatenate(list(map(as_indices, self._fresh))))
+        elif not isinstance(rows, slice) and len(rows) > len(self.dirty) * _SCAN_ABOVE:
+            rows = slice(0, len(self.dirty))
+        elif not isinstance(rows, slice):
+            rows = distinct(rows)
+        waiting = self.dirty[rows].view(bool)
+        if self._backlog and self._backlog.count:
+            waiting = np.logical_and(waiting, self._backlog.born[rows] == 0)
+        if not isinstance(rows, slice):
+            rows = rows[waiting.nonzero()[0]]
+        elif np.count_nonzero(waiting) < len(waiting):
+            rows = waiting.nonzero()[0] + rows.start if rows.start else waiting.nonzero()[0]
+        self._fresh, self._fresh_count = [rows], length_of(rows)
+        return rows
 
 
 def merge_rows(rows: Array, breaks: Array) -> Array:

@@ -11,6 +11,8 @@ from manymesh.render.upload.pending import Pending, plan_ranges
 from manymesh.scene.fields import check_count, check_finite
 from manymesh.scene.instances import check_priority
 
+_COST_OF_BITS = np.array([0, 1])  # One stream, and a budget in records.
+
 
 class Commit(NamedTuple):
     ranges: list[tuple[int, int]]  # (start, count)
@@ -85,8 +87,7 @@ class UploadQueue:
     def commit(self, max_records: int | None, upload: Callable[[int, Array], Any]) -> Commit:
         """Calls `upload(start, records)` for each range. If it raises, the rest stays pending."""
         budget = self.capacity if max_records is None else _whole("max_records", max_records)
-        waiting = self._pending.rows()
-        rows = self._pending.select(waiting, np.ones(len(waiting), np.int32), budget)
+        rows = self._pending.select(_COST_OF_BITS, budget)
         ranges = []
         if len(rows):
             spare = budget - len(rows)

@@ -27,6 +27,7 @@ _CONSTANT_SCALARS = {C.FLOAT: "float", C.INT: "int", C.UNSIGNED_INT: "uint"}
 
 class Draws(Buffers, Programs, Framebuffers):
     draws: list[Draw]
+    _failures: dict[str, BaseException]
     check_fetches = True
     """Whether a fetch past a buffer raises FetchError. If not, it reads zeros."""
 
@@ -63,6 +64,8 @@ class Draws(Buffers, Programs, Framebuffers):
     def _draw(
         self, method: str, mode: int, count: int, type: int | None, start: int, instances: int
     ) -> None:
+        if method in self._failures:  # Also for one draw of a table of runs.
+            raise self._failures.pop(method)
         check_enum(mode, _MODES, "primitive")
         check_not_negative(count=count, start=start, instances=instances)
         vertices = start + count if type is None else self._indexed_vertices(count, type, start)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from manymesh.gl import constants as C
-from manymesh.gl.protocol import GL, METHODS
+from manymesh.gl.arguments import as_floats
+from manymesh.gl.protocol import GL, METHODS, Floats, Table
 from manymesh.testing.mock.context import EXTENSIONS, LIMITS, FetchError, GLError
 from manymesh.testing.mock.draws import Draws
 from manymesh.testing.mock.records import Bytes, Call, Draw
+from manymesh.testing.mock.replay import decode
 
 __all__ = ["Call", "Draw", "FetchError", "GLError", "MockGL"]
 
@@ -43,17 +45,19 @@ class MockGL(Draws):
         limits: Mapping[int, Any] | None = None,
     ) -> None:
         self.calls: list[Call] = []
+        self.commands: list[Call] = []
+        self._replaying = False
         self.draws = []
         self.lost = False
         self.epoch = 0
         self._images = {}
-        self._failures: dict[str, BaseException] = {}
+        self._failures = {}
         self._error = C.NO_ERROR
         super().__init__(size, samples, set(extensions), LIMITS | dict(limits or {}))
 
     def clear_log(self) -> None:
-        """Starts `calls`, `draws` and the counts of received bytes afresh."""
-        self.calls, self.draws = [], []
+        """Starts `calls`, `commands`, `draws` and the counts of received bytes afresh."""
+        self.calls, self.commands, self.draws = [], [], []
         self.buffer_bytes_received = self.texture_bytes_received = 0
 
     def lose_context(self) -> None:
@@ -83,6 +87,20 @@ class MockGL(Draws):
         else:
             self._failures[method] = error
 
+    def replay(self, commands: Table, floats: Floats, /) -> None:
+        self._replaying = True
+        try:
+            for name, arguments in decode(commands, as_floats(floats)):
+                getattr(self, name)(*arguments)
+        finally:
+            self._replaying = False
+
+    def _log(self, call: Call) -> None:
+        if not self._replaying:
+            self.calls.append(call)
+        if call.name != "replay":
+            self.commands.append(call)
+
     def getError(self) -> int:
         """Only a lost context shows here. Other errors are raised."""
         error, self._error = self._error, C.NO_ERROR
@@ -111,7 +129,7 @@ def _entry_point(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
                 elif isinstance(value, np.ndarray | bytes | bytearray | memoryview):
                     logged[at] = Bytes(getattr(value, "nbytes", None) or len(value))
         if self.record:
-            self.calls.append(Call(name, tuple(logged)))
+            self._log(Call(name, tuple(logged)))
         try:
             if name in self._failures:
                 raise self._failures.pop(name)

@@ -1,16 +1,16 @@
-"""A renderer's own state for one retained set: follows its edits, and commits them."""
+"""A renderer's copy of one retained set: notes its edits, and commits them."""
 
 import math
 
 import numpy as np
 
-from manymesh.gpu.encoder import CommandEncoder
+from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedModel, pivot_of, radius_of
-from manymesh.render.retained import tags
-from manymesh.render.retained.bounds import Chunks
+from manymesh.render.draw import classes
+from manymesh.render.retained.bounds import Bounds
 from manymesh.render.retained.buffers import SetBuffers
-from manymesh.render.retained.slots import Slots, as_indices, morton_order, take_rows
+from manymesh.render.retained.slots import Slots, morton_order, take_rows
 from manymesh.render.retained.snapshot import (
     ATTRIBUTES,
     BIT_OF_COLUMN,
@@ -20,9 +20,10 @@ from manymesh.render.retained.snapshot import (
     Snapshot,
 )
 from manymesh.render.upload.pending import URGENT, Pending
-from manymesh.scene.fields import Columns
-from manymesh.scene.instances import InstanceSet
-from manymesh.scene.store import FIRST_ID, Cells, distinct
+from manymesh.scene.contents import Member
+from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
+from manymesh.scene.fields import Cells, Columns
+from manymesh.scene.store import FIRST_ID, as_indices, distinct, length_of
 
 _SORT_FROM_INSTANCES = 2048
 _SORT_FROM_INSTANCES_WITH_LOD = 64
@@ -31,9 +32,11 @@ _FLOAT32_REACH_RADII = 4096
 _NO_SLOTS = slice(0, 0)
 
 
-class Resident:
-    def __init__(self, instances: InstanceSet, sort_by_place: bool) -> None:
-        self.instances, self.store = instances, instances._store
+class Replica:
+    def __init__(self, member: Member, uploader: Uploader, sort_by_place: bool) -> None:
+        self.instances, self.store, self.levels = member
+        self.number, self._uploader = self.store.number, uploader
+        self.shown = False  # As of the last frame.
         self.models: list[PreparedModel] = []  # By level of detail.
         self.gpu: SetBuffers | None = None
         self.slots = Slots()
@@ -41,27 +44,33 @@ class Resident:
         self._last_sent: Cells = _NO_SLOTS
         self.last_served_frame = 0
         self.committed_slots = 0
-        widths = tuple(instances._widths.items())
-        self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot_of(instances.model))
+        widths = tuple(self.store.widths.items())
+        self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot_of(self.instances.model))
         self.tags = self.snapshot.tags
-        self.chunks = Chunks(self.snapshot)
-        has_lod = len(instances._levels) > 1
+        self.bounds = Bounds(self.snapshot)
+        has_lod = len(self.levels) > 1
         self._sort_from = _SORT_FROM_INSTANCES if sort_by_place else math.inf
         if has_lod:
             self._sort_from = _SORT_FROM_INSTANCES_WITH_LOD
         self._float32_reach = 0.0
         self._unarrived = False
-        self.added(self.store.living_cells(), 0)
-        self.store.watchers.add(self)
+        self._first_record_bytes = 0
+        self._added(self.store.living_cells(), 0)
 
-    def release(self) -> None:
-        self.store.watchers.discard(self)
-        if self.gpu:
-            self.gpu.release()
+    def note(self, change: RowChange) -> None:
+        match change:
+            case RowsWritten(_, cells, columns, priority):
+                self._written(columns, cells, priority)
+            case RowsAdded(_, cells, priority):
+                self._added(cells, priority)
+            case RowsRemoved(_, cells):
+                self._removed(cells)
+            case RowsCompacted(_, kept_cells):
+                self.slots.renumber(kept_cells)
 
-    def added(self, cells: Cells, priority: int) -> None:
+    def _added(self, cells: Cells, priority: int) -> None:
         store, snapshot = self.store, self.snapshot
-        count = len(as_indices(cells))
+        count = length_of(cells)
         if not count:
             return
         if not self.slots.used:
@@ -72,7 +81,7 @@ class Resident:
             cells, morton_order(position) if count >= self._sort_from else None
         )
         if self.slots.capacity > len(self.pending.dirty):
-            for follower in snapshot, self.pending, self.chunks:
+            for follower in snapshot, self.pending, self.bounds:
                 follower.grow(self.slots.capacity)
         serials = take_rows(store.id_of_cell, cells) - FIRST_ID
         visible = take_rows(store.columns["visible"], cells)
@@ -80,7 +89,7 @@ class Resident:
         self.pending.mark(slots, EVERYTHING, priority)
         self._unarrived = True
 
-    def changed(self, columns: Columns, cells: Cells, priority: int) -> None:
+    def _written(self, columns: Columns, cells: Cells, priority: int) -> None:
         slots = self.slots.slots_of(cells)
         bits = 0
         for name in columns:
@@ -96,24 +105,21 @@ class Resident:
         if "visible" in columns:
             slots = slots if isinstance(slots, slice) else distinct(slots)
             visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
-            self.tags.change(slots, tags.VISIBLE, visible.view(np.uint8) * tags.VISIBLE)
+            self.tags.change(slots, classes.VISIBLE, visible.view(np.uint8) * classes.VISIBLE)
 
-    def removed(self, cells: Array) -> None:
+    def _removed(self, cells: Array) -> None:
         slots = self.slots.release(cells)
         self.pending.clear(slots)
         self.tags.change(slots, 255, 0)
-        self.chunks.touch(slots)
+        self.bounds.touch(slots)
 
-    def compacted(self, kept_cells: Array) -> None:
-        self.slots.renumber(kept_cells)
-
-    def fit(self, encoder: CommandEncoder) -> int:
+    def fit(self) -> int:
         """Makes the buffers ready for a commit; returns the bytes that had to be resent."""
         if "linear" in self.store.columns and not self.snapshot.uses_matrix:
             self.snapshot.switch_to_matrix()
         if self.gpu is None or not self.slots.capacity:
             return 0
-        return self.gpu.fit(encoder, self.committed_slots)
+        return self.gpu.fit(self._uploader, self.committed_slots)
 
     def mark_uploads(self, wanted: bool) -> None:
         self.tags.mark(self.pending.dirty if wanted else None, self._last_sent)
@@ -123,29 +129,36 @@ class Resident:
     def record_bytes(self) -> int:
         return int(self.snapshot.bytes_of_bits[EVERYTHING])
 
-    def waiting_bytes(self) -> int:
-        dirty = self.pending.dirty
-        return int(self.snapshot.bytes_of_bits.take(dirty[dirty != 0]).sum(dtype=np.int64))
+    @property
+    def first_record_bytes(self) -> int:
+        """What a budget has to cover. A record may widen later, as when it becomes a matrix."""
+        return self._first_record_bytes or self.record_bytes
 
-    def commit(self, encoder: CommandEncoder, allowance_bytes: float) -> int:
+    @property
+    def name(self) -> str:
+        return self.instances.name
+
+    def waiting_bytes(self) -> int:
+        """At most."""
+        return self.pending.count * int(self.snapshot.bytes_of_bits[self.pending.streams])
+
+    def commit(self, allowance_bytes: float) -> int:
         """Moves what the allowance covers into the snapshot and the GPU; returns the bytes sent."""
         pending, snapshot = self.pending, self.snapshot
-        slots: Cells = slice(0, self.slots.used)
         spare_bytes = math.inf
         if allowance_bytes < math.inf:
-            slots = pending.rows()
-            costs = snapshot.bytes_of_bits.take(pending.dirty.take(slots))
-            slots = pending.select(slots, costs, int(allowance_bytes))
-            chosen_costs = snapshot.bytes_of_bits.take(pending.dirty.take(slots))
-            spare_bytes = allowance_bytes - int(chosen_costs.sum(dtype=np.int64))
-        elif pending.count < self.slots.used:
-            slots = pending.rows()
+            slots: Cells = pending.select(snapshot.bytes_of_bits, int(allowance_bytes))
+            costs = snapshot.bytes_of_bits.take(pending.dirty[slots])
+            spare_bytes = allowance_bytes - int(costs.sum(dtype=np.int64))
+        else:
+            slots = pending.everything()
         dirty = pending.dirty[slots]
         if not len(dirty):
             return 0
         if not isinstance(slots, slice) and slots[-1] - slots[0] + 1 == len(slots):
             slots = slice(int(slots[0]), int(slots[-1]) + 1)
         self.committed_slots = self.slots.used
+        self._first_record_bytes = self.first_record_bytes
         snapshot.version += 1
         sent_bytes = 0
         try:
@@ -162,10 +175,10 @@ class Resident:
                         chosen = as_indices(slots)[wanted != 0]
                 snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
                 if bits & (POSITION | SCALE):
-                    self.chunks.touch(chosen)
+                    self.bounds.touch(chosen)
                 if self.gpu:
                     carried_bytes = self.gpu.send(
-                        encoder, name, chosen, self.slots.used, spare_bytes
+                        self._uploader, name, chosen, self.slots.used, spare_bytes
                     )
                     sent_bytes += carried_bytes
                     spare_bytes -= carried_bytes - count * snapshot.streams[name].itemsize
@@ -175,8 +188,8 @@ class Resident:
         pending.clear(slots)
         self._last_sent = slots
         if self._unarrived:
-            self.tags.change(slots, tags.ARRIVED, tags.ARRIVED)
-            self._unarrived = bool(pending.count)
+            self.tags.change(slots, classes.ARRIVED, classes.ARRIVED)
+            self._unarrived = allowance_bytes < math.inf and bool(pending.count)
         return sent_bytes
 
     def _choose_origin(self, cells: Cells) -> None:

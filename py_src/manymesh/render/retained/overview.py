@@ -1,0 +1,89 @@
+"""One box for each shown set, all in one array, so that a view sorts them out in a few steps."""
+
+from operator import add
+
+import numpy as np
+
+from manymesh.model.transform import Array
+from manymesh.render.retained.replica import Replica
+from manymesh.render.view import ORIGIN, View
+from manymesh.scene.store import grown
+
+OUTSIDE, WHOLE, CUT = range(3)
+
+# Culling within a set costs about as much as drawing this many triangles. So a light set that the
+# edge of the view cuts is drawn whole, unless there are only a few such.
+_LIGHT_TRIANGLES = 4096
+FEW_SETS = 8
+
+_FAR = 1e300
+_NOWHERE, _EVERYWHERE = (_FAR,) * 3 + (-_FAR,) * 3, (-_FAR,) * 3 + (_FAR,) * 3
+
+
+class Overview:
+    def __init__(self) -> None:
+        self.row_of: dict[Replica, int] = {}
+        self.replicas: list[Replica | None] = []  # By row.
+        self._free_rows: list[int] = []
+        self._table = np.zeros((0, 8))  # Low and high in world space, triangles, largest scale.
+        self._outdated: dict[Replica, None] = {}
+        self._bounds: list[Array] | None = None
+
+    def touch(self, replica: Replica) -> None:
+        """It is new, or has changed. Its row is written when someone needs it."""
+        if replica not in self.row_of:
+            if not self._free_rows:
+                self._grow()
+            self.row_of[replica] = self._free_rows.pop()
+            self.replicas[self.row_of[replica]] = replica
+        self._outdated[replica], self._bounds = None, None
+
+    def discard(self, replica: Replica) -> None:
+        if (row := self.row_of.pop(replica, None)) is not None:
+            self._outdated.pop(replica, None)
+            self.replicas[row], self._table[row, :6], self._bounds = None, _NOWHERE, None
+            self._free_rows.append(row)
+
+    def verdicts(self, view: View) -> Array:
+        """By row: OUTSIDE, WHOLE, or CUT for a set that is worth culling within."""
+        table = self._current()
+        boxes = np.ascontiguousarray(table[:, :6].T)
+        seen = view.sees(boxes, ORIGIN)
+        cut = seen > view.holds(boxes, ORIGIN)
+        if np.count_nonzero(cut) > FEW_SETS:
+            cut &= table[:, 6] > _LIGHT_TRIANGLES
+        verdicts: Array = seen.view(np.uint8) + cut
+        return verdicts
+
+    def bounds(self) -> list[Array]:
+        """[min, max] around them all, unless there is nothing."""
+        if self._bounds is None:
+            table = self._current()
+            low, high = table[:, :3].min(0, initial=_FAR), table[:, 3:6].max(0, initial=-_FAR)
+            self._bounds = [np.array([low, high])] if low[0] <= high[0] else []
+        return self._bounds
+
+    def nearness(self, view: View, rows: Array) -> Array:
+        """The largest scale in each of those sets, over the distance to its box; 0 if empty."""
+        table = self._current().take(rows, axis=0)
+        gaps = np.maximum(np.maximum(table[:, :3] - view.eye, view.eye - table[:, 3:6]), 0)
+        distances = np.hypot(np.hypot(gaps[:, 0], gaps[:, 1]), gaps[:, 2])
+        nearness: Array = table[:, 7] / np.maximum(distances, view.near)
+        return nearness
+
+    def _current(self) -> Array:
+        for replica in self._outdated:
+            bounds, box = replica.bounds, _EVERYWHERE if replica.bounds.stale else _NOWHERE
+            if bounds.box and not bounds.stale:
+                box = tuple(map(add, bounds.box, replica.snapshot.origin * 2))
+            triangles = replica.store.count * replica.models[0].triangles
+            self._table[self.row_of[replica]] = *box, triangles, bounds.largest_scale
+        self._outdated.clear()
+        return self._table
+
+    def _grow(self) -> None:
+        used = len(self._table)
+        self._table = grown(self._table, max(2 * used, 16))
+        self._table[used:, :6] = _NOWHERE
+        self.replicas += [None] * (len(self._table) - used)
+        self._free_rows += reversed(range(used, len(self._table)))

@@ -1,0 +1,145 @@
+"""All that a scene holds, as its followers read it. `Scene` is the user's way in."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import compress
+from operator import ne
+from typing import Any, NamedTuple
+
+from manymesh.model.model import Model
+from manymesh.scene import page
+from manymesh.scene.callbacks import Callbacks
+from manymesh.scene.camera import Camera
+from manymesh.scene.effects import Effects
+from manymesh.scene.feed import Aspect, Feed, Follower, SetAdded, SetRemoved, UniformsChanged
+from manymesh.scene.fields import Columns
+from manymesh.scene.instances import InstanceSet, Levels
+from manymesh.scene.light import Light
+from manymesh.scene.overlay import Overlay
+from manymesh.scene.reasons import Reason
+from manymesh.scene.store import Store
+from manymesh.scene.uniforms import UniformWatch
+
+_ASPECTS = tuple(Aspect)
+
+
+class Member(NamedTuple):
+    """A set in a scene."""
+
+    instances: InstanceSet
+    store: Store
+    levels: Levels
+
+
+class Queued(NamedTuple):
+    """One call of `Scene.draw`. Its columns always include position and linear."""
+
+    model: Model
+    name: str
+    count: int  # type: ignore[assignment]
+    columns: Columns
+    cull: bool
+    keys: Sequence[Hashable] | None
+
+
+class Skipped(NamedTuple):
+    name: str
+    reason: Reason
+    detail: str
+
+
+class Contents:
+    def __init__(self, up: str, effects: Effects) -> None:
+        self.feed = Feed()
+        self.camera, self.light, self.effects = Camera(up), Light(up), effects
+        self.passes: list[Callable[..., Any]] = []
+        self.time = 0.0
+        self.stats: Any = None
+        self.members: dict[int, Member] = {}  # By number, which is also the order of adding.
+        self.number_of: dict[InstanceSet, int] = {}
+        self.next_number = 0
+        self.queued: list[Queued] = []
+        self.skipped: list[Skipped] = []
+        self.overlay = Overlay()
+        self.callbacks = Callbacks()
+        self._sets: tuple[InstanceSet, ...] | None = ()
+        self._from_last_step: list[Queued | Skipped] = []
+        self._uniforms = UniformWatch()
+        self._polled: tuple[Any, ...] = (None,) * len(Aspect)
+        self._sheets = 0  # Goes up whenever what lasts one frame may have been replaced.
+
+    def follow(self, follower: Follower) -> None:
+        """Tells a new follower everything, as changes to an empty scene, and then what changes."""
+        self.feed.add(follower)
+        for aspect in Aspect:
+            follower.note(aspect)
+        for number in self.members:
+            follower.note(SetAdded(number))
+        for table in self._uniforms.in_use:
+            follower.note(UniformsChanged(table))
+
+    def poll(self) -> None:
+        """Publishes what cannot announce itself. A follower calls this before it reads."""
+        camera, light, panels, sheet = self.camera, self.light, page.current, self.overlay.sheet
+        queued = len(self.queued) + len(self.skipped)
+        polled = (  # In the order of Aspect.
+            (camera.state(), camera.placed),
+            (light, light.version),
+            (self.effects, *self.passes),
+            queued and (self._sheets, queued),
+            sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
+            (id(panels), panels.version),
+        )
+        if polled != self._polled:
+            before, self._polled = self._polled, polled
+            for aspect in compress(_ASPECTS, map(ne, polled, before)):
+                self.feed.publish(aspect)
+        if self._uniforms.retained or self._uniforms.in_use or self.queued:
+            for table in self._uniforms.changed([call.model for call in self.queued]):
+                self.feed.publish(UniformsChanged(table))
+
+    @property
+    def sets(self) -> tuple[InstanceSet, ...]:
+        if self._sets is None:
+            self._sets = tuple(self.number_of)
+        return self._sets
+
+    def add(self, member: Member) -> None:
+        number = member.store.number
+        self.next_number = max(self.next_number, number + 1)
+        self.members[number], self.number_of[member.instances] = member, number
+        self._sets, member.store.feed = None, self.feed
+        self._uniforms.hold(number, [model for model, _ in member.levels])
+        self.feed.publish(SetAdded(number))
+
+    def remove(self, instances: InstanceSet) -> None:
+        number = self.number_of.pop(instances)
+        self._sets, self.members.pop(number).store.feed = None, Feed()
+        self._uniforms.release(number)
+        self.feed.publish(SetRemoved(number))
+
+    def step(self, dt: float) -> None:
+        if self._from_last_step:  # That step was never rendered, and this one replaces it.
+            stale = set(map(id, self._from_last_step))
+            self.queued = [each for each in self.queued if id(each) not in stale]
+            self.skipped = [each for each in self.skipped if id(each) not in stale]
+        self.time += dt
+        self._sheets += 1
+        self.overlay.begin_frame(dt)
+        callbacks, queued_before, skipped_before = (
+            self.callbacks,
+            len(self.queued),
+            len(self.skipped),
+        )
+        try:
+            if callbacks.fixed_steps:
+                callbacks.step_fixed(self.time)
+            for callback in callbacks.handlers["frame"]:
+                callback(self.time, dt)
+        finally:
+            self._from_last_step = [*self.queued[queued_before:], *self.skipped[skipped_before:]]
+
+    def end_frame(self) -> None:
+        """Uses up what lasts one frame."""
+        self.queued, self.skipped, self._from_last_step = [], [], []
+        self._sheets += 1
+        self.overlay.end_frame()
