@@ -132,7 +132,8 @@ def expand_runs(runs: Array) -> Array:
     """Every index in the (first, count) runs."""
     firsts, counts = runs.T.astype(np.intp)
     jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
-    return np.arange(len(jumps)) + jumps
+    jumps += np.arange(len(jumps))
+    return jumps
 
 
 def slots_of(replica: Replica, found: ClassRuns, window: tuple[int, int]) -> Array:
