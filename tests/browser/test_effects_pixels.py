@@ -320,5 +320,5 @@ scene.add(mm.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]]))
     modules = page.python("import sys; list(sys.modules)")
 
     passes = {name.split(".")[-1] for name in modules if name.startswith("manymesh.render.passes.")}
-    assert passes == {"frame", "declare", "run", "settings"}
+    assert passes == {"context", "declare", "graph", "meshes", "settings"}
     assert not {"manymesh.render.overlay", "manymesh.gpu.target"} & set(modules)

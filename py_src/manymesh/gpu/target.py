@@ -1,14 +1,12 @@
-"""Render targets, views of their mip levels, and the pool that owns them."""
+"""Render targets, and views of their mip levels."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import Recording
-from manymesh.gpu.target_spec import TargetSpec, Usage
+from manymesh.gpu.target_spec import TargetError, TargetSpec, Usage
 
 _INTERNAL_FORMATS = {
     "rgba8": C.RGBA8,
@@ -16,10 +14,6 @@ _INTERNAL_FORMATS = {
     "rgba16f": C.RGBA16F,
     "depth24": C.DEPTH_COMPONENT24,
 }
-
-
-class TargetError(RuntimeError):
-    """A target was used against its usage flags, or after its storage was freed."""
 
 
 class Target:
@@ -116,97 +110,3 @@ class TargetView(NamedTuple):
         }
         for name, value in sampling.items():
             recording.set((target, name), encode.texParameteri(C.TEXTURE_2D, name, value))
-
-
-class TargetPool:
-    """Owns targets and their framebuffers. Storage lasts while some holder has it."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._targets: dict[tuple[TargetSpec, object], list[Target]] = {}
-        self._held: dict[object, list[Target]] = {}
-        self._framebuffers: dict[tuple[tuple[Target, int], ...], int] = {}
-        self._may_have_unused = False
-
-    def lease(
-        self, holder: object, specs: Sequence[TargetSpec], private: Collection[int] = ()
-    ) -> list[Target]:
-        """A target for each sized spec, in place of those that `holder` had.
-
-        Holders draw one after another, so they share storage, except at the `private` places.
-        """
-        self.let_go(holder)
-        targets = self._held[holder] = []
-        taken: Counter[tuple[TargetSpec, object]] = Counter()
-        for place, spec in enumerate(specs):
-            key = spec, holder if place in private else None
-            equals = self._targets.setdefault(key, [])
-            if len(equals) == taken[key]:
-                equals.append(Target(self._device, spec))
-            targets.append(equals[taken[key]])
-            taken[key] += 1
-        return targets
-
-    def let_go(self, holder: object) -> None:
-        self._held.pop(holder, None)
-        self._may_have_unused = True
-
-    def trim(self) -> None:
-        """Free what nobody holds."""
-        if not self._may_have_unused:
-            return
-        self._may_have_unused = False
-        held = {target for targets in self._held.values() for target in targets}
-        for key in [key for key in self._framebuffers if any(t not in held for t, _ in key)]:
-            self._device.delete(self._framebuffers.pop(key))
-        for equals in self._targets.values():
-            while equals and equals[-1] not in held:
-                equals.pop().dispose()
-        self._targets = {key: equals for key, equals in self._targets.items() if equals}
-
-    def framebuffer(self, views: Sequence[TargetView], usage: Usage = Usage.ATTACH) -> int:
-        """The framebuffer of these attachments. Colours take their outputs in order."""
-        for view in views:
-            view.target.check(usage)
-        key = tuple((view.target, view.first_level) for view in views)
-        if key not in self._framebuffers:
-            self._framebuffers[key] = self._attach(views)
-        return self._framebuffers[key]
-
-    def resolve(self, recording: Recording, source: TargetView, into: TargetView) -> None:
-        """Copy a target to one of the same size and format, averaging its samples."""
-        read = self.framebuffer([source], Usage.COPY_FROM)
-        draw = self.framebuffer([into], Usage.COPY_TO)
-        recording.bind_framebuffer(draw, read)
-        mask = C.DEPTH_BUFFER_BIT if source.target.is_depth else C.COLOR_BUFFER_BIT
-        recording.add(encode.blitFramebuffer(0, 0, *source.size, 0, 0, *into.size, mask, C.NEAREST))
-
-    def _attach(self, views: Sequence[TargetView]) -> int:
-        gl = self._device.gl
-        shapes = {(view.size, view.target.spec.samples) for view in views}
-        if len(shapes) != 1:
-            raise TargetError(
-                f"targets drawn together need one size and sample count; got {sorted(shapes)}"
-            )
-        framebuffer = self._device.create("Framebuffer")
-        gl.bindFramebuffer(C.FRAMEBUFFER, framebuffer)
-        outputs: list[int] = []
-        for target, level, _ in views:
-            point = C.DEPTH_ATTACHMENT if target.is_depth else C.COLOR_ATTACHMENT0 + len(outputs)
-            if not target.is_depth:
-                outputs.append(point)
-            if target.is_texture:
-                gl.framebufferTexture2D(C.FRAMEBUFFER, point, C.TEXTURE_2D, target.handle, level)
-            else:
-                gl.framebufferRenderbuffer(C.FRAMEBUFFER, point, C.RENDERBUFFER, target.handle)
-        gl.drawBuffers(outputs or [C.NONE])
-        gl.readBuffer(outputs[0] if outputs else C.NONE)
-        status = gl.checkFramebufferStatus(C.FRAMEBUFFER)
-        if status != C.FRAMEBUFFER_COMPLETE and not gl.lost:
-            self._device.delete(framebuffer)
-            formats = " and ".join(view.target.spec.format for view in views)
-            raise TargetError(
-                f"this device cannot draw into {formats} at {views[0].size} pixels "
-                f"(framebuffer status {status}); try a smaller size, or rgba8"
-            )
-        return framebuffer

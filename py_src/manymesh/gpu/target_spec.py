@@ -7,6 +7,10 @@ TargetFormat = Literal["rgba8", "rgb8", "rgba16f", "depth24"]
 _FORMATS = ("rgba8", "rgb8", "rgba16f", "depth24")
 
 
+class TargetError(RuntimeError):
+    """A target was used against its usage flags, or after its storage was freed."""
+
+
 class Usage(Flag):
     """What may be done with a target."""
 

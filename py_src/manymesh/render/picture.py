@@ -1,25 +1,27 @@
 """What one camera shows: its frame graph, its viewpoints, and the recordings of its passes."""
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import Recording
-from manymesh.gpu.target import Target, TargetPool
+from manymesh.gpu.target_pool import TargetPool
 from manymesh.render.declarations import ATMOSPHERE, SHADOW, SKY
 from manymesh.render.draw.encoding import Style
 from manymesh.render.frame import Frame, Output
-from manymesh.render.passes.atmosphere import night, send_atmosphere, send_sky
 from manymesh.render.passes.context import Easel, PassContext, PassInputs
 from manymesh.render.passes.declare import Declared, declare_frame
 from manymesh.render.passes.graph import Pass, Resource
-from manymesh.render.passes.run import PassRun
 from manymesh.render.passes.settings import Request, Settings, settle
-from manymesh.render.passes.shadows import Cascades
 from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.camera import Camera
+
+if TYPE_CHECKING:
+    from manymesh.gpu.target import Target
+    from manymesh.render.passes.shadows import Cascades
 
 _LARGE_VIEW_PX = 900  # Above this height, shadow maps double.
 _CASTERS = frozenset({"DEPTH_ONLY"})
@@ -38,7 +40,7 @@ class Picture:
         self.meshes: dict[frozenset[str], Viewpoint] = {}
         self._device, self._pool, self._is_inset = device, pool, is_inset
         self._casters: list[Viewpoint] = []
-        self._cascades = Cascades()
+        self._has_stars = False
         self._blocks: dict[str, BlockBuffer] = {}
         self._aimed_for: object = None
         self._size_px = (0, 0)
@@ -53,6 +55,12 @@ class Picture:
     @property
     def viewpoints(self) -> list[Viewpoint]:
         return [*self.meshes.values(), *self._casters]
+
+    @cached_property
+    def _cascades(self) -> "Cascades":
+        from manymesh.render.passes.shadows import Cascades
+
+        return Cascades()
 
     def aim(self, frame: Frame, camera: Camera, view: View, size_px: tuple[int, int]) -> None:
         """Settles which passes there are."""
@@ -99,14 +107,16 @@ class Picture:
                 tile_px = self.settings.request.shadow_tile_px
                 self._cascades.send(blocks[SHADOW.name], frame, self._camera, tile_px)
             if ATMOSPHERE.name in blocks:
+                from manymesh.render.passes.atmosphere import night, send_atmosphere, send_sky
+
                 send_atmosphere(blocks[ATMOSPHERE.name], frame.contents)
-            if SKY.name in blocks:
-                send_sky(blocks[SKY.name], frame.contents.light, self._camera, self._size_px)
+                if SKY.name in blocks:
+                    send_sky(blocks[SKY.name], frame.contents.light, self._camera, self._size_px)
+                    self._has_stars = night(frame.contents.light) > 0
 
     def record(self, frame: Frame, output: Output) -> Iterable[Recording]:
         """The passes in order. Only those that a scene has added run in every frame."""
         effects, graph, added = frame.contents.effects, self.declared.graph, self.declared.added
-        has_stars = effects.sky and night(frame.contents.light) > 0
         inputs = PassInputs(
             self.settings,
             output,
@@ -114,7 +124,7 @@ class Picture:
             self.meshes,
             self._casters,
             self._blocks,
-            has_stars,
+            self._has_stars,
             frame.rehearsal,
         )
         outdated = inputs != self._inputs
@@ -202,7 +212,12 @@ class Picture:
         easel = Easel(self._device, self._pool, Recording())
         context = PassContext(step, easel, inputs, self._targets)
         try:
-            step.run(PassRun(context, frame.scene) if step in self.declared.added else context)
+            if step in self.declared.added:
+                from manymesh.render.passes.run import PassRun
+
+                step.run(PassRun(context, frame.scene))
+            else:
+                step.run(context)
         except BaseException:
             self._device.let_go(easel.recording)
             raise

@@ -7,7 +7,7 @@ import numpy as np
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import FrameTable
-from manymesh.gpu.target import TargetPool
+from manymesh.gpu.target_pool import TargetPool
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.problems import Problem
 from manymesh.render.assets.registry import ModelHandle, Registry

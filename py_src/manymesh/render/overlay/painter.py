@@ -15,7 +15,8 @@ from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.layout import Attribute, Layout
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.recording import Recording
-from manymesh.gpu.target import Target, TargetPool
+from manymesh.gpu.target import Target
+from manymesh.gpu.target_pool import TargetPool
 from manymesh.gpu.target_spec import TargetSpec, Usage
 from manymesh.gpu.texture import ImageTexture
 from manymesh.gpu.uploader import Uploader

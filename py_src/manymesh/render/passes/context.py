@@ -1,17 +1,22 @@
 """What the built-in passes draw from, and record into."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import Recording
-from manymesh.gpu.target import Target, TargetPool, TargetView
+from manymesh.gpu.target_pool import TargetPool
 from manymesh.render.frame import Output
 from manymesh.render.passes.graph import GraphError, Handle, Pass, Resource
 from manymesh.render.passes.settings import Settings
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.effects import Effects
+
+if TYPE_CHECKING:
+    from manymesh.gpu.target import Target, TargetView
 
 
 class Attachments(NamedTuple):
@@ -21,7 +26,7 @@ class Attachments(NamedTuple):
     glow: Handle | None = None
     depth: Handle | None = None
 
-    def written_by(self, step: Pass) -> "Attachments":
+    def written_by(self, step: Pass) -> Attachments:
         color, glow, depth = self
         return Attachments(
             step.write(color), glow and step.write(glow), depth and step.write(depth)

@@ -1,16 +1,15 @@
 """Declares the passes of a frame. An effect that is off is left unread, so the graph culls it."""
 
+from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from manymesh.gpu.target_spec import TargetSpec, Usage
-from manymesh.render.passes.atmosphere import draw_sky
 from manymesh.render.passes.context import Attachments, PassContext
 from manymesh.render.passes.graph import CompiledGraph, FrameGraph, GraphError, Handle, Pass
 from manymesh.render.passes.meshes import draw_opaque, draw_translucent
-from manymesh.render.passes.post import draw_bloom, present
 from manymesh.render.passes.settings import Settings
-from manymesh.render.passes.shadows import draw_shadows
 
 _BLOOM_LEVELS = 8
 
@@ -57,7 +56,7 @@ def declare_frame(settings: Settings) -> Declared:
     if request.sky:
         sky = graph.add_pass("sky")
         into = into.written_by(sky)
-        sky.execute(partial(draw_sky, into=into))
+        sky.execute(_effect("atmosphere", "draw_sky", into=into))
     # The host's picture is not in our targets, so glass must wait until they are merged.
     blend_last = settings.offscreen and request.shared
     blend_defines = settings.mesh_defines - {"GLOW"} if blend_last else settings.mesh_defines
@@ -85,11 +84,20 @@ def declare_frame(settings: Settings) -> Declared:
     return Declared(compiled, list(dict.fromkeys([settings.mesh_defines, blend_defines])), added)
 
 
+def _effect(module: str, function: str, **handles: object) -> Callable[[PassContext], None]:
+    """Imported when it is first recorded, so a scene never loads an effect that it leaves off."""
+
+    def record(context: PassContext) -> None:
+        getattr(import_module(f"manymesh.render.passes.{module}"), function)(context, **handles)
+
+    return record
+
+
 def _shadows(graph: FrameGraph, tile_px: int) -> Handle:
     step = graph.add_pass("shadows")
     shadow_map = step.create("shadow map", TargetSpec("depth24", size=(2 * tile_px, tile_px)))
     shadow_map.resource.kept = True
-    step.execute(partial(draw_shadows, shadow_map=shadow_map))
+    step.execute(_effect("shadows", "draw_shadows", shadow_map=shadow_map))
     return shadow_map
 
 
@@ -129,7 +137,7 @@ def _bloom(graph: FrameGraph, glow: Handle) -> Handle:
     step.read(glow)
     spec = TargetSpec(glow.resource.spec.format, scale=0.5, levels=_BLOOM_LEVELS)
     bloom = step.create("bloom", spec)
-    step.execute(partial(draw_bloom, glow=glow, bloom=bloom))
+    step.execute(_effect("post", "draw_bloom", glow=glow, bloom=bloom))
     return bloom
 
 
@@ -139,7 +147,7 @@ def _present(
     for handle in (color, bloom, depth):
         if handle:
             step.read(handle)
-    step.execute(partial(present, color=color, bloom=bloom, depth=depth, into=into))
+    step.execute(_effect("post", "present", color=color, bloom=bloom, depth=depth, into=into))
     return into
 
 
