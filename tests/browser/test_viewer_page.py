@@ -15,8 +15,11 @@ from manymesh.testing.pictures import pixels
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
 from mtr_kit import (
     MANIFEST,
+    OLD_PROPERTIES,
     PROPERTIES,
     clean_files,
+    legacy_files,
+    old_part,
     part,
     repaint_files,
     vehicle,
@@ -107,6 +110,22 @@ def test_problems_are_counted_at_the_top_and_a_clicked_part_comes_into_view(page
     page.page.locator("canvas").first.click()
     marked = page.page.locator(".mm-marked")
     assert marked.text_content().startswith("body") and marked.evaluate(IN_VIEW)
+
+
+def test_a_display_shows_the_typed_destination_upright_and_from_left_to_right(page):
+    files = legacy_files()
+    files[OLD_PROPERTIES]["parts"].append(old_part("sign", display={"color": "FF00FF"}))
+    drop(page, {"old.zip": zipped(files)}, shows="Cab (Double)")
+    field = page.page.locator("[data-name=destination] input")
+    field.fill("L")
+    field.press("Enter")
+    page.step(0)
+    ink = is_magenta(look(page, [0, 2.5, 139.5], [0, 2.5, 141]))
+    rows, columns = (np.flatnonzero(ink.any(axis=axis)) for axis in (1, 0))
+    letter = ink[rows[0] : rows[-1], columns[0] : columns[-1]]
+    height, width = letter.shape
+    assert height > 80 and letter[:, width // 8].mean() > 0.9 and letter[-6].mean() > 0.9
+    assert not letter[: height // 2, width * 2 // 3 :].any()
 
 
 def test_screenshot_says_when_nothing_of_a_pack_is_shown(tmp_path, capsys):

@@ -232,3 +232,19 @@ def test_a_timing_narrows_its_condition_train_by_train(shader_motion):
     assert [each[2, 3] for each in scene.matrices["lamp"]] == [15]
     with pytest.raises(ValueError, match="flash must be"):
         rail.Timing(flash=(0, 0))
+
+
+def test_text_too_wide_for_a_texture_is_drawn_smaller_and_survives_a_lost_context():
+    gl, scene = mm.testing.MockGL(), mm.Scene()
+    renderer = mm.Renderer(gl)
+    trains = rail.Trains(scene, rail.Track(scene, [rail.Line(60)]), [[signed_car()]])
+    scene.camera.look_at((0, 2, 50), eye=(0, 2, 55))
+    for _ in range(2):
+        trains.draw(50, route=rail.Route("環" * 200))
+        stats = renderer.render(scene)
+        assert [str(each.path) for each in renderer.explain() if each.group == "sign"] == [
+            "instanced"
+        ]
+        assert not renderer.problems and stats.draw_calls
+        gl.lose_context()
+        gl.restore_context()

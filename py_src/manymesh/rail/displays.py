@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from manymesh.model.color import linear_from_srgb
 from manymesh.model.lettering import Lettering
 from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Model, Part
@@ -27,10 +28,11 @@ _PLAIN = Material("display", light_mode="unlit", cast_shadow=False)
 # A cutout, since blended text would be sorted behind the windscreen's depth and vanish.
 _TEXT = _PLAIN.replace(
     alpha_mode="cutout",
-    alpha_cutoff=0.4,
+    alpha_cutoff=0.3,
     wrap_u="clamp",
     wrap_v="clamp",
     vertex_hook="uv.x = mix(rail_window.x, rail_window.y, uv.x);",
+    color_hook="color.rgb = rail_ink;",  # Filtering would mix in the black of the clear texels.
 )
 
 
@@ -112,20 +114,20 @@ class Displays:
         for _, alike in groupby(laid_out, look):
             first, *_ = run = list(alike)
             matrix = world_from_panel.reshape(-1, 1, 4, 4) @ list(map(_panel_from_mark, run))
+            ink = linear_from_srgb(np.array([first.color[:3]]))
             scene.draw(
                 self._model(group, first),
                 name=name,
                 matrix=matrix.reshape(-1, 4, 4),
                 color=first.color,
-                attributes={"rail_window": [first.window]} if first.text else None,
+                attributes={"rail_window": [first.window], "rail_ink": ink} if first.text else None,
             )
 
     def _model(self, group: str, mark: Mark) -> Model:
         key = group, mark.shape, mark.text
         if key not in self._models:
             if mark.text and mark.text not in self._materials:
-                clear = np.zeros((1, 1, 4), np.uint8)
-                texture = Lettering(text=mark.text, pixels=clear)
+                texture = Lettering(text=mark.text)
                 self._materials[mark.text] = _TEXT.replace(name=mark.text, texture=texture)
             material = self._materials[mark.text] if mark.text else _PLAIN
             self._models[key] = Model(

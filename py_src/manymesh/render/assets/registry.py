@@ -11,7 +11,9 @@ import numpy as np
 from manymesh.gpu.counted import Counted
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
+from manymesh.gpu.text_texture import TextTexture
 from manymesh.gpu.texture import ImageTexture, float_texture
+from manymesh.model.lettering import Lettering
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.transform import Array, mirrors, stretch
@@ -229,7 +231,11 @@ class Registry:
             return Batch(device, next(self._batch_numbers), key, material, live)
 
         def make_texture() -> ImageTexture:
-            texture = ImageTexture(device, material.layers, isinstance(key.texture, tuple))
+            texture = (
+                TextTexture(device, key.texture)
+                if isinstance(key.texture, Lettering)
+                else ImageTexture(device, material.layers, isinstance(key.texture, tuple))
+            )
             self.loading[texture] = None
             self.textures_version += 1
             return texture
