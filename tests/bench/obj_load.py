@@ -25,7 +25,7 @@ window.manymesh = { ready: boot({}).then(({ pyodide }) => { window.pyodide = pyo
 # Each reader's imports, and a load that notes the time at each chance to paint.
 READERS = {
     "manymesh": (
-        "import charset_normalizer, manymesh.formats.obj.read\n"
+        "import manymesh.formats.obj.read\n"
         "from manymesh.formats.files import FileSet\n"
         "from manymesh.formats.load import read_model",
         "for _ in read_model(FileSet.folder('/scene'), name): times.append(time.perf_counter())",

@@ -43,11 +43,12 @@ def requested(page):
 def test_start_up_leaves_the_other_wheels_alone_until_they_are_imported(page):
     page.python("import numpy as np, manymesh; np.unique(np.random.default_rng(0).random(3))")
     assert page.python("import sys; sys.version_info[:2], np.__version__") == [[3, 14], "2.6.0rc1"]
-    assert not page.python("any(m in sys.modules for m in ('trimesh', 'charset_normalizer'))")
+    assert not page.python("any(m in sys.modules for m in ('trimesh', 'chardet'))")
     assert "trimesh" not in requested(page) and "-rest.zip" not in requested(page)
 
     assert page.python("import trimesh; float(trimesh.creation.box().volume)") == 1
     assert page.python("import webcolors; webcolors.name_to_hex('teal')") == "#008080"
+    assert page.python("import charset_normalizer as c; str(c.from_bytes(b'ab').best())") == "ab"
     assert "trimesh.zip" in requested(page)
 
 

@@ -61,7 +61,14 @@ def test_a_link_out_of_a_folder_is_not_followed(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Tür.png", "cp437"), ("Tür.png", "utf-8"), ("cafe\u0301.png", "utf-8"), ("木.png", "utf-8")],
+    [
+        ("Tür.png", "cp437"),
+        ("車体表.png", "cp932"),
+        ("Крыша.png", "cp866"),
+        ("Tür.png", "utf-8"),
+        ("cafe\u0301.png", "utf-8"),
+        ("木.png", "utf-8"),
+    ],
 )
 def test_unmarked_names_in_a_zip(name, encoding):
     written = name.encode(encoding)

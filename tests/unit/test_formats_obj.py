@@ -45,6 +45,25 @@ def test_a_file_saved_another_way_reads_the_same(way):
     ]
 
 
+@pytest.mark.parametrize("name", ["表", "ソ", "車体表", "時刻表"])
+def test_a_shift_jis_name_that_ends_in_a_backslashs_byte_swallows_no_line(name):
+    text = f"usemtl {name}\ng {name}\n{SQUARE_POINTS}f 1 2 3\n"
+    files = {"a.obj": "mtllib a.mtl\n" + text, "a.mtl": f"newmtl {name}\nKd 1 0 0\n"}
+    model = opened({file: each.encode("cp932") for file, each in files.items()}).model
+    assert corner_values(model.parts[0], "positions")[0, :, 0].tolist() == [0, 1, 1]
+    assert model.materials[0].color == (1, 0, 0, 1)
+    assert len(name) == 1 or list(model.groups) == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Würfel", "cp1252"), ("Крыша", "cp1251"), ("车门", "gbk"), ("바퀴", "cp949")],
+)
+def test_a_name_late_in_a_long_file_keeps_its_letters(name, encoding):
+    text = "v 0.25 1.5 2.125\n" * 20_000 + f"g {name}\nf 1 2 3\n"
+    assert list(obj(text.encode(encoding)).groups) == [name]
+
+
 @pytest.mark.parametrize("block_bytes", [1, 20, 1 << 20])
 def test_negative_indices_count_from_their_own_line(block_bytes, monkeypatch):
     monkeypatch.setattr(obj_parse, "_BLOCK_BYTES", block_bytes)

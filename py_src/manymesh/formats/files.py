@@ -6,10 +6,14 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from manymesh.formats import limits
-from manymesh.formats.text import decode
+from manymesh.formats.text import DOS_CODE_PAGES, decode
 from manymesh.model.problems import FormatError
+
+if TYPE_CHECKING:
+    from zipfile import ZipInfo
 
 
 def _clean(name: str) -> str | None:
@@ -28,6 +32,16 @@ def _is_junk(name: str) -> bool:
         word.startswith(".") or word.lower() in ("__macosx", "thumbs.db", "desktop.ini")
         for word in name.split("/")
     )
+
+
+def _zip_names(entries: list["ZipInfo"], label: str) -> list[str]:
+    """Names that are not marked as UTF-8 are that from macOS, and in a DOS code page otherwise."""
+    unmarked = [info for info in entries if not info.flag_bits & 0x800]
+    # Together, they tell more about their code page than each does alone.
+    written = "\n".join(info.orig_filename.replace("\n", " ") for info in unmarked)
+    decoded = decode(written.encode("cp437", "replace"), label, DOS_CODE_PAGES).split("\n")
+    names = dict(zip(unmarked, decoded, strict=False))
+    return [names.get(info, info.filename) for info in entries]
 
 
 class FileSet:
@@ -60,8 +74,9 @@ class FileSet:
             opened = zipfile.ZipFile(io.BytesIO(archive))
         except Exception as error:  # zipfile has no one type for a damaged directory.
             raise FormatError(label, f"this is not a zip, or it is cut short ({error})") from None
-        entries = [info for info in opened.infolist() if not info.filename.endswith(("/", "\\"))]
-        unpacked_bytes = sum(info.file_size for info in entries)
+        listed = zip(_zip_names(opened.infolist(), label), opened.infolist(), strict=True)
+        entries = {name: info for name, info in listed if not name.endswith(("/", "\\"))}
+        unpacked_bytes = sum(info.file_size for info in entries.values())
         limits.check(label, unpacked_bytes, limits.UNPACKED_BYTES, "unpacked bytes")
 
         def unpack(info: zipfile.ZipInfo) -> bytes:
@@ -77,13 +92,7 @@ class FileSet:
             except Exception as error:
                 raise FormatError(info.filename, f"it is damaged in {label} ({error})") from None
 
-        def name_of(info: zipfile.ZipInfo) -> str:
-            if info.flag_bits & 0x800 or info.filename.isascii():
-                return info.filename
-            # Unmarked names are UTF-8 from macOS, and DOS's code page from Windows.
-            return decode(info.filename.encode("cp437", "replace"), label, ("cp437",))
-
-        return FileSet({name_of(info): partial(unpack, info) for info in entries}, label)
+        return FileSet({name: partial(unpack, info) for name, info in entries.items()}, label)
 
     @cached_property
     def names(self) -> list[str]:

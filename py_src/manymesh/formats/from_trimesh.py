@@ -7,7 +7,7 @@ import numpy as np
 from manymesh.formats.geometry import Array, creased_normals, placed_part, weld
 from manymesh.model.color import srgb_from_linear
 from manymesh.model.material import Material, Texture
-from manymesh.model.model import Model, Part
+from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
 
 
@@ -107,16 +107,14 @@ def shaded_part(
     if material is None:
         is_clear = colors is not None and colors[:, 3].min() < 1
         material = Material(alpha_mode="blend" if is_clear else "opaque")
-    return placed_part(
+    mesh = Mesh(
         positions[vertices],
         indices.reshape(-1, 3),
         normals[keys[0][kept]],
         None if corner_uvs is None else corner_uvs[kept],
         colors,
-        material,
-        group,
-        placements,
     )
+    return placed_part(mesh, material, group, placements)
 
 
 def _texture(image: Any, name: str) -> Texture | None:

@@ -1,4 +1,4 @@
-"""What every reader does to raw triangles: weld corners, work out normals, keep precision."""
+"""What every reader does to raw triangles: weld corners and work out normals."""
 
 from typing import Any
 
@@ -142,25 +142,8 @@ def _corner_angles(positions: Array, vertices: Array, corners: Array) -> Array:
     return angles
 
 
-def placed_part(
-    positions: Array,
-    triangles: Array,
-    normals: Array | None,
-    uvs: Array | None,
-    colors: Array | None,
-    material: Material,
-    group: str,
-    placements: Array | None = None,
-) -> Part:
-    """A part whose float32 vertices lie near their origin, wherever the float64 ones were."""
-    axes = np.ascontiguousarray(positions.T)
-    low, high = axes.min(axis=1).astype(np.float64), axes.max(axis=1).astype(np.float64)
-    centre = np.round((low + high) / 2)
-    if np.abs(centre).max() > max(2048, 4 * (high - low).max()):
-        positions = positions - centre
-        shift = np.eye(4)[None].copy()
-        shift[0, :3, 3] = centre
-        placements = shift if placements is None else placements @ shift
+def placed_part(mesh: Mesh, material: Material, group: str, placements: Array | None) -> Part:
+    """A part without placements, if its only one changes nothing."""
     if placements is not None and len(placements) == 1 and (placements == np.eye(4)).all():
         placements = None
-    return Part(Mesh(positions, triangles, normals, uvs, colors), material, group, placements)
+    return Part(mesh, material, group, placements)

@@ -97,12 +97,14 @@ def load_texture(path: str | os.PathLike[str]) -> Texture:
     return read_texture(read_file(full, full.name), full.name)
 
 
-def load_table(path: str | os.PathLike[str], up: Literal["y", "z"] = "y") -> "Table":
-    """Reads a CSV of placements, for `scene.add(model, **table.fields)`.
+def load_table(path: Any, up: Literal["y", "z"] = "y") -> "Table":
+    """Reads placements, for `scene.add(model, **table.fields)`.
 
-    A lone `rotation` column turns about `up`.
+    `path` names a CSV, or is a DataFrame or a dict of columns. Yaw turns about `up`.
     """
-    from manymesh.formats.table.read import read_table
+    from manymesh.formats.table.read import read_frame, read_table
 
+    if not isinstance(path, str | os.PathLike):
+        return read_frame(path, up)
     full = _existing(path)
     return read_table(read_file(full, full.name), full.name, up)

@@ -1,24 +1,51 @@
 """Bytes to text, for every reader."""
 
 import re
-from itertools import accumulate
 from typing import Any
+
+import numpy as np
 
 from manymesh.formats import limits
 from manymesh.model.problems import FormatError
 
-# Files that are nearly all digits give a detector too little to tell many code pages apart.
-_CODE_PAGES = ("cp1252", "cp1251", "latin_1")
-_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
+WINDOWS_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030", "cp949", "big5")
+DOS_CODE_PAGES = ("cp437", "cp866", "cp932", "gb18030", "cp949", "big5")
+# A backslash that continues a line. Straight after a byte outside ASCII it is half of a Japanese
+# or Chinese character, which a name too short to tell its code page has left undecoded.
+CONTINUED = r"\\(?<![^\0-\x7f]\\)"
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_BLOCK_BYTES = 1 << 16
+_MOST_BLOCKS = 16
+# The second byte of an East Asian character may be an ASCII letter or sign.
+_WORD = re.compile(rb"(?:[A-Za-z]|[\x80-\xff][\x40-\x7e]?)++")
+_GAP = re.compile(rb"[\0-/]|\Z")
+_NOT_STRUCTURE = bytes(set(range(256)).difference(b'"[]{}'))
 
 
-def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) -> str:
-    from charset_normalizer import from_bytes
+def _telling_bytes(data: bytes) -> bytes:
+    """The words that are not ASCII. Among a file's numbers, a detector would overlook them."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
+        return data[:_BLOCK_BYTES]  # Wide characters cannot be split into words as bytes.
+    words: list[bytes] = []
+    start = blocks = 0
+    while start < len(data) and blocks < _MOST_BLOCKS:
+        gap = _GAP.search(data, start + _BLOCK_BYTES)
+        block = data[start : gap.end() if gap else None]
+        if not block.isascii():
+            words += [word for word in _WORD.findall(block) if not word.isascii()]
+            blocks += 1
+        start += len(block)
+    return b"\n".join(dict.fromkeys(words))
 
-    # The default threshold takes rows of numbers and slashes for noise.
-    matches = from_bytes(data, cp_isolation=[*_UNICODE, *code_pages], threshold=1e9)
-    # Bytes are hardly ever valid Unicode by chance, though emoji make it score as noise.
-    text = str(min(matches, key=lambda match: match.encoding in code_pages)).rstrip("\0")
+
+def decode(data: bytes, file: str, code_pages: tuple[str, ...] = WINDOWS_CODE_PAGES) -> str:
+    encoding = "ascii"
+    if sample := _telling_bytes(data):
+        import chardet  # The page downloads it on first use.
+
+        found = chardet.detect(sample, include_encodings=_UNICODE + code_pages, compat_names=False)
+        encoding = found["encoding"] or encoding
+    text = data.decode(encoding, "replace").rstrip("\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise FormatError(
@@ -28,10 +55,16 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = _CODE_PAGES) ->
 
 
 def check_json_depth(text: str, file: str) -> None:
-    """Deep nesting overflows the browser's stack, which ends Python rather than raising."""
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text)
-    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", unquoted))
-    limits.check(file, max(accumulate(steps), default=0), limits.JSON_DEPTH, "levels of JSON")
+    """Refuses JSON that would fill the heap, or overflow the browser's stack and end Python."""
+    marks = sum(map(text.count, ",[{"))
+    limits.check(file, marks, limits.JSON_VALUES, "values in JSON")
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    chars = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
+    is_quote = chars == ord('"')
+    brackets = chars[~(np.logical_xor.accumulate(is_quote) | is_quote)][: 2 * marks]
+    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    depth = np.cumsum(opens.view(np.int8) * 2 - 1, dtype=np.int32).max(initial=0)
+    limits.check(file, int(depth), limits.JSON_DEPTH, "levels of JSON")
 
 
 def parse_json(data: bytes, file: str) -> Any:

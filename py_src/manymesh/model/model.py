@@ -13,11 +13,17 @@ from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.material import Material
 from manymesh.model.problems import Problem
+from manymesh.model.transform import affine
+
+# Nearer to the origin than this, float32 keeps a tenth of a millimetre, if units are metres.
+_FAR = 2048
 
 
-def _vertex_array(name: str, value: ArrayLike, width: int, count: int | None) -> NDArray[Any]:
+def _vertex_array(
+    name: str, value: ArrayLike, width: int, count: int | None, dtype: Any = np.float32
+) -> NDArray[Any]:
     refuse_masked(name, value)
-    array = np.array(value, np.float32, order="C")
+    array: NDArray[Any] = np.array(value, dtype, order="C")
     if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
         raise ValueError(f"{name} must be shaped ({count or 'V'}, {width}); got {array.shape}")
     if not np.isfinite(array).all():
@@ -47,8 +53,17 @@ def smooth_normals(positions: NDArray[Any], indices: NDArray[Any]) -> NDArray[np
     return np.where(lengths > 0, sums / np.maximum(lengths, 1e-300), (0, 1, 0)).astype(np.float32)
 
 
+def _far_centre(bounds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The middle of a box on each axis where that is far beyond its size, and 0 on the others."""
+    centre = np.round(bounds.mean(axis=0))
+    return np.where(np.abs(centre) > max(_FAR, 4 * np.ptp(bounds, axis=0).max()), centre, 0)
+
+
 class Mesh:
-    """Immutable counter-clockwise triangles. v = 0 is an image's top; colours are sRGB RGBA."""
+    """Immutable counter-clockwise triangles. v = 0 is an image's top; colours are sRGB RGBA.
+
+    Positions are float32, or float64 in a mesh that lies far from the origin, as surveys do.
+    """
 
     def __init__(
         self,
@@ -70,6 +85,10 @@ class Mesh:
             raise IndexError(f"triangle {row} is {corners[row].tolist()}, with {count} vertices")
         self.indices: NDArray[np.uint32] = corners.astype(np.uint32, order="C")
         self.indices.flags.writeable = False
+        if max(self.positions.max(), -self.positions.min()) > _FAR:
+            if _far_centre(self.bounds).any():
+                self.positions = _vertex_array("positions", positions, 3, None, np.float64)
+            del self.bounds
         if normals is None:
             normals = smooth_normals(self.positions, self.indices)
         self.normals = _vertex_array("normals", normals, 3, count)
@@ -84,7 +103,14 @@ class Mesh:
         axes = self.used_axes()
         return np.array([axes.min(axis=1), axes.max(axis=1)], np.float64)
 
-    def used_axes(self) -> NDArray[np.float32]:
+    @cached_property
+    def near_origin(self) -> tuple["Mesh", NDArray[np.float64]]:
+        """A float32 mesh of the same shape, and where its origin lies in this one's space."""
+        centre = _far_centre(self.bounds)
+        moved = (self.positions - centre).astype(np.float32)
+        return Mesh(moved, self.indices, self.normals, self.uvs, self.colors), centre
+
+    def used_axes(self) -> NDArray[Any]:
         used = np.zeros(len(self.positions), bool)
         used[self.indices] = True
         return np.ascontiguousarray(self.positions[used].T)
@@ -98,7 +124,8 @@ class Part:
     """One mesh with one material.
 
     `placements` is (K, 4, 4) model_from_mesh, for a mesh that the model holds K times. The
-    copies are instanced, so they cost neither draws nor uploads.
+    copies are instanced, so they cost neither draws nor uploads. A mesh that lies far from the
+    origin is moved to it and placed back, since the GPU has only float32.
     """
 
     mesh: Mesh
@@ -114,6 +141,12 @@ class Part:
             if matrices.shape[1:] != (4, 4) or not matrices.size or not np.isfinite(matrices).all():
                 raise ValueError(f"placements must be finite (K, 4, 4); got {matrices.shape}")
             object.__setattr__(self, "placements", matrices)
+        if self.mesh.positions.dtype == np.float64:
+            mesh, centre = self.mesh.near_origin
+            shift = affine(np.eye(3), centre[None])
+            object.__setattr__(self, "mesh", mesh)
+            placed = shift if self.placements is None else self.placements @ shift
+            object.__setattr__(self, "placements", placed)
 
     @property
     def copies(self) -> int:

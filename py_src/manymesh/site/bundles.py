@@ -96,8 +96,9 @@ def runtime() -> Runtime:
 def likely_bundles(script: str) -> set[str]:
     """The deferred bundles worth downloading before a script runs; that imports nothing."""
     imports = " ".join(re.findall(r"^\s*(?:import|from) .*|\b(?:np|numpy)\.\w+", script, re.M))
-    # Text files need charset_normalizer and colour names need webcolors, and both are small.
-    names = {*re.findall(r"\w+", imports), pins.CHARSET_NORMALIZER.name, pins.WEBCOLORS.name}
+    names = {*re.findall(r"\w+", imports), pins.WEBCOLORS.name}  # Colour names; it is small.
+    if not script.isascii():
+        names.add(pins.CHARDET.name)
     return {bundle for name, bundle in BUNDLE_BY_MODULE.items() if name.split(".")[-1] in names}
 
 

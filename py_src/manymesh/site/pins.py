@@ -65,6 +65,10 @@ NUMPY = Wheel(
 TRIMESH = Wheel(
     "trimesh", "5.2.5", "4e0bc8cfa393a2367d3a08a442f9f41e2de36537cb9f258ce7d7cba2d523f503"
 )
+CHARDET = Wheel(
+    "chardet", "7.8.0", "e3cb7e2dd1522269dc1ac66be97f7c15275d302d08038e43d1cf605fbc63bd11"
+)
+# Only for scripts, which have always been able to import it.
 CHARSET_NORMALIZER = Wheel(
     "charset_normalizer",
     "3.5.3",
@@ -74,4 +78,4 @@ WEBCOLORS = Wheel(
     "webcolors", "25.10.0", "032c727334856fc0b968f63daa252a1ac93d33db2f5267756623c210e57a4f1d"
 )
 JSON5 = Wheel("json5", "0.17.3", "2c8b22a893c35cd6a3c5ccbf1dd1c7d02c25dc1b5897fea658f9bf08c2e05f9a")
-PURE_WHEELS = (TRIMESH, CHARSET_NORMALIZER, WEBCOLORS, JSON5)
+PURE_WHEELS = (TRIMESH, CHARDET, CHARSET_NORMALIZER, WEBCOLORS, JSON5)

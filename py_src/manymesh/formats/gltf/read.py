@@ -10,7 +10,7 @@ from manymesh.formats.geometry import Array, placed_part, triangle_crosses, unit
 from manymesh.formats.gltf.data import Document, Fields
 from manymesh.formats.gltf.material import Look, Materials, srgb_rgba
 from manymesh.formats.steps import Progress, Steps
-from manymesh.model.model import Model, Part
+from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import FormatError
 from manymesh.model.transform import affine, compose
 
@@ -227,13 +227,11 @@ def _part(
     if uvs is None and look.material.texture:
         document.report("warning", f"{primitive.path} has a texture, but no {look.uv_attribute}")
     colors = optional("COLOR_0", 3, 4)
-    return placed_part(
+    mesh = Mesh(
         positions,
         triangles,
         unit(normals.T.astype(np.float64)).T,
         uvs,
         None if colors is None else srgb_rgba(colors),
-        look.material,
-        group,
-        placements,
     )
+    return placed_part(mesh, look.material, group, placements)

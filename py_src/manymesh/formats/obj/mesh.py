@@ -9,7 +9,6 @@ from manymesh.formats import limits
 from manymesh.formats.geometry import (
     Array,
     creased_normals,
-    placed_part,
     summed,
     triangle_crosses,
     unit,
@@ -19,7 +18,7 @@ from manymesh.formats.obj.parse import ObjFile
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.steps import Progress, Steps
 from manymesh.model.material import Material
-from manymesh.model.model import Part
+from manymesh.model.model import Mesh, Part
 from manymesh.model.problems import Problem
 
 
@@ -76,7 +75,7 @@ def build_parts(
         kept, indices = weld(vertex, len(obj.positions), normal, *[uv] * int(has_uvs))
         yield Progress(label, 0.55 + 0.45 * (start + stop) / 2 / len(vertices))
         vertex = vertex.take(kept)
-        part = placed_part(
+        mesh = Mesh(
             obj.positions.take(vertex, axis=0),
             indices.reshape(-1, 3),
             normal_table.take(normal.take(kept), axis=0),
@@ -84,10 +83,8 @@ def build_parts(
             if has_uvs
             else None,
             None if obj.colors is None else _rgba(obj.colors.take(vertex, axis=0)),
-            template.material,
-            template.group,
         )
-        parts.append(part)
+        parts.append(Part(mesh, template.material, template.group))
     return parts
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from manymesh.formats import limits
-from manymesh.formats.text import decode, excerpt
+from manymesh.formats.text import CONTINUED, decode, excerpt
 from manymesh.model.problems import Problem
 
 Rgb = tuple[float, float, float]
@@ -75,7 +75,7 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
     limits.check(file, source.count("\n"), limits.STATEMENTS, "lines")
     for line, written in enumerate(source.split("\n"), 1):
         statement, carried = (carried + written).strip(), ""
-        if statement.endswith("\\") and not statement.startswith("#"):
+        if re.search(CONTINUED + "$", statement[-2:]) and not statement.startswith("#"):
             carried = statement[:-1] + " "
             continue
         keyword, text = [*statement.replace("\t", " ").replace("\xa0", " ").split(None, 1), "", ""][

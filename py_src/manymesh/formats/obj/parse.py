@@ -9,7 +9,7 @@ import numpy as np
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array
 from manymesh.formats.steps import Progress, Steps
-from manymesh.formats.text import decode, excerpt
+from manymesh.formats.text import CONTINUED, decode, excerpt
 from manymesh.model.problems import FormatError, Problem
 
 _BLOCK_BYTES = 1 << 20
@@ -87,7 +87,7 @@ def _plain_lines(text: bytes) -> bytes:
     if any(blank in text for blank in _OTHER_BLANKS):
         text = text.translate(bytes.maketrans(_OTHER_BLANKS, b" " * len(_OTHER_BLANKS)))
     if b"\\" in text:
-        text = re.sub(rb"\\ *\n", join, text)
+        text = re.sub(CONTINUED.encode() + rb" *\n", join, text)
     return text
 
 

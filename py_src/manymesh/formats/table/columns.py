@@ -1,18 +1,17 @@
-"""What a table's headings mean, and what its cells' numbers are, however they are spelled."""
+"""What a table's headings mean."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from typing import NoReturn
+from collections.abc import Sequence
 
-import numpy as np
-
-from manymesh.formats import limits
-from manymesh.formats.geometry import Array
+AXES = ("x", "y", "z")
 
 _SPELLINGS = {
-    "id": "id key instanceid objectid",
     "rotation": "rotation rot yaw angle",
+    "pitch": "pitch",
+    "roll": "roll",
+    "bearing": "bearing heading azimuth",
     "scale": "scale",
     "color": "color colour",
     "red": "red r",
@@ -23,94 +22,79 @@ _SPELLINGS = {
 for _axis in "xyzw":
     _SPELLINGS["q" + _axis] = f"q{_axis} quat{_axis} quaternion{_axis}"
     _SPELLINGS["r" + _axis] = f"r{_axis} rot{_axis} rotation{_axis} {_axis}rot {_axis}rotation"
-for _axis in "xyz":
+for _axis in AXES:
     _SPELLINGS["s" + _axis] = f"s{_axis} scale{_axis} {_axis}scale"
     _SPELLINGS[_axis] = " ".join(
         f"{_axis} {word}{_axis} {_axis}{word}"
         for word in ("pos", "position", "location", "coord", "coordinate")
     )
 _ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[\s_](?:[cmk]?m|ft|deg|degrees|rad|radians)$")
+_ONE_OF_SEVERAL = ("pitch", "roll", "bearing")
+# Of the words in each of these, the first that a table has is used.
+_IDS = ("id", "key", "instanceid", "objectid")
+_EASTINGS = ("easting", "eastings", "east", "rechtswert", "ostwert", "e")
+_NORTHINGS = ("northing", "northings", "north", "hochwert", "nordwert", "n")
+_HEIGHTS = ("elevation", "elev", "altitude", "alt", "rl", "up", "height", "höhe", "hoehe", "h")
 
-
-def role_of(heading: str) -> str | None:
-    """Which of our columns a heading names, ignoring case, punctuation and a unit."""
-    plain = unicodedata.normalize("NFKC", heading[:100]).strip().lower()
-    return _ROLES.get(re.sub(r"[\W_]", "", _UNIT.sub("", plain)))
-
-
-def is_in_radians(heading: str) -> bool:
-    return bool(re.search(r"(?i)[\W_]rad(ians)?\W*$", heading))
-
-
-# As in 1,234 and 1.234, where the mark could be either kind.
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED = {
-    mark: re.compile(
-        rf"[-+]?(\d+|\d{{1,3}}([{other} ']\d{{2,3}})*[{other} ']\d{{3}})?"
-        rf"([{mark}]\d*)?([eE][-+]?\d+)?"
-    )
-    for mark, other in (".,", ",.")
+DEGREES_PER_UNIT = {
+    **dict.fromkeys(("", "°", "deg", "degs", "degree", "degrees", "grad"), 1.0),  # German degrees.
+    **dict.fromkeys(("rad", "rads", "radian", "radians"), 180 / math.pi),
+    **dict.fromkeys(("gon", "gons", "gradians"), 0.9),
+    **dict.fromkeys(("turn", "turns", "rev", "revs"), 360.0),
+    "mrad": 0.18 / math.pi,
 }
-_PLAIN = str.maketrans("−–’", "--'", "°\u200b\ufeff")
+_UNITS = "|".join(["[cmk]?m|ft|feet|met(?:er|re)s?", *filter(None, DEGREES_PER_UNIT)])
+_UNIT = re.compile(rf"[(\[](?:in )?([^)\]]*)[)\]]|[\s_./]+(?:in[\s_])?({_UNITS})\W*$|(°|%)$")
 
 
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).translate(_PLAIN).strip().lstrip("'")
+def _name_and_unit(heading: str) -> tuple[str, str]:
+    words = re.sub(r"(?<=[a-z])(?=Rad|Deg)", " ", unicodedata.normalize("NFKC", heading[:100]))
+    plain = words.strip().lower()
+    unit = _UNIT.search(plain)
+    name = re.sub(r"[\W_]", "", _UNIT.sub("", plain))
+    return name, unit[unit.lastindex or 0].strip(" .") if unit else ""
 
 
-def _own_mark(text: str) -> str | None:
-    """The decimal mark that a number shows by itself, if it does."""
-    last = text[max(text.rfind("."), text.rfind(",")) :][:1]
-    if last not in (".", ",") or _AMBIGUOUS.fullmatch(text):
-        return None
-    return last if text.count(last) == 1 else ",."[last == ","]
+def unit_of(heading: str) -> str:
+    return _name_and_unit(heading)[1]
 
 
-def decimal_marks(columns: Iterable[list[str]]) -> set[str]:
-    """The decimal marks that these cells show beyond doubt."""
-    columns = list(columns)
-    cells = (cell for column in columns for cell in column)
-    marks = (mark for cell in cells if (mark := _own_mark(_plain(cell))))
-    if any("," in "".join(column) for column in columns):
-        return set(marks)
-    return {mark} if (mark := next(marks, None)) else set()
+def is_geographic(headings: Sequence[str]) -> bool:
+    return any(_name_and_unit(heading)[0] in ("lat", "latitude") for heading in headings)
 
 
-def first_ambiguous(cells: list[str]) -> int | None:
-    return next((row for row, cell in enumerate(cells) if _AMBIGUOUS.fullmatch(_plain(cell))), None)
+class Roles:
+    """Which column plays each of our roles, ignoring case, punctuation and a unit."""
 
-
-def read_numbers(
-    cells: list[str], mark: str | None, default: float | None, fail: Callable[[int, str], NoReturn]
-) -> Array:
-    """`mark` settles ambiguous cells, and `default` fills empty ones."""
-
-    def number(row: int, cell: str) -> float:
-        text = _plain(cell)
-        if not text:
-            return fail(row, "is empty") if default is None else default
-        own = _own_mark(text) or mark
-        if own is None and _AMBIGUOUS.fullmatch(text):
-            fail(
-                row, "could have a decimal mark or a thousands mark; save plain numbers, as 1234.5"
-            )
-        if not _GROUPED[own or "."].fullmatch(text) or not re.match(
-            r"\D*\d", text.lower().split("e")[0]
-        ):
-            fail(row, "is not a number")
-        return float(re.sub("[. ']" if own == "," else "[, ']", "", text).replace(",", "."))
-
-    try:
-        joined = "\n".join(cells)
-        if "_" in joined or mark is None or (mark == "," and "." in joined):
-            raise ValueError
-        values = np.array(
-            [cell.replace(",", ".") for cell in cells] if mark == "," else cells, float
+    def __init__(self, headings: Sequence[str]) -> None:
+        self.column_of: dict[str, int] = {}
+        self.clash: tuple[str, int] | None = None  # A role, and a second column that claims it.
+        self.up: str | None = None  # The axis that the headings call the height, or leave out.
+        first: dict[str, int] = {}
+        for column, heading in enumerate(headings):
+            name = _name_and_unit(heading)[0] if heading else ""
+            first.setdefault(name, column)
+            role = _ROLES.get(name)
+            taken = role and self.column_of.setdefault(role, column) != column
+            if role and taken and role not in _ONE_OF_SEVERAL:
+                self.clash = self.clash or (role, column)
+        key, east, north, height = (
+            next((first[word] for word in words if word in first), None)
+            for words in (_IDS, _EASTINGS, _NORTHINGS, _HEIGHTS)
         )
-    except ValueError:
-        values = np.array([number(row, cell) for row, cell in enumerate(cells)])
-    usable = np.abs(values) <= limits.COORDINATE
-    if not usable.all():
-        fail(int(np.argmin(usable)), "is not a finite number")
-    return values
+        if key is not None:
+            self.column_of["id"] = key
+        if east is not None and north is not None and not {"x", "y"} & self.column_of.keys():
+            self.column_of |= {"x": east, "y": north}
+            self.up = "z"
+        absent = [axis for axis in AXES if axis not in self.column_of]
+        if absent in (["y"], ["z"]):
+            self.up = absent[0]
+            if height is not None:
+                self.column_of[self.up] = height
+        self.axes = [self.column_of[axis] for axis in AXES if axis in self.column_of]
+        self.numeric = {
+            column
+            for role, column in self.column_of.items()
+            if role not in ("id", "color", *_ONE_OF_SEVERAL)
+        }
