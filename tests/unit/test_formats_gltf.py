@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from model_files import CORNERS, Gltf, corner_values, messages, opened, png
@@ -94,10 +96,107 @@ def test_material_fields():
     (part,) = gltf.model().parts
     look = part.material
     assert look.color == pytest.approx((0.5, 0, 1, 0.5), abs=1e-5)
-    assert (look.alpha_mode, look.alpha_cutoff, look.double_sided) == ("cutout", 0.25, True)
+    # A texel passes where its alpha times the factor's 0.5 reaches 0.25.
+    assert (look.alpha_mode, look.alpha_cutoff, look.double_sided) == ("cutout", 0.5, True)
     assert (look.filter, look.wrap_u, look.wrap_v) == ("nearest", "clamp", "repeat")
     assert (look.light_mode, look.texture.data) == ("unlit", png(9, 9, 9))
     assert corner_values(part, "uvs")[0].tolist() == [[0, 0], [1, 0], [0, 1]]
+
+
+def test_a_later_version_is_read_unless_it_insists():
+    gltf = triangle()
+    gltf.json["asset"] = {"version": "2.1", "minVersion": "2.0"}
+    assert gltf.model().triangles == 1
+
+
+def test_each_gpu_instance_has_its_colour():
+    gltf = triangle()
+    attributes = {"_COLOR_0": gltf.accessor([[1, 0, 0], [0, 0.214041, 1]])}
+    gltf.json["nodes"][0].update(children=[gltf.add("nodes", mesh=0)])
+    gltf.json["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": attributes}}
+    (part,) = gltf.model().parts
+    assert part.colors == pytest.approx(np.array([[1, 0, 0, 1], [0, 0.5, 1, 1], [1] * 4]), abs=1e-5)
+
+
+def skinned(**second_joint):
+    """The first corner follows a joint at rest, the last another, and the second both."""
+    gltf = Gltf()
+    attributes = {
+        "NORMAL": gltf.accessor([[0, 0, 1]] * 3),
+        "JOINTS_0": gltf.accessor([[0, 99, 0, 0], [0, 1, 0, 0], [1, 0, 0, 0]], "u1"),
+        "WEIGHTS_0": gltf.accessor(
+            [[255, 0, 0, 0], [99, 99, 0, 0], [255, 0, 0, 0]], "u1", normalized=True
+        ),
+    }
+    gltf.add("nodes", mesh=gltf.mesh(attributes=attributes), skin=0, translation=[0, 50, 0])
+    gltf.add("nodes", children=[2], translation=[7, 0, 0])  # The joints lie outside the scene.
+    gltf.add("nodes", **second_joint)
+    bind = np.eye(4)
+    bind[0, 3] = -7
+    gltf.add("skins", joints=[1, 2], inverseBindMatrices=gltf.accessor([bind.T] * 2))
+    gltf.json["accessors"][-1]["type"] = "MAT4"
+    return gltf
+
+
+def test_a_skinned_mesh_follows_its_joints_and_not_its_node():
+    model = skinned(translation=[0, 0, 2]).model()
+    (part,) = model.parts
+    assert corner_values(part, "positions").tolist() == [[[0, 0, 0], [1, 0, 1], [0, 1, 2]]]
+    assert (part.placements, model.problems) == (None, ())
+
+
+def test_joints_turn_normals_and_a_mirror_keeps_the_front():
+    gltf = skinned()
+    gltf.json["nodes"][1].update(rotation=[0.5**0.5, 0, 0, 0.5**0.5], scale=[-1, 1, 1])
+    (part,) = gltf.model().parts
+    first, second, third = corner_values(part, "positions")[0]
+    assert part.mesh.normals == pytest.approx(np.array([[0, -1, 0]] * 3), abs=1e-6)
+    assert np.cross(second - first, third - first) == pytest.approx([0, -1, 0], abs=1e-5)
+
+
+def test_default_morph_weights_apply_and_a_nodes_own_win():
+    gltf = Gltf()
+    targets = [{"POSITION": gltf.accessor([[0, 0, depth]] * 3)} for depth in (2, 10)]
+    gltf.add("nodes", mesh=gltf.mesh(targets=targets), children=[1, 2])
+    gltf.add("nodes", mesh=0, weights=[1, 1])
+    gltf.add("nodes", mesh=0)
+    gltf.json["meshes"][0]["weights"] = [0.5, 0]
+    assert [(part.bounds[0, 2], part.copies) for part in gltf.model().parts] == [(1, 2), (12, 1)]
+
+
+@pytest.mark.parametrize("way", ["empty", "sparse", "indices", "instances", "shared"])
+def test_a_small_file_that_states_a_great_count_is_refused_before_anything_is_allocated(way):
+    gltf = triangle()
+    primitives = gltf.json["meshes"][0]["primitives"]
+    kind = {"type": "SCALAR", "componentType": 5125} if way == "indices" else {}
+    count = 2_000_000 if way == "instances" else 30_000_000
+    great = gltf.add("accessors", **{"type": "VEC3", "componentType": 5126, "count": count, **kind})
+    if way == "sparse":
+        rows = {"indices": {"bufferView": 0, "componentType": 5121}, "values": {"bufferView": 0}}
+        gltf.json["accessors"][great]["sparse"] = {"count": 1, **rows}
+    if way == "indices":
+        primitives[0]["indices"] = great
+    elif way == "instances":
+        instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"_ID": great}}}
+        gltf.json["nodes"][0]["extensions"] = instancing
+    elif way == "shared":
+        primitives[:] = [{**primitives[0], "indices": gltf.accessor([0] * 30_000, "u1")}] * 1001
+    else:
+        primitives[0]["attributes"]["POSITION"] = great
+    data = gltf.glb()
+    tracemalloc.start()
+    try:
+        with pytest.raises(FormatError, match=r"has no data|past the limit"):
+            opened({"a.glb": data})
+        assert tracemalloc.get_traced_memory()[1] < 10e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_json_of_too_many_values_is_not_parsed(monkeypatch):
+    monkeypatch.setattr(limits, "JSON_VALUES", 1000)
+    with pytest.raises(FormatError, match="1,203 values in JSON is past the limit"):
+        opened({"a.gltf": '{"nodes": [' + "[]," * 600 + "[]]}"})
 
 
 def test_a_texture_chooses_and_transforms_its_coordinates():
@@ -135,6 +234,7 @@ def test_a_missing_image_and_skipped_lines_are_warnings():
     [
         (["extensionsRequired"], ["KHR_draco_mesh_compression"], "'KHR_draco_mesh_compression'"),
         (["asset", "version"], "1.0", "asset.version is '1.0'"),
+        (["asset", "minVersion"], "2.1", "asset.minVersion is '2.1'"),
         (["asset"], None, "not a glTF"),
         (["nodes", 0, "mesh"], 3, "nodes[0].mesh is 3, but the file has 1 meshes"),
         (["nodes", 0, "mesh"], -1, "nodes[0].mesh is '-1'"),

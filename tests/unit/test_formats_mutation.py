@@ -10,7 +10,7 @@ import re
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
 from test_formats_gltf import textured
-from test_formats_trimesh import BINARY_STL, OFF, PLY, TEXT_STL
+from test_formats_plain import BINARY_STL, OFF, PLY, TEXT_STL
 
 from manymesh.model.problems import FormatError
 

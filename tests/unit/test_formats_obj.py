@@ -242,6 +242,19 @@ def test_textures_are_found_as_exporters_name_them(reference):
     assert model.materials[0].alpha_mode == "opaque"
 
 
+def test_tr_1_alone_is_opaque():
+    model = obj(TEXTURED, "newmtl m\nTr 1.000000")
+    assert (model.materials[0].color[3], model.materials[0].alpha_mode) == (1, "opaque")
+    assert messages(model).startswith("note: a.mtl: line 2: 'Tr 1' is read as opaque")
+    assert not obj(TEXTURED, "newmtl m\nTr 1\nd 1").problems
+
+
+def test_colours_beyond_1_keep_their_hue():
+    (material,) = obj(TEXTURED, "newmtl m\nKd 255 128 0\nKe 16 8 4").materials
+    assert material.color == pytest.approx((1, 128 / 255, 0, 1))
+    assert material.emissive == (1, 0.5, 0.25, 1)
+
+
 def test_texture_options_alpha_and_a_black_kd():
     mtl = "newmtl m\nKd 0 0 0\nmap_Kd -s 2 4 -o .5 .25 0 -clamp on 1.png"
     (part,) = obj(TEXTURED, mtl, **{"1.png": png(1, 2, 3, 0)}).parts
@@ -280,7 +293,7 @@ def test_materials_match_across_encodings(encoding):
         ({}, "a.obj: mtllib 'a.mtl' is missing"),
         ({"a.mtl": "newmtl other"}, "a.obj: line 9: no MTL file defines the material 'm'"),
         ({"a.mtl": "newmtl m\nKd 1 0"}, "a.mtl: line 2: 'Kd 1 0' is skipped"),
-        ({"a.mtl": "newmtl m\nTr 1"}, "a.mtl: line 1: material 'm' is invisible"),
+        ({"a.mtl": "newmtl m\nd 0"}, "a.mtl: line 1: material 'm' is invisible"),
         ({"a.mtl": "newmtl m\nmap_Kd t.png"}, "a.mtl: line 2: map_Kd 't.png' is missing"),
         ({"a.mtl": "newmtl m\nmap_Kd t.tga", "t.tga": b"\0\0\2"}, "t.tga: browsers cannot"),
         (

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.formats.geometry import Array, creased_normals, placed_part, weld
+from manymesh.formats.geometry import Array
+from manymesh.formats.shading import shaded_part
 from manymesh.model.color import srgb_from_linear
 from manymesh.model.material import Material, Texture
-from manymesh.model.model import Mesh, Model, Part
+from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
 
 
@@ -59,62 +60,18 @@ def _part(mesh: Any, group: str, placements: Array | None, materials: dict[int, 
         material, uvs = materials[id(visual.material)], visual.uv
     elif visual.kind is not None:
         colors = np.asarray(visual.face_colors if visual.kind == "face" else visual.vertex_colors)
+    is_by_face = visual.kind == "face"
     has_uvs = uvs is not None and len(uvs) == len(mesh.vertices)
     return shaded_part(
         np.asarray(mesh.vertices),
         np.asarray(mesh.faces),
         group,
         corner_uvs=np.asarray(uvs)[mesh.faces.ravel(), :2] if has_uvs else None,
-        colors=colors,
-        colors_are_per_face=visual.kind == "face",
+        vertex_colors=None if is_by_face else colors,
+        corner_colors=np.repeat(colors, 3, axis=0) if colors is not None and is_by_face else None,
         material=material,
         placements=placements,
     )
-
-
-def shaded_part(
-    positions: Array,
-    triangles: Array,
-    group: str,
-    *,
-    normals: Array | None = None,
-    corner_uvs: Array | None = None,
-    colors: Array | None = None,
-    colors_are_per_face: bool = False,
-    material: Material | None = None,
-    placements: Array | None = None,
-) -> Part:
-    """A part from trimesh's conventions: v runs upward, and colours are RGBA bytes."""
-    if not np.isfinite(positions).all():
-        raise ValueError(f"vertex {np.argmin(np.isfinite(positions).all(axis=1))} is not finite")
-    if triangles.min() < 0 or triangles.max() >= len(positions):
-        row = np.argmax(((triangles < 0) | (triangles >= len(positions))).any(axis=1))
-        raise IndexError(f"face {row} is {triangles[row].tolist()}, with {len(positions)} vertices")
-    corners = triangles.astype(np.intp).ravel()
-    normal_of = corners
-    if normals is None:
-        normals, normal_of = creased_normals(positions, corners.reshape(-1, 3))
-    keys = [normal_of.ravel()]
-    if colors is not None and colors_are_per_face:
-        keys.append(np.repeat(np.ascontiguousarray(colors, np.uint8).view(np.uint32).ravel(), 3))
-    if corner_uvs is not None:
-        corner_uvs = np.nan_to_num(corner_uvs * (1, -1) + (0, 1))
-        keys += list(np.ascontiguousarray(corner_uvs.T))
-    kept, indices = weld(corners, len(positions), *keys)
-    vertices = corners[kept]
-    if colors is not None:
-        colors = colors[kept // 3 if colors_are_per_face else vertices] / 255
-    if material is None:
-        is_clear = colors is not None and colors[:, 3].min() < 1
-        material = Material(alpha_mode="blend" if is_clear else "opaque")
-    mesh = Mesh(
-        positions[vertices],
-        indices.reshape(-1, 3),
-        normals[keys[0][kept]],
-        None if corner_uvs is None else corner_uvs[kept],
-        colors,
-    )
-    return placed_part(mesh, material, group, placements)
 
 
 def _texture(image: Any, name: str) -> Texture | None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from manymesh.formats import limits
 from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Part
 
@@ -83,6 +84,11 @@ def unit(vectors: Array) -> Array:
     return result
 
 
+def usable(values: Array) -> Array:
+    """As float64, with 0 for whatever is not finite or is too large to draw."""
+    return np.where(np.abs(values) <= limits.COORDINATE, values, 0).astype(np.float64)
+
+
 def summed(vectors: Array, bins: Array, count: int) -> Array:
     """(3, count) sums of the (3, N) vectors in each bin."""
     bins = bins.astype(np.intp, copy=False)
@@ -142,8 +148,14 @@ def _corner_angles(positions: Array, vertices: Array, corners: Array) -> Array:
     return angles
 
 
-def placed_part(mesh: Mesh, material: Material, group: str, placements: Array | None) -> Part:
+def placed_part(
+    mesh: Mesh,
+    material: Material,
+    group: str,
+    placements: Array | None,
+    colors: Array | None = None,
+) -> Part:
     """A part without placements, if its only one changes nothing."""
-    if placements is not None and len(placements) == 1 and (placements == np.eye(4)).all():
+    if colors is None and placements is not None and np.array_equal(placements, [np.eye(4)]):
         placements = None
-    return Part(mesh, material, group, placements)
+    return Part(mesh, material, group, placements, colors)

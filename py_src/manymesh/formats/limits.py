@@ -10,6 +10,7 @@ DRAWN_TRIANGLES = 1_000_000_000  # Every copy counts.
 VERTICES = 30_000_000
 PARTS = 100_000
 PLACEMENTS = 2_000_000  # Copies within a model, and rows of a table.
+ZERO_ROWS = 500_000  # glTF elements without data, beyond one for each byte of the file.
 CELLS = 40_000_000  # Of a table, without the empty columns at its right.
 LINE_CHARACTERS = 1_000_000  # Of a table.
 STATEMENTS = 5_000_000  # OBJ and MTL lines other than vertices and faces.

@@ -31,9 +31,9 @@ _READERS = {
     ".gltf": ("gltf.read", "read_gltf"),
     ".glb": ("gltf.read", "read_gltf"),
     ".bbmodel": ("bbmodel", "read_bbmodel"),
-    ".stl": ("plain_mesh", "read_plain_mesh"),
-    ".ply": ("plain_mesh", "read_plain_mesh"),
-    ".off": ("plain_mesh", "read_plain_mesh"),
+    ".stl": ("plain.stl", "read_stl"),
+    ".ply": ("plain.ply", "read_ply"),
+    ".off": ("plain.off", "read_off"),
 }
 MODEL_SUFFIXES = tuple(_READERS)
 

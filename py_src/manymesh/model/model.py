@@ -132,6 +132,7 @@ class Part:
     material: Material = field(default_factory=Material)
     group: str = "default"
     placements: NDArray[np.float64] | None = field(default=None, repr=False)
+    colors: Any = field(default=None, repr=False)  # Each placement's, like an instance's colour.
 
     def __post_init__(self) -> None:
         _check_type("mesh", self.mesh, Mesh)
@@ -141,6 +142,11 @@ class Part:
             if matrices.shape[1:] != (4, 4) or not matrices.size or not np.isfinite(matrices).all():
                 raise ValueError(f"placements must be finite (K, 4, 4); got {matrices.shape}")
             object.__setattr__(self, "placements", matrices)
+        if self.colors is not None:
+            colors = parse_colors(self.colors, "colors")
+            if self.placements is None or colors.shape != (self.copies, 4):
+                raise ValueError(f"colors needs one for each placement; got shape {colors.shape}")
+            object.__setattr__(self, "colors", colors)
         if self.mesh.positions.dtype == np.float64:
             mesh, centre = self.mesh.near_origin
             shift = affine(np.eye(3), centre[None])

@@ -14,7 +14,7 @@ from manymesh.formats.text import excerpt, parse_json
 from manymesh.model.problems import FormatError, Problem, Severity
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class Fields:
@@ -97,6 +97,12 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) <= limits.COORDINATE
 
 
+def within_range(values: Array, owner: Fields, key: str) -> Array:
+    if values.size and not -limits.COORDINATE <= values.min() <= values.max() <= limits.COORDINATE:
+        owner.fail(key, "holds a number that is not finite, or is too large to draw")
+    return values
+
+
 def _split_glb(data: bytes, file: str) -> tuple[bytes, memoryview | None]:
     """The JSON chunk and the binary chunk."""
     if len(data) < 20:
@@ -122,6 +128,7 @@ class Document:
         self.files, self.file = files, file
         self.problems: list[Problem] = []
         data, self._binary = files.read(file), None
+        self._own_bytes = len(data)
         if data.startswith(b"glTF"):
             data, self._binary = _split_glb(data, file)
         elif file.lower().endswith(".glb") and not data.lstrip().startswith(b"{"):
@@ -130,13 +137,14 @@ class Document:
         self._lists: dict[str, list[Fields]] = {}
         self._sources: dict[str, memoryview] = {}
         self._arrays: dict[str, Array] = {}
-        self._rows_read = 0
+        self._rows_read = self._zero_rows = 0
 
     def report(self, severity: Severity, message: str) -> None:
         self.problems.append(Problem(severity, self.file, message))
 
     def all(self, kind: str) -> list[Fields]:
         if kind not in self._lists:
+            limits.check(self.file, len(self.root.items(kind)), limits.PLACEMENTS, kind)
             self._lists[kind] = self.root.children(kind)
         return self._lists[kind]
 
@@ -192,11 +200,40 @@ class Document:
             owner.fail("", f"needs {stop:,} bytes, but {view.path} has {len(data):,}")
         return np.ndarray((count, width), dtype, data, start, (stride, size)).copy()
 
+    def count(self, owner: Fields, key: str) -> int:
+        """How many elements the accessor that a field points at says that it has."""
+        accessor = self.follow(owner, key, "accessors")
+        count = accessor.whole("count")
+        limits.check(self.file, count, limits.VERTICES, f"elements in {accessor.path}")
+        return count
+
+    def has_data(self, owner: Fields, key: str) -> bool:
+        self.count(owner, key)
+        accessor = self.follow(owner, key, "accessors")
+        return "bufferView" in accessor or "sparse" in accessor
+
+    def require_data(self, owner: Fields, key: str) -> None:
+        """Fails unless the file holds, or can afford, as many elements as the accessor states."""
+        accessor, count = self.follow(owner, key, "accessors"), self.count(owner, key)
+        if "bufferView" in accessor:
+            view = self.follow(accessor, "bufferView", "bufferViews")
+            if count > len(self.view_bytes(view)):
+                accessor.fail("count", f"is {count:,}, more than {view.path} can hold")
+        else:
+            self._allow_zeros(accessor, count)
+
+    def _allow_zeros(self, accessor: Fields, count: int) -> None:
+        """Zeros take no room in a file, so they are rationed by the size of what does."""
+        self._zero_rows += count
+        stored_bytes = self._own_bytes + sum(map(len, self._sources.values()))
+        what = f"elements without data, up to {accessor.path},"
+        limits.check(self.file, self._zero_rows, limits.ZERO_ROWS + stored_bytes, what)
+
     def array(self, owner: Fields, key: str, *widths: int, count: int | None = None) -> Array:
         """The accessor that a field points at, as (count, width). Do not write to it."""
         accessor = self.follow(owner, key, "accessors")
         width = accessor.choice("type", {name: n for name, n in _WIDTHS.items() if n in widths})
-        if count not in (None, accessor.whole("count")):
+        if count not in (None, self.count(owner, key)):
             owner.fail(
                 key, f"has {accessor.whole('count')} elements, where the others have {count}"
             )
@@ -207,11 +244,11 @@ class Document:
     def _decode(self, accessor: Fields, width: int) -> Array:
         dtype, count = accessor.choice("componentType", _COMPONENTS), accessor.whole("count")
         self._rows_read += count
-        limits.check(self.file, count, limits.VERTICES, f"elements in {accessor.path}")
         limits.check(self.file, self._rows_read, 4 * limits.VERTICES, "accessor elements")
         if "bufferView" in accessor:
             values = self._elements(accessor, dtype, count, width)
         else:
+            self._allow_zeros(accessor, count)
             values = np.zeros((count, width), dtype)
         if "sparse" in accessor:
             sparse = accessor.child("sparse")

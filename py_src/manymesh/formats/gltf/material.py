@@ -24,6 +24,8 @@ class Look(NamedTuple):
 
 def srgb_rgba(linear: Array) -> Array:
     """Linear RGB or RGBA, shaped (..., 3 or 4), as sRGB RGBA."""
+    if linear.dtype.kind in "ui":  # Some exporters forget to mark theirs as normalised.
+        linear = linear / (np.iinfo(linear.dtype).max if linear.max(initial=0) > 1 else 1)
     linear = np.nan_to_num(linear).clip(0, 1)
     rgba = np.ones((*linear.shape[:-1], 4))
     rgba[..., : linear.shape[-1]] = linear
@@ -63,11 +65,16 @@ class Materials:
             self._document.report("note", f"{glow_map.path} is not shown")
             emissive *= 0
         strength = source.extension("KHR_materials_emissive_strength")
+        color = srgb_rgba(np.array(base.numbers(prefix + "Factor", [1] * 4)))
+        alpha_mode = source.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
+        cutoff = source.number("alphaCutoff", 0.5)
+        if alpha_mode == "cutout":  # Ours ignore the colour's alpha, so the cutoff takes it in.
+            cutoff /= max(float(color[3]), 1e-9)
         material = Material(
             source.text("name") or source.path,
-            srgb_rgba(np.array(base.numbers(prefix + "Factor", [1] * 4))),
-            alpha_mode=source.choice("alphaMode", _ALPHA_MODES, "OPAQUE"),
-            alpha_cutoff=source.number("alphaCutoff", 0.5),
+            color,
+            alpha_mode=alpha_mode,
+            alpha_cutoff=cutoff,
             double_sided=bool(source.value.get("doubleSided")),
             light_mode="unlit" if source.extension("KHR_materials_unlit") else "world",
             emissive=srgb_rgba(emissive),

@@ -10,6 +10,7 @@ from manymesh.model.problems import Problem
 
 Rgb = tuple[float, float, float]
 
+_MOST_WARNINGS = 100
 _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(?:(o|s|t|mm)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
@@ -41,12 +42,17 @@ def _floats(text: str) -> list[float]:
     return values
 
 
-def _rgb(text: str) -> Rgb:
+def _rgb(text: str, may_be_brighter: bool = False) -> Rgb:
+    """From 0 to 1, or to 255. A lamp may be brighter than white, and keeps its hue."""
     values = _floats(text)
-    red, green, blue = (
-        min(max(value, 0), 1) for value in (values * 3 if len(values) == 1 else values[:3])
-    )
+    values = values * 3 if len(values) == 1 else values[:3]
+    full = max(1, *values) if may_be_brighter else 255 if max(values) >= 2 else 1
+    red, green, blue = (min(max(value / full, 0), 1) for value in values)
     return red, green, blue
+
+
+def _fraction(text: str) -> float:
+    return min(max(_floats(text)[0], 0), 1)
 
 
 def _map(text: str) -> tuple[str, dict[str, str]]:
@@ -69,7 +75,8 @@ def _set_texture(material: MtlMaterial, text: str, line: int) -> None:
 def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Problem]]:
     """Lines that cannot be read are skipped, each with a warning."""
     materials: dict[str, MtlMaterial] = {}
-    problems = []
+    problems: list[Problem] = []
+    tr_lines: dict[int, int] = {}  # Where "Tr 1" stands without d, by its material's line.
     material, has_d, carried = MtlMaterial("", file, 0), False, ""
     source = decode(data, file).replace("\r\n", "\n").replace("\r", "\n")
     limits.check(file, source.count("\n"), limits.STATEMENTS, "lines")
@@ -89,11 +96,14 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
             elif keyword == "kd":
                 material.diffuse = _rgb(text)
             elif keyword == "ke":
-                material.emissive = _rgb(text)
+                material.emissive = _rgb(text, may_be_brighter=True)
             elif keyword == "d":
-                material.opacity, has_d = _rgb(text.removeprefix("-halo"))[0], True
+                material.opacity, has_d = _fraction(text.removeprefix("-halo")), True
+                tr_lines.pop(material.line, None)
             elif keyword == "tr" and not has_d:  # Exporters disagree about Tr, but not about d.
-                material.opacity = 1 - _rgb(text)[0]
+                material.opacity = 1 - _fraction(text) or 1
+                if _fraction(text) == 1:
+                    tr_lines[material.line] = line
             elif keyword == "map_kd":
                 _set_texture(material, text, line)
             elif keyword == "map_d":
@@ -102,5 +112,8 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
                 material.emissive_map = _map(text)[0]
         except ValueError:
             message = f"line {line}: {excerpt(statement)} is skipped; it needs plain numbers"
-            problems.append(Problem("warning", file, message))
+            problems += [Problem("warning", file, message)] * (len(problems) < _MOST_WARNINGS)
+    if tr_lines:
+        message = "'Tr 1' is read as opaque, which is what scanners mean by it; 'd 0' is invisible"
+        problems.append(Problem("note", file, f"line {min(tr_lines.values())}: {message}"))
     return materials, problems

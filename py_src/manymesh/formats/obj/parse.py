@@ -8,6 +8,7 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array
+from manymesh.formats.numerals import as_numbers, per_line, plain_nans, word_starts
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.text import CONTINUED, decode, excerpt
 from manymesh.model.problems import FormatError, Problem
@@ -91,28 +92,13 @@ def _plain_lines(text: bytes) -> bytes:
     return text
 
 
-def _word_starts(is_word: Array) -> Array:
-    """Offsets of the words in text that opens with a blank."""
-    return np.flatnonzero(is_word[1:] > is_word[:-1]) + 1
-
-
-def _numbers(text: bytes, dtype: type, count: int) -> Array | None:
-    """The `count` words of the text as numbers, or None if any is something else."""
-    try:
-        values: Array = np.fromstring(text, dtype, sep=" ") if count else np.empty(0, dtype)
-    except (ValueError, DeprecationWarning):
-        return None
-    return values if len(values) == count else None
-
-
 class _Block:
     """Whole lines of text, sorted by the kind of statement."""
 
     def __init__(self, text: bytes, first_line: int, file: str) -> None:
         self.ends_abruptly = not text.endswith(b"\n")
         text += b"\n" * self.ends_abruptly
-        if b"#" in text:  # Not comments: how Microsoft's C library prints NaN and infinity.
-            text = re.sub(rb"1\.#(?:QNAN|SNAN|QNB|IND|INF)\d*", b"nan", text)
+        text = plain_nans(text)
         chars = np.frombuffer(text + b"\n\n", np.uint8).copy()
         self.ends = np.flatnonzero(chars[:-2] == _NEWLINE)
         self.starts = np.r_[0, self.ends[:-1] + 1]
@@ -158,23 +144,6 @@ class _Block:
         raise FormatError(self.file, f"line {self.lines[row]}: {quoted} {reason}")
 
 
-def _per_line(chars: Array, offsets: Array) -> tuple[Array, Array]:
-    """The index of each line's first offset, and how many it has."""
-    ends = np.flatnonzero(chars == _NEWLINE)
-    # Nearly always the lines are alike, which is quicker to check than to search for.
-    each, extra = divmod(len(offsets), len(ends))
-    if (
-        each
-        and not extra
-        and (offsets[each - 1 :: each] < ends).all()
-        and (offsets[each::each] > ends[:-1]).all()
-    ):
-        return np.arange(0, len(offsets), each), np.full(len(ends), each)
-    stops = np.searchsorted(offsets, ends)
-    counts = np.diff(stops, prepend=0)
-    return stops - counts, counts
-
-
 class _Parser:
     def __init__(self, file: str) -> None:
         self.file = file
@@ -212,15 +181,15 @@ class _Parser:
         if b"," in text:  # Exporters that follow their machine's locale write decimal commas.
             text = text.replace(b", ", b" ").replace(b",", b".")
         chars = np.frombuffer(text, np.uint8)
-        words = _word_starts(chars > _SPACE)
-        firsts, counts = _per_line(chars, words)
+        words = word_starts(chars > _SPACE)
+        firsts, counts = per_line(chars, words)
         names, least = _SHAPES[kind]
         if counts.min() < least:
             block.fail(rows[np.argmax(counts < least)], f"needs {names}; is the file cut short?")
-        values = _numbers(text, np.float64, len(words))
+        values = as_numbers(text, np.float64, len(words))
         if values is None:
             lines = zip(text.split(b"\n"), counts.tolist(), strict=False)
-            wrong = (_numbers(line, np.float64, count) is None for line, count in lines)
+            wrong = (as_numbers(line, np.float64, count) is None for line, count in lines)
             block.fail(rows[np.argmax(list(wrong))], "holds something other than numbers")
 
         width = len(names.split())
@@ -360,15 +329,15 @@ def _face_indices(text: bytes) -> tuple[Array, Array] | None:
     """(3, C) indices as written, with 0 for none, and each line's corner count."""
     chars = np.frombuffer(text, np.uint8)
     is_slash = chars == _SLASH if b"/" in text else None
-    words = _word_starts(chars > _SPACE if is_slash is None else (chars > _SPACE) ^ is_slash)
-    values = _numbers(text.replace(b"/", b" "), np.int64, len(words))
+    words = word_starts(chars > _SPACE if is_slash is None else (chars > _SPACE) ^ is_slash)
+    values = as_numbers(text.replace(b"/", b" "), np.int64, len(words))
     if values is None:
         return None
     values = values.clip(-2 * 10**9, 2 * 10**9)
     if is_slash is None:
         corners = np.zeros((3, len(words)), np.int32)
         corners[0] = values
-        return corners, _per_line(chars, words)[1]
+        return corners, per_line(chars, words)[1]
 
     if (is_slash[1:] & (chars[:-1] <= _SPACE)).any():
         return None
@@ -381,7 +350,7 @@ def _face_indices(text: bytes) -> tuple[Array, Array] | None:
     corners[0] = values.take(firsts)
     corners[1] = values.take(firsts + 1, mode="clip") * ((fields > 1) & ~skips_uv)
     corners[2] = values.take(firsts + fields - 1) * ((fields == 3) | skips_uv)
-    return corners, _per_line(chars, words.take(firsts))[1]
+    return corners, per_line(chars, words.take(firsts))[1]
 
 
 def _check_indices(obj: ObjFile) -> None:

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from manymesh.formats.files import FileSet
-from manymesh.formats.images import has_alpha, read_texture
+from manymesh.formats.images import Images, has_alpha
 from manymesh.formats.obj.mesh import PartTemplate, build_parts
 from manymesh.formats.obj.mtl import MtlMaterial, parse_mtl
 from manymesh.formats.obj.parse import ObjFile, parse_obj
@@ -41,7 +41,7 @@ class _Library:
         self.files, self.obj = files, obj
         self.problems: list[Problem] = []
         self.materials: dict[str, MtlMaterial] = {}
-        self.textures: dict[str, Texture] = {}
+        self.images = Images(files, self.problems)
         self.is_complete = True
         for name in self._library_files():
             try:
@@ -97,7 +97,7 @@ class _Library:
             color = (1, 1, 1)
         where = f"line {entry.line}: material {name!r}"
         if entry.opacity == 0:
-            self.report("warning", entry.file, f"{where} is invisible, through d 0 or Tr 1")
+            self.report("warning", entry.file, f"{where} is invisible, through d 0")
         if entry.opacity_map not in (None, entry.texture):
             message = f"{where}: map_d is not used; put the mask in map_Kd's alpha channel"
             self.report("note", entry.file, message)
@@ -117,16 +117,5 @@ class _Library:
     def _texture(self, entry: MtlMaterial) -> Texture | None:
         if entry.texture is None:
             return None
-        resolve = self.files.resolve
-        name = resolve(entry.texture, entry.file) or resolve(entry.texture, self.obj.file)
-        if name is None:
-            message = f"line {entry.texture_line}: map_Kd {entry.texture!r} is missing"
-            self.report("warning", entry.file, f"{message}; add it beside the model")
-            return Texture(name=entry.texture)
-        if name not in self.textures:
-            try:
-                self.textures[name] = read_texture(self.files.read(name), name)
-            except FormatError as error:
-                self.report("warning", name, error.problem.message)
-                self.textures[name] = Texture(name=name)
-        return self.textures[name]
+        where = f"line {entry.texture_line}: map_Kd"
+        return self.images.find(entry.texture, [entry.file, self.obj.file], where)

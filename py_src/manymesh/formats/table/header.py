@@ -89,7 +89,7 @@ def find_header(text: str, file: str) -> Header:
                 continue
             for used in dict.fromkeys(separator + _SEPARATORS * is_comment):
                 fit = _fit(cells, axes, _split(below, used))
-                if used == separator or fit == 3:
+                if (used == separator or fit == 3) and (fit or len(axes) == 3):
                     rank = (fit, len(axes), not is_comment, used == separator, number, -order)
                     guesses.append((rank, Header(number, cells, used, line.startswith('"'))))
         if guesses and _may_be_a_row(starts[at]) and guesses[-1][1].line < number:

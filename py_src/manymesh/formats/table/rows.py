@@ -126,10 +126,13 @@ class _Rows:
     def _name_the_first_column(self) -> None:
         """R gives the row names no heading."""
         width = len(self.headings)
-        rows = [cells for cells in self.rows if any(map(is_number, cells))]
+        rows = []
+        for cells in self.rows:
+            if any(map(is_number, cells)):
+                if len(cells) <= width or filled_width(cells) > width + 1:
+                    return
+                rows.append(cells)
         if not rows or len(self.header.cells) > width + (self.separator == " "):
-            return
-        if any(len(cells) <= width or filled_width(cells) > width + 1 for cells in rows):
             return
         names = [cells[0] for cells in rows]
         is_plainly_r = self.header.is_quoted and self.starts_quoted

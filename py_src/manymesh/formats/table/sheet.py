@@ -1,5 +1,6 @@
 """A table's columns, cut down to the rows that place something."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NoReturn
@@ -8,7 +9,7 @@ import numpy as np
 
 from manymesh.formats.geometry import Array
 from manymesh.formats.table import summaries
-from manymesh.formats.table.columns import AXES, Roles, unit_of
+from manymesh.formats.table.columns import AXES, DEGREES_PER_UNIT, Roles, unit_of
 from manymesh.formats.table.numbers import (
     checked,
     decimal_marks,
@@ -23,7 +24,7 @@ from manymesh.model.problems import FormatError, Problem, Severity
 
 Column = list[str] | Array  # Cells as written, or a data frame's numbers.
 
-_NUMBER_STARTS = frozenset("0123456789-")
+_NOT_A_NUMBERS_START = re.compile(r"\n(?!-?\d|\Z)")
 _MOST_SUMMARIES = 20  # At the end of a table.
 _MOST_SUBTOTALS = 5_000  # A word in more rows than this is an ordinary value.
 
@@ -85,7 +86,9 @@ class Sheet:
             for role, at in self.roles.column_of.items()
         }
         lengths = [units[axis] for axis in AXES if axis in units]
-        if all(0 < len(u) < 13 and not is_missing(u) and not is_number(u) for u in lengths):
+        if all(len(u) < 13 and not is_unknown(u) and not is_number(u) for u in lengths) and (
+            all(lengths) or any(unit in DEGREES_PER_UNIT for unit in units.values() if unit)
+        ):
             self.units |= {role: unit for role, unit in units.items() if not is_missing(unit)}
             self._keep_all_but({0})
 
@@ -94,7 +97,11 @@ class Sheet:
         labels: dict[int, tuple[str, int]] = {}
         for at, column in enumerate(self.columns):
             if isinstance(column, list) and at not in self.roles.numeric:
-                has_any = summaries.LABEL.search("\n".join(column))
+                has_any = any(
+                    summaries.LABEL.fullmatch(cell)
+                    for cell in set(column)
+                    if not cell[-1:].isdigit()
+                )
                 for row, cell in enumerate(column if has_any else ()):
                     if found := summaries.LABEL.fullmatch(cell):
                         labels.setdefault(self._numbers[row], (found[1], at))
@@ -105,7 +112,13 @@ class Sheet:
         doubtful: set[int] = set()
         for column in (self.columns[at] for at in self.roles.axes):
             if isinstance(column, list):
-                doubtful |= {at for at, cell in enumerate(column) if cell[:1] not in _NUMBER_STARTS}
+                if not _NOT_A_NUMBERS_START.search("\n" + "\n".join(column) + "\n"):
+                    continue
+                doubtful |= {
+                    at
+                    for at, cell in enumerate(column)
+                    if _NOT_A_NUMBERS_START.match(f"\n{cell}\n")
+                }
             else:
                 doubtful.update(np.flatnonzero(column != column).tolist())
         rows = set()
@@ -202,6 +215,8 @@ class Sheet:
 
     def cells(self, role: str) -> list[str]:
         column = self.columns[self.roles.column_of[role]]
+        if isinstance(column, list):
+            return list(map(str.strip, column))
         return [cell_text(column, row) for row in range(len(self))]
 
     def place(self, role: str, row: int) -> str:

@@ -1,0 +1,1 @@
+"""STL, PLY and OFF: polygons and colours, without a scene around them."""
