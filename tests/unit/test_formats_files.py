@@ -6,6 +6,8 @@ from model_files import TRIANGLE, as_bytes, messages, opened, png, zipped
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.load import load, load_table, load_texture, script_dir
+from manymesh.formats.opening import gather, joined, open_model
+from manymesh.formats.steps import finish
 from manymesh.model.problems import FormatError
 
 TABLE = "x,y,z\n1,2,3\n4,5,6\n"
@@ -114,9 +116,60 @@ def test_a_table_beside_a_model_places_it(name):
     assert report["table"]["bounds"] == [[1, 2, 3], [4, 5, 6]]
 
 
-def test_a_table_alone_places_the_model_on_show():
-    model = opened({"a.obj": TRIANGLE}).model
-    assert opened({"t.csv": TABLE}, shown=model).model is model
+def in_turn(first, *later):
+    source = gather(as_bytes(first))
+    for files in later:
+        source = joined(source, gather(as_bytes(files)))
+    return finish(open_model(source))
+
+
+def test_files_opened_later_join_the_model_and_the_latest_wins():
+    model, mtl = ({name: FILES[f"car/{name}"]} for name in ("Car.obj", "car.mtl"))
+    assert "'car.mtl' is missing" in messages(in_turn(model))
+    result = in_turn(
+        model, mtl, {"t.csv": "x,y,z\n0,0,0"}, {"CAFÉ.png": png(7, 7, 7)}, {"t.csv": TABLE}
+    )
+    assert (result.model.materials[0].texture.data, len(result.table)) == (png(7, 7, 7), 2)
+    assert not result.problems
+    repainted = in_turn(
+        {"car.zip": zipped(FILES)}, {"new.zip": zipped({"a/café.png": png(9, 9, 9)})}
+    )
+    assert (repainted.model.materials[0].texture.data, repainted.problems) == (png(9, 9, 9), ())
+
+
+@pytest.mark.parametrize("name", ["b.obj", "b.fbx", "b.zip"])
+def test_another_model_joins_nothing(name):
+    assert joined(gather(FILES), gather(as_bytes({name: "", "t.csv": TABLE}))) is None
+
+
+def test_a_later_file_that_adds_nothing_is_named():
+    result = in_turn(FILES, {"other.png": png(0, 0, 0)})
+    assert messages(result) == "warning: Car.obj: it refers to none of these: other.png"
+    with pytest.raises(FormatError, match=r"costs\.csv: no header"):
+        in_turn(FILES, {"costs.csv": "item,price\nwheel,4"})
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"costs.csv": "item,price\nwheel,4"}, "warning: costs.csv: it is not used: no header"),
+        (
+            {"costs.xlsx": zipped({"a": ""})},
+            "warning: costs.xlsx: it is not used: this is a spread",
+        ),
+        ({"t.csv": TABLE, "u.csv": TABLE}, "warning: u.csv: it is not used, since 't.csv' places"),
+        ({"b.fbx": ""}, "warning: a.obj: models of these kinds are not read: b.fbx"),
+        ({"b.png": "", "c.txt": "Its x and y."}, "note: a.obj: these are not used: b.png, c.txt"),
+    ],
+)
+def test_no_file_beside_a_model_is_ignored_without_a_word(files, said):
+    result = opened({"a.obj": TRIANGLE, **files})
+    assert len(result.problems) == 1 and messages(result).startswith(said)
+
+
+def test_a_table_is_found_among_unrelated_spreadsheets():
+    result = opened({"a.obj": TRIANGLE, "costs.csv": "item,price\nwheel,4", "trees.csv": TABLE})
+    assert result.table.name == "trees.csv" and "costs.csv" in messages(result)
 
 
 def test_further_models_are_mentioned():
@@ -128,10 +181,10 @@ def test_further_models_are_mentioned():
     ("dropped", "message"),
     [
         ({}, "found nothing"),
-        ({"a.fbx": "x"}, "found a.fbx, but no model"),
+        ({"a.doc": "x"}, "found a.doc, but no model"),
+        ({"a.fbx": "x", "t.csv": TABLE}, "a.fbx: this kind of model is not read"),
         ({"t.csv": TABLE}, "t.csv: a table needs a model"),
-        ({"a.obj": TRIANGLE, "t.csv": TABLE, "u.csv": TABLE}, "one at a time"),
-        ({"a.obj": TRIANGLE, "t.xlsx": zipped({"a": ""})}, "save its sheet as CSV"),
+        ({"a.obj": TRIANGLE, "t.csv": TABLE + "1,two,3"}, "t.csv: line 4"),
         ({"a.zip": zipped(FILES)[:-30]}, "a.zip: this is not a zip, or it is cut short"),
     ],
 )

@@ -6,11 +6,12 @@ import json
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
-from test_formats_gltf import textured
-from test_formats_plain import BINARY_STL, OFF, PLY, TEXT_STL
+from test_formats_gltf import skinned, textured
+from test_formats_plain import BINARY_STL, FORMS, OFF, PLY, TEXT_STL, ply
 
 from manymesh.model.problems import FormatError
 
@@ -42,6 +43,23 @@ def rich_gltf():
     return gltf
 
 
+def rich_ply(form):
+    face = (
+        "list uchar int vertex_indices, list uchar float texcoord, int texnumber, "
+        "uchar material_index",
+        [([0, 1, 2, 3], [0.5] * 8, 0, 0), ([3, 2, 4], [], 1, 0)],
+    )
+    material = ("uchar red, uchar green, float blue", [(1, 2, 3)])
+    return ply(form, ["TextureFile t.png"], face=face, material=material)
+
+
+def posed_gltf():
+    gltf = skinned(scale=[1, 2, 3])
+    gltf.json["meshes"][0]["weights"] = [0.5]
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0, "NORMAL": 0}]
+    return gltf
+
+
 SAMPLES = {
     "a.obj": {"a.obj": OBJ, "a.mtl": MTL},
     "a.mtl": {"a.obj": OBJ, "a.mtl": MTL},
@@ -52,7 +70,10 @@ SAMPLES = {
     "text.stl": {"text.stl": TEXT_STL},
     "binary.stl": {"binary.stl": BINARY_STL},
     "a.ply": {"a.ply": PLY},
+    "text.ply": {"text.ply": rich_ply(FORMS[0])},
+    "binary.ply": {"binary.ply": rich_ply(FORMS[1])},
     "a.off": {"a.off": OFF},
+    "posed.gltf": {"posed.gltf": posed_gltf().text()},
 }
 
 
@@ -80,6 +101,32 @@ def test_damaged_bytes(name):
     assert opened(files).model.triangles
     for _ in range(ROUNDS):
         assert_loads_or_is_refused(files | {name: damaged(files[name], rng)})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("fuzzed").iterdir()), ids=lambda path: path.name
+)
+def test_what_the_fuzzer_found(path):
+    assert_loads_or_is_refused(with_companions(path.suffix, path.read_bytes()))
+
+
+def with_companions(suffix, data):
+    beside = {".obj": {"a.mtl": MTL}, ".mtl": {"a.obj": OBJ}, ".csv": {"a.obj": TRIANGLE}}
+    return {**beside.get(suffix, {}), "a" + suffix: data}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start", "piece", "end"),
+    [
+        (".csv", "x,y,z,color\n1,2,3,", "1", "x"),
+        (".csv", "x,y,z,note\n1,2,3,a", "| ", "x,#"),
+        (".mtl", "newmtl m\n", "aaaaaaaa \\\n", ""),
+        (".mtl", "newmtl m\nmap_Kd ", "-s 1 ", "a"),
+    ],
+)
+def test_a_piece_repeated_at_length_does_not_hang(suffix, start, piece, end):
+    assert_loads_or_is_refused(with_companions(suffix, start + piece * 60_000 + end))
 
 
 def places(holder):

@@ -6,6 +6,7 @@ import manymesh as mm
 from manymesh.formats import limits
 from manymesh.formats.table.read import read_table
 from manymesh.model.problems import FormatError
+from manymesh.model.transform import compose
 
 CLEAN = "id,x,y,z,scale,note\nA1,1234.5,-2.25,0,1.125,Müller\nA2,3,4,5.5,2,café\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -213,6 +214,7 @@ def test_what_numpy_saves(tmp_path, header, delimiter):
         '"x" "y" "z"\n"17" 4 5 6',
         "x y z\noak 4 5 6",
         "x,y,z\n4,5,6 # checked, twice",
+        "x,y,z\n4,5,6 # checked",
         "x,y,z\n4,5,6,# checked",
         "x y z\n4 5 6 # checked twice",
         "id,x,y,z,note\nA,4,5,6",
@@ -311,3 +313,14 @@ def test_a_structured_array():
 def test_wrong_columns_name_the_cause(source, message):
     with pytest.raises(ValueError, match=message):
         mm.load_table(source)
+
+
+@pytest.mark.parametrize(("model_up", "up"), ["yz", "zy", "zz"])
+def test_a_model_stands_upright_whatever_its_own_up(model_up, up):
+    columns = {"x": [0], "y": [0], "z": [0], "yaw": [90], "s" + up: [3]}
+    fields = mm.load_table(columns, up, model_up=model_up).fields
+    (matrix,) = compose(fields["rotation"], fields["scale"])
+    assert matrix[:, "xyz".index(model_up)] == pytest.approx(
+        3 * np.eye(3)["xyz".index(up)], abs=1e-6
+    )
+    assert matrix[:, 0] == pytest.approx([0, 1, 0] if up == "z" else [0, 0, -1], abs=1e-6)

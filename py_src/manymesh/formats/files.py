@@ -3,7 +3,7 @@
 import os
 import posixpath
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ def _clean(name: str) -> str | None:
     return None if path.split("/")[0] in ("", ".", "..") or "\0" in path else path
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     # macOS stores accents apart from their letters.
     return unicodedata.normalize("NFC", name).casefold()
 
@@ -137,21 +137,21 @@ class FileSet:
 
     @cached_property
     def _by_folded(self) -> dict[str, str]:
-        return {_folded(name): name for name in reversed(self.names)}
+        return {folded(name): name for name in reversed(self.names)}
 
     @cached_property
     def _by_basename(self) -> dict[str, str | None]:
         found: dict[str, str | None] = {}
         for name in self.names:
-            basename = _folded(posixpath.basename(name))
+            basename = folded(posixpath.basename(name))
             found[basename] = None if basename in found else name
         return found
 
     def _stored(self, path: str) -> str | None:
-        return path if path in self._readers else self._by_folded.get(_folded(path))
+        return path if path in self._readers else self._by_folded.get(folded(path))
 
     def _only_file_named(self, basename: str) -> str | None:
-        return self._by_basename.get(_folded(basename))
+        return self._by_basename.get(folded(basename))
 
     def _read(self, name: str) -> bytes:
         data = self._readers[name]()
@@ -184,14 +184,14 @@ class _Folder(FileSet):
         if folder not in self._listings:
             listing = self._listings[folder] = {}
             for name in sorted(os.listdir(folder)):
-                listing.setdefault(_folded(name), []).append(name)
+                listing.setdefault(folded(name), []).append(name)
         return self._listings[folder]
 
     def _stored(self, path: str) -> str | None:
         here = self._root
         for word in path.split("/"):
             try:
-                spellings = self._listing(here)[_folded(word)]
+                spellings = self._listing(here)[folded(word)]
             except (OSError, KeyError):
                 return None
             here /= word if word in spellings else spellings[0]
@@ -202,6 +202,31 @@ class _Folder(FileSet):
 
     def _read(self, name: str) -> bytes:
         return read_file(self._root / name, name)
+
+
+class Joined(FileSet):
+    """A model's files with those opened later, which win. It notes which of them were read."""
+
+    def __init__(self, first: FileSet, later: Sequence[FileSet] = ()) -> None:
+        self.label, self._first, self._later = first.label, first, list(reversed(later))
+        self.used: set[str] = set()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted({name for files in (self._first, *self._later) for name in files.names})
+
+    def _find_later(self, reference: str) -> str | None:
+        return next(filter(None, (files.resolve(reference, "") for files in self._later)), None)
+
+    def resolve(self, reference: str, beside: str) -> str | None:
+        return self._find_later(reference) or self._first.resolve(reference, beside)
+
+    def _stored(self, path: str) -> str | None:
+        return self._find_later(path) or self._first.find(path)
+
+    def _read(self, name: str) -> bytes:
+        self.used.add(name)
+        return next((each for each in self._later if name in each), self._first).read(name)
 
 
 def read_file(path: Path, name: str) -> bytes:

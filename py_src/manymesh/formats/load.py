@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -84,7 +85,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     if full.is_dir() or full.suffix.lower() == ".zip":
         from manymesh.formats.opening import find_model, gather
 
-        return finish(find_model(gather(full)))
+        return finish(find_model(gather(full))).model
     root = (script_dir.get() or full.parent).resolve()
     if not full.is_relative_to(root):
         root = full.parent
@@ -97,14 +98,24 @@ def load_texture(path: str | os.PathLike[str]) -> Texture:
     return read_texture(read_file(full, full.name), full.name)
 
 
-def load_table(path: Any, up: Literal["y", "z"] = "y") -> "Table":
+def load_table(
+    path: Any, up: Literal["y", "z"] = "y", *, model_up: Literal["y", "z"] | None = None
+) -> "Table":
     """Reads placements, for `scene.add(model, **table.fields)`.
 
-    `path` names a CSV, or is a DataFrame or a dict of columns. Yaw turns about `up`.
+    `path` names a CSV, or is a DataFrame or a dict of columns. Yaw turns about `up`. A model
+    whose own up is another axis stands upright if `model_up` names that.
     """
     from manymesh.formats.table.read import read_frame, read_table
+    from manymesh.formats.table.rotations import upright
 
     if not isinstance(path, str | os.PathLike):
-        return read_frame(path, up)
-    full = _existing(path)
-    return read_table(read_file(full, full.name), full.name, up)
+        table = read_frame(path, up)
+    else:
+        full = _existing(path)
+        table = read_table(read_file(full, full.name), full.name, up)
+    return (
+        table
+        if model_up is None
+        else replace(table, fields=upright(table.fields, model_up, table.up))
+    )

@@ -62,7 +62,7 @@ class NumberLines:
             data = re.sub(rb"#[^\n]*", b"", data)
         if b"," in data:  # Exporters that follow their machine's locale write decimal commas.
             data = data.replace(b", ", b" ").replace(b",", b".")
-        limits.check(file, data.count(b"\n"), 3 * limits.VERTICES, "lines")
+        limits.check(file, data.count(b"\n"), limits.VERTICES + 2 * limits.TRIANGLES, "lines")
         data = b" " + data + b"\n"
         chars = np.frombuffer(data, np.uint8)
         words = word_starts(chars > _SPACE)

@@ -4,19 +4,33 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from manymesh.formats.files import FileSet, read_file
+from manymesh.formats.files import FileSet, Joined, folded, read_file
 from manymesh.formats.load import MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
-from manymesh.formats.table.read import Table, read_table
+from manymesh.formats.table.header import NoHeaderError
+from manymesh.formats.table.read import Table, Up, read_table
 from manymesh.model.model import Model
-from manymesh.model.problems import FormatError, Problem
+from manymesh.model.problems import FormatError, Problem, Severity
 
 _ARCHIVES = (".zip", ".jar")
 _TABLES = (".csv", ".tsv")
-_MAYBE_TABLES = (".txt", ".xlsx", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+_MAYBE_TABLES = (".txt", *_WORKBOOKS)
+_COMPANIONS = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".gif", ".bmp", ".tga")
+_UNREAD_MODELS = tuple(
+    "." + suffix
+    for line in (
+        "fbx dae blend 3ds max ma mb c4d skp 3dm 3mf amf usd usda usdc usdz abc x3d wrl vox lwo",
+        "step stp iges igs ifc dwg dxf rvt sldprt f3d vtk vtp vtu las laz e57 pcd mqo pmx vrm",
+    )
+    for suffix in line.split()
+)
+_MOST_TABLES_TRIED = 20
+_NAMES_SHOWN = 5
 
 PathLike = str | os.PathLike[str]
 
@@ -25,16 +39,19 @@ class Selection(NamedTuple):
     files: FileSet
     entry: str | None = None  # The one file that was asked for, with the rest only beside it.
     tables: FileSet | None = None  # A table that was named apart from the model.
+    later: tuple[FileSet, ...] = ()  # Materials, images and tables that were opened afterwards.
 
 
 @dataclass(frozen=True)
 class Opened:
     model: Model
     table: Table | None = None
+    remarks: tuple[Problem, ...] = ()  # On the other files.
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        return self.model.problems + (() if self.table is None else self.table.problems)
+        of_table = () if self.table is None else self.table.problems
+        return self.model.problems + of_table + self.remarks
 
     def report(self) -> dict[str, Any]:
         """What the page and `manymesh inspect` say, ready for JSON."""
@@ -99,54 +116,125 @@ def _names(source: Selection) -> list[str]:
     return source.files.names if source.entry is None else [source.entry]
 
 
-def find_model(source: Selection) -> Steps[Model]:
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def joined(earlier: Selection, source: Selection) -> Selection | None:
+    """Both together, if the new files are only such as add to a model."""
+    names = _names(source)
+    if _ending_in(names, MODEL_SUFFIXES + _UNREAD_MODELS + _ARCHIVES):
+        return None
+    if not _ending_in(names, _COMPANIONS + _TABLES + _MAYBE_TABLES):
+        return None
+    added = FileSet({name: partial(source.files.read, name) for name in names}, source.files.label)
+    return earlier._replace(later=(*earlier.later, added))
+
+
+class Found(NamedTuple):
+    model: Model
+    unused: list[str]  # The files that its reader had no need of.
+
+
+def find_model(source: Selection) -> Steps[Found]:
     """Reads the model among the files, or in a zip among them."""
     files, names = source.files, _names(source)
-    if source.entry is not None and not _ending_in(names, _TABLES):
-        return (yield from read_model(files, source.entry))
+    beside: list[str] = []
     if not _ending_in(names, MODEL_SUFFIXES) and (archives := _ending_in(names, _ARCHIVES)):
+        beside = [name for name in names if name != archives[0]]
         files = FileSet.zip(files.read(archives[0]), archives[0])
         names = files.names
-    models = _ending_in(names, MODEL_SUFFIXES)
+    models, kinds = _ending_in(names, MODEL_SUFFIXES), ", ".join(MODEL_SUFFIXES)
     if not models:
-        kinds = ", ".join(MODEL_SUFFIXES)
+        if unread := _ending_in(names, _UNREAD_MODELS):
+            raise FormatError(unread[0], f"this kind of model is not read; export one of {kinds}")
         if tables := _ending_in(names, _TABLES):
             raise FormatError(tables[0], f"a table needs a model to place; add one of {kinds}")
-        found = ", ".join(names[:5]) + (", …" if len(names) > 5 else "") or "nothing"
-        raise FormatError(files.label, f"found {found}, but no model ({kinds}) or resource pack")
-    model = yield from read_model(files, models[0])
+        if source.entry is None:
+            found = _listed(names) or "nothing"
+            raise FormatError(
+                files.label, f"found {found}, but no model ({kinds}) or resource pack"
+            )
+    outer = [source.files] if files is not source.files else []
+    together = Joined(files, [*outer, *source.later])
+    model = yield from read_model(together, (models or names)[0])
     if len(models) > 1:
         message = f"only this one of {len(models)} models is opened; the next is {models[1]!r}"
         model = Model(
             model.parts, model.name, [*model.problems, Problem("note", models[0], message)]
         )
-    return model
+    # A file that a later one has replaced is unused, as it was meant to be.
+    used = {folded(posixpath.basename(name)) for name in together.used} if source.later else ()
+    every = [*names, *beside, *(name for each in source.later for name in each.names)]
+    unused = [
+        name
+        for name in dict.fromkeys(every)
+        if name not in together.used and folded(posixpath.basename(name)) not in used
+    ]
+    return Found(model, [name for name in unused if name not in models[1:2]])
 
 
-def _find_table(source: Selection, up: Literal["y", "z"]) -> Table | None:
-    files = source.tables or source.files
-    names = files.names if source.tables else _names(source)
-    tables = names if source.tables else _ending_in(names, _TABLES)
-    if len(tables) > 1:
-        raise FormatError(tables[0], f"{tables[1]!r} is a table too; give one at a time")
-    if tables:
-        return read_table(files.read(tables[0]), tables[0], up)
-    for name in _ending_in(names, _MAYBE_TABLES)[:10]:
+def _find_table(files: FileSet, names: list[str], up: Up) -> tuple[Table | None, list[Problem]]:
+    """The first table of placements among the files, and a warning for each other spreadsheet."""
+    table, remarks = None, []
+    tried = _ending_in(names, _TABLES) + _ending_in(names, _MAYBE_TABLES)
+    for name in tried[:_MOST_TABLES_TRIED]:
+        is_text = name.lower().endswith(".txt")  # Most beside a model are licences and notes.
+        if table is not None:
+            if not is_text:
+                message = f"it is not used, since {table.name!r} places the model"
+                remarks.append(Problem("warning", name, message))
+            continue
         try:
-            return read_table(files.read(name), name, up)
+            table = read_table(files.read(name), name, up)
         except FormatError as error:
-            # Most text files beside a model are licences and notes.
-            if not name.lower().endswith(".txt") or error.problem.message.startswith("line"):
+            if not isinstance(error, NoHeaderError) and _ending_in([name], _TABLES):
                 raise
-    return None
+            if not (is_text and isinstance(error, NoHeaderError)):
+                remarks.append(Problem("warning", name, f"it is not used: {error.problem.message}"))
+    return table, remarks
 
 
-def open_model(
-    source: Selection, shown: Model | None = None, up: Literal["y", "z"] = "y"
-) -> Steps[Opened]:
-    """Reads the model, and its table if there is one. A table by itself places `shown`."""
+def find_table(source: Selection, up: Up = "y") -> tuple[Table | None, list[Problem]]:
+    """The table that was opened last. One that was asked for by itself must be readable."""
+    remarks: list[Problem] = []
+    for files in (*reversed(source.later), *filter(None, [source.tables])):
+        if (
+            files is source.tables
+            or len(files.names) == len(_ending_in(files.names, _TABLES + _MAYBE_TABLES)) == 1
+        ):
+            return read_table(files.read(files.names[0]), files.names[0], up), remarks
+        table, more = _find_table(files, files.names, up)
+        remarks += more
+        if table is not None:
+            return table, remarks
+    table, more = _find_table(source.files, _names(source), up)
+    return table, remarks + more
+
+
+def opened(source: Selection, found: Found, up: Up = "y") -> Opened:
+    """The model with its table, and a word on every file that went into neither."""
+    table, remarks = find_table(source, up)
+    mentioned = {each.file for each in remarks} | {table.name if table else ""}
+    unused = [name for name in found.unused if name not in mentioned]
+    unread = _ending_in(unused, _UNREAD_MODELS)
+    added = [name for name in unused if source.later and name in source.later[-1]]
+    added = [name for name in added if name not in unread]
+    others = sorted(set(unused).difference(unread, added))
+    for severity, names, why in (
+        ("warning", unread, "models of these kinds are not read"),
+        ("warning", added, "it refers to none of these"),
+        ("note", others, "these are not used"),
+    ):
+        if names:
+            remarks.append(
+                Problem(cast(Severity, severity), found.model.name, f"{why}: {_listed(names)}")
+            )
+    return Opened(found.model, table, tuple(remarks))
+
+
+def open_model(source: Selection, up: Up = "y") -> Steps[Opened]:
+    """Reads the model, and its table if there is one."""
     yield Progress(f"Opening {source.entry or source.files.label}", 0)
-    table = _find_table(source, up)
-    if shown and table is not None and not _ending_in(_names(source), MODEL_SUFFIXES + _ARCHIVES):
-        return Opened(shown, table)
-    return Opened((yield from find_model(source)), table)
+    return opened(source, (yield from find_model(source)), up)

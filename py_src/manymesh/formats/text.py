@@ -13,7 +13,7 @@ DOS_CODE_PAGES = ("cp437", "cp866", "cp932", "gb18030", "cp949", "big5")
 # A backslash that continues a line. Straight after a byte outside ASCII it is half of a Japanese
 # or Chinese character, which a name too short to tell its code page has left undecoded.
 CONTINUED = r"\\(?<![^\0-\x7f]\\)"
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 _BLOCK_BYTES = 1 << 16
 _MOST_BLOCKS = 16
 # The second byte of an East Asian character may be an ASCII letter or sign.
@@ -24,7 +24,7 @@ _NOT_STRUCTURE = bytes(set(range(256)).difference(b'"[]{}'))
 
 def _telling_bytes(data: bytes) -> bytes:
     """The words that are not ASCII. Among a file's numbers, a detector would overlook them."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
         return data[:_BLOCK_BYTES]  # Wide characters cannot be split into words as bytes.
     words: list[bytes] = []
     start = blocks = 0

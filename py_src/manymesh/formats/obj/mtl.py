@@ -57,11 +57,11 @@ def _fraction(text: str) -> float:
 
 def _map(text: str) -> tuple[str, dict[str, str]]:
     """A map's file name, which may hold spaces, and the options before it."""
-    options = {}
-    while option := _OPTION.match(text):
+    options, start = {}, 0
+    while option := _OPTION.match(text, start):
         options[option[1] or option[3]] = option[2] or option[4]
-        text = text[option.end() :]
-    return text, options
+        start = option.end()
+    return text[start:], options
 
 
 def _set_texture(material: MtlMaterial, text: str, line: int) -> None:
@@ -77,14 +77,15 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
     materials: dict[str, MtlMaterial] = {}
     problems: list[Problem] = []
     tr_lines: dict[int, int] = {}  # Where "Tr 1" stands without d, by its material's line.
-    material, has_d, carried = MtlMaterial("", file, 0), False, ""
+    material, has_d, carried = MtlMaterial("", file, 0), False, list[str]()
     source = decode(data, file).replace("\r\n", "\n").replace("\r", "\n")
     limits.check(file, source.count("\n"), limits.STATEMENTS, "lines")
     for line, written in enumerate(source.split("\n"), 1):
-        statement, carried = (carried + written).strip(), ""
-        if re.search(CONTINUED + "$", statement[-2:]) and not statement.startswith("#"):
-            carried = statement[:-1] + " "
+        carried.append(written.strip())
+        if re.search(CONTINUED + "$", carried[-1][-2:]) and not carried[0].startswith("#"):
+            carried[-1] = carried[-1][:-1].rstrip()
             continue
+        statement, carried = " ".join(carried).strip(), []
         keyword, text = [*statement.replace("\t", " ").replace("\xa0", " ").split(None, 1), "", ""][
             :2
         ]

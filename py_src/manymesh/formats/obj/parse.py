@@ -68,6 +68,8 @@ def parse_obj(data: bytes, file: str) -> Steps[ObjFile]:
     start = 0
     while start < len(text):
         stop = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
+        what = "bytes in one line"
+        limits.check(file, stop - start - _BLOCK_BYTES, limits.LINE_BYTES, what)
         parser.read(text[start:stop])
         start = stop
         yield Progress(f"Reading {file}", stop / len(text))

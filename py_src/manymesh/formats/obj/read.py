@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import Images, has_alpha
 from manymesh.formats.obj.mesh import PartTemplate, build_parts
@@ -61,7 +62,9 @@ class _Library:
     def _library_files(self) -> list[str]:
         """A `mtllib` line names one file with spaces in its name, or several files."""
         found, file = [], self.obj.file
-        for text in dict.fromkeys(self.obj.libraries):
+        libraries = dict.fromkeys(self.obj.libraries)
+        limits.check(file, len(libraries), limits.PARTS, "mtllib lines")
+        for text in libraries:
             names = re.split(r'(?i)(?:(?<=\.mtl)|(?<=\.mtl"))\s+', text)
             if len(names) == 1 and not self.files.resolve(text, file):
                 words = text.split()

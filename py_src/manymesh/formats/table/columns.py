@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 AXES = ("x", "y", "z")
 
@@ -47,6 +48,7 @@ _UNITS = "|".join(["[cmk]?m|ft|feet|met(?:er|re)s?", *filter(None, DEGREES_PER_U
 _UNIT = re.compile(rf"[(\[](?:in )?([^)\]]*)[)\]]|[\s_./]+(?:in[\s_])?({_UNITS})\W*$|(°|%)$")
 
 
+@lru_cache(maxsize=4096)
 def _name_and_unit(heading: str) -> tuple[str, str]:
     words = re.sub(r"(?<=[a-z])(?=Rad|Deg)", " ", unicodedata.normalize("NFKC", heading[:100]))
     plain = words.strip().lower()

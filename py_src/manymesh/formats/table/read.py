@@ -9,6 +9,7 @@ import numpy as np
 from manymesh.formats.geometry import Array
 from manymesh.formats.table.columns import AXES
 from manymesh.formats.table.frames import frame_sheet
+from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.numbers import is_missing
 from manymesh.formats.table.rotations import read_rotations
 from manymesh.formats.table.rows import read_sheet
@@ -19,7 +20,7 @@ from manymesh.model.problems import FormatError, Problem
 
 Up = Literal["y", "z"]
 
-_CHANNEL = r"(\d+\.?\d*(?:e-\d+)?|\.\d+)"
+_CHANNEL = r"(\d++\.?\d*+(?:e-\d++)?|\.\d++)"
 _CHANNELS = re.compile(rf"[(\[]? *{_CHANNEL}(?:[,; ]+{_CHANNEL}){{2,3}} *[)\]]?")
 
 
@@ -47,7 +48,7 @@ class Table:
 
 def read_table(data: bytes, file: str, up: Up = "y") -> Table:
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise FormatError(file, "this is a spreadsheet workbook; save its sheet as CSV")
+        raise NoHeaderError(file, "this is a spreadsheet workbook; save its sheet as CSV")
     try:
         return _table(read_sheet(decode(data, file), file), up)
     except MemoryError:

@@ -1,6 +1,7 @@
 """A table's angles to quaternions."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -32,15 +33,35 @@ def read_rotations(sheet: Sheet, up: str) -> Array | None:
     if not used:
         return None
     _note_if_like_radians(sheet, used)
-    vector, scalar = np.zeros((len(sheet), 3)), np.ones((len(sheet), 1))
+    rotations = np.array([[0, 0, 0, 1.0]])
     for role, angles in used.items():  # Each turns what the earlier ones left, about a fixed axis.
-        halves = np.radians(angles)[:, None] / 2
-        sine, cosine = np.sin(halves) * np.eye(3)[AXES.index(turns[role])], np.cos(halves)
-        vector, scalar = (
-            cosine * vector + scalar * sine + np.cross(sine, vector),
-            cosine * scalar - (sine * vector).sum(axis=1, keepdims=True),
-        )
-    return np.hstack([vector, scalar])
+        rotations = _product(_about(turns[role], angles), rotations)
+    return rotations
+
+
+def _about(axis: str, degrees: Array) -> Array:
+    quaternions = np.zeros((len(degrees), 4))
+    halves = np.radians(degrees) / 2
+    quaternions[:, AXES.index(axis)], quaternions[:, 3] = np.sin(halves), np.cos(halves)
+    return quaternions
+
+
+def _product(after: Array, before: Array) -> Array:
+    (v, s), (w, t) = ((each[:, :3], each[:, 3:]) for each in (after, before))
+    return np.hstack([s * w + t * v + np.cross(v, w), s * t - (v * w).sum(axis=1, keepdims=True)])
+
+
+def upright(fields: dict[str, Any], model_up: str, up: str) -> dict[str, Any]:
+    """The same placements, for a model whose own up may be the other axis."""
+    if model_up not in ("y", "z"):
+        raise ValueError(f"model_up is {model_up!r}; choose 'y' or 'z'")
+    if model_up == up:
+        return fields
+    turn = _about("x", np.array([90.0 if up == "z" else -90.0]))
+    rotations = fields.get("rotation", np.tile([0, 0, 0, 1.0], (len(fields["position"]), 1)))
+    # Scale applies before the turn, and so along the model's own axes.
+    scale = {"scale": fields["scale"][:, [0, 2, 1]]} if "scale" in fields else {}
+    return {**fields, "rotation": _product(rotations, turn), **scale}
 
 
 def _turns(sheet: Sheet, up: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NoReturn
@@ -50,9 +49,9 @@ class _Rows:
         )
         for line in islice(io.StringIO(text, newline=""), self.header.line, None):
             self._line += 1
-            if len(line) > limits.LINE_CHARACTERS:
+            if len(line) > limits.LINE_BYTES:
                 what = f"characters in line {self._line}"
-                limits.check(self.file, len(line), limits.LINE_CHARACTERS, what)
+                limits.check(self.file, len(line), limits.LINE_BYTES, what)
             if not self._record_line:
                 start = line.lstrip(" ")
                 if start.startswith(marks) and not start.startswith(("#N/A", "#NV")):
@@ -110,6 +109,9 @@ class _Rows:
         limits.check(self.file, width * len(self.rows), limits.CELLS, "cells")
         for cells in self.rows if odd else ():
             cells += [""] * (width - len(cells))
+        if width - 1 in self.roles.numeric:  # Its number may be followed by a comment.
+            for cells in self.rows:
+                cells[-1] = cells[-1].partition(" #")[0]
         columns: list[Column] = [[cells[at] for cells in self.rows] for at in range(width)]
         headings = (self.headings + [""] * width)[:width]
         self._report_marked_rows()
@@ -181,10 +183,9 @@ class _Rows:
         start, tail = cells[:last], glue.join(cells[last:])
         if not any(is_number(cells[at]) for at in self.roles.axes):
             return [*start, tail]  # It places nothing.
-        if "#" in cells[last] or cells[last + 1].startswith("#"):
-            tail = re.sub(r"(?<=.)[,;|\s]*#.*", "", tail, count=1, flags=re.DOTALL)
-            if tail in cells[last]:
-                return [*start, tail]
+        own, mark, _ = cells[last].partition("#")
+        if cells[last + 1].startswith("#") or (mark and is_number(own)):
+            return [*start, own if mark and is_number(own) else cells[last]]
         # Decimal commas would push numbers into columns that are not known to hold any.
         pushed = any(
             is_number(cells[at]) and (at == last or True not in kinds[at])
@@ -193,7 +194,7 @@ class _Rows:
         if last in self.roles.column_of.values() or pushed or not self._could_be(start, kinds):
             counts = f" has {len(cells)} cells, but the header has {last + 1}"
             self._fail(line, f"{counts}; quote cells that hold the separator")
-        return [*start, glue.join(cells[last:])]
+        return [*start, tail]
 
     def _report_marked_rows(self) -> None:
         if self.roles.column_of.get("color") == 0 or 0 in self.roles.numeric:

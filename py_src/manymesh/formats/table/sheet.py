@@ -145,8 +145,7 @@ class Sheet:
             row for row, number in enumerate(self._numbers if labels else ()) if number in labels
         ]
         is_data, start = np.ones(len(self), bool), 0
-        labelled = labelled[-_MOST_SUBTOTALS:]
-        for row in labelled:
+        for row in labelled if len(labelled) <= _MOST_SUBTOTALS else ():
             word, position = labels[self._numbers[row]][0], self.positions[row]
             firsts = {start, 0} if row in labelled[-_MOST_SUMMARIES:] else {start}
             spans = (self.positions[first:row][is_data[first:row]] for first in firsts)

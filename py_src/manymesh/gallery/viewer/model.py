@@ -1,33 +1,49 @@
 """The viewer's scene for a model, alone or placed by a table."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 import manymesh as mm
-from manymesh.formats.opening import Opened, Selection, open_model
+from manymesh.formats.opening import Found, Opened, Selection, find_model, joined, opened
 from manymesh.formats.steps import finish
-from manymesh.formats.table.read import Table
+from manymesh.formats.table.read import Table, Up
+from manymesh.formats.table.rotations import upright
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
-_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")
+_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")  # These do not say which way is up, either.
 
 
-def _open(source: Selection, up: Literal["y", "z"]) -> Opened:
+def _open(source: Selection, up: Up) -> Opened:
     cache = mm.page.cache
+    if "found" not in cache:
+        is_added = "shown" in cache and joined(source, source) is not None
+        cache["found"] = Found(cache["shown"], []) if is_added else finish(find_model(source))
+        cache["shown"] = cache["found"].model
     if ("opened", up) not in cache:
-        cache["opened", up] = finish(open_model(source, cache.get("shown"), up))
-    opened: Opened = cache["opened", up]
-    return opened
+        cache["opened", up] = opened(source, cache["found"], up)
+    result: Opened = cache["opened", up]
+    return result
 
 
-def _lies_flat_in_xy(table: Table | None) -> bool:
+def _up_of_table(table: Table) -> Up:
     """Surveys and floor plans have Z up."""
-    if table is None:
-        return False
     x, y, z = np.ptp(table.fields["position"], axis=0)
-    return bool(4 * z < min(x, y))
+    return "z" if table.up == "z" or 4 * z < min(x, y) else "y"
+
+
+def _up_of_model(model: mm.Model, table_up: Up) -> Up:
+    """A model that is made to be placed stands on its origin. Otherwise its format is the clue."""
+    low, high = model.bounds
+    _, on_y, on_z = (np.abs(low) <= 0.02 * (high - low)) & (high > low)
+    if on_y != on_z:
+        return "y" if on_y else "z"
+    return "y" if model.name.lower().endswith(".obj") else table_up
+
+
+def _default_first(up: Up) -> list[str]:
+    return ["z", "y"] if up == "z" else ["y", "z"]
 
 
 def describe(model: mm.Model) -> dict[str, Any]:
@@ -41,27 +57,28 @@ def describe(model: mm.Model) -> dict[str, Any]:
 
 
 def show_model(source: Selection) -> mm.Scene:
-    opened = _open(source, "y")
-    up = mm.params(up=["z", "y"] if _lies_flat_in_xy(opened.table) else ["y", "z"]).up
-    if opened.table is not None and "rotation" in opened.table.fields:
-        opened = _open(source, up)  # A lone angle turns about whichever axis is up.
-    model, table = opened.model, opened.table
-    mm.page.cache["shown"] = model
+    shown = _open(source, "y")
+    up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else "y")).up
+    if shown.table is not None:
+        shown = _open(source, up)  # Yaw turns about whichever axis is up.
+    model, table = shown.model, shown.table
+    is_plain = model.name.lower().endswith(_WITHOUT_SIDES)
+    model_up = up if is_plain else "y"
+    if is_plain and table is not None:
+        model_up = mm.params(model_up=_default_first(_up_of_model(model, up))).model_up
     if 1 < len(model.groups) <= _MOST_CHOICES:
         group = mm.params(
             group={_WHOLE: "all groups"} | {name: name for name in model.groups}
         ).group
         model = model.groups.get(group, model)
     # These formats do not say which side is the outside, and their winding is often careless.
-    if mm.params(double_sided=model.name.lower().endswith(_WITHOUT_SIDES)).double_sided:
+    if mm.params(double_sided=is_plain).double_sided:
         model = model.with_material(double_sided=True)
 
     scene = mm.Scene(background="#2a303c", up=up)
     mm.page.table("Model", {"Name": model.name} | describe(model))
-    if table is None:
-        scene.add(model, position=[(0, 0, 0)])
-    else:
-        scene.add(model, **table.fields)
+    scene.add(model, **upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up))
+    if table is not None:
         hint = f"{table.name} places {len(table):,} copies. Click one to see its row."
         mm.page.note("Row", hint)
 
@@ -72,5 +89,5 @@ def show_model(source: Selection) -> mm.Scene:
             else:
                 mm.page.table("Row", table.row(hit.index))
 
-    mm.page.problems(opened.problems)
+    mm.page.problems(shown.problems)
     return scene
