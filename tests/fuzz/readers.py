@@ -1,7 +1,7 @@
 """Fuzzes one reader: `python tests/fuzz/readers.py .ply FOLDER -max_total_time=240`.
 
 It needs `pip install atheris`. FOLDER keeps the inputs so far, and any that fails. Once the fault
-is fixed, that input goes into tests/unit/fuzzed with the reader's suffix.
+is fixed, that input goes into that reader's unit tests.
 """
 
 import json

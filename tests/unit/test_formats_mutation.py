@@ -6,7 +6,6 @@ import json
 import os
 import random
 import re
-from pathlib import Path
 
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
@@ -101,14 +100,6 @@ def test_damaged_bytes(name):
     assert opened(files).model.triangles
     for _ in range(ROUNDS):
         assert_loads_or_is_refused(files | {name: damaged(files[name], rng)})
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("fuzzed").iterdir()), ids=lambda path: path.name
-)
-def test_what_the_fuzzer_found(path):
-    assert_loads_or_is_refused(with_companions(path.suffix, path.read_bytes()))
 
 
 def with_companions(suffix, data):
