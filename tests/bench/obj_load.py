@@ -27,7 +27,7 @@ READERS = {
     "manymesh": (
         "import manymesh.formats.obj.read\n"
         "from manymesh.formats.files import FileSet\n"
-        "from manymesh.formats.load import read_model",
+        "from manymesh.formats.readers import read_model",
         "for _ in read_model(FileSet.folder('/scene'), name): times.append(time.perf_counter())",
     ),
     "trimesh": ("import trimesh", "trimesh.load_scene('/scene/' + name, process=False)"),

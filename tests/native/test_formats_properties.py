@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from manymesh.formats.files import FileSet
-from manymesh.formats.load import read_model
 from manymesh.formats.obj import parse as obj_parse
+from manymesh.formats.readers import read_model
 from manymesh.formats.steps import finish
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

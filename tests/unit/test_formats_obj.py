@@ -5,8 +5,8 @@ from model_files import SQUARE_POINTS, TRIANGLE, corner_values, messages, obj, o
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.geometry import weld
-from manymesh.formats.load import read_model
 from manymesh.formats.obj import parse as obj_parse
+from manymesh.formats.readers import read_model
 from manymesh.model.problems import FormatError
 
 CLEAN = "g Tür größe\n" + SQUARE_POINTS + "f 1 2 3\nf 1 3 4\n"

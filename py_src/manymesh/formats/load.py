@@ -1,18 +1,17 @@
 """Reads models, textures and tables by path."""
 
 import os
-import posixpath
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, TypeVarTuple, cast
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.images import read_texture
-from manymesh.formats.steps import Steps, finish
+from manymesh.formats.readers import read_model
+from manymesh.formats.steps import finish
 from manymesh.model.material import Texture
 from manymesh.model.model import Model
 from manymesh.model.problems import FormatError
@@ -25,18 +24,6 @@ Result = TypeVar("Result")
 
 # The folder of the running script, against which relative paths resolve.
 script_dir: ContextVar[Path | None] = ContextVar("script_dir", default=None)
-
-# Imported on first use, to keep them out of start-up.
-_READERS = {
-    ".obj": ("obj.read", "read_obj"),
-    ".gltf": ("gltf.read", "read_gltf"),
-    ".glb": ("gltf.read", "read_gltf"),
-    ".bbmodel": ("bbmodel", "read_bbmodel"),
-    ".stl": ("plain.stl", "read_stl"),
-    ".ply": ("plain.ply", "read_ply"),
-    ".off": ("plain.off", "read_off"),
-}
-MODEL_SUFFIXES = tuple(_READERS)
 
 
 _kept: list[Any] = []
@@ -52,20 +39,6 @@ def kept_until_reload(function: Callable[[*Arguments], Result]) -> Callable[[*Ar
 def forget_kept() -> None:
     for cached in _kept:
         cached.cache_clear()
-
-
-def read_model(files: FileSet, name: str) -> Steps[Model]:
-    suffix = posixpath.splitext(name)[1].lower()
-    if suffix not in _READERS:
-        kinds = ", ".join(MODEL_SUFFIXES)
-        raise FormatError(name, f"this kind of file is not read as a model; use one of {kinds}")
-    module, function = _READERS[suffix]
-    reader = getattr(import_module(f"manymesh.formats.{module}"), function)
-    try:
-        result: Model | Steps[Model] = reader(files, name)
-        return result if isinstance(result, Model) else (yield from result)
-    except MemoryError:
-        raise FormatError(name, "there is not enough memory to read it; simplify it") from None
 
 
 def _existing(path: str | os.PathLike[str]) -> Path:

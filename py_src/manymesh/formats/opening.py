@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from manymesh.formats.files import FileSet, Joined, folded, read_file
-from manymesh.formats.load import MODEL_SUFFIXES, read_model
+from manymesh.formats.readers import MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.read import Table, Up, read_table

@@ -69,7 +69,7 @@ def read_elements(
     header = decode(data[: end.start()], file).splitlines() if end else []
     if end is None or "".join(header).lstrip()[:3].lower() != "ply":
         raise FormatError(file, "a PLY starts with a header from 'ply' to 'end_header'")
-    order, comments, elements = _parse_header(header, file)
+    order, comments, elements = _parse_header(header, file, problems)
     # After a header whose lines end in CR, a line feed is the first byte of the data.
     start = end.end() - (end[1] == b"\r" and end[2] == b"\r\n")
     body = (
@@ -92,7 +92,9 @@ def read_elements(
     return comments, read
 
 
-def _parse_header(lines: list[str], file: str) -> tuple[str, list[str], list[Element]]:
+def _parse_header(
+    lines: list[str], file: str, problems: list[Problem]
+) -> tuple[str, list[str], list[Element]]:
     order, comments, elements = None, list[str](), list[Element]()
     for number, line in enumerate(lines, 1):
         keyword, *words = line.lower().split() or [""]
@@ -111,6 +113,9 @@ def _parse_header(lines: list[str], file: str) -> tuple[str, list[str], list[Ele
                 )
             elif keyword == "property":
                 elements[-1].properties.append(Property(words[1], _CODES[words[0]], None))
+            elif keyword not in ("", "ply"):
+                message = f"line {number}: {excerpt(line)} is not understood, and is skipped"
+                problems.append(Problem("note", file, message))
         except (LookupError, ValueError):
             message = f"line {number}: {excerpt(line)} is not a {keyword} that a PLY can have"
             raise FormatError(file, message) from None

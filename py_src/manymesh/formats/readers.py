@@ -1,0 +1,35 @@
+"""Which reader takes which kind of model."""
+
+import posixpath
+from importlib import import_module
+
+from manymesh.formats.files import FileSet
+from manymesh.formats.steps import Steps
+from manymesh.model.model import Model
+from manymesh.model.problems import FormatError
+
+# Imported on first use, to keep them out of start-up.
+_READERS = {
+    ".obj": ("obj.read", "read_obj"),
+    ".gltf": ("gltf.read", "read_gltf"),
+    ".glb": ("gltf.read", "read_gltf"),
+    ".bbmodel": ("bbmodel", "read_bbmodel"),
+    ".stl": ("plain.stl", "read_stl"),
+    ".ply": ("plain.ply", "read_ply"),
+    ".off": ("plain.off", "read_off"),
+}
+MODEL_SUFFIXES = tuple(_READERS)
+
+
+def read_model(files: FileSet, name: str) -> Steps[Model]:
+    suffix = posixpath.splitext(name)[1].lower()
+    if suffix not in _READERS:
+        kinds = ", ".join(MODEL_SUFFIXES)
+        raise FormatError(name, f"this kind of file is not read as a model; use one of {kinds}")
+    module, function = _READERS[suffix]
+    reader = getattr(import_module(f"manymesh.formats.{module}"), function)
+    try:
+        result: Model | Steps[Model] = reader(files, name)
+        return result if isinstance(result, Model) else (yield from result)
+    except MemoryError:
+        raise FormatError(name, "there is not enough memory to read it; simplify it") from None
