@@ -1,5 +1,13 @@
 // Copies dropped, picked and linked files into Python's file system. Nothing leaves the browser.
 const MAX_LINKED_FILES = 500;
+const REMEMBERED = "/remembered"; // As in app/jar.py.
+const PICKED =
+  "The picked files were not read again, since a browser allows that only once. Pick them " +
+  "again. If you drop them on the page instead, Chrome and Edge can read them at every reload.";
+
+// For each folder of copied files: how to copy them again, or null if that cannot be done.
+const refreshers = new Map();
+let refused = null; // The files that were opened last, if they could not be shown.
 
 function refusal(message) {
   return Object.assign(new Error(message), { title: "A file cannot be opened" });
@@ -16,26 +24,65 @@ function write({ pyodide }, path, bytes) {
   pyodide.FS.writeFile(path, bytes, { canOwn: true });
 }
 
-/** `listing` is, or resolves to, [path, File] pairs. */
-export function openFiles(player, listing) {
-  return player.attempt(async () => {
-    player.stage.progress("Reading");
-    const files = await listing;
-    const { folder, opened, places } = plan(
-      player,
-      files.map(([name, file]) => [name, file.size]),
-    );
-    for (const [index, [name, file]] of files.entries()) {
-      if (!places[index]) continue;
-      player.stage.progress(`Reading ${name}`, files.length > 1 ? index / files.length : undefined);
-      try {
-        write(player, places[index], new Uint8Array(await file.arrayBuffer()));
-      } catch (error) {
-        player.call("remove_copy", folder);
-        throw refusal(`${name} could not be read: ${error.message}`);
-      }
+/** Brings back the folder in which Python keeps MTR's jar, and saves every change to it. */
+export function restoreRemembered(player) {
+  const { FS } = player.pyodide;
+  if (FS.analyzePath(REMEMBERED).exists) return null;
+  FS.mkdir(REMEMBERED);
+  return new Promise((done) => {
+    FS.mount(FS.filesystems.IDBFS, { autoPersist: true }, REMEMBERED);
+    FS.syncfs(true, done);
+  }).catch(() => {}); // Without storage, the jar lasts as long as the page.
+}
+
+/** Writes [path, File] pairs to a new folder, or over the copy in `into`. */
+async function copyFiles(player, files, into) {
+  const planned = plan(
+    player,
+    files.map(([name, file]) => [name, file.size]),
+  );
+  const folder = into ?? planned.folder;
+  const moved = (path) => folder + path.slice(planned.folder.length);
+  const contents = [];
+  for (const [index, [name, file]] of files.entries()) {
+    if (!planned.places[index]) continue;
+    player.stage.progress(`Reading ${name}`, files.length > 1 ? index / files.length : undefined);
+    try {
+      contents.push([moved(planned.places[index]), new Uint8Array(await file.arrayBuffer())]);
+    } catch (error) {
+      throw refusal(`${name} could not be read: ${error.message}`);
     }
+  }
+  player.call("remove_copy", folder);
+  for (const [path, bytes] of contents) write(player, path, bytes);
+  return [moved(planned.opened), folder];
+}
+
+/** `listing` is, or resolves to, [path, File] pairs. `listAgain()` gives them as they are then. */
+export function openFiles(player, listing, listAgain = null) {
+  return player.attempt(async () => {
+    refused = { listAgain, query: player.query };
+    player.stage.progress("Reading");
+    const [opened, folder] = await copyFiles(player, await listing);
+    refreshers.set(folder, listAgain && (async () => copyFiles(player, await listAgain(), folder)));
+    await restoreRemembered(player);
     await player.load("open", opened, folder);
+    refused = null;
+  });
+}
+
+/** Reads what was opened afresh where the browser allows that, and runs the scene again. */
+export function reloadResources(player) {
+  const mended = refused?.query === player.query && refused;
+  refused = null;
+  if (mended?.listAgain) return openFiles(player, mended.listAgain(), mended.listAgain);
+  return player.attempt(async () => {
+    for (const [folder, refresh] of refreshers) {
+      if (!player.pyodide.FS.analyzePath(folder).exists) refreshers.delete(folder);
+      else await refresh?.();
+    }
+    await player.load("reload");
+    if (mended || [...refreshers.values()].includes(null)) player.stage.notify(PICKED);
   });
 }
 
@@ -54,14 +101,17 @@ export function acceptDrops(player, signal) {
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     if (items.length === 0) return;
     event.preventDefault();
-    const listings = items.map((item) => {
-      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    const entries = items.map((item) => item.webkitGetAsEntry());
+    const listings = items.map((item, index) => {
+      const [entry, file] = [entries[index], item.getAsFile()];
       return entry?.isDirectory ? walk(entry, entry.name) : [[file.name, file]];
     });
-    openFiles(
-      player,
-      Promise.all(listings).then((each) => each.flat()),
-    );
+    const joined = async (each) => (await Promise.all(each)).flat();
+    const listAgain = () =>
+      joined(entries.map((entry) => walk(entry, entry.name))).catch(({ message }) => {
+        throw refusal(`What was dropped cannot be read again; drop it anew. ${message}`);
+      });
+    openFiles(player, joined(listings), entries.every(Boolean) ? listAgain : null);
   });
 }
 
@@ -92,7 +142,14 @@ export async function locate(player, name) {
   const entry = unescaped(url.pathname.split("/").pop());
   if (!entry) throw refusal(`${name} is not a file. A site's folders cannot be listed: zip it.`);
   const { folder, opened } = plan(player, [[entry, 0]]);
-  write(player, opened, await download(player, url, entry));
+  const refresh = () => downloadAll(player, url, entry, folder);
+  await refresh();
+  refreshers.set(folder, refresh);
+  return [opened, folder];
+}
+
+async function downloadAll(player, url, entry, folder) {
+  write(player, `${folder}/${entry}`, await download(player, url, entry));
   // A missing companion is not fatal: the reader lists it as a problem.
   const names = new Set([entry]);
   for (const each of names) {
@@ -108,7 +165,6 @@ export async function locate(player, name) {
       if (names.size < MAX_LINKED_FILES) names.add(linked);
     }
   }
-  return [opened, folder];
 }
 
 function unescaped(text) {
@@ -122,7 +178,7 @@ function unescaped(text) {
 async function download(player, url, name) {
   try {
     // This mode also refuses a redirect to another site.
-    const response = await fetch(url, { mode: "same-origin" });
+    const response = await fetch(url, { mode: "same-origin", cache: "no-cache" });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const total = Number(response.headers.get("Content-Length"));
     plan(player, [[name, total]]);

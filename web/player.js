@@ -108,7 +108,9 @@ export class Player {
   async #navigate(address) {
     const params = new URLSearchParams(address);
     const name = params.get("model") ?? params.get("pack");
-    const found = name === null ? [] : await (await import("./files.js")).locate(this, name);
+    const files = (name !== null || this.site.open) && (await import("./files.js"));
+    const found = name === null ? [] : await files.locate(this, name);
+    if (files) await files.restoreRemembered(this);
     await this.load("navigate", address, ...found);
   }
 

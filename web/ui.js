@@ -1,7 +1,7 @@
 // The toolbar and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
 import { amount } from "./diagrams.js";
-import { openFiles } from "./files.js";
+import { openFiles, reloadResources } from "./files.js";
 import { Sections } from "./sections.js";
 import { el } from "./stage.js";
 
@@ -161,7 +161,7 @@ export class Ui {
       this.#pause,
       tool("step", "Step one frame", () => this.#stepOnce()),
       tool("home", "Reset the view", () => player.call("input.reset_view")),
-      tool("reload", "Reload resources", () => player.attempt(() => player.load("reload"))),
+      tool("reload", "Reload resources", () => reloadResources(player)),
       tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})),
       tool("file", "Open files", () => files.click()),
       tool("folder", "Open a folder", () => folder.click()),

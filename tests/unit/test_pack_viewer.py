@@ -9,14 +9,18 @@ from mtr_kit import (
     OBJ,
     OLD_PROPERTIES,
     clean_files,
+    jar_files,
     legacy_files,
     old_part,
     repaint_files,
     vehicle,
+    wall,
     written,
+    zipped,
 )
 
 import manymesh as mm
+from manymesh.app import jar
 from manymesh.app.address import Site
 from manymesh.app.input import Input
 from manymesh.app.session import Session
@@ -120,3 +124,54 @@ def test_a_pack_of_which_nothing_can_be_shown_gives_its_first_error(session, tmp
     show(session, files, tmp_path)
     assert "assets/demo/old.json is missing" in sections(session)["Nothing to show"]["text"]
     assert list(sections(session))[:3] == ["Nothing to show", "Pack", "Problems"]
+
+
+@pytest.mark.parametrize("how", ["reload", "open"])
+def test_a_mended_pack_keeps_the_setup_and_the_view(session, tmp_path, how):
+    files = legacy_files()
+    files[OLD_PROPERTIES]["parts"].append(old_part("dor"))
+    show(session, files, tmp_path / "v1", cars=2, night=True, speed_kmh=160)
+    session.frame(5)
+    session.showing.scene.camera.zoom(0.5)
+    query, eye = dict(session.query), session.showing.scene.camera.eye
+    assert len(sections(session)["Problems"]["rows"]) == 1
+
+    files[OLD_PROPERTIES]["parts"][1]["name"] = "door"
+    if how == "reload":
+        written(files, tmp_path / "v1")
+        assert session.reload()
+    else:
+        show(session, files, tmp_path / "v2")
+    assert (sections(session)["Problems"]["rows"], session.query) == ([], query)
+    assert session.showing.scene.camera.eye == pytest.approx(eye)
+    assert group_in_the_middle(session) in ("body", "door")
+
+
+def test_a_model_takes_nothing_over_from_a_pack_and_no_control_causes_a_notice(session, tmp_path):
+    show(session, clean_files(), tmp_path / "pack", cars=3, night=True, object="sign")
+    assert not any(call.args[0] for call in session.host.notify.call_args_list)
+    show(session, {"a.obj": wall(500)}, tmp_path / "model")
+    assert (session.query, session.showing.scene.camera.target[0]) == ({"scene": "viewer"}, 500)
+
+
+@pytest.mark.parametrize("order", ["pack, jar", "jar, pack", "together"])
+def test_the_jar_is_opened_once_until_it_is_forgotten(session, tmp_path, monkeypatch, order):
+    monkeypatch.setattr(jar, "FOLDER", written({"x": ""}, tmp_path / "kept"))
+    both = written({"pack": zipped(repaint_files()), "m.jar": zipped(jar_files())}, tmp_path / "a")
+    pack = (both / "pack").rename(both / "pack.zip")
+    paths = {"pack, jar": [pack, both / "m.jar"], "jar, pack": [both / "m.jar", pack]}
+    for path in paths.get(order, [both]):
+        assert session.open(str(path)), session.failure
+    assert sections(session)["Pack"]["rows"] == [["Vehicles", "4"], ["MTR's jar", "m.jar"]]
+    assert sections(session)["Problems"]["rows"] == []
+    assert group_in_the_middle(session) in ("m_train", "door_overlay")
+
+    session.close()
+    later = Session(mm.testing.MockGL(), Site(), Mock())
+    try:
+        assert later.open(str(pack)) and "Repaints" not in sections(later)
+        later.showing.run.page.buttons["Forget MTR's jar"]()
+        assert later.reload() and "Repaints" in sections(later)
+    finally:
+        later.close()
+    assert not list(jar.FOLDER.glob("*.jar"))

@@ -143,6 +143,15 @@ def test_each_train_shows_its_own_route_and_one_at_its_depot_the_default():
         shown(trains, route="Central")
 
 
+def test_a_layout_is_kept_only_while_route_and_time_allow():
+    scene, car = TextScene(), signed_car(displayOptions=["CYCLE_LANGUAGES"])
+    trains = rail.Trains(scene, rail.Track(scene, [rail.Line(60)]), [[car]])
+    for route, time, text in ((ROUTE, 0, "中環"), (ROUTE, 1, "Central"), (rail.Route("B"), 1, "B")):
+        scene.texts = {}
+        trains.draw(50, route=route, time=time)
+        assert scene.texts == {text: 1}
+
+
 def test_a_display_obeys_its_condition():
     trains = [[signed_car(condition="DOORS_OPENED")]]
     assert shown(trains, route=ROUTE).skipped["tram/sign"] is mm.Reason.CONDITION_FALSE

@@ -4,8 +4,9 @@ import gc
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from manymesh.app.address import (
     RENDERER_SETTINGS,
@@ -27,6 +28,9 @@ from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
 from manymesh.scene.page import Page
 from manymesh.scene.params import Parameter, ParameterError, Parameters
+
+if TYPE_CHECKING:
+    from manymesh.app.jar import RememberedJar
 
 DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame returns to the shell.
 
@@ -62,7 +66,7 @@ class Session:
         self.waiting_for_images = False  # As of the first frame of the last load.
         self._gl = CachedGL(gl)
         self._opened: Path | None = None
-        self._opened_copy: Path | None = None  # The folder that holds what was dropped.
+        self._opened_copy: str | None = None  # The folder that holds what was dropped.
 
     def resize(self, width_px: int, height_px: int, pixel_ratio: float) -> None:
         self.size_px, self.pixel_ratio = (width_px, height_px), pixel_ratio
@@ -93,16 +97,23 @@ class Session:
 
     def open(self, path: str, copy: str | None = None) -> bool:
         """Shows a file or folder in the viewer. The folder `copy` is deleted once it is unused."""
-        query = query_for_scene(self.query, "viewer")
-        return self._change_scene(query, Path(path), copy, self.query.get("scene") != "viewer")
+        opened, query = Path(path), query_for_scene(self.query, "viewer")
+        shows_pack = "pack" in self._viewer_cache()
+        if self._jar.remember(opened) and shows_pack:
+            _delete(copy)
+            return self.reload()
+        continues = shows_pack and _is_pack(opened)
+        if continues:  # An author has changed the pack, and wants to see it as it was set up.
+            query |= {key: text for key, text in self.query.items() if key not in ("model", "pack")}
+        new_entry = self.query.get("scene") != "viewer"
+        return self._change_scene(query, opened, copy, new_entry, continues)
 
     def reload(self, changed: Iterable[str] = ()) -> bool:
         """Reads the script and everything that it uses afresh."""
         _forget_gallery_modules(changed)
         forget_kept()
-        carried = list(self.showing.run.params.declared) if self.showing else []
-        cache = self._fresh_cache(self._opened)
-        return self._load(self.query, self._opened, cache, carried, continues=True)
+        cache = self._fresh_cache(self._opened, continues=True)
+        return self._load(self.query, self._opened, cache, self._declared(), continues=True)
 
     def reruns(self, name: str) -> bool:
         """Whether a change of that control has to run the script."""
@@ -185,23 +196,37 @@ class Session:
             self.showing = None
         gc.unfreeze()
 
-    def _change_scene(
-        self, query: Query, opened: Path | None, copy: str | None, new_entry: bool
-    ) -> bool:
-        unused = Path(copy) if copy else None
-        loaded = self._load(query, opened, self._fresh_cache(opened), new_entry=new_entry)
-        if loaded or self._opened == opened:
-            unused, self._opened_copy = self._opened_copy, unused
-        if unused:
-            import shutil
+    @cached_property
+    def _jar(self) -> "RememberedJar":
+        from manymesh.app.jar import RememberedJar  # Only the viewer needs it.
 
-            shutil.rmtree(unused, ignore_errors=True)
+        return RememberedJar()
+
+    def _declared(self) -> list[str]:
+        return list(self.showing.run.params.declared) if self.showing else []
+
+    def _change_scene(
+        self,
+        query: Query,
+        opened: Path | None,
+        copy: str | None,
+        new_entry: bool,
+        continues: bool = False,
+    ) -> bool:
+        cache, carried = self._fresh_cache(opened, continues), self._declared() * continues
+        loaded = self._load(query, opened, cache, carried, continues=continues, new_entry=new_entry)
+        if loaded or self._opened == opened:
+            copy, self._opened_copy = self._opened_copy, copy
+        _delete(copy)
         return loaded
 
-    def _fresh_cache(self, opened: Path | None) -> dict[Any, Any]:
-        """A table that is opened alone places the model that was shown before it."""
-        cache = self.showing.run.page.cache if self.showing else {}
-        return {"shown": cache["shown"]} if opened and "shown" in cache else {}
+    def _fresh_cache(self, opened: Path | None, continues: bool) -> dict[Any, Any]:
+        """What the viewer keeps: the model that a table alone would place, and the train's ride."""
+        cache, kept = self._viewer_cache(), ["shown"] * bool(opened) + ["ride"] * continues
+        return {key: cache[key] for key in kept if key in cache}
+
+    def _viewer_cache(self) -> dict[Any, Any]:
+        return self.showing.run.page.cache if self.showing and self.showing.target.opened else {}
 
     def _load(
         self,
@@ -222,6 +247,8 @@ class Session:
             settings = read_settings(query)
             target = find_target(self.site, query, opened)
             page.opened = target.opened
+            if target.opened:
+                cache["jar"] = self._jar
             run = ScriptRun(target.script, Parameters(query, carried), page)
             with run.entered():
                 run.execute()
@@ -255,7 +282,8 @@ class Session:
         self.loads += 1
         self.dismiss()
         self._publish(new_entry)
-        self.host.notify(_unknown_notice(run.params))
+        # The viewer's controls come and go with what it shows; their values wait in the address.
+        self.host.notify("" if continues and target.opened else _unknown_notice(run.params))
         self.waiting_for_images = waiting
         if old:
             del old, old_cache
@@ -283,6 +311,24 @@ class Session:
 
     def _publish(self, new_entry: bool = False) -> None:
         self.host.address(format_query(self.query), self.paused, new_entry)
+
+
+def _delete(folder: str | None) -> None:
+    if folder:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_pack(path: Path) -> bool:
+    from manymesh.formats.opening import gather
+    from manymesh.rail.mtr import is_pack
+
+    try:
+        source = gather(path)
+        return source.entry is None and is_pack(source.files)
+    except ValueError:  # The viewer will say why.
+        return False
 
 
 def _in_effect(params: Parameters, name: str, text: str) -> bool:

@@ -1,9 +1,11 @@
 """Draws the displays of a fleet, given where its cars are and what their routes say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +15,9 @@ from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.rail.car import Car
 from manymesh.rail.checks import Floats, Indices
-from manymesh.rail.conditions import Moment
-from manymesh.rail.fittings import Display, Route
-from manymesh.rail.signage import DISC, Mark, marks
+from manymesh.rail.conditions import Gate, Moment
+from manymesh.rail.fittings import DisplayStyle, Route
+from manymesh.rail.signage import DISC, Mark, marks, moves
 from manymesh.scene.reasons import Reason
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _LIFT = 1 / 320  # As in MTR, which keeps the text off the face behind it.
 _DISC_CORNERS = 32
 _KEPT_TEXTS = 256
+_HIDDEN = -1
 _PLAIN = Material("display", light_mode="unlit", cast_shadow=False)
 # A cutout, since blended text would be sorted behind the windscreen's depth and vanish.
 _TEXT = _PLAIN.replace(
@@ -36,13 +39,31 @@ _TEXT = _PLAIN.replace(
 )
 
 
-class _Panels(NamedTuple):
-    """One display, on every car of one kind."""
+class _Kind(NamedTuple):
+    """Panels that are equal in these show the same."""
+
+    group: str
+    size: tuple[float, float]
+    style: DisplayStyle
+    gate: Gate
+
+
+class _Draw(NamedTuple):
+    model: Model
+    cars: Indices
+    car_from_mark: Floats
+    fields: dict[str, Any]
+
+
+@dataclass
+class _Panels:
+    """All of one kind in the fleet, and how they were last laid out."""
 
     name: str
-    display: Display
-    is_turned: bool
     cars: Indices
+    car_from_panel: Floats
+    laid_out_for: object = None
+    draws: Sequence[_Draw] = ()
 
 
 @cache
@@ -66,15 +87,20 @@ def _panel_from_mark(mark: Mark) -> list[list[float]]:
 
 class Displays:
     def __init__(self, cars: Sequence[Car], train_of_car: Indices) -> None:
-        cars_of: dict[Car, list[int]] = {}
+        found: dict[_Kind, list[tuple[int, Floats]]] = {}
         for index, car in enumerate(cars):
-            cars_of.setdefault(car, []).append(index)
+            for each in car.displays:
+                kind = _Kind(each.group, each.size, each.style, each.gate.on_car(car.is_turned))
+                found.setdefault(kind, []).append((index, each.car_from_panel))
+        self._panels = {
+            kind: _Panels(
+                " + ".join(dict.fromkeys(cars[index].name for index, _ in uses)),
+                np.array([index for index, matrices in uses for _ in matrices], np.intp),
+                np.concatenate([matrices for _, matrices in uses]),
+            )
+            for kind, uses in found.items()
+        }
         self._train_of_car = train_of_car
-        self._panels = [
-            _Panels(car.name, display, car.is_turned, np.array(indices, np.intp))
-            for car, indices in cars_of.items()
-            for display in car.displays
-        ]
         self._materials: dict[str, Material] = {}
         self._models: dict[tuple[str, str, str], Model] = {}
 
@@ -92,36 +118,40 @@ class Displays:
         number_of = {route: number for number, route in enumerate(distinct)}
         numbers = np.where(now.at_depot, 0, [number_of[route] for route in routes])
         saying = 2 * numbers + (now.opening & (now.doors > 0))
-        for name, display, is_turned, cars in self._panels:
-            gate = display.gate.on_car(is_turned)
-            trains = self._train_of_car[cars]
-            shown = np.broadcast_to(gate.holds(now), saying.shape)[trains]
-            if not shown.any():
-                scene.skip(f"{name}/{display.group}", Reason.CONDITION_FALSE, f"no train is {gate}")
-            for number in set(saying[trains[shown]].tolist()):
-                chosen = cars[shown & (saying[trains] == number)]
-                world_from_panel = world_from_car[chosen, None] @ display.car_from_panel
-                route, at_platform = distinct[number // 2], bool(number % 2)
-                laid_out = marks(display.style, display.size, route, at_platform, now.time)
-                self._queue(scene, name, display.group, world_from_panel, laid_out)
+        for kind, panels in self._panels.items():
+            shown = np.where(kind.gate.holds(now), saying, _HIDDEN)
+            wanted = distinct, shown.tobytes(), now.time if moves(kind.style) else None
+            if wanted != panels.laid_out_for:
+                panels.laid_out_for = wanted
+                panels.draws = list(self._lay_out(kind, panels, shown, distinct, now.time))
+            for model, cars, car_from_mark, fields in panels.draws:
+                matrix = world_from_car[cars] @ car_from_mark
+                scene.draw(model, name=panels.name, matrix=matrix, **fields)
+            if not panels.draws and shown.max() == _HIDDEN:
+                detail = f"no train is {kind.gate}"
+                scene.skip(f"{panels.name}/{kind.group}", Reason.CONDITION_FALSE, detail)
 
-    def _queue(
-        self, scene: "Scene", name: str, group: str, world_from_panel: Floats, laid_out: list[Mark]
-    ) -> None:
-        def look(mark: Mark) -> tuple[object, ...]:
-            return mark.shape, mark.text, mark.color, mark.window
-
-        for _, alike in groupby(laid_out, look):
-            first, *_ = run = list(alike)
-            matrix = world_from_panel.reshape(-1, 1, 4, 4) @ list(map(_panel_from_mark, run))
-            ink = linear_from_srgb(np.array([first.color[:3]]))
-            scene.draw(
-                self._model(group, first),
-                name=name,
-                matrix=matrix.reshape(-1, 4, 4),
-                color=first.color,
-                attributes={"rail_window": [first.window], "rail_ink": ink} if first.text else None,
-            )
+    def _lay_out(
+        self,
+        kind: _Kind,
+        panels: _Panels,
+        shown: Indices,
+        routes: Sequence[Route | None],
+        time: float,
+    ) -> Iterator[_Draw]:
+        saying = shown[self._train_of_car[panels.cars]]
+        for number in set(saying.tolist()) - {_HIDDEN}:
+            rows = saying == number
+            laid_out = marks(kind.style, kind.size, routes[number // 2], bool(number % 2), time)
+            for _, alike in groupby(laid_out, attrgetter("shape", "text", "color", "window")):
+                first, *_ = run = list(alike)
+                matrices = panels.car_from_panel[rows, None] @ list(map(_panel_from_mark, run))
+                fields: dict[str, Any] = {"color": first.color}
+                if first.text:
+                    ink = linear_from_srgb(np.array([first.color[:3]]))
+                    fields = {"attributes": {"rail_window": [first.window], "rail_ink": ink}}
+                model, cars = self._model(kind.group, first), panels.cars[rows].repeat(len(run))
+                yield _Draw(model, cars, matrices.reshape(-1, 4, 4), fields)
 
     def _model(self, group: str, mark: Mark) -> Model:
         key = group, mark.shape, mark.text

@@ -35,10 +35,9 @@ _UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
 _HALVES = ([0, 1, 2], [0, 2, 3])
 
 
-class _Triangles(NamedTuple):
+class _Draw(NamedTuple):
     model: Model
-    corners: Indices  # (N, 3), into the corners of all joints.
-    cars: Indices  # The rear car of each.
+    triangles: slice
 
 
 @cache
@@ -77,26 +76,32 @@ class Links:
                 owners += [rear] * 4 + [rear - 1] * 4
         self._points = np.concatenate(points)[:, :, None] if points else np.empty((0, 4, 1))
         self._owners = np.array(owners, np.intp)
-        self._triangles = []
+        self._draws: list[_Draw] = []
+        triangles: list[list[int]] = []
         for (name, material), listed in panels.items():
             quads = np.concatenate(listed)
             for half, picked in enumerate(_HALVES):
                 model = Model([Part(_half_mesh(half), material, name)], name)
-                rear_cars = self._owners[quads[:, 0] // 8 * 8]
-                self._triangles.append(_Triangles(model, quads[:, picked], rear_cars))
+                self._draws.append(_Draw(model, slice(len(triangles), len(triangles) + len(quads))))
+                triangles += quads[:, picked].tolist()
+        self._corners = np.array(triangles, np.intp).reshape(-1, 3).T
+        self._rear_cars = self._owners[self._corners[0] // 8 * 8]
 
     def __bool__(self) -> bool:
-        return bool(self._triangles)
+        return bool(self._draws)
 
     def draw(self, scene: "Scene", world_from_car: Floats, levels: Floats | None) -> None:
         """`levels` is the light of all cars, or of each."""
+        if not self:
+            return
         points = (world_from_car[self._owners, :3] @ self._points)[:, :, 0]
-        for model, corners, cars in self._triangles:
-            first, second, third = points[corners.T]
-            matrix = np.zeros((len(cars), 4, 4))
-            along, across = second - first, third - first
-            for column, values in enumerate((along, across, np.cross(along, across), first)):
-                matrix[:, :3, column] = values
-            matrix[:, 3, 3] = 1
+        first, second, third = points[self._corners]
+        along, across = second - first, third - first
+        matrix = np.zeros((len(first), 4, 4))
+        for column, values in enumerate((along, across, np.cross(along, across), first)):
+            matrix[:, :3, column] = values
+        matrix[:, 3, 3] = 1
+        for model, triangles in self._draws:
+            cars = self._rear_cars[triangles]
             light = levels[cars] if levels is not None and levels.ndim == 2 else levels
-            scene.draw(model, matrix=matrix, light=light)
+            scene.draw(model, matrix=matrix[triangles], light=light)

@@ -139,6 +139,11 @@ def _digits(style: DisplayStyle, text: str, width: float, height: float) -> Iter
             yield Mark(BLOCK, *corner, across * cell, down * height, style.color)
 
 
+def moves(style: DisplayStyle) -> bool:
+    """Whether its marks depend on the time."""
+    return any(option.startswith(("SCROLL", "CYCLE")) for option in style.options)
+
+
 def marks(
     style: DisplayStyle,
     size: tuple[float, float],

@@ -186,6 +186,16 @@ def _list_contents(pack: Pack) -> None:
         mm.page.table("Repaints", repaints, ("Name", "Base", "Texture"))
 
 
+def _offer_to_forget_jar() -> None:
+    jar, label = mm.page.cache.get("jar"), "Forget MTR's jar"
+    if jar and jar.files:
+
+        @mm.page.button(label)
+        def forget() -> None:
+            jar.forget()
+            mm.page.remove(label)
+
+
 def show_pack(pack: Pack) -> mm.Scene:
     ride: Ride = mm.page.cache.setdefault("ride", Ride())
     drawable = _drawable(pack)
@@ -195,6 +205,7 @@ def show_pack(pack: Pack) -> mm.Scene:
         banner = f"No model of this pack can be shown. {_why_nothing(pack)}"
         mm.page.note("Nothing to show", banner, "warning")
     _list_contents(pack)
+    _offer_to_forget_jar()
 
     object_id = repaint_id = NONE
     if pack.objects:

@@ -27,10 +27,10 @@ def show() -> mm.Scene:
         if source.entry is None or source.entry.lower().endswith(".json"):
             from manymesh.rail.mtr import is_pack, load_pack
 
-            if source.entry is not None:
-                cache["pack"] = load_pack(path)
-            elif is_pack(source.files):
-                cache["pack"] = load_pack(source.files)
+            if source.entry is not None or is_pack(source.files):
+                jar = cache["jar"].files if "jar" in cache else None
+                given = source.files if source.entry is None else path
+                cache["pack"] = load_pack(jar, given) if jar else load_pack(given)
         cache["source"] = source
     if "pack" in cache:
         from manymesh.gallery.viewer.pack import show_pack

@@ -41,7 +41,7 @@ class Assets:
         self.log = log
         self.listings: list[tuple[str, Asset]] = []  # Manifests and NTE's lists.
         self.jar: FileSet | None = None
-        self.has_game_files = False  # MTR 3's jar and MTR 4's server jar have none.
+        self.has_game_files = False
         self._by_name: dict[str, list[Asset]] = {}
         self._textures: dict[Asset, Texture] = {}
         self._readable: dict[Asset, bool] = {}
@@ -158,10 +158,13 @@ class Assets:
         return names
 
     def _add_jar(self, jars: list[FileSet]) -> None:
-        usable = [jar for jar in jars if jar.find(f"assets/{layout.MANIFEST}")]
-        self.jar = (usable or jars)[-1]
+        usable = list(filter(layout.has_trains, jars))
+        self.jar, self.has_game_files = (usable or jars)[-1], bool(usable)
+        if not usable:
+            message = "it holds no trains, so it is MTR 3's or a server's; use MTR 4's, for players"
+            self.log.add("warning", self.jar.label, message)
         for other in jars:
-            if other is not self.jar:
+            if other.label != self.jar.label:
                 self.log.add("note", other.label, f"it is not used, since {self.jar.label} is")
         self._add(self.jar, f"{self.jar.label}/")
 

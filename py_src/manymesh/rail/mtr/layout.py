@@ -91,6 +91,11 @@ def is_mtr_jar(files: FileSet) -> bool:
     return False
 
 
+def has_trains(jar: FileSet) -> bool:
+    """MTR 3's trains are Java code, and a server's jar has no models."""
+    return any(name.startswith("assets/mtr/models/vehicle/") for name in jar.names)
+
+
 def check_layout(files: FileSet, root: str, prefix: str, log: Log) -> None:
     folder = _pack_folder(root)
     mcmeta = f"{folder}pack.mcmeta"

@@ -79,16 +79,12 @@ class Listings:
 
     def _find_bases(self, listings: list[_Listing]) -> None:
         """The cars that a legacy entry can repaint. The game drops those of a legacy manifest."""
-        for name, fields, is_in_jar in listings:
+        for name, fields, _ in listings:
             if name in _MANIFESTS and not fields.values.keys() & _LEGACY_KEYS:
                 for entry in fields.children("vehicles"):
                     id = entry.text("id")
                     self._bases[id] = Mtr4Vehicle(id, entry, self._sources, self._side_files)
-                    self._assets.has_game_files |= is_in_jar
         self._base_names = [_VARIANT_SUFFIX.sub("", id) for id in self._bases]
-        if self._assets.jar and not self._assets.has_game_files:
-            message = "it holds no trains, so it is MTR 3's or a server's; use MTR 4's, for players"
-            self._assets.log.add("warning", self._assets.jar.label, message)
 
     def _add(self, by_id: dict[str, Entry[Any]], kind: str, entry: Entry[Any]) -> None:
         if earlier := by_id.get(entry.id):
