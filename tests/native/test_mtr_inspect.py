@@ -9,7 +9,7 @@ import pytest
 from manymesh.cli.main import main
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
-from mtr_kit import MANIFEST, jar_files, repaint_files, written, zipped
+from mtr_kit import MANIFEST, jar_files, repaint_files, wall, written, zipped
 
 
 @pytest.fixture
@@ -31,3 +31,12 @@ def test_without_it_the_repaints_are_listed(inspect, tmp_path):
     written(repaint_files(), tmp_path / "pack")
     code, output = inspect("pack")
     assert code == 0 and "demo:green on m_train" in output and "open MTR 4's jar" in output
+
+
+@pytest.mark.parametrize("tool", [zipped({"note.txt": ""}), b"PK cut short"])
+def test_a_folder_without_a_pack_is_blamed_itself_and_not_a_jar_in_it(inspect, tmp_path, tool):
+    written({"tools/wrapper.jar": tool, "src/assets/m/post.json": "{}"}, tmp_path / "mod")
+    code, output = inspect("mod")
+    assert code == 1 and output.startswith("error: mod: found ") and "resource pack" in output
+    written({"z/model.zip": zipped({"a.obj": wall(0)})}, tmp_path / "mod")
+    assert inspect("mod")[1].startswith("a.obj")

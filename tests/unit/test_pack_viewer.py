@@ -8,6 +8,7 @@ from mtr_kit import (
     MANIFEST,
     OBJ,
     OLD_PROPERTIES,
+    as_bytes,
     clean_files,
     jar_files,
     legacy_files,
@@ -23,6 +24,7 @@ import manymesh as mm
 from manymesh.app import jar
 from manymesh.app.address import Site
 from manymesh.app.input import Input
+from manymesh.app.panels import Panels
 from manymesh.app.session import Session
 
 
@@ -175,3 +177,11 @@ def test_the_jar_is_opened_once_until_it_is_forgotten(session, tmp_path, monkeyp
     finally:
         later.close()
     assert not list(jar.FOLDER.glob("*.jar"))
+
+
+def test_the_title_names_the_packs_that_were_opened_together(session, tmp_path):
+    both = as_bytes(clean_files(), "trams/") | {"old.zip": zipped(legacy_files(), "inner/")}
+    show(session, both, tmp_path / "121 files")
+    assert Panels(session).controls()["title"] == "trams + old.zip"
+    show(session, clean_files(), tmp_path / "11 files")
+    assert Panels(session).controls()["title"] == "Resource pack"

@@ -32,7 +32,7 @@ class Panels:
         params = showing.run.params
         return state | {
             "scene": showing.target.name,
-            "title": showing.target.title,
+            "title": showing.run.page.requests.title or showing.target.title,
             "own": [_control(each, params.values[name]) for name, each in params.declared.items()],
             "settings": [] if showing.draws_itself else self._settings(),
             "tint": showing.renderer.view_mode or "",

@@ -30,6 +30,7 @@ _UNREAD_MODELS = tuple(
     for suffix in line.split()
 )
 _MOST_TABLES_TRIED = 20
+_MOST_ARCHIVES_TRIED = 8
 _NAMES_SHOWN = 5
 
 PathLike = str | os.PathLike[str]
@@ -137,14 +138,27 @@ class Found(NamedTuple):
     unused: list[str]  # The files that its reader had no need of.
 
 
+def _archive_with_model(files: FileSet, names: list[str]) -> FileSet | None:
+    """A project's folder often holds others too, such as its build tools, which are no fault."""
+    for name in _ending_in(names, _ARCHIVES)[:_MOST_ARCHIVES_TRIED]:
+        try:
+            archive = FileSet.zip(files.read(name), name)
+        except FormatError:
+            if "/" not in name:  # It may well be what the user meant to open.
+                raise
+        else:
+            if len(names) == 1 or _ending_in(archive.names, MODEL_SUFFIXES + _UNREAD_MODELS):
+                return archive
+    return None
+
+
 def find_model(source: Selection) -> Steps[Found]:
     """Reads the model among the files, or in a zip among them."""
     files, names = source.files, _names(source)
     beside: list[str] = []
-    if not _ending_in(names, MODEL_SUFFIXES) and (archives := _ending_in(names, _ARCHIVES)):
-        beside = [name for name in names if name != archives[0]]
-        files = FileSet.zip(files.read(archives[0]), archives[0])
-        names = files.names
+    if not _ending_in(names, MODEL_SUFFIXES) and (archive := _archive_with_model(files, names)):
+        beside = [name for name in names if name != archive.label]
+        files, names = archive, archive.names
     models, kinds = _ending_in(names, MODEL_SUFFIXES), ", ".join(MODEL_SUFFIXES)
     if not models:
         if unread := _ending_in(names, _UNREAD_MODELS):

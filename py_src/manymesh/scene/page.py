@@ -28,6 +28,7 @@ class Requests:
 
     budget: int | None = None
     view_mode: str | None = None
+    title: str = ""  # In place of the script's name, or that of what was opened.
     draw: Callable[[Any, int, int], Any] | None = None
 
 

@@ -1,5 +1,6 @@
 """The viewer's scene for resource packs: a train on a test track, one object, or a repaint."""
 
+import re
 import struct
 import textwrap
 from contextlib import suppress
@@ -186,6 +187,13 @@ def _list_contents(pack: Pack) -> None:
         mm.page.table("Repaints", repaints, ("Name", "Base", "Texture"))
 
 
+def _name_the_page(pack: Pack) -> None:
+    """What is opened together lies in a folder that is named only by the count of its files."""
+    if mm.page.opened and re.fullmatch(r"\d+ files", gathered := mm.page.opened.name):
+        names = ["Resource pack" if each == gathered else each for each in pack.pack_names]
+        mm.page.requests.title = " + ".join(names)
+
+
 def _offer_to_forget_jar() -> None:
     jar, label = mm.page.cache.get("jar"), "Forget MTR's jar"
     if jar and jar.files:
@@ -204,6 +212,7 @@ def show_pack(pack: Pack) -> mm.Scene:
     if not any(drawable.values()):
         banner = f"No model of this pack can be shown. {_why_nothing(pack)}"
         mm.page.note("Nothing to show", banner, "warning")
+    _name_the_page(pack)
     _list_contents(pack)
     _offer_to_forget_jar()
 

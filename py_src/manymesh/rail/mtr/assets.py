@@ -40,6 +40,7 @@ class Assets:
     def __init__(self, sources: Sequence[FileSet], log: Log) -> None:
         self.log = log
         self.listings: list[tuple[str, Asset]] = []  # Manifests and NTE's lists.
+        self.pack_names: list[str] = []  # Of each pack's zip or folder.
         self.jar: FileSet | None = None
         self.has_game_files = False
         self._by_name: dict[str, list[Asset]] = {}
@@ -172,6 +173,8 @@ class Assets:
         roots = layout.find_roots(files)
         for root in roots:
             layout.check_layout(files, root, prefix, self.log)
+            if files is not self.jar:
+                self.pack_names.append(layout.pack_name(files, root))
         longest_first = sorted(roots, key=len, reverse=True)
         for name in files.names:
             asset = Asset(files, name, prefix + name)

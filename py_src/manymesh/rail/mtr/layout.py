@@ -48,6 +48,12 @@ def _pack_folder(root: str) -> str:
     return root[: root.rstrip("/").rfind("/") + 1]
 
 
+def pack_name(files: FileSet, root: str) -> str:
+    is_archive = files.label.lower().endswith((".zip", ".jar"))
+    folder = "" if is_archive else _pack_folder(root).rstrip("/")
+    return posixpath.basename(folder or files.label)
+
+
 def with_archives(files: FileSet, log: Log) -> Iterator[tuple[FileSet, str]]:
     """The files, then the zips and jars among them that lie outside every pack, and their names."""
     yield files, ""

@@ -123,6 +123,7 @@ class Pack:
         self.name = " + ".join(source.label for source in sources)
         self._log = Log()
         self._assets = Assets(sources, self._log)
+        self.pack_names = list(dict.fromkeys(self._assets.pack_names))
         self._listings = listings = Listings(self._assets)
         self._entries = listings.own
         self.vehicles = _Vehicles("vehicle", listings)
