@@ -4,20 +4,23 @@ import { fileAdder, startPython } from "./internals.js";
 
 const JAVASCRIPT = { type: "text/javascript" };
 const POLL_MS = 250;
+const MISSES_WHEN_STOPPED = 2;
 const REPORT_MS = 300;
 const never = () => new Promise(() => {});
 
 /**
  * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
- * `onRequested()` says that the downloads are under way. Rejects with an Error fit to show.
+ * `onRequested({poster})` says that the downloads are under way. `signal` ends the watching for
+ * changes, and a start that has not got far. Rejects with an Error fit to show.
  */
 export async function boot({
   base = new URL(".", import.meta.url),
   onProgress = () => {},
   onRequested = () => {},
+  signal = new AbortController().signal,
 } = {}) {
   if (location.protocol === "file:") {
-    throw new Error("This page needs a web server. In its folder, run: python -m http.server");
+    throw new Error("This page needs a web server. Run: manymesh serve FOLDER");
   }
   if (!globalThis.WebAssembly || !globalThis.DecompressionStream) {
     throw new Error("This browser is too old: it lacks WebAssembly or DecompressionStream.");
@@ -25,6 +28,7 @@ export async function boot({
   base = new URL(String(base).replace(/([^/])$/, "$1/"), document.baseURI);
   const downloads = new Downloads(base, onProgress);
   const manifest = await downloads.json("site.json");
+  signal.throwIfAborted();
 
   const runtime = new URL(manifest.pyodide, base);
   const modules = Promise.all(["pyodide.mjs", "pyodide.asm.mjs"].map((n) => load(runtime + n)));
@@ -34,7 +38,7 @@ export async function boot({
   const early = files.fetchChanges(manifest.files);
   const downloaded = Promise.all([modules, wasm.complete, stdlib, ...packages, early]);
   downloaded.then(() => downloads.finish("Starting Python"), () => {});
-  onRequested();
+  onRequested({ poster: manifest.poster && downloads.url(manifest.poster) });
 
   const starting = modules.then((loaded) =>
     startPython({
@@ -60,9 +64,15 @@ export async function boot({
     scene: manifest.scene,
     open: manifest.open,
     live: manifest.live,
-    /** Calls `callback(paths)` after changed files have been mounted again. */
-    watch(callback) {
-      if (manifest.live && listeners.push(callback) === 1) poll(downloads, files, listeners);
+    exported: manifest.exported,
+    /**
+     * Calls `onChange(paths, used)` after changed files have been mounted again, and
+     * `onServer(answers)` when the server stops or comes back.
+     */
+    watch(onChange, onServer = () => {}) {
+      if (manifest.live && listeners.push({ onChange, onServer }) === 1) {
+        poll(downloads, files, listeners, signal);
+      }
     },
   };
   dispatchEvent(new CustomEvent("manymesh:boot", { detail: { pyodide, site } }));
@@ -223,28 +233,35 @@ function unpack(FS, pack) {
 }
 
 /** Asks again and again: an open stream would use up one of the browser's six connections. */
-async function poll(downloads, files, listeners) {
+async function poll(downloads, files, listeners, signal) {
   let delayMs = POLL_MS;
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, delayMs));
-    if (document.hidden) continue;
-    let paths;
-    try {
-      const startMs = performance.now();
-      const table = await downloads.json("files.json");
-      delayMs = Math.min(2000, Math.max(POLL_MS, 3 * (performance.now() - startMs)));
-      paths = files.apply(await files.fetchChanges(table));
-    } catch {
-      delayMs = Math.min(2 * delayMs, 5000); // The server has stopped, and may come back.
-      continue;
-    }
-    if (paths.length === 0) continue;
+  let misses = 0;
+  const tell = async (name, ...values) => {
     for (const listener of listeners) {
       try {
-        await listener(paths);
+        await listener[name](...values);
       } catch (error) {
         reportError(error);
       }
     }
+  };
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, delayMs));
+    if (signal.aborted) return;
+    if (document.hidden) continue;
+    let changes;
+    try {
+      const startMs = performance.now();
+      const table = await downloads.json("files.json");
+      delayMs = Math.min(2000, Math.max(POLL_MS, 3 * (performance.now() - startMs)));
+      changes = files.apply(await files.fetchChanges(table));
+    } catch {
+      delayMs = Math.min(2 * delayMs, 5000); // The server may come back.
+      if (++misses === MISSES_WHEN_STOPPED) await tell("onServer", false);
+      continue;
+    }
+    if (misses >= MISSES_WHEN_STOPPED) await tell("onServer", true);
+    misses = 0;
+    if (changes.paths.length) await tell("onChange", changes.paths, changes.used);
   }
 }

@@ -78,6 +78,16 @@ export function fillOnRead(FS, path, size, getBytes, onSettled) {
   Object.defineProperty(node, "contents", { get: fill, set: settle, configurable: true });
 }
 
+/** As on macOS, a name is found whether its accents are apart from their letters or not. */
+export function composeNames(FS) {
+  const folders = FS.lookupPath("/tmp").node.node_ops; // Shared by every folder in memory.
+  const notFound = folders.lookup;
+  folders.lookup = (parent, name) => {
+    const composed = name.normalize("NFC");
+    return composed === name ? notFound(parent, name) : FS.lookupNode(parent, composed);
+  };
+}
+
 export function checkFiles(FS) {
   const paths = ["/tmp/mm-added", "/tmp/mm-lazy"];
   try {

@@ -2,10 +2,11 @@
 
 import codecs
 import shutil
+import unicodedata
 
 import pytest
 
-from manymesh.site import bundles, bytecode, site
+from manymesh.site import bundles, bytecode
 from manymesh.site.cache import cache_dir, sha256, write_atomically
 from manymesh.site.driver import PageError
 from manymesh.site.site import Site, Subject
@@ -14,10 +15,13 @@ EVERY_BYTE = bytes(range(256)) * 4
 FILES = {
     "plain.bin": EVERY_BYTE,
     "utf8.csv": codecs.BOM_UTF8 + "é,1\r\n".encode() + EVERY_BYTE,
+    "excel.csv": "é,🚋\0\r\n".encode("utf-8-sig"),
+    "twice.csv": "\ufeffé".encode("utf-8-sig"),
     "utf16.csv": "é,1\r\n".encode("utf-16"),
     "utf16be.csv": codecs.BOM_UTF16_BE + "é,1".encode("utf-16-be"),
     "declared.xml": b'<?xml version="1.0" encoding="UTF-8"?>' + EVERY_BYTE,
     "empty.txt": b"",
+    unicodedata.normalize("NFD", "été/café.txt"): b"from a Mac",
     "modèles/50% #1 & ?.obj": b"odd name",
 }
 WATCH = "window.changes = []; site.watch((paths) => changes.push(...paths))"
@@ -25,15 +29,13 @@ WATCH = "window.changes = []; site.watch((paths) => changes.push(...paths))"
 
 @pytest.fixture(scope="module")
 def page(module_pages, tmp_path_factory):
-    """A live page in which no file is small enough to be fetched beforehand."""
+    """A live page whose script names no file, so that none is fetched beforehand."""
     folder = tmp_path_factory.mktemp("boot")
     for name, data in {**FILES, "scene.py": b"", "unread.log": b"1", "gone.bin": b"1"}.items():
         write_atomically(folder / name, data)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(site, "_PREFETCH_FILES", 0)
-        page = module_pages.bare(folder / "scene.py", live=True)
-        page.folder = folder
-        yield page
+    page = module_pages.bare(folder / "scene.py", live=True)
+    page.folder = folder
+    return page
 
 
 def requested(page):
@@ -77,11 +79,17 @@ def test_the_deferred_standard_library_imports(page):
 
 def test_a_file_downloads_on_first_read_with_its_exact_bytes(page):
     assert page.python("import os; os.path.getsize('/scene/plain.bin')") == len(EVERY_BYTE)
-    assert "plain.bin" not in requested(page)
+    assert not [name for name in ("plain.bin", "excel", "utf16") if name in requested(page)]
 
     for name, data in FILES.items():
         code = "import hashlib; hashlib.sha256(open('/scene/' + name, 'rb').read()).hexdigest()"
         assert page.python(code, name=name) == sha256(data), name
+
+
+def test_a_name_is_found_however_its_accents_are_stored_or_typed(page):
+    for form in "NFC", "NFD":
+        path = unicodedata.normalize(form, "/scene/été/café.txt")
+        assert page.python("open(path).read()", path=path) == "from a Mac"
 
 
 def test_a_failed_download_is_an_os_error_and_can_be_tried_again(page):

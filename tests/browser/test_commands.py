@@ -2,18 +2,20 @@
 
 import contextlib
 import functools
+import json
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 from manymesh.cli.main import main
 from manymesh.resources import data_dir
 from manymesh.site import site
 from manymesh.site.cache import write_atomically
-from manymesh.site.export import export
 from manymesh.testing.pictures import pixels
 
 QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
@@ -26,6 +28,10 @@ scene = mm.Scene(background=p.background)
 scene.add(mm.load("models/quad.obj"), position=[[0, 0, 0]], color=COLOR, unlit=True)
 scene.camera.look_at((0, 0, 0), eye=(0, 0, 9))
 """
+POSTER_PAINTED = """new Promise((done) => {
+  const observer = new PerformanceObserver((list) => done(list.getEntries()[0].identifier));
+  observer.observe({ type: "element", buffered: true });
+})"""
 RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
 
 
@@ -64,12 +70,34 @@ def command(*arguments):
         return thread.submit(main, [str(argument) for argument in arguments]).result()
 
 
-def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_path):
-    export(script, tmp_path / "www/my site/v1")
+def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_path, capsys):
+    folder = tmp_path / "www/my site/v1"
+    script.write_text(SCRIPT + "open('late' + '.t' + 'xt').read()\nunread = 'notes.txt'")
+    for name in "late.txt", "notes.txt":
+        (script.parent / name).write_text("1")
+    assert command("export", script, folder, "--url", "https://example.org/a") == 0
     (tmp_path / "www/blank.html").write_text('<link rel="icon" href="data:,">')
 
+    script.write_text("x = 0\n1 / x\n")
+    assert command("export", script, folder) == 1
+    message = capsys.readouterr().err
+    assert "ZeroDivisionError" in message and "line 2" in message
+
+    files = json.loads((folder / "site.json").read_bytes())["files"]
+    prefetched = {url for url, entry in files.items() if entry[2] and url.startswith("scene/")}
+    assert prefetched == {
+        "scene/" + n for n in ("scene.py", "palette.py", "models/quad.obj", "late.txt")
+    }
     with plain_host(tmp_path / "www") as host:
         page = pages.open(host, path="blank.html", wait=False)
+        with page.page.route(re.compile(r"\.(js|json)$"), lambda route: route.abort()):
+            page.page.goto(host + "my site/v1/")
+            assert page.page.evaluate(POSTER_PAINTED) == "poster"
+            image = page.page.locator("meta[property='og:image']").get_attribute("content")
+            assert image == "https://example.org/a/poster.jpg"
+            page.page.evaluate("document.getElementById('unstarted').remove()")
+            assert np.allclose(centre_and_corner(page.screenshot()), [RED, BLUE], atol=12)
+        page.expect_errors("dynamically imported")
         answers = {}
         page.page.context.on("request", lambda request: answers.setdefault(request.url, None))
         page.page.context.on("response", lambda r: answers.update({r.url: r.status}))

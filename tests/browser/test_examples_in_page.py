@@ -39,7 +39,15 @@ def test_the_orbits_run_from_a_sub_path_of_a_plain_host(
     pages, plain_host, tmp_path, assert_picture
 ):
     subprocess.run(
-        [sys.executable, "-m", "manymesh", "export", EXAMPLES / "orbit.py", "some/where"],
+        [
+            sys.executable,
+            "-m",
+            "manymesh",
+            "export",
+            EXAMPLES / "orbit.py",
+            "some/where",
+            "--no-browser",
+        ],
         cwd=tmp_path,
         env={**os.environ, "PYTHONPATH": str(ROOT / "py_src")},
         check=True,

@@ -1,18 +1,45 @@
 """What `manymesh export` writes, and what it refuses to touch."""
 
+import io
 import json
+import shutil
+import subprocess
+import sys
+import unicodedata
+from unittest.mock import Mock
 
 import pytest
 
-from manymesh.site import bundles, bytecode
+from manymesh.cli.main import main
+from manymesh.site import bundles, bytecode, publishing, trial
 from manymesh.site.cache import write_atomically
 from manymesh.site.errors import CommandError
 from manymesh.site.export import export
 from manymesh.site.folders import EXPORT_RECORD
+from manymesh.site.site import Subject
+
+SECRETS = {
+    "credentials.json": "{}",
+    "id_rsa": "1",
+    "certs/server.pem": "1",
+    "prod.env": "1",
+    "my_api_key.txt": "1",
+    "deploy": "-----BEGIN OPENSSH PRIVATE KEY-----",
+}
+TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
 
 
 def names(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        write_atomically(folder / name, text.encode())
+
+
+def selected(scene, include=(), exclude=()):
+    return publishing.select(Subject.named(scene), include, exclude)
 
 
 @pytest.fixture
@@ -117,8 +144,140 @@ def test_only_changed_sources_are_compiled_again(tmp_path, monkeypatch):
     assert asked == [{"a", "b"}, {"b"}]
 
 
-def test_a_damaged_bundle_is_not_used(tmp_path):
-    write_atomically(tmp_path / "bytecode/a.pack", b"half")
-    write_atomically(tmp_path / "bytecode/index.json", json.dumps({"a.pack": "0" * 64}).encode())
+def test_cut_off_bytecode_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("MANYMESH_CACHE", str(tmp_path))
+    monkeypatch.setattr(bytecode, "compile_sources", lambda _: {"a": b"all of\nthe pyc"})
+    bytecode.cached_bytecode({"a": b"1"})
+    (slot,) = (path for path in tmp_path.rglob("*") if path.is_file())
 
+    for kept in len(slot.read_bytes()) - 1, 129, 64, 0:
+        slot.write_bytes(slot.read_bytes()[:kept])
+        assert bytecode.cached_bytecode({"a": b"1"}) == {"a": b"all of\nthe pyc"}
+
+
+def test_a_damaged_bundle_or_index_is_not_used(tmp_path):
+    folder = shutil.copytree(bundles.runtime().folder, tmp_path / "bytecode")
+    index = (folder / "index.json").read_text()
+    assert bundles._read_runtime(tmp_path, compiled=True)
+
+    for damaged in "{}", "[]", "null", index[:-9], json.dumps(dict([json.loads(index).popitem()])):
+        (folder / "index.json").write_text(damaged)
+        assert bundles._read_runtime(tmp_path, compiled=True) is None
+    (folder / "index.json").write_text(index)
+    (folder / "numpy.pack").write_bytes(b"half")
     assert bundles._read_runtime(tmp_path, compiled=True) is None
+
+
+def test_a_failure_keeps_the_old_site(script, tmp_path, monkeypatch):
+    export(script, tmp_path / "site")
+    before = names(tmp_path / "site")
+
+    script.write_text("x = 1\ndef (\n")
+    with pytest.raises(CommandError, match=r'SyntaxError: .*\nFile "scene.py", line 2\n    def \('):
+        export(script, tmp_path / "site")
+    script.write_text("2")
+    monkeypatch.setattr("manymesh.site.export.shutil", Mock(copyfile=Mock(side_effect=OSError)))
+    for folder in "site", "new/site":
+        with pytest.raises(OSError):
+            export(script, tmp_path / folder)
+
+    assert (names(tmp_path / "site"), (tmp_path / "new").exists()) == (before, False)
+    assert (tmp_path / "site/scene/scene.py").read_text() == "1"
+
+
+def test_syntax_is_judged_as_the_page_would(script):
+    for data in "title = 'Größe'".encode("cp1252"), "a = 1".encode("utf-16"), b"type A = int":
+        script.write_bytes(data)
+        trial.check_syntax(script)
+
+
+def test_keys_stay_out_unless_the_script_or_the_command_names_them(script):
+    harmless = {"secret_door.obj": "1", "token_counts.npy": "1", "id_rsa.pub": "1", "keys.csv": "1"}
+    write(script.parent, SECRETS | harmless)
+    script.write_text("# Not 'id_rsa'.\nfiles = glob('*.json')")
+
+    plain = selected(script)
+    script.write_text("import helper")
+    write(script.parent, {"helper.py": "open('./credentials.json')"})
+    asked = selected(script, include=["*.pem"])
+
+    assert set(plain.files) == {"scene.py", "data/a.csv", *harmless}
+    assert all("looks like a key" in plain.left_out[name] for name in SECRETS)
+    assert set(asked.files) & set(SECRETS) == {"credentials.json", "certs/server.pem"}
+    assert [each.split()[0] for each in asked.warnings] == ["certs/server.pem", "credentials.json"]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["data", "data/", "./data/a.csv", "data\\a.csv", "*.csv", "a.*"]
+)
+def test_exclude_takes_a_file_a_folder_or_a_pattern(script, pattern):
+    selection = selected(script, include=["data"], exclude=[pattern])
+
+    assert (list(selection.files), selection.left_out["data/"]) == (["scene.py"], "--exclude")
+
+
+def test_an_exclude_that_cannot_be_meant_is_named(script, capsys):
+    selected(script, exclude=["dta"])
+    assert "--exclude dta matches no file" in capsys.readouterr().err
+    with pytest.raises(CommandError, match=r"would leave out scene\.py itself"):
+        selected(script, exclude=["*.py"])
+
+
+def test_files_that_git_ignores_and_large_ones_get_a_warning(script):
+    subprocess.run(["git", "init", "-q", script.parent], check=True)
+    write(script.parent, {".gitignore": "data/\n*.log", "é.log": "1"})
+    with (script.parent / "scan.ply").open("wb") as file:
+        file.truncate(30_000_000)
+
+    ignored, large = selected(script).warnings
+
+    assert ignored.startswith("git ignores data/, é.log, but")
+    assert large.startswith("scan.ply is very large (30 MB)")
+
+
+def test_a_model_is_published_with_only_what_it_uses(tmp_path):
+    own = {"a.obj": "mtllib a.mtl\n" + TRIANGLE, "textures/Wood.png": "1"}
+    own["a.mtl"] = "newmtl a\nmap_Kd C:\\art\\wood.png"
+    write(tmp_path, own | {"b.obj": "1", "taxes/2024.pdf": "1", "old/Wood.png": "1"})
+
+    selection = selected(tmp_path / "a.obj")
+
+    assert set(selection.files) == set(own)
+    assert list(selection.left_out) == ["b.obj", "old/", "taxes/"]
+    assert "b.obj" in selected(tmp_path / "a.obj", include=["b.obj"]).files
+
+
+def test_a_script_in_a_clone_of_manymesh_does_not_publish_the_clone(script):
+    clone = ["py_src/manymesh/__init__.py", "web/a.js", "serve.py", "docs/a.md", "docs/b.csv"]
+    write(script.parent, dict.fromkeys(clone, "1"))
+    script.write_text("import manymesh as mm\nmm.load_table('docs/b.csv')")
+
+    assert set(selected(script).files) == {"scene.py", "data/a.csv", "docs/b.csv"}
+
+
+def test_only_what_the_scene_uses_is_prefetched_and_names_are_composed(script, tmp_path):
+    used = {"lib/helper.py": "f'frame{n}.npy'", "frame1.npy": "1", "a b.mtl": "map_Kd -s 1 1 c.png"}
+    used |= {"c.png": "1", "café.obj": "mtllib a b.mtl"}
+    stored = {unicodedata.normalize("NFD", name): text for name, text in used.items()}
+    write(script.parent, stored | {"notes.txt": "\ufeffFrom Notepad", "other.py": "'notes.txt'"})
+    script.write_text("from helper import *\nload('café.obj')  # 'other.py'", encoding="utf-8")
+
+    export(script, tmp_path / "site")
+
+    files = json.loads((tmp_path / "site/site.json").read_bytes())["files"]
+    early = {url[6:] for url, entry in files.items() if entry[2] and url.startswith("scene/")}
+    assert early == {"scene.py", *used}
+    assert "café.obj" in names(tmp_path / "site/scene")
+
+
+def test_without_a_browser_the_report_says_so_in_any_code_page(script, tmp_path, monkeypatch):
+    write(script.parent, {"東京.csv": "1"})
+    monkeypatch.setitem(sys.modules, "playwright.sync_api", None)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+
+    assert main(["export", str(script), str(tmp_path / "site")]) == 0
+
+    report = sys.stdout.buffer.getvalue().decode("cp1252")
+    assert "scene/\\u6771\\u4eac.csv" in report
+    assert "Left out the poster, and did not try the scene: this needs Playwright" in report
+    assert "poster" not in (tmp_path / "site/index.html").read_text().partition("</style>")[2]

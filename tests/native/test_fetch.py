@@ -3,10 +3,12 @@
 import functools
 import io
 import os
+import ssl
 import sys
 import tarfile
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.error import URLError
 
 import pytest
 
@@ -139,6 +141,19 @@ def test_a_bad_wheel_download_says_why_and_stores_nothing(monkeypatch, tmp_path,
     with pytest.raises(CommandError, match=message):
         fetch.wheel(WHEEL)
     assert contents(tmp_path / "cache") == {}
+
+
+def test_an_untrusted_certificate_is_not_blamed_on_the_connection(monkeypatch):
+    def refuse(*_, **__):
+        raise URLError(ssl.SSLCertVerificationError(1, "certificate verify failed"))
+
+    monkeypatch.setattr(fetch.urllib.request, "urlopen", refuse)
+    pip_runs(monkeypatch, "sys.exit('CERTIFICATE_VERIFY_FAILED' + '\\nNo such package' * 9)")
+
+    for get, pin in (fetch.npm_package, PACKAGE), (fetch.wheel, WHEEL):
+        with pytest.raises(CommandError, match="certificate is not trusted") as raised:
+            get(pin)
+        assert "check the connection" not in str(raised.value)
 
 
 def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):

@@ -2,17 +2,20 @@
 
 import http.client
 import json
+import os
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
 
 from manymesh.cli.main import main
-from manymesh.site import folders
+from manymesh.site import chromium, folders
 from manymesh.site.cache import write_atomically
+from manymesh.site.export import export
 from manymesh.site.server import Server, serving
 from manymesh.site.site import Site, Subject
 
@@ -129,6 +132,50 @@ def test_a_huge_folder_keeps_its_top_files(tmp_path, monkeypatch):
     assert (list(listing.files), listing.complete) == (["scene.py", "a/1", "a/2"], False)
 
 
+def test_a_junction_is_a_link_though_it_says_otherwise(folder, monkeypatch):
+    class Junction:
+        def __init__(self, entry):
+            self.name, self.path, self.is_dir = entry.name, entry.path, entry.is_dir
+            self.is_file = entry.is_file
+            self.is_symlink = lambda: entry.is_symlink() and not entry.is_dir()
+
+    scandir = os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: nullcontext(map(Junction, [*scandir(path)])))
+
+    assert folders.list_folder(folder).left_out["parent"] == "a link that leads out of the folder"
+
+
+@pytest.mark.parametrize(
+    ("variable", "program"),
+    [
+        ("PROGRAMFILES(X86)", "Microsoft/Edge/Application/msedge.exe"),
+        ("LOCALAPPDATA", "Google/Chrome/Application/chrome.exe"),
+        ("HOME", "Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+    ],
+)
+def test_edge_and_a_users_own_chrome_are_found(tmp_path, monkeypatch, variable, program):
+    write_atomically(tmp_path / program, b"")
+    (tmp_path / program).chmod(0o755)
+    monkeypatch.delenv("MANYMESH_CHROMIUM", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv(variable, str(tmp_path))
+
+    assert chromium.find_chromium() == tmp_path / program
+
+
+def test_serve_previews_an_export(tmp_path):
+    export("cubes", tmp_path)
+    command = [sys.executable, ROOT / "serve.py", tmp_path, "--port", "0", "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert get(url, "/site.json").body == (tmp_path / "site.json").read_bytes()
+            assert "javascript" in get(url, "/manymesh.js").headers["Content-Type"]
+            assert get(url, "/files.json").status == 404
+        finally:
+            server.terminate()
+
+
 def test_a_missing_scene_lists_the_gallery(capsys):
     assert main(["serve", "nothing.py"]) == 1
     message = capsys.readouterr().err
@@ -145,6 +192,7 @@ def test_a_port_in_use_gives_the_way_out(capsys):
     "arguments",
     [
         "serve --port 70000",
+        "export cubes site --url example.org",
         "screenshot cubes --size 0x5",
         "screenshot cubes -p count",
         "screenshot cubes -o picture.jpg",

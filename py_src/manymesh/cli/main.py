@@ -2,7 +2,9 @@
 
 import argparse
 import errno
+import io
 import re
+import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -11,8 +13,8 @@ from urllib.parse import urlencode
 
 from manymesh.site.cache import say, write_atomically
 from manymesh.site.errors import CommandError
-from manymesh.site.folders import MAX_FILES, list_folder
-from manymesh.site.server import Server
+from manymesh.site.folders import EXPORT_RECORD, MAX_FILES, list_folder
+from manymesh.site.server import ExportedSite, Server
 from manymesh.site.site import Site, Subject
 
 _DEFAULT_PORT = 8000
@@ -20,6 +22,8 @@ _SCENE_HELP = "a script, a gallery scene's name, a model, or a pack's zip or fol
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe has a narrow code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = make_parser().parse_args(argv)
     try:
         return int(arguments.run(arguments) or 0)
@@ -37,7 +41,12 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
     serve = commands.add_parser("serve", help="show a scene, and reload it when a file is saved")
-    serve.add_argument("scene", nargs="?", metavar="SCENE", help=f"{_SCENE_HELP}; else the gallery")
+    serve.add_argument(
+        "scene",
+        nargs="?",
+        metavar="SCENE",
+        help=f"{_SCENE_HELP}; or an exported site; else the gallery",
+    )
     serve.add_argument(
         "--port",
         type=_port,
@@ -50,6 +59,18 @@ def make_parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="write a scene as a static site")
     export.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
     export.add_argument("folder", metavar="DIR", type=Path, help="new, empty or exported before")
+    for option, effect in (
+        ("--include", "publish these even if they look like keys, or seem unused"),
+        ("--exclude", "leave these out"),
+    ):
+        text = f"{effect}: a file, a folder or a pattern such as '*.log'; may be repeated"
+        export.add_argument(option, action="append", default=[], metavar="FILES", help=text)
+    export.add_argument(
+        "--url", type=_url, default="", help="where the site will be; link previews need it"
+    )
+    export.add_argument(
+        "--no-browser", action="store_true", help="do not try the scene first, nor take a poster"
+    )
     export.set_defaults(run=_export)
 
     shot = commands.add_parser("screenshot", help="save a picture of a scene")
@@ -85,27 +106,30 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    subject = Subject.named(arguments.scene)
-    if (mount := subject.mount) and not mount.only:
+    subject, site = Subject.named(arguments.scene), None
+    if (mount := subject.mount) and not subject.entry and (mount.folder / EXPORT_RECORD).is_file():
+        site = ExportedSite(mount.folder)
+    elif mount and not mount.only:
         listing = list_folder(mount.folder)
         if not listing.complete:
             say(f"{mount.folder} is large: the page sees only its first {MAX_FILES:,} files.")
         for name, why in listing.left_out.items():
             if why.startswith("a link"):
                 say(f"Not serving {name}: {why}.")
-    with _listen(Site(subject, live=True), arguments.port) as server:
+    with _listen(site or Site(subject, live=True), arguments.port) as server:
         url = server.url
         if subject.gallery_scene:
             url += "?" + urlencode({"scene": subject.gallery_scene})
         print(url, flush=True)
-        say("Saving a file reloads the scene. Press Ctrl+C to stop.")
+        what = "This is the exported site" if site else "Saving a file reloads the scene"
+        say(f"{what}. Press Ctrl+C to stop.")
         if not arguments.no_open:
             # A terminal's browser blocks until it exits, and it needs the server meanwhile.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         server.serve_forever()
 
 
-def _listen(site: Site, port: int | None) -> Server:
+def _listen(site: Site | ExportedSite, port: int | None) -> Server:
     try:
         return Server(site, _DEFAULT_PORT if port is None else port)
     except OSError as error:
@@ -118,7 +142,8 @@ def _listen(site: Site, port: int | None) -> Server:
 def _export(arguments: argparse.Namespace) -> None:
     from manymesh.site.export import export
 
-    print(export(arguments.scene, arguments.folder))
+    options = {name: getattr(arguments, name) for name in ("include", "exclude", "url")}
+    print(export(arguments.scene, arguments.folder, in_browser=not arguments.no_browser, **options))
 
 
 def _screenshot(arguments: argparse.Namespace) -> None:
@@ -151,6 +176,12 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
     return int(text)
+
+
+def _url(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s?#]+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like https://example.org/orbits/")
+    return text
 
 
 def _png(text: str) -> Path:

@@ -122,8 +122,9 @@ def package_pack(*, leave_bytes: float) -> bytes:
 def _read_runtime(parent: Path, *, compiled: bool) -> Runtime | None:
     folder = parent / ("bytecode" if compiled else "source")
     with contextlib.suppress(FileNotFoundError, ValueError):
-        hashes = json.loads((folder / "index.json").read_bytes())
-        if all(sha256((folder / name).read_bytes()) == kept for name, kept in hashes.items()):
+        names = {"stdlib.pack", "numpy.pack", *BUNDLE_BY_MODULE.values()}
+        hashes = {name: sha256((folder / name).read_bytes()) for name in sorted(names)}
+        if hashes == json.loads((folder / "index.json").read_bytes()):
             return Runtime(folder, hashes, compiled)
     return None
 

@@ -49,20 +49,25 @@ def cached_bytecode(sources: dict[str, bytes], *, leave_bytes: float = 0) -> dic
 
     Changed sources stay uncompiled while they add up to no more than `leave_bytes`.
     """
-    folder = cache_dir() / "bytecode" / pins.PYODIDE.version
+    folder = cache_dir() / "pyc" / pins.PYODIDE.version
     slots = {path: folder / sha256(path.encode())[:24] for path in sources}
-    tags = {path: sha256(source).encode() for path, source in sources.items()}
     found = {}
     for path, slot in slots.items():
         with contextlib.suppress(FileNotFoundError):
-            if (kept := slot.read_bytes()).startswith(tags[path]):
-                found[path] = kept.removeprefix(tags[path])
+            tag, _, pyc = slot.read_bytes().partition(b"\n")
+            if tag == _tag(sources[path], pyc):
+                found[path] = pyc
     missing = {path: source for path, source in sources.items() if path not in found}
     if sum(map(len, missing.values())) > leave_bytes:
         for path, pyc in (compile_sources(missing) or {}).items():
-            write_atomically(slots[path], tags[path] + pyc)
+            write_atomically(slots[path], _tag(sources[path], pyc) + b"\n" + pyc)
             found[path] = pyc
     return found
+
+
+def _tag(source: bytes, pyc: bytes) -> bytes:
+    """Tells an edited source, and a cut-off or damaged entry."""
+    return (sha256(source) + sha256(pyc)).encode()
 
 
 def _under_node(node: str, folder: Path) -> bytes:

@@ -13,10 +13,17 @@ _NAMES = (
     "google-chrome",
     "google-chrome-stable",
     "chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "C:/Program Files/Google/Chrome/Application/chrome.exe",
+    "microsoft-edge",
+    "msedge",
 )
+# Neither system puts its browsers on PATH. Edge is a Chromium, and comes with Windows.
+_MACOS_APPS = ("Chromium", "Google Chrome", "Microsoft Edge")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_WINDOWS_FOLDER_VARIABLES = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 
 QUIET_FLAGS = (
     "--disable-background-networking",
@@ -39,7 +46,13 @@ def find_chromium() -> Path | None:
         if found := shutil.which(chosen):
             return Path(found)
         raise CommandError(f"MANYMESH_CHROMIUM is {chosen!r}, which is not a program")
-    return next((Path(found) for name in _NAMES if (found := shutil.which(name))), None)
+    places = list(_NAMES)
+    for app in _MACOS_APPS:
+        inside = f"Applications/{app}.app/Contents/MacOS/{app}"
+        places += [f"/{inside}", os.path.expanduser(f"~/{inside}")]
+    folders = [os.environ[name] for name in _WINDOWS_FOLDER_VARIABLES if name in os.environ]
+    places += [os.path.join(folder, program) for program in _WINDOWS_PROGRAMS for folder in folders]
+    return next((Path(found) for place in places if (found := shutil.which(place))), None)
 
 
 def launch_options(rasteriser: str) -> dict[str, Any]:

@@ -34,10 +34,8 @@ HTMLCanvasElement.prototype.getContext = function (...args) {
   return context;
 };
 """
-_AWAIT_READY = """(timeoutMs) => Promise.race([
-  window.manymesh.ready.then(() => null, (error) => String(error?.message ?? error)),
-  new Promise((done) => setTimeout(done, timeoutMs, `not ready after ${timeoutMs / 1000} s`)),
-])"""
+_AWAIT_READY = """() => window.manymesh?.ready?.then(
+  () => ({}), (error) => ({ message: String(error?.message ?? error) }))"""
 _RUN_PYTHON = """async ([code, values]) => {
   const { pyodide, site } = __driver;
   for (const [name, value] of Object.entries(values)) {
@@ -65,12 +63,16 @@ class PageError(CommandError):
     """The page could not show the scene; the message is the one that it displays."""
 
 
+class PageTimeoutError(PageError):
+    """The page has neither drawn nor failed."""
+
+
 class Browser:
     """One Chromium. A software rasteriser by default, so that pictures repeat."""
 
     def __init__(self) -> None:
         try:
-            from playwright.sync_api import sync_playwright
+            from playwright.sync_api import Error, sync_playwright
         except ImportError:
             raise CommandError("this needs Playwright: pip install playwright pillow") from None
         rasterisers = ["llvmpipe", "swiftshader"] if sys.platform == "linux" else ["swiftshader"]
@@ -85,7 +87,11 @@ class Browser:
                     "path, or run `python -m playwright install chromium`"
                 )
             for rasteriser in rasterisers:
-                self.chromium = playwright.chromium.launch(**launch_options(rasteriser))
+                try:
+                    self.chromium = playwright.chromium.launch(**launch_options(rasteriser))
+                except Error as error:
+                    cause = error.message.partition("\n")[0]
+                    raise CommandError(f"{program} does not start: {cause}") from None
                 with self.chromium.new_page() as probe:
                     self.renderer: str = probe.evaluate(_RENDERER)
                 if self.renderer:
@@ -153,9 +159,14 @@ class ScenePage:
 
     def ready(self) -> Self:
         """Waits for the first frame; raises PageError with the page's message if none comes."""
-        self.page.wait_for_function("window.manymesh?.ready !== undefined", polling=20)
-        if (message := self.page.evaluate(_AWAIT_READY, _TIMEOUT_MS)) is not None:
-            raise PageError(message)
+        from playwright.sync_api import TimeoutError
+
+        try:
+            outcome = self.page.wait_for_function(_AWAIT_READY, polling=20).json_value()
+        except TimeoutError:
+            raise PageTimeoutError(f"not ready after {_TIMEOUT_MS // 1000} s") from None
+        if "message" in outcome:
+            raise PageError(outcome["message"])
         return self
 
     def step(self, frames: int = 1) -> dict[str, Any]:

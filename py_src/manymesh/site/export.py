@@ -1,42 +1,128 @@
 """Writes a scene as a static site."""
 
+import html
 import json
 import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from manymesh.site.cache import write_atomically
+from manymesh.site.cache import say, write_atomically
 from manymesh.site.errors import CommandError
-from manymesh.site.folders import EXPORT_RECORD, MAX_FILES, list_folder
+from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.notices import third_party_notices
+from manymesh.site.publishing import Selection, select
 from manymesh.site.site import Site, Subject
+from manymesh.site.trial import POSTER_SIZE, Trial, check_syntax, try_out
+
+_POSTER = "poster.jpg"
+_STAGING = ".manymesh-export-"
+_MOST_LISTED = 40
 
 
-def export(scene: str | Path, folder: Path) -> str:
-    """Returns a report of what went in."""
+def export(
+    scene: str | Path,
+    folder: Path,
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    in_browser: bool = False,
+    url: str = "",
+) -> str:
+    """Returns a report of what went in. A failure leaves `folder` as it was.
+
+    `in_browser` tries the scene first, which also gives its poster and the files to prefetch.
+    `url` is where the site will be, for link previews.
+    """
     subject = Subject.named(scene)
     earlier = _earlier_files(folder)
     if subject.mount and subject.mount.folder.is_relative_to(folder.resolve()):
         raise CommandError(f"{scene} is inside {folder}, so export would overwrite it")
-    left_out = _left_out(subject)
-    site = Site(subject)
+    site, selection, trial = checked_site(subject, include, exclude, in_browser)
+    site.poster = _POSTER if trial.poster else None
     files = site.static_files() | {"THIRD_PARTY_NOTICES.txt": third_party_notices()}
-    if taken := [url for url in files if url not in earlier and (folder / url).exists()]:
+    if trial.poster:
+        files[_POSTER] = trial.poster
+    files["index.html"] = _index(files["index.html"], subject.title, site.poster, url)
+    if taken := [name for name in files if _is_in_the_way(folder, name, earlier)]:
         raise CommandError(f"{folder / taken[0]} was not made by export; move it away first")
+    _write(files, folder, earlier)
 
-    # Recorded first, so that an interrupted export is still known as ours.
-    _record(folder, earlier | set(files))
-    for url in earlier:
-        _remove(folder, url)
-    for url, content in files.items():
-        target = folder / url
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, bytes):
-            target.write_bytes(content)
-        else:
-            shutil.copyfile(content, target)
+    sizes = {name: (folder / name).stat().st_size for name in sorted(files)}
+    lines = _inventory(sizes, selection.left_out)
+    if not site.runtime.compiled:
+        lines.append("Python is included as source. With Node or Chromium it would start faster.")
+    if trial.why_not:
+        lines.append(f"Left out the poster, and did not try the scene: {trial.why_not}")
+    lines += [f"Warning: {each}" for each in (*selection.warnings, *trial.warnings)]
+    lines.append(f"Wrote {_count(len(sizes))}, {_size(sum(sizes.values()))}, to {folder}")
+    return "\n".join(lines)
+
+
+def checked_site(
+    subject: Subject, include: Sequence[str], exclude: Sequence[str], in_browser: bool
+) -> tuple[Site, Selection, Trial]:
+    """A site of only the files to publish. Raises if its scene is found not to start."""
+    selection = select(subject, include, exclude)
+    if subject.mount:
+        subject = replace(subject, mount=replace(subject.mount, fixed=selection.files))
+    site, trial = Site(subject), Trial(why_not="a browser was not asked for")
+    try:
+        if in_browser:
+            say("Trying the scene in a browser")
+            site.prefetched = set()  # So that it asks for just what it needs.
+            trial = try_out(site)
+            site.prefetched = trial.fetched
+        if subject.script and subject.source and not trial.poster:
+            check_syntax(subject.source)
+    except CommandError as error:
+        raise CommandError(
+            f"{subject.title} does not start; nothing was written.\n{error}"
+        ) from None
+    return site, selection, trial
+
+
+def _index(page: Path | bytes, title: str, poster: str | None, url: str) -> bytes:
+    """The poster is in the page itself, so that it waits for no script."""
+    text = (page if isinstance(page, bytes) else page.read_bytes()).decode()
+    properties: dict[str, object] = {"title": title, "type": "website"}
+    if url:
+        properties["url"] = url = url.removesuffix("index.html").rstrip("/") + "/"
+    head, body = [f"<title>{html.escape(title)} · manymesh</title>"], ""
+    if poster:
+        width, height = POSTER_SIZE
+        properties |= {"image": url + poster, "image:width": width, "image:height": height}
+        head.append('<meta name="twitter:card" content="summary_large_image" />')
+        head.append(f'<link rel="preload" as="image" href="{poster}" fetchpriority="high" />')
+        body = f'<img class="mm-poster" elementtiming="poster" src="{poster}" alt="" />'
+    for name, value in properties.items():
+        head.append(f'<meta property="og:{name}" content="{html.escape(str(value))}" />')
+    text = text.replace("<body>", f"<body>{body}", 1)
+    return text.replace("<title>manymesh</title>", "\n    ".join(head), 1).encode()
+
+
+def _write(files: dict[str, Path | bytes], folder: Path, earlier: set[str]) -> None:
+    """Copies everything aside first, since that is what can fail; the rest is renaming."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=nearest) as scratch:
+        staged = {url: Path(scratch, str(number)) for number, url in enumerate(files)}
+        for url, content in files.items():
+            if isinstance(content, bytes):
+                staged[url].write_bytes(content)
+            else:
+                shutil.copyfile(content, staged[url])
+        # Recorded first, so that an interrupted export is still known as ours.
+        _record(folder, earlier | set(files))
+        for url in earlier - files.keys():
+            _remove(folder, url)
+        for url, path in staged.items():
+            (folder / url).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(folder / url)
     _record(folder, set(files))
 
-    sizes = {url: (folder / url).stat().st_size for url in sorted(files)}
+
+def _inventory(sizes: dict[str, int], left_out: dict[str, str]) -> list[str]:
     own = {url: size for url, size in sizes.items() if url.startswith("scene/")}
     lines = ["Included:", *(f"  {_size(size):>9}  {url}" for url, size in own.items())]
     groups: dict[str, list[int]] = {}
@@ -45,29 +131,21 @@ def export(scene: str | Path, folder: Path) -> str:
     for name, members in sorted(groups.items()):
         label = name or "the page and its notices"
         lines.append(f"  {_size(sum(members)):>9}  {label} ({_count(len(members))})")
-    if left_out:
-        lines += ["Left out:", *(f"  {name} ({why})" for name, why in left_out.items())]
-    if not site.runtime.compiled:
-        lines.append("Python is included as source. With Node or Chromium it would start faster.")
-    lines.append(f"Wrote {_count(len(sizes))}, {_size(sum(sizes.values()))}, to {folder}")
-    return "\n".join(lines)
-
-
-def _left_out(subject: Subject) -> dict[str, str]:
-    if subject.mount is None or subject.mount.only:
-        return {}
-    listing = list_folder(subject.mount.folder)
-    if not listing.complete:
-        raise CommandError(
-            f"{subject.mount.folder} holds over {MAX_FILES:,} files, and export would publish "
-            "them all; move the scene and what it needs into a folder of their own"
-        )
-    return listing.left_out
+    names_by_reason: dict[str, list[str]] = {}
+    for name, why in left_out.items():
+        names_by_reason.setdefault(why, []).append(name)
+    lines += ["Left out:"] * bool(left_out)
+    for why, names in names_by_reason.items():
+        lines += [f"  {name} ({why})" for name in names[:_MOST_LISTED]]
+        lines += [f"  and {len(names) - _MOST_LISTED:,} more"] * (len(names) > _MOST_LISTED)
+    return lines
 
 
 def _earlier_files(folder: Path) -> set[str]:
     """What an earlier export wrote there. Nothing else in the folder is ever touched."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if not folder.exists() or (
+        folder.is_dir() and all(each.name.startswith(_STAGING) for each in folder.iterdir())
+    ):
         return set()
     try:
         urls = {str(url) for url in json.loads((folder / EXPORT_RECORD).read_bytes())["files"]}
@@ -76,6 +154,14 @@ def _earlier_files(folder: Path) -> set[str]:
             f"{folder} exists and was not made by manymesh export; choose a new or empty folder"
         ) from None
     return {url for url in urls if (folder / url).resolve().is_relative_to(folder.resolve())}
+
+
+def _is_in_the_way(folder: Path, url: str, earlier: set[str]) -> bool:
+    """A folder of the earlier export's own files makes way for a file of its name."""
+    above = (folder / each for each in PurePosixPath(url).parents)
+    there = [*above, folder / url, *(folder / url).rglob("*")]
+    files = (each for each in there if each.is_file())
+    return any(each.relative_to(folder).as_posix() not in earlier for each in files)
 
 
 def _record(folder: Path, urls: set[str]) -> None:

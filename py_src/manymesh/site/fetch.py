@@ -3,6 +3,7 @@
 import http.client
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from manymesh.site.pins import PYTHON_VERSION, NpmPackage, Wheel
 
 _CDN = "https://cdn.jsdelivr.net/npm"
 _TIMEOUT_S = 600
+_CERTIFICATE = re.compile(r"(?i:certificate)|_CERT\b|\bCERT_")  # As Python, pip and npm word it.
 
 
 def npm_package(package: NpmPackage) -> Path:
@@ -36,11 +38,8 @@ def npm_package(package: NpmPackage) -> Path:
                 _store(folder / path, data, package.sha256_by_path[path])
             return folder
         except CommandError as error:
-            failures.append(f"  {error}")
-    raise CommandError(
-        f"could not fetch {package.name} {package.version}:\n" + "\n".join(failures) + "\n"
-        "The first run needs the network; check the connection and run the command again."
-    )
+            failures.append(error)
+    raise _not_fetched(package, failures)
 
 
 def wheel(pin: Wheel) -> Path:
@@ -65,11 +64,20 @@ def wheel(pin: Wheel) -> Path:
                 raise CommandError(f"pip did not deliver {pin.filename}")
             _store(path, downloaded.read_bytes(), pin.sha256)
         except CommandError as error:
-            raise CommandError(
-                f"could not fetch {pin.name} {pin.version}:\n  {error}\n"
-                "The first run needs the network; check the connection and run the command again."
-            ) from None
+            raise _not_fetched(pin, [error]) from None
     return path
+
+
+def _not_fetched(pin: NpmPackage | Wheel, failures: list[CommandError]) -> CommandError:
+    causes = "".join(f"  {each}\n" for each in failures)
+    advice = "The first run needs the network; check the connection and run the command again."
+    if _CERTIFICATE.search(causes):
+        advice = (
+            "The server answered, but its certificate is not trusted here. With python.org's "
+            "Python on macOS, run its Install Certificates.command. Behind a proxy that inspects "
+            "traffic, point SSL_CERT_FILE, PIP_CERT and NODE_EXTRA_CA_CERTS at its certificate."
+        )
+    return CommandError(f"could not fetch {pin.name} {pin.version}:\n{causes}{advice}")
 
 
 def _holds(path: Path, pin: str) -> bool:
@@ -138,4 +146,7 @@ def _run(name: str, command: list[str], cwd: str | None = None) -> None:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise CommandError(f"{name} failed: {error}") from None
     if done.returncode != 0:
-        raise CommandError(f"{name} failed: " + "\n    ".join(done.stderr.splitlines()[-5:]))
+        lines = done.stderr.splitlines()
+        # pip gives the cause first, and ends as if the package did not exist.
+        cause = [line for line in lines[:-5] if _CERTIFICATE.search(line)][:1]
+        raise CommandError(f"{name} failed: " + "\n    ".join([*cause, *lines[-5:]]))

@@ -1,6 +1,7 @@
 """Decides which files of a folder the page may see. Serving and exporting share this rule."""
 
 import os
+import unicodedata
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,7 +33,7 @@ class File:
 
 @dataclass
 class Listing:
-    files: dict[str, File] = field(default_factory=dict)  # By relative path, with "/".
+    files: dict[str, File] = field(default_factory=dict)  # By relative path, with "/", in NFC.
     left_out: dict[str, str] = field(default_factory=dict)  # The reason, by relative path.
     complete: bool = True
 
@@ -51,12 +52,16 @@ def list_folder(root: Path) -> Listing:
         except OSError as error:
             listing.left_out[prefix] = error.strerror or "unreadable"
             continue
+        stored = {entry.name for entry in entries}
         for entry in entries:
-            name, path = prefix + entry.name, Path(entry.path)
+            # macOS stores accents apart from their letters, but nobody types them so.
+            typed = unicodedata.normalize("NFC", entry.name)
+            name, path = prefix + (entry.name if typed in stored else typed), Path(entry.path)
             try:
                 if name in venv_parts:
                     reason: str | None = "virtual environment"
-                elif entry.is_symlink():
+                # A junction on Windows is a link, but says that it is a folder.
+                elif entry.is_symlink() or (entry.is_dir() and path.resolve() != path):
                     path = path.resolve(strict=True)
                     reason = _reason_against_link(path, root, trail)
                 else:

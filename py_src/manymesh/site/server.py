@@ -1,4 +1,4 @@
-"""Serves a Site on the loopback interface."""
+"""Serves a site on the loopback interface."""
 
 import contextlib
 import io
@@ -10,13 +10,13 @@ import threading
 from collections.abc import Iterator
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from pathlib import PurePosixPath
-from typing import Any, BinaryIO
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO, Protocol
 from urllib.parse import unquote, urlsplit
 
 from manymesh.site.cache import say
 from manymesh.site.errors import CommandError
-from manymesh.site.site import Site
+from manymesh.site.folders import list_folder
 
 # The system's table may lack these, or on Windows have them wrong.
 _TYPES = {
@@ -33,6 +33,23 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class Site(Protocol):
+    def get(self, url: str) -> Path | bytes | None: ...
+
+
+class ExportedSite:
+    """What `export` wrote, as a file host would serve it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files = list_folder(folder).files
+
+    def get(self, url: str) -> Path | None:
+        if url == "index.html":  # It may have been exported again since the last visit.
+            self._files = list_folder(self._folder).files
+        return self._files[url].path if url in self._files else None
 
 
 class Server(socketserver.ThreadingTCPServer):

@@ -5,6 +5,8 @@ import contextlib
 import functools
 import json
 import math
+import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,18 @@ from manymesh.site import bundles, fetch, pins
 from manymesh.site.cache import sha256
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import File, list_folder
+from manymesh.site.uses import Uses, find_uses
 
-# Files beyond this allowance are fetched when Python first opens them.
+# For files that the scene only may use. The rest are fetched when Python first opens them.
 _PREFETCH_FILES = 200
 _PREFETCH_BYTES = 16 << 20
 # The page compiles this much edited source sooner than a compiler could start.
 _UNCOMPILED_BYTES = 150_000
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ENCODING_BY_BOM = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16le",
+    codecs.BOM_UTF16_BE: "utf-16be",
+}
 _THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
 _PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
 
@@ -33,11 +40,14 @@ class Mount:
     folder: Path
     target: str
     only: str | None = None  # One file's name, if the rest of the folder stays private.
+    fixed: Mapping[str, File] | None = None  # By relative path, in place of a look at the folder.
 
     def files(self) -> dict[str, File]:
+        if self.fixed is not None:
+            return {self.url + name: file for name, file in self.fixed.items()}
         if self.only:
             with contextlib.suppress(FileNotFoundError):
-                return {self.url + self.only: File.at(self.folder / self.only)}
+                return {self.url + _typed(self.only): File.at(self.folder / self.only)}
             return {}
         return {self.url + name: file for name, file in list_folder(self.folder).files.items()}
 
@@ -66,16 +76,28 @@ class Subject:
                 f"{name} is neither a file, a folder nor a gallery scene ({', '.join(SCENES)})"
             )
         path = path.resolve()
+        inside = f"scene/{_typed(path.name)}"
         if path.is_dir():
-            inside = f"scene/{path.name}/"
-            return cls(Mount(inside, path, f"/{inside}"), opened=f"/scene/{path.name}")
+            return cls(Mount(f"{inside}/", path, f"/{inside}/"), opened=f"/{inside}")
         if path.name.startswith("."):
             raise CommandError(f"{name} is a dotfile, and those are never served; rename it")
         only = path.name if path.suffix.lower() in (".zip", ".jar") else None
         mount = Mount("scene/", path.parent, "/scene/", only)
         if path.suffix.lower() == ".py":
-            return cls(mount, script=f"/scene/{path.name}", source=path)
-        return cls(mount, opened=f"/scene/{path.name}")
+            return cls(mount, script=f"/{inside}", source=path)
+        return cls(mount, opened=f"/{inside}")
+
+    @property
+    def entry(self) -> str:
+        """The script or the opened file, as a path from the mount's folder; else ""."""
+        path = self.script or self.opened or ""
+        return (
+            path.removeprefix(self.mount.target) if self.mount and self.mount.target in path else ""
+        )
+
+    @property
+    def title(self) -> str:
+        return self.gallery_scene or (self.script or self.opened or "gallery").rpartition("/")[2]
 
 
 @dataclass
@@ -86,6 +108,8 @@ class Site:
     live: bool = False  # Whether the page watches for changed files.
     more_mounts: tuple[Mount, ...] = ()
     more_files: dict[str, Path | bytes] = field(default_factory=dict)
+    prefetched: set[str] | None = None  # URLs, in place of a guess from the script's text.
+    poster: str | None = None  # Its URL.
 
     def __post_init__(self) -> None:
         pyodide = fetch.npm_package(pins.PYODIDE)
@@ -138,7 +162,7 @@ class Site:
         """Everything that a plain file host needs."""
         web = list_folder(data_dir("web")).files
         self._pack_manymesh(0)
-        manifest = self._manifest()
+        manifest = self._manifest(exported=True)
         return {
             **{url: file.path for url, file in web.items() if not url.startswith("demos/")},
             **self._fixed,
@@ -155,7 +179,7 @@ class Site:
         self._mounted = {url: file for m in self._mounts for url, file in m.files().items()}
         return self._mounted
 
-    def _manifest(self) -> bytes:
+    def _manifest(self, exported: bool = False) -> bytes:
         packs = [self._bundle_entry(name) for name in ("stdlib.pack", "numpy.pack")]
         packs.append(("runtime/manymesh.pack", len(self._package), sha256(self._package)[:12]))
         manifest = {
@@ -163,6 +187,8 @@ class Site:
             "scene": self.subject.gallery_scene,
             "open": self.subject.opened,
             "live": self.live,
+            "exported": exported,
+            "poster": self.poster,
             "pyodide": _PYODIDE_URL,
             "lockInfo": self._lock_info,
             "stdlib": f"/{bundles.STDLIB}",
@@ -175,42 +201,55 @@ class Site:
         return json.dumps(manifest, separators=(",", ":")).encode()
 
     def _file_table(self) -> dict[str, list[Any]]:
-        """Maps each URL to its size, its stamp and whether to fetch it before the script runs."""
+        """Maps each URL to the arguments of a file in web/boot-files.js."""
         files = self._scan()
         script = ""
         if self.subject.source:
             with contextlib.suppress(OSError):  # An editor may be replacing it right now.
                 script = self.subject.source.read_bytes().decode(errors="replace")
-        early = self._early_urls(files, script)
-        table = {
-            url: [file.size_bytes, file.stamp, url in early or _starts_with_bom(file)]
-            for url, file in files.items()
-        }
-        wanted = bundles.likely_bundles(script)
+        uses = self._uses(files)
+        early = self.prefetched
+        if early is None:
+            early = {f"runtime/{name}" for name in bundles.likely_bundles(script)}
+            early |= self._early_urls(files, uses, script)
+        table = {}
+        for url, file in files.items():
+            bom = "" if url in early else _bom_encoding(file)
+            sought = any(url in each for each in uses)
+            table[url] = [file.size_bytes, file.stamp, url in early or bom is None, sought, bom]
         for name in sorted(set(bundles.BUNDLE_BY_MODULE.values())):
             url, size_bytes, stamp = self._bundle_entry(name)
-            table[url] = [size_bytes, stamp, name in wanted]
+            table[url] = [size_bytes, stamp, url in early]
         return table
 
     def _bundle_entry(self, name: str) -> tuple[str, int, str]:
         size_bytes = (self.runtime.folder / name).stat().st_size
         return f"runtime/{name}", size_bytes, self.runtime.sha256_by_name[name][:12]
 
-    def _early_urls(self, files: dict[str, File], script: str) -> set[str]:
-        early: set[str] = set()
-        allowance_bytes = _PREFETCH_BYTES
-        for url, file in sorted(files.items(), key=lambda item: item[1].size_bytes):
-            if url.startswith("scene/"):
-                allowance_bytes -= file.size_bytes
-                small = allowance_bytes >= 0 and len(early) < _PREFETCH_FILES
-                named = f"/{url}" in (self.subject.script, self.subject.opened)
-                if small or named or file.path.name in script:
-                    early.add(url)
-            elif url.startswith("assets/") and self.subject.gallery_scene:
-                topic = url.split("/")[1].partition(".")[0]
-                if topic in script:
-                    early.add(url)
+    def _uses(self, files: dict[str, File]) -> Uses:
+        """By URL. All of an opened folder, or of an opened pack's, may be used."""
+        mount, entry = self.subject.mount, self.subject.entry
+        own = {url: file for url, file in files.items() if mount and url.startswith(mount.url)}
+        if mount is None or not entry:
+            return Uses(set(), set(own), set())
+        found = find_uses({url.removeprefix(mount.url): file for url, file in own.items()}, entry)
+        named, matched, nearby = ({mount.url + name for name in names} for names in found)
+        return Uses(named, set(own) if entry.lower().endswith(".json") else matched, nearby)
+
+    def _early_urls(self, files: dict[str, File], uses: Uses, script: str) -> set[str]:
+        early, allowance_bytes = set(uses.named), _PREFETCH_BYTES
+        by_size = sorted((files[url].size_bytes, url) for url in uses.matched)
+        for size_bytes, url in by_size[:_PREFETCH_FILES]:
+            if (allowance_bytes := allowance_bytes - size_bytes) >= 0:
+                early.add(url)
+        if self.subject.gallery_scene:
+            assets = (url for url in files if url.startswith("assets/"))
+            early |= {url for url in assets if url.split("/")[1].partition(".")[0] in script}
         return early
+
+
+def _typed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
 
 
 def _unchanged(file: File) -> bool:
@@ -221,10 +260,18 @@ def _unchanged(file: File) -> bool:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _starts_with_bom(file: File) -> bool:
-    """A page's synchronous request decodes such a file as text, which would change its bytes."""
+def _bom_encoding(file: File) -> str | None:
+    """A page's synchronous request decodes a file that starts with a BOM, so the page has to
+    encode it again. Gives "" if there is none, and None if that would not give the same bytes."""
     try:
         with file.path.open("rb") as stream:
-            return stream.read(3).startswith(_BOMS)
+            start = stream.read(3)
+            for bom, encoding in _ENCODING_BY_BOM.items():
+                if start.startswith(bom):
+                    text = (start + stream.read()).decode(encoding)
+                    return None if text[1:2] == "\ufeff" else encoding
+    except UnicodeDecodeError:
+        return None
     except OSError:
-        return False
+        pass
+    return ""
