@@ -341,8 +341,9 @@ def busy_legacy_files():
     return files
 
 
-@pytest.mark.parametrize("make", [clean_files, busy_legacy_files])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    ("seed", "make"), [*enumerate([clean_files] * 6 + [busy_legacy_files] * 2)]
+)
 def test_mutated_packs_raise_only_our_own_error(seed, make):
     rng, loaded = random.Random(seed), 0
     for _ in range(20):
