@@ -1,6 +1,7 @@
 """Runs one workload on several engines in turn, and checks that they draw the same picture."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,11 @@ from PIL import Image
 
 OURS = "manymesh"
 PER_OBJECT = "manymesh, per object"
+ONE_MESH = "manymesh, with one mesh"
 AFTER_EFFECTS = "manymesh, effects on and then off"
 THREE = "three.js InstancedMesh"
 BATCHED = "three.js BatchedMesh"
+TILES = "three.js InstancedMesh in tiles"
 MESH2 = "InstancedMesh2"
 MESH2_BVH = "InstancedMesh2 with BVH"
 BABYLON = "Babylon.js thin instances"
@@ -19,6 +22,7 @@ THREE_WHOLE, BABYLON_WHOLE = (f"{name}, whole buffer" for name in (THREE, BABYLO
 OPTIONS = {
     THREE: {"module": "three"},
     THREE_WHOLE: {"module": "three", "whole": True},
+    TILES: {"module": "three_tiles"},
     BATCHED: {"module": "three_batched"},
     MESH2: {"module": "instanced_mesh2"},
     MESH2_BVH: {"module": "instanced_mesh2"},
@@ -51,13 +55,12 @@ class Workload:
     name: str
     params: dict
     peers: tuple = ()
-    culling: bool = False  # Ours culls only where a peer does.
     script: str = "cubes_workload"
     peer_options: dict = field(default_factory=dict)
 
     def open(self, stage, engine):
         if engine.startswith(OURS):
-            switches = {"culling": self.culling, "instancing": engine != PER_OBJECT}
+            switches = {"instancing": False} if engine == PER_OBJECT else {}
             switches |= {"effects_once": True} if engine == AFTER_EFFECTS else {}
             return stage.ours(engine, self.script, {**self.params, **switches})
         return stage.peer(engine, {**OPTIONS[engine], **self.params, **self.peer_options})
@@ -69,7 +72,7 @@ def summary(samples):
         times = [sample[f"{key}_ms"] for sample in samples]
         result[f"{key}_ms"] = float(np.median(times))
         result[f"{key}_p99_ms"] = float(np.percentile(times, 99))
-    for key in ("draws", "bytes"):
+    for key in ("draws", "copies", "bytes"):
         result[key] = round(float(np.median([sample[key] for sample in samples])))
     return result
 
@@ -99,16 +102,22 @@ def compare_pictures(workload, pictures):
 
 
 def contest(stage, workload, effort):
-    """Maps each engine to its medians. The engines take turns, each round led by the next."""
+    """Maps each engine to its medians, once their pictures have been found alike."""
+    workloads = dict.fromkeys((OURS, *workload.peers), workload)
+    return take_turns(stage, workloads, effort, partial(compare_pictures, workload))
+
+
+def take_turns(stage, workload_of_engine, effort, compare=lambda pictures: {}):
+    """Each round is led by the next engine."""
     engines, first_frames, pictures = [], {}, {}
-    for name in (OURS, *workload.peers):
+    for name, workload in workload_of_engine.items():
         engine = workload.open(stage, name)
         first_frames[name] = engine.time()[0]["frame_ms"]
         engine.warm_up(PICTURE_FRAME - 2)
         pictures[name] = engine.picture()
         engine.warm_up(effort.warm_up_frames, MAX_WARM_UP_SECONDS)
         engines.append(engine)
-    shares = compare_pictures(workload, pictures)
+    shares = compare(pictures)
 
     samples = {engine.name: [] for engine in engines}
     for _ in range(effort.rounds):
@@ -118,6 +127,10 @@ def contest(stage, workload, effort):
         engines.append(engines.pop(0))
     stage.close_pages()
     return {
-        name: {**summary(own), "first_frame_ms": first_frames[name], "pixels_off": shares[name]}
+        name: {
+            **summary(own),
+            "first_frame_ms": first_frames[name],
+            "pixels_off": shares.get(name, 0),
+        }
         for name, own in samples.items()
     }

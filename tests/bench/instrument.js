@@ -1,6 +1,6 @@
 // Injected into every page before its own scripts, so that all engines are measured alike.
 (() => {
-  const totals = { draws: 0, bytes: 0 };
+  const totals = { draws: 0, copies: 0, bytes: 0 };
   let gl = null;
   let drawing = true;
 
@@ -12,10 +12,11 @@
     };
   }
 
-  function countDraws(prototype, name) {
+  // A multi-draw counts as each of its draws, whose number is its last argument.
+  function countDraws(prototype, name, isMulti = false) {
     const original = prototype[name];
     prototype[name] = function () {
-      totals.draws++;
+      totals.draws += isMulti ? arguments[arguments.length - 1] : 1;
       if (drawing) original.apply(this, arguments);
     };
   }
@@ -37,11 +38,13 @@
     "drawRangeElements"]) countDraws(context, name);
   after(context, "bufferData", (a) => (totals.bytes += sourceBytes(a[1], a[3], a[4])));
   after(context, "bufferSubData", (a) => (totals.bytes += sourceBytes(a[2], a[3], a[4])));
+  after(context, "copyBufferSubData", () => totals.copies++);
   after(context, "texImage2D", (a) => {
     if (a[8]) totals.bytes += a[3] * a[4] * texelBytes(a[6], a[7]);
   });
   after(context, "texSubImage2D", (a) => {
-    if (a[8]) totals.bytes += a[4] * a[5] * texelBytes(a[6], a[7]);
+    if (typeof a[8] === "number") totals.copies++; // From a buffer that is on the GPU already.
+    else if (a[8]) totals.bytes += a[4] * a[5] * texelBytes(a[6], a[7]);
   });
   after(context, "texSubImage3D", (a) => (totals.bytes += a[5] * a[6] * a[7] * texelBytes(a[8], a[9])));
 
@@ -50,7 +53,7 @@
     const extension = getExtension.call(this, name);
     if (name === "WEBGL_multi_draw" && extension && !extension.counted) {
       extension.counted = true;
-      for (const method in extension) if (method.startsWith("multiDraw")) countDraws(extension, method);
+      for (const method in extension) if (method.startsWith("multiDraw")) countDraws(extension, method, true);
     }
     return extension;
   };
@@ -98,7 +101,7 @@
       const deadline = performance.now() + seconds * 1000;
       drain();
       do {
-        totals.draws = totals.bytes = 0;
+        totals.draws = totals.copies = totals.bytes = 0;
         const start = performance.now();
         await step();
         const submitted = performance.now();

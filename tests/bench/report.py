@@ -17,11 +17,22 @@ def table(header, rows):
 
 
 def engine_table(engines):
-    header = ["Engine", "Main ms", "p99", "Frame ms", "p99", "Draws", "Bytes", "Frames", "Unlike"]
+    header = [
+        "Engine",
+        "Main ms",
+        "p99",
+        "Frame ms",
+        "p99",
+        "Draws",
+        "Copies",
+        "Bytes",
+        "Frames",
+        "Unlike",
+    ]
     times = ("main_ms", "main_p99_ms", "frame_ms", "frame_p99_ms")
     rows = [
         [name, *(figure(own[key]) for key in times)]
-        + [f"{own[key]:,}" for key in ("draws", "bytes", "frames")]
+        + [f"{own[key]:,}" for key in ("draws", "copies", "bytes", "frames")]
         + [f"{own['pixels_off']:.2%}" if "pixels_off" in own else ""]
         for name, own in engines.items()
     ]
@@ -64,6 +75,10 @@ def details(name, row):
     if "downloaded_bytes" in row:
         return f"The first visit downloads {row['downloaded_bytes'] / 1e6:.1f} MB."
     text = engine_table(row["engines"]) if "engines" in row else ""
+    if "frame_ratio" in row:
+        text += (
+            f"\n\nThe whole frame takes {row['frame_ratio']:.2f} times three.js's (target: 1.1)."
+        )
     if name == "sparse":
         text += (
             f"\n\nmanymesh sends {row['sent_per_changed']:.2f} times the changed records, "

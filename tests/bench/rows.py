@@ -12,13 +12,16 @@ from contest import (
     BATCHED,
     MESH2,
     MESH2_BVH,
+    ONE_MESH,
     OURS,
     PER_OBJECT,
     THREE,
     THREE_WHOLE,
+    TILES,
     Workload,
     contest,
     summary,
+    take_turns,
 )
 
 PEERS = (THREE, MESH2, BABYLON)
@@ -29,7 +32,7 @@ MOVING_IN_SPARSE = 1000
 
 def plain(count):
     params = {"layout": "plain", "count": count}
-    return Workload("static", params, (THREE, MESH2_BVH, BABYLON), culling=True)
+    return Workload("static", params, (THREE, TILES, MESH2_BVH, BABYLON))
 
 
 def cubes(count):
@@ -51,12 +54,10 @@ WORKLOADS = {
         peer_options={"module": "three_railway"},
     ),
     "cubes": cubes(CUBE_COUNTS[-1]),
-    "fixed_cost": Workload(
-        "fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE), culling=True
-    ),
-    "distinct": Workload(
-        "distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED), culling=True
-    ),
+    "fixed_cost": Workload("fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE)),
+    "batched": Workload("batched", {"work": "batched", "count": 10_000}, (BATCHED,)),
+    "glass": Workload("glass", {"work": "glass", "count": 10_000}),
+    "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }
 
 
@@ -72,6 +73,13 @@ def against(engines, key, target=None, peer=None):
     peer = peer or min(peers, key=lambda name: engines[name][key])
     measure = {"main_ms": "main thread, ms", "frame_ms": "whole frame, ms"}[key]
     return compared(engines[OURS][key], engines[peer][key], peer, measure, target, engines=engines)
+
+
+def moving(row):
+    """Main-thread time must not be bought with the GPU's."""
+    frames = {name: each["frame_ms"] for name, each in row["engines"].items()}
+    ratio = frames[OURS] / frames[THREE]
+    return {**row, "frame_ratio": ratio, "met": row["met"] and ratio <= 1.1}
 
 
 class Rows:
@@ -102,7 +110,7 @@ class Rows:
         return {**summary(samples), "first_frame_ms": first_frame_ms}
 
     def static(self):
-        return against(self._contest("static"), "main_ms", 0.5, MESH2_BVH)
+        return against(self._contest("static"), "main_ms", 0.25, MESH2_BVH)
 
     def static_frame(self):
         return against(self._contest("static"), "frame_ms", 1.0)
@@ -114,10 +122,10 @@ class Rows:
             for name, own in times.items():
                 own.append(self._first_frame_ms(WORKLOADS["static"], name))
         ours, peer = map(median, times.values())
-        return compared(ours, peer, MESH2_BVH, "arrays to first frame, ms", 0.2, samples=times)
+        return compared(ours, peer, MESH2_BVH, "arrays to first frame, ms", 0.15, samples=times)
 
     def sparse(self):
-        row = against(self._contest("sparse"), "main_ms", 2.0)
+        row = moving(against(self._contest("sparse"), "main_ms", 1.25))
         # What one moved instance costs is the size of a record, whatever the layout.
         workload = WORKLOADS["sparse"]
         one = replace(workload, params={**workload.params, "moving": 1}).open(self._stage, OURS)
@@ -129,10 +137,10 @@ class Rows:
         return {**row, "record_bytes": record_bytes, "sent_per_changed": sent, "met": met}
 
     def dynamic(self):
-        return against(self._contest("dynamic"), "main_ms", 1.0)
+        return moving(against(self._contest("dynamic"), "main_ms", 0.8))
 
     def translate(self):
-        return against(self._contest("translate"), "main_ms", 2.0)
+        return moving(against(self._contest("translate"), "main_ms", 0.8))
 
     def railway(self):
         self._stage.files["peers/railway.json"] = json.dumps(railway_spec.describe()).encode()
@@ -154,6 +162,15 @@ class Rows:
 
     def distinct(self):
         return against(self._contest("distinct"), "main_ms", 1.0, THREE)
+
+    def batched(self):
+        return against(self._contest("batched"), "main_ms", 1.5)
+
+    def glass(self):
+        two = WORKLOADS["glass"]
+        one = replace(two, params={**two.params, "kinds": 1})
+        engines = take_turns(self._stage, {OURS: two, ONE_MESH: one}, self._effort)
+        return against(engines, "main_ms", 2.0, ONE_MESH)
 
     def scaling(self):
         table = {}

@@ -16,7 +16,7 @@ from manymesh.gl.webgl import WebGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.uploader import Uploader
-from manymesh.render.retained.runs import expand_runs
+from manymesh.render.upload.pending import expand_runs
 
 gl = WebGL(js.benchBridge)
 COUNT, REPEATS = 100_000, 21

@@ -100,7 +100,7 @@ def test_a_mesh_is_uploaded_once_however_many_use_it():
     rig.scene.add(model, unlit=True)
     rig.scene.draw(model.with_material(color="red"))
     rig.frame()
-    static = [c for c in rig.gl.calls if c.name == "bufferData" and c.args[2] == C.STATIC_DRAW]
+    static = [c for c in rig.gl.calls if c.name == "bufferData" and hasattr(c.args[1], "nbytes")]
     assert len(static) == 2  # Vertices and indices.
 
 

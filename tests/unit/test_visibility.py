@@ -78,14 +78,94 @@ def test_a_large_set_keeps_each_instance_s_own_values(by_matrix):
     assert (rig.all("color")[order, :3] == color).all()
 
 
-def test_a_set_that_never_rests_is_drawn_whole_and_culled_again_at_rest():
+def stir(rig, rocks, points, frames):
+    for step in range(frames):
+        rocks.position = points + step
+        stats = rig.frame()
+    return stats
+
+
+def test_a_restless_set_is_still_culled_while_that_pays():
     rig, points = Rig(eye=(0, 30, 30)), field(40_000, 400)
     rocks = rig.scene.add(cube(), position=points)
-    for step in range(5):
-        rocks.position = points + step
-        restless = rig.frame().instances_drawn
-    assert restless == 40_000
-    assert rig.frame().instances_drawn < 4000
+    assert stir(rig, rocks, points, 5).instances_drawn < 4000
+
+
+def test_a_restless_set_in_view_drops_its_order_and_gets_it_back_at_rest():
+    rig, points = Rig(eye=(0, 900, 900)), field(40_000, 400).astype(np.float32)
+    rocks = rig.scene.add(cube(), position=points, color=np.linspace((0, 0, 0), (1, 1, 1), 40_000))
+    stats = stir(rig, rocks, points, 6)
+    assert (stats.uploaded_bytes, stats.exempt_bytes) == (40_000 * 12, 0)
+    assert np.array_equal(rig.all("serial"), np.arange(40_000))
+    assert np.allclose(rig.all("position"), points + 5, atol=1e-3)
+    assert np.allclose(rig.all("color")[:, 0], np.linspace(0, 255, 40_000), atol=0.51)
+
+    # What was drawn is still what is picked, although the store lent its array.
+    middle = rig.renderer.explain(rocks, rocks.ids[7]).matrix[:3, 3]
+    rocks.update(rocks.ids[7], position=np.float32([1, 2, 3]))
+    assert np.array_equal(rig.renderer.explain(rocks, rocks.ids[7]).matrix[:3, 3], middle)
+    assert rocks.position.dtype == np.float64 and rocks.position[7].tolist() == [1, 2, 3]
+
+    rig.scene.camera.look_at((0, 0, 0), eye=(0, 30, 30))
+    assert at_rest(rig).instances_drawn < 4000
+
+
+def at_rest(rig, most_bytes=np.inf):
+    rig.gl.record = False
+    for _ in range(400):
+        stats = rig.frame()
+        assert stats.uploaded_bytes <= most_bytes
+        if not rig.renderer.needs_frame(rig.scene):
+            rig.gl.record = True
+            return rig.frame()
+    raise AssertionError("it never comes to rest")
+
+
+@pytest.mark.parametrize("budget", [None, 40_000])
+@pytest.mark.parametrize("how", ["drifts", "is appended"])
+def test_a_scattered_set_is_laid_out_again_a_little_in_each_frame(how, budget):
+    rig, points = Rig(eye=(0, 30, 30)), field(20_000, 400)
+    rocks = rig.scene.add(cube(), position=field(20_000, 400, seed=1) if how == "drifts" else [])
+    before = at_rest(rig) and rig.gl.buffer_memory
+    if how == "drifts":
+        rocks.position = points
+    for some in np.split(points, 200) if how == "is appended" else ():
+        rocks.append(position=some)
+    assert rig.frame().instances_drawn > 15_000
+    rig.renderer.upload_budget = budget
+    for step in range(18):  # Edits on the way reach the old order and the new.
+        rocks.update(rocks.ids[step], position=(step, 0, 0), color="red")
+        rocks.remove(rocks.ids[-1])
+        rocks.append(position=(0, 1, -step))
+        assert rig.frame().uploaded_bytes <= (budget or 4096 * 48 + 200)
+    assert at_rest(rig, budget or 4096 * 48).instances_drawn < 2000
+    fresh = Rig(eye=None, scene=rig.scene, culling=False)
+    fresh.frame()
+    near = [
+        sorted(p for p in each.all("position").round(2).tolist() if np.abs(p).max() < 12)
+        for each in (rig, fresh)
+    ]
+    assert near[0] == near[1] and len(near[0]) > 20
+    assert how != "drifts" or rig.gl.buffer_memory < before * 1.6
+
+
+def test_a_view_that_moves_in_small_steps_reuses_its_leaves_and_loses_nothing():
+    rig, points = Rig(eye=(0, 30, 30)), field(20_000, 300)
+    rig.scene.add(cube(), position=points)
+    counts = []
+    for _ in range(24):
+        rig.scene.camera.orbit(0.005, 0)
+        rig.scene.camera.pan(0.004, 0)
+        counts.append(rig.frame().instances_drawn)
+        exact = Rig(eye=None, scene=rig.scene)
+        exact.gl.record = False
+        view = exact.frame() and exact.renderer._stages.last.view
+        inside = np.flatnonzero(view.sees(np.concatenate([points.T, points.T]), (0, 0, 0)))
+        assert (
+            set(inside) <= set(rig.all("serial"))
+            and counts[-1] < 1.5 * exact.scene.stats.instances_drawn
+        )
+    assert len(set(counts)) <= 9
 
 
 @pytest.mark.parametrize("instancing", [True, False])

@@ -36,7 +36,8 @@ class Uploader:
 
         A copy costs the main thread a fifth of what a small upload does.
         """
-        self.write_buffer(staging, packed.view(np.uint8))
+        self.gl.bindBuffer(staging.target, staging.handle)
+        self.gl.bufferData(staging.target, packed, staging.usage)  # New storage, so nothing waits.
         byte_ranges = np.multiply(ranges, packed.strides[0], dtype=np.int32)
         self.gl.bindBuffer(C.COPY_WRITE_BUFFER, buffer.handle)
         self.gl.copyBufferSubDataRanges(staging.target, C.COPY_WRITE_BUFFER, byte_ranges)

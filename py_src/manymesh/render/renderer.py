@@ -204,7 +204,7 @@ class Renderer:
         if not (
             (stages and stages.last and stages.is_at_rest)
             and (follower and follower.contents is contents and not follower.has_news)
-            and not sets.noted
+            and not (sets.noted or sets.upkeep.is_busy)
             and stages.last.options is self._options
             and stages.last.output == output
             and stages.device.epoch == self._gl.raw.epoch

@@ -18,7 +18,7 @@ from manymesh.render.draw.stream import Stream
 from manymesh.render.follower import SceneFollower
 from manymesh.render.frame import Frame, Options, Output
 from manymesh.render.picture import Picture
-from manymesh.render.retained.sets import RetainedSets
+from manymesh.render.retained.sets import BoundsNeeds, RetainedSets
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View
 from manymesh.scene.contents import Skipped
@@ -122,7 +122,10 @@ class Stages:
         if has_textures:
             self._textures.measure()
         shadows = bool(frame.contents.effects.shadows)
-        sets.update_bounds(options.culling, shadows, textured_exact=bool(self._textures.large))
+        needs = BoundsNeeds(
+            options.culling, shadows, bool(self._textures.large), bool(options.upload_budget)
+        )
+        sets.update_bounds(frame.number, frame.view, needs)
         if has_textures:
             self._advance_textures(frame)
         if self._painter:

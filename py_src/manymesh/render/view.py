@@ -2,6 +2,8 @@
 
 import math
 from functools import cached_property
+from operator import sub
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,13 @@ from manymesh.scene.camera import Camera, Vector
 _FAR_MARGIN = 1e-6
 ORIGIN: Vector = (0.0, 0.0, 0.0)
 _SIDES = (0, 1), (0, -1), (1, 1), (1, -1), (2, 1), (2, -1)  # Each plane is w plus or minus a row.
+
+
+class Margin(NamedTuple):
+    """How far the planes of a view may turn about its eye, and shift, in world units."""
+
+    turn_rad: float
+    shift: float
 
 
 class View:
@@ -72,10 +81,26 @@ class View:
             self._planes_from[origin] = planes
         return planes
 
-    def sees(self, boxes: Array, origin: Vector) -> Array:
-        """Which of (6, N) boxes, low then high from `origin`, reach inside every plane."""
-        seen: Array = np.minimum.reduce(self._depths(self._to_innermost, boxes, origin)) >= 0
+    def sees(self, boxes: Array, origin: Vector, margin: Margin | None = None) -> Array:
+        """Which of (6, N) boxes, low then high from `origin`, reach inside every plane.
+
+        With a margin, which could do so for any view within that margin of this one.
+        """
+        depths = np.minimum.reduce(self._depths(self._to_innermost, boxes, origin))
+        if margin:
+            offsets = abs(boxes - np.array([*map(sub, self.eye, origin)] * 2)[:, None])
+            farthest = np.maximum(offsets[:3], offsets[3:])
+            depths += np.sqrt(np.einsum("in,in->n", farthest, farthest)) * margin.turn_rad
+        seen: Array = depths >= (-margin.shift if margin else 0)
         return seen
+
+    def margin_from(self, other: "View") -> Margin:
+        """The least margin of the other view that holds this one."""
+        turn = shift = 0.0
+        planes, others = self.planes_from(other.eye), other.planes_from(other.eye)
+        for (a, b, c, d), (p, q, r, s) in zip(planes, others, strict=False):
+            turn, shift = max(turn, math.hypot(a - p, b - q, c - r)), max(shift, d - s)
+        return Margin(turn if len(planes) == len(others) else math.inf, shift)
 
     def holds(self, boxes: Array, origin: Vector) -> Array:
         """Which of them lie wholly inside."""

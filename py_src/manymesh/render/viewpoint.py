@@ -67,17 +67,9 @@ class Viewpoint:
             due.update(sets.with_levels)
         if culling and (moved or due):
             self._sort_out(frame, view, moved)
-        for replica in due:
-            if replica.shown:
-                if replica not in self.planners:
-                    self.planners[replica] = Planner(replica, self.style, self._eyes)
-                leaves = self._leaves(frame, view, replica) if culling else None
-                self.planners[replica].leaves = leaves
-                if len(replica.models) > 1 and (leaves is None or len(leaves)):
-                    version = replica.tags.version
-                    choose_levels(replica, leaves, frame.view)
-                    if version != replica.tags.version:
-                        sets.changed[replica] = None
+        for replica in [each for each in due if each.shown]:
+            if not self._cull_set(frame, view, replica) and replica not in sets.changed:
+                del due[replica]
         if frame.queued:
             self._spans = frame.queued.spans_in(view, culling)
         if moved:
@@ -136,13 +128,26 @@ class Viewpoint:
         replicas = map(overview.replicas.__getitem__, differs.nonzero()[0].tolist())
         self._due.update(dict.fromkeys(filter(None, replicas)))
 
-    def _leaves(self, frame: Frame, view: View, replica: Replica) -> Array | None:
-        verdict = CUT
-        if self._verdicts is not None:
-            verdict = self._verdicts.item(frame.sets.overview.row_of[replica])
-        if verdict == WHOLE or replica.bounds.stale:
-            return None
-        return NO_LEAVES if verdict == OUTSIDE else replica.bounds.leaves_in(view)
+    def _cull_set(self, frame: Frame, view: View, replica: Replica) -> bool:
+        """Returns whether its draws may have changed."""
+        planner, sets = self.planners.get(replica), frame.sets
+        if planner is None:
+            planner = self.planners[replica] = Planner(replica, self.style, self._eyes)
+        verdict, anew = CUT, True
+        if not frame.options.culling or replica.bounds.stale:
+            verdict = WHOLE
+        elif self._verdicts is not None:
+            verdict = self._verdicts.item(sets.overview.row_of[replica])
+        if verdict != CUT:
+            planner.show(NO_LEAVES if verdict == OUTSIDE else None)
+        elif (anew := planner.cull(view)) and planner.leaves is not None and len(planner.leaves):
+            sets.upkeep.note_searched(replica)
+        if len(replica.models) > 1 and (planner.leaves is None or len(planner.leaves)):
+            version = replica.tags.version
+            choose_levels(replica, planner.leaves, frame.view)
+            if version != replica.tags.version:
+                sets.changed[replica] = None
+        return anew
 
     def _put(self, rank: float, routes: Routes | None, values_changed: bool = True) -> None:
         old = self._routes.pop(rank, None)

@@ -92,6 +92,8 @@ def _sum_of_squares(rows: Array) -> float:
 
 def check_finite(name: str, rows: Array) -> Array:
     """Raises unless every value is finite as a float32."""
+    if rows.dtype == np.float32 and abs(np.einsum("i->", rows.ravel("K"))) <= _FLOAT32_MAX:
+        return rows  # A plain sum shows a NaN or an infinity, and is quicker.
     if not _sum_of_squares(rows) < _FLOAT32_MAX:
         _refuse(name, rows, abs(rows) <= _FLOAT32_MAX, "values must be finite as float32")
     return rows

@@ -4,9 +4,10 @@ Instances fill *cells* in the order of their creation. Removal only marks a cell
 closed when they outnumber the living, or when someone wants a field as one array.
 """
 
-from collections.abc import Hashable, Set
+from collections.abc import Hashable, Iterable, Set
+from functools import cache
 from typing import Any, Protocol
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from manymesh.scene.fields import ATTRIBUTE, DEFAULTS, Cells, Columns, attribute
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
+SMALL_BLOCK, LARGE_BLOCK = 32, 1024
 _TRANSFORM_COLUMNS = frozenset({"position", "rotation", "scale", "linear"})
 
 
@@ -25,13 +27,19 @@ class Deferred(Protocol):
     def read_now(self) -> object: ...
 
 
-def grown(array: Array, capacity: int, fill: Any = 0) -> Array:
-    """A longer copy of `array`."""
-    longer = np.zeros((capacity, *array.shape[1:]), array.dtype)
+def grown(array: Array, capacity: int, to_be_filled: int = 0) -> Array:
+    """A longer copy of `array`, with zeros from the row `to_be_filled` on."""
+    longer = np.empty((capacity, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
-    if fill != 0:
-        longer[len(array) :] = fill
+    longer[max(len(array), to_be_filled) :].view(np.uint8).fill(0)
     return longer
+
+
+def capacity_for(count: int, capacity: int) -> int:
+    """Room to grow, in whole blocks."""
+    wanted = max(count, capacity * 3 // 2)
+    block = SMALL_BLOCK if wanted <= LARGE_BLOCK else LARGE_BLOCK
+    return -(-wanted // block) * block
 
 
 def as_indices(rows: Cells) -> Array:
@@ -55,6 +63,11 @@ def distinct(rows: Array) -> Array:
     return np.flatnonzero(present)
 
 
+@cache
+def _record_of(size_bytes: int) -> np.dtype[Any]:
+    return np.dtype((np.void, size_bytes))
+
+
 def put_rows(array: Array, rows: Cells, values: Array) -> None:
     """`array[rows] = values`, by the route that NumPy runs fastest."""
     # A short inner loop is the slow case, so rows go as columns or as opaque records.
@@ -64,8 +77,10 @@ def put_rows(array: Array, rows: Cells, values: Array) -> None:
         for axis, value in enumerate(values.T):
             array[rows, axis] = value
     elif not isinstance(rows, slice) and values.shape == (len(rows), array.shape[1]):
-        record = np.dtype((np.void, array.itemsize * array.shape[1]))
-        array.view(record).put(rows, np.ascontiguousarray(values, array.dtype).view(record))
+        record = _record_of(array.itemsize * array.shape[1])
+        array.view(record)[:, 0][rows] = np.ascontiguousarray(values, array.dtype).view(record)[
+            :, 0
+        ]
     else:
         array[rows] = values
 
@@ -83,12 +98,16 @@ class Store:
         self.columns: Columns = {
             name: default[:0] for name, default in self._defaults.items() if name not in unused
         }
+        if "position" in first_columns and first_columns["position"].dtype == np.float32:
+            self.columns["position"] = np.zeros((0, 3), np.float32)
         self.id_of_cell = np.zeros(0, np.int64)
         self.alive = np.zeros(0, bool)
         self.used_cells = 0
         self.count = 0
         self.arrangement = 0  # Goes up whenever a view of a column goes out of date.
         self.deferred: WeakValueDictionary[object, Deferred] = WeakValueDictionary()
+        self._viewed: set[str] = set()  # Columns of which a user may hold a live view.
+        self._lent: set[str] = set()
         self._next_id = FIRST_ID
         self._ids: Array | None = None
 
@@ -114,6 +133,13 @@ class Store:
             return slice(0, self.count)
         return np.flatnonzero(self.alive[: self.used_cells])
 
+    def serials(self, cells: Cells) -> Array:
+        """Each instance's number in order of creation."""
+        known = self.id_of_cell[: self.used_cells]
+        if known[-1] - known[0] == len(known) - 1 and known[0] == FIRST_ID:
+            return as_indices(cells)
+        return known[cells] - FIRST_ID
+
     def cells_of(self, ids: Any) -> Cells:
         """Raises IndexError for an id that is not, or no longer, in the set."""
         if ids is self._ids and ids is not None:
@@ -133,7 +159,11 @@ class Store:
         gapless = known[-1] - known[0] == len(known) - 1
         found = wanted - known[0] if gapless else np.searchsorted(known, wanted)
         cells = found.astype(np.intp)
-        good = known.take(cells, mode="clip") == wanted
+        good = (
+            found.view(np.uint64) < len(known)
+            if gapless
+            else known.take(cells, mode="clip") == wanted
+        )
         if self.count != self.used_cells:
             good &= self.alive.take(cells, mode="clip")
         if np.count_nonzero(good) < len(good):
@@ -151,15 +181,19 @@ class Store:
         self._read_deferred()
         cells = slice(self.used_cells, self.used_cells + count)
         if cells.stop > len(self.alive):
-            capacity = max(cells.stop, len(self.alive) * 3 // 2)
-            self.columns = {name: grown(old, capacity) for name, old in self.columns.items()}
-            self.id_of_cell = grown(self.id_of_cell, capacity)
+            capacity = capacity_for(cells.stop, len(self.alive))
+            self.columns = {n: grown(old, capacity, cells.stop) for n, old in self.columns.items()}
+            self.id_of_cell = grown(self.id_of_cell, capacity, cells.stop)
+            self._lent.clear()
             self.alive = grown(self.alive, capacity)
+        if "position" in columns and columns["position"].dtype != np.float32:
+            self._widen_positions()
         if "linear" in columns:
             self._switch_to_matrix()
         elif self.uses_matrix:
             rotation, scale = (columns.get(name, DEFAULTS[name]) for name in ("rotation", "scale"))
             columns = {**columns, "linear": compose(rotation, scale)}
+        self._take_back(list(self._lent), whole=False)
         for name, column in self.columns.items():
             put_rows(column, cells, columns.get(name, self._defaults[name]))
         ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
@@ -179,6 +213,8 @@ class Store:
             # Views of our own columns are read-only, and could change under the write.
             if not values.flags.writeable and self._is_overwritten(values, cells, len(columns)):
                 columns = {**columns, name: values.copy()}
+        if "position" in columns and columns["position"].dtype != self.columns["position"].dtype:
+            self._follow_precision(columns["position"], cells)
         if "linear" in columns:
             self._switch_to_matrix()
         elif self.uses_matrix and columns.keys() & {"rotation", "scale"}:
@@ -186,6 +222,10 @@ class Store:
             rotation, scale = decompose(self.columns["linear"][cells])
             columns["linear"] = compose(
                 columns.pop("rotation", rotation), columns.pop("scale", scale)
+            )
+        if self._lent:
+            self._take_back(
+                columns, isinstance(cells, slice) and length_of(cells) == self.used_cells
             )
         for name, values in columns.items():
             put_rows(self.columns[name], cells, values)
@@ -211,11 +251,57 @@ class Store:
         self.used_cells = self.count
         self.feed.publish(RowsCompacted(self.number, kept))
 
+    def prepare_view(self, name: str) -> None:
+        """Makes a column fit to be shown live, and keeps it so."""
+        self.compact()
+        if name == "position":
+            self._widen_positions()
+        elif name in self.columns:
+            self._take_back([name], whole=False)
+            self._viewed.add(name)
+
+    def lend(self, name: str, rows: int) -> Array | None:
+        """The column's own array, to keep: the next edit goes into another. This spares a copy."""
+        column = self.columns[name]
+        if (
+            name in self._lent
+            or name in self._viewed
+            or column.dtype != np.float32
+            or len(column) < rows
+        ):
+            return None
+        self._lent.add(name)
+        return column[:rows]
+
     def linear(self, cells: Cells) -> Array:
         """The (N, 3, 3) part of each instance's matrix."""
         if self.uses_matrix:
             return self.columns["linear"][cells]
         return compose(self.columns["rotation"][cells], self.columns["scale"][cells])
+
+    def _take_back(self, names: Iterable[str], whole: bool) -> None:
+        """With `whole`, every used cell is about to be written."""
+        for name in self._lent.intersection(names):
+            self._lent.remove(name)
+            if (lent := self.columns.get(name)) is not None:
+                kept = lent[:0] if whole else lent
+                self.columns[name] = grown(kept, len(lent), self.used_cells)
+
+    def _widen_positions(self) -> None:
+        """They stay float32 for as long as they all came so, and nobody has a view of them."""
+        self.columns["position"] = self.columns["position"].astype(np.float64, copy=False)
+        self._lent.discard("position")
+
+    def _follow_precision(self, position: Array, cells: Cells) -> None:
+        if position.dtype != np.float32:
+            self._widen_positions()
+        elif isinstance(cells, slice) and length_of(cells) == self.used_cells:
+            wide = ref(self.columns["position"])
+            self.columns["position"] = grown(
+                np.zeros((0, 3), np.float32), len(self.alive), cells.stop
+            )
+            if (viewed := wide()) is not None:  # A field is a live view, so it has to stay.
+                self.columns["position"] = viewed
 
     def _read_deferred(self) -> None:
         for each in list(self.deferred.values()) if self.deferred else ():

@@ -22,7 +22,7 @@ class Field:
     def __init__(
         self, store: Store, name: str, owner: str, write: Callable[[Cells, dict[str, Any]], None]
     ) -> None:
-        store.compact()
+        store.prepare_view(name)
         self.store, self.name, self._owner, self._write = store, name, owner, write
         self._arrangement = store.arrangement
         self.last_edited: object = None

@@ -90,7 +90,7 @@ export class Workload {
       this.halfSpins = uniform(count, 8, 0.25, 1.5);
     }
     this.meshes = [this.moves ? tetrahedron() : box()];
-    if (work === "distinct") {
+    if (work === "distinct" || work === "batched") {
       const sizes = uniform(spec.distinct_meshes, 9, 1, 4, 3);
       this.meshes = Array.from({ length: spec.distinct_meshes }, (_, i) => box(sizes.subarray(i * 3)));
     }

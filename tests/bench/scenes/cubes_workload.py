@@ -9,7 +9,9 @@ import probe
 
 import manymesh as mm
 
-p = mm.params(work="still", count=1000, layout="cloud", moving=0, turning=True, effects_once=False)
+p = mm.params(
+    work="still", count=1000, layout="cloud", moving=0, turning=True, effects_once=False, kinds=2
+)
 SPEC = json.loads(Path(__file__).with_name("workloads.json").read_text())
 LAYOUT = SPEC["layouts"][p.layout]
 MOVES = p.work in ("sparse", "translate", "dynamic")
@@ -74,8 +76,11 @@ if p.work == "dynamic":
     half_spin = uniform(p.count, 8, 0.25, 1.5).ravel()
     angle, sine = np.empty_like(half_spin), np.empty_like(half_spin)
     rotation = np.empty((p.count, 4), REAL)
-if p.work == "distinct":
+if p.work in ("distinct", "batched"):
     meshes = [box(size) for size in uniform(SPEC["distinct_meshes"], 9, 1, 4, 3)]
+elif p.work == "glass":
+    meshes = [box((4, 4, 4)), box((6, 2, 4))][: p.kinds]
+    fields["color"] = np.hstack([fields["color"], np.full((p.count, 1), 0.5, REAL)])
 else:
     meshes = [tetrahedron() if MOVES else box()]
 
@@ -86,6 +91,9 @@ sets = []
 
 def build():
     each = p.count // len(meshes)
+    if p.work == "batched":
+        sets.append(scene.add(meshes, mesh=np.arange(p.count) // each, **fields))
+        return
     for index, mesh in enumerate(meshes):
         rows = slice(index * each, (index + 1) * each)
         sets.append(scene.add(mesh, **{name: value[rows] for name, value in fields.items()}))

@@ -15,6 +15,7 @@ Widths = tuple[tuple[str, int], ...]
 """The name and width of each custom attribute."""
 
 
+_BLOCK_ROWS = 16_384
 _MATRIX = Attribute("mm_matrix", "mat4")
 _PAINT = (
     Attribute("mm_color", "vec4", "u1", normalized=True),
@@ -50,12 +51,21 @@ def retained_layout(widths: Widths, uses_matrix: bool, wide: bool) -> Layout:
 
 
 def color_bytes(color: Array) -> Array:
-    return (color * np.float32(255) + np.float32(0.5)).astype(np.uint8, order="C")
+    return _as_bytes(color, 255)
+
+
+def _as_bytes(values: Array, per_unit: int) -> Array:
+    """In blocks, whose temporaries stay in the cache."""
+    rounded = np.empty(values.shape, np.uint8)
+    for start in range(0, len(values), _BLOCK_ROWS):
+        some = slice(start, start + _BLOCK_ROWS)
+        rounded[some] = values[some] * np.float32(per_unit) + np.float32(0.5)
+    return rounded
 
 
 def light_bytes(light: Array, layer: Array) -> Array:
     packed = np.empty((max(len(light), len(layer)), 2), np.uint16)
-    levels = (light * np.float32(17) + np.float32(0.5)).astype(np.uint8, order="C")
+    levels = _as_bytes(light, 17)
     packed[:, 0], packed[:, 1] = levels.view(np.uint16)[:, 0], layer
     return packed.view(np.uint8)
 

@@ -68,7 +68,7 @@ def _candidates(frame: Frame, thin_view: View) -> Iterator[_Candidates]:
     for replica in frame.sets.in_sight_of(thin_view):
         if replica.instances not in frame.contents.number_of or not replica.instances.shown:
             continue
-        replica.bounds.refresh()
+        frame.sets.upkeep.note_searched(replica)
         leaves = replica.bounds.leaves_in(thin_view)
         slots = np.arange(replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
         slots = slots[classes_of(replica.tags.words[slots], serial_window(replica)) != 0]

@@ -1,21 +1,27 @@
 """Bounding boxes over a set's slots, in two levels, that follow the committed values.
 
 A leaf is 32 consecutive slots and a group 32 leaves. In a small set, each slot is its own leaf.
+Leaves are refreshed only when a view cuts the set. Until then, its one box just grows.
 """
+
+import math
+from operator import sub
 
 import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.render.draw.classes import ARRIVED
-from manymesh.render.retained.slots import GROUP_LEAVES, LEAF_SLOTS
+from manymesh.render.retained.slots import GROUP_LEAVES, LEAF_SLOTS, take_rows
 from manymesh.render.retained.snapshot import Snapshot
-from manymesh.render.view import View, boxes_around
+from manymesh.render.view import Margin, View, boxes_around
 from manymesh.scene.fields import Cells
-from manymesh.scene.store import distinct
+from manymesh.scene.store import distinct, length_of
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
+_BLOCK_SLOTS = 32_768
 _FLOAT32_SLACK = 2.0**-21
 _GROUP_OFFSETS = np.arange(GROUP_LEAVES)
+_SIGNS = np.repeat([1.0, -1.0], 3)
 NO_LEAVES = np.arange(0)
 
 
@@ -30,10 +36,11 @@ class Bounds:
         self._snapshot = snapshot
         self.model_radius = 0.0
         self.leaf_slots = 1
-        self.stale = False
+        self.loose = False  # Whether some leaves are out of date.
+        self.stale = False  # Whether `box` may have lost some instance.
         self.box: list[float] | None = None  # Low, then high, from the set's origin.
-        self._centre_and_half: list[float] = []
         self.largest_scale = 0.0
+        self.version = 0  # Goes up whenever a leaf may have changed.
         self.grow(0)
 
     def grow(self, capacity: int) -> None:
@@ -42,19 +49,61 @@ class Bounds:
         self._leaves = np.zeros((6, leaves))
         self._groups = np.zeros((6, leaves // GROUP_LEAVES))
         self._stale_leaves = np.ones(leaves, bool)
-        self.stale = bool(leaves)
+        self._moved: list[Cells] | None = None  # Since `box` was last right; None for too many.
+        self._spread: float | None = None
+        self.stale = self.loose = bool(leaves)
+        self.version += 1
 
-    def touch(self, slots: Cells) -> None:
+    def touch(self, slots: Cells, only_moved: bool = False) -> None:
         size = self.leaf_slots
         if isinstance(slots, slice):
             self._stale_leaves[slots.start // size : -(-slots.stop // size)] = True
         else:
             self._stale_leaves[slots >> (size.bit_length() - 1)] = True
-        self.stale = bool(len(self._stale_leaves))
+        if (
+            only_moved
+            and self._moved is not None
+            and len(self._moved) < 8
+            and length_of(slots) * 8 < len(self._stale_leaves) * size
+        ):
+            self._moved.append(slots)
+        else:
+            self._moved = None
+        self.stale = self.loose = bool(len(self._stale_leaves))
+        self.version += 1
 
-    @property
-    def stale_slots(self) -> int:
-        return int(np.count_nonzero(self._stale_leaves)) * self.leaf_slots if self.stale else 0
+    def cover(self) -> None:
+        """Makes `box` hold every instance again, in the cheapest way."""
+        if self._moved is None or self.box is None:
+            self.refresh()
+            return
+        # The set's largest scale serves, since a change of scale ends `_moved`.
+        reach = self.largest_scale * self.model_radius
+        for slots in self._moved:
+            centres = take_rows(self._snapshot.translations(), slots).T
+            ends = (
+                np.concatenate([centres, -centres]).min(axis=1, initial=_EMPTY).astype(np.float64)
+            )
+            ends -= reach + abs(ends) * _FLOAT32_SLACK
+            self.box = (np.minimum(ends, np.multiply(self.box, _SIGNS)) * _SIGNS).tolist()
+        self._moved, self.stale = [], False
+
+    def spread(self) -> float:
+        """How wide a leaf is on average, less its instances' own size, as a part of the set."""
+        self.refresh()
+        if self._spread is None:
+            widths = (self._leaves[3:] - self._leaves[:3]).max(axis=0)
+            widths = widths[widths >= 0]
+            self._spread = 0.0
+            if self.box and (whole := max(map(sub, self.box[3:], self.box[:3]))):
+                own = 2 * self.model_radius * self.largest_scale
+                self._spread = max(float(widths.mean()) - own, 0) / whole
+        return self._spread
+
+    def leaf_width(self) -> float:
+        """Roughly, for a set that is spread over a plain."""
+        whole = max(map(sub, self.box[3:], self.box[:3])) if self.box else 0.0
+        return whole / math.sqrt(len(self._stale_leaves))
 
     def slots_in(self, leaves: Array) -> Array:
         if self.leaf_slots == 1:
@@ -63,51 +112,60 @@ class Bounds:
         return slots
 
     def refresh(self) -> None:
-        if not self.stale:
+        if not self.loose:
             return
         stale = np.flatnonzero(self._stale_leaves)
         everything = len(stale) * 2 > len(self._stale_leaves)
-        leaves = slice(None) if everything else stale
-        slots = slice(None) if everything else self.slots_in(stale)
-        centres, scales = self._snapshot.spheres(slots)
-        arrived = (self._snapshot.tags.flags[slots] & ARRIVED) != 0
-        radii = np.where(arrived, scales * np.float32(self.model_radius), -_EMPTY)
-        boxes = _merged(boxes_around(centres, radii), self.leaf_slots).astype(np.float64)
-        boxes[:3] -= abs(boxes[:3]) * _FLOAT32_SLACK
-        boxes[3:] += abs(boxes[3:]) * _FLOAT32_SLACK
-        self._leaves[:, leaves] = boxes
+        step = _BLOCK_SLOTS // self.leaf_slots  # So that the temporaries stay in the cache.
+        self.largest_scale *= not everything
+        for start in range(0, len(self._stale_leaves) if everything else len(stale), step):
+            self._measure(slice(start, start + step) if everything else stale[start : start + step])
         if everything:
-            self._groups, self.largest_scale = _merged(boxes, GROUP_LEAVES), 0.0
+            self._groups = _merged(self._leaves, GROUP_LEAVES)
         else:
             groups = distinct(stale // GROUP_LEAVES)
             members = self._leaves.reshape(6, -1, GROUP_LEAVES)[:, groups]
             self._groups[:, groups] = _merged(members, GROUP_LEAVES)
-        self.largest_scale = float(scales.max(initial=self.largest_scale, where=arrived))
         box = _merged(self._groups, self._groups.shape[1])[:, 0].tolist()
         self.box = box if box[0] <= box[3] else None
-        low, high = np.reshape(box, (2, 3)) / 2
-        self._centre_and_half = [*(high + low).tolist(), *(high - low).tolist()]
         self._stale_leaves[:] = False
-        self.stale = False
+        self.stale = self.loose = False
+        self._moved, self._spread = [], None
 
-    def leaves_in(self, view: View) -> Array | None:
+    def _measure(self, leaves: Cells) -> None:
+        size = self.leaf_slots
+        slots = (
+            slice(leaves.start * size, leaves.stop * size)
+            if isinstance(leaves, slice)
+            else self.slots_in(leaves)
+        )
+        centres, scales = self._snapshot.spheres(slots)
+        arrived = (self._snapshot.tags.flags[slots] & ARRIVED) != 0
+        radii = np.where(arrived, scales * np.float32(self.model_radius), -_EMPTY)
+        boxes = _merged(boxes_around(centres, radii), size).astype(np.float64)
+        boxes[:3] -= abs(boxes[:3]) * _FLOAT32_SLACK
+        boxes[3:] += abs(boxes[3:]) * _FLOAT32_SLACK
+        self._leaves[:, leaves] = boxes
+        self.largest_scale = max(self.largest_scale, float((scales * arrived).max()))
+
+    def leaves_in(self, view: View, margin: Margin | None = None) -> Array | None:
         """The leaves that the view may see, ascending; None if it sees the whole set."""
         if self.box is None:
             return NO_LEAVES
-        x, y, z, half_x, half_y, half_z = self._centre_and_half
-        planes = view.planes_from(self._snapshot.origin)
-        cut = False
-        for a, b, c, d in planes:  # For one box, floats beat NumPy.
-            middle = a * x + b * y + c * z + d
-            reach = abs(a) * half_x + abs(b) * half_y + abs(c) * half_z
-            if middle < -reach:
+        x0, y0, z0, x1, y1, z1 = self.box
+        origin, cut = self._snapshot.origin, False
+        for a, b, c, d in view.planes_from(origin):  # For one box, floats beat NumPy.
+            middle = a * (x0 + x1) + b * (y0 + y1) + c * (z0 + z1) + 2 * d
+            reach = abs(a) * (x1 - x0) + abs(b) * (y1 - y0) + abs(c) * (z1 - z0)
+            if middle < -reach and margin is None:
                 return NO_LEAVES
             cut = cut or middle < reach
         if not cut:
             return None
+        self.refresh()
 
         def seen(boxes: Array) -> Array:
-            inside: Array = view.sees(boxes, self._snapshot.origin).nonzero()[0]
+            inside: Array = view.sees(boxes, origin, margin).nonzero()[0]
             return inside
 
         if self._groups.shape[1] <= 4:

@@ -4,19 +4,25 @@ import math
 
 import numpy as np
 
+from manymesh.gl import constants as C
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.snapshot import Snapshot
-from manymesh.render.upload.pending import plan_ranges
+from manymesh.render.upload.pending import expand_runs, plan_ranges
 from manymesh.scene.fields import Cells
+from manymesh.scene.store import length_of
 
 # docs/performance.md has the measurements behind these, and why records are never bridged.
 _FULL_UPLOAD_ABOVE = 1 / 8
-_DIRECT_UP_TO_RECORDS = 128
+_ALWAYS_EXACT_RECORDS = 128
+# Metal answers a partial upload into a buffer in use by copying all the rest of it. So only one
+# range goes up directly, and only if that leaves little to copy.
+_DIRECT_REST_BYTES = 65_536
 
 _TAGS = "mm_tag"
 _TAG_BRIDGE = 256
@@ -48,7 +54,8 @@ class SetBuffers:
             old = self.buffers.get(name)
             if old and old.nbytes == records.nbytes:
                 continue
-            new = Buffer(self.device, records.nbytes)
+            # Direct3D streams a dynamic buffer's instances again for each draw.
+            new = Buffer(self.device, records.nbytes, usage=C.STATIC_DRAW)
             if old:
                 uploader.copy_buffer(old, new)
                 old.release()
@@ -63,26 +70,41 @@ class SetBuffers:
         self, uploader: Uploader, name: str, slots: Cells, used: int, spare_bytes: float
     ) -> int:
         """Sends some slots of a stream, or all that are used; returns the bytes carried."""
-        records, buffer = self._snapshot.streams[name], self.buffers[name]
+        records = self._snapshot.streams[name]
         if isinstance(slots, slice):
-            whole = np.array([[slots.start, slots.stop - slots.start]])
-            return uploader.write_ranges(buffer, records, whole)
-        if len(slots) <= _DIRECT_UP_TO_RECORDS:
-            return uploader.write_ranges(buffer, records, plan_ranges(slots, used, 0))
-        ranges = plan_ranges(slots, used, spare_bytes / records.itemsize, 0, _FULL_UPLOAD_ABOVE)
-        if len(ranges) == 1:
-            return uploader.write_ranges(buffer, records, ranges)
-        if self._staging is None:
-            self._staging = Buffer(self.device, 0)
-        packed = records.view(np.uint8).reshape(len(records), -1).take(slots, axis=0)
-        return uploader.scatter(self._staging, buffer, packed, ranges)
+            return self._write(
+                uploader, name, records, slots, np.array([[slots.start, length_of(slots)]])
+            )
+        full_above = _FULL_UPLOAD_ABOVE if len(slots) > _ALWAYS_EXACT_RECORDS else None
+        ranges = plan_ranges(slots, used, spare_bytes / records.itemsize, 0, full_above)
+        return self._write(uploader, name, records, slots, ranges)
 
     def send_tags(self, uploader: Uploader) -> int:
         tags = self._snapshot.tags
         ranges = plan_ranges(tags.unsent_slots(), len(tags.words), math.inf, _TAG_BRIDGE)
-        sent = uploader.write_ranges(self.buffers[_TAGS], tags.words, ranges)
+        sent_bytes = self._write(
+            uploader, _TAGS, tags.words, expand_runs(ranges) if len(ranges) > 1 else None, ranges
+        )
         tags.unsent = []
-        return sent
+        return sent_bytes
+
+    def _write(
+        self, uploader: Uploader, name: str, records: Array, slots: Cells | None, ranges: Array
+    ) -> int:
+        """`slots` are those of the ranges, unless there is only one."""
+        buffer = self.buffers[name]
+        if len(ranges) == 1:
+            first, count = ranges[0].tolist()
+            if (len(records) - count) * records.itemsize <= _DIRECT_REST_BYTES or 2 * count > len(
+                records
+            ):
+                return uploader.write_ranges(buffer, records, ranges)
+            slots = slice(first, first + count)
+        assert slots is not None
+        if self._staging is None:
+            self._staging = Buffer(self.device, 0, usage=C.STREAM_DRAW)
+        packed = take_rows(records.view(np.uint8).reshape(len(records), -1), slots)
+        return uploader.scatter(self._staging, buffer, packed, ranges)
 
     def vertex_array(self, part: PreparedPart, runs: Array) -> VertexArray:
         # WebGL2 has no base instance, so a run that starts later needs its own pointers.

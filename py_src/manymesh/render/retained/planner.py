@@ -13,6 +13,11 @@ from manymesh.render.draw.payload import Payload
 from manymesh.render.draw.routing import Records, Routes
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import ClassRuns, class_runs, serial_window, slots_of
+from manymesh.render.view import Margin, View
+
+# A margin draws a few instances more, so it is kept to a small part of the view.
+_MOST_STEPS = 4.5
+_MOST_TURN_RAD = 0.025
 
 
 class Plan(NamedTuple):
@@ -28,10 +33,44 @@ class Planner:
         self.replica, self._style, self._eyes = replica, style, eyes
         self.leaves: Array | None = None  # Those in view; None for all.
         self.plan = NO_PLAN
+        self._view: View | None = None
+        self._version = -1  # Of the bounds, when they were last culled.
+        self._found_for: tuple[int, View, Margin] | None = None
         self._origin = replica.snapshot.origin
         self._eye_slot = eyes.take(self._origin)
         # For all of the set, and for a part of it: what the plan came from, and the plan.
         self._cached: dict[bool, tuple[Any, int, Plan]] = {}
+
+    def cull(self, view: View) -> bool:
+        """Returns whether the leaves were found anew.
+
+        While the view moves in small steps, they are found with a margin of a few such steps, and
+        serve until it has moved past that.
+        """
+        bounds, before, self._view = self.replica.bounds, self._view, view
+        if self._found_for:
+            version, old_view, margin = self._found_for
+            needed = view.margin_from(old_view)
+            if version == bounds.version and needed[0] <= margin[0] and needed[1] <= margin[1]:
+                return False
+        self._found_for, wider = None, None
+        if before and self.leaves is not None and self._version == bounds.version:
+            turn_rad, shift = view.margin_from(before)
+            if turn_rad + shift > 0 and bounds.leaf_slots > 1:
+                steps = min(
+                    _MOST_STEPS,
+                    _MOST_TURN_RAD / (turn_rad or 1e-9),
+                    bounds.leaf_width() / (shift or 1e-9),
+                )
+                wider = Margin(turn_rad * steps, shift * steps) if steps >= 2 else None
+        self.leaves, self._version = bounds.leaves_in(view, wider), bounds.version
+        if wider and self.leaves is not None:
+            self._found_for = bounds.version, view, wider
+        return True
+
+    def show(self, leaves: Array | None) -> None:
+        """In place of `cull`: all of the set, or none."""
+        self.leaves, self._found_for = leaves, None
 
     def update(self) -> None:
         replica, leaves = self.replica, self.leaves

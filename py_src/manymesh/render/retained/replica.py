@@ -23,7 +23,7 @@ from manymesh.render.upload.pending import URGENT, Pending
 from manymesh.scene.contents import Member
 from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
 from manymesh.scene.fields import Cells, Columns
-from manymesh.scene.store import FIRST_ID, as_indices, distinct, length_of
+from manymesh.scene.store import as_indices, distinct, length_of
 
 _SORT_FROM_INSTANCES = 2048
 _SORT_FROM_INSTANCES_WITH_LOD = 64
@@ -33,7 +33,15 @@ _NO_SLOTS = slice(0, 0)
 
 
 class Replica:
-    def __init__(self, member: Member, uploader: Uploader, sort_by_place: bool) -> None:
+    def __init__(
+        self,
+        member: Member,
+        uploader: Uploader,
+        sort_by_place: bool,
+        succeeds: "tuple[Replica, Array | None] | None" = None,
+    ) -> None:
+        """`succeeds` is a replica of the same set to take over from, and the new order, if any."""
+        self.member = member
         self.instances, self.store, self.levels = member
         self.number, self._uploader = self.store.number, uploader
         self.shown = False  # As of the last frame.
@@ -55,7 +63,17 @@ class Replica:
         self._float32_reach = 0.0
         self._unarrived = False
         self._first_record_bytes = 0
-        self._added(self.store.living_cells(), 0)
+        self.moved_slots = 0  # In the last commit.
+        self.sorted_slots = 0
+        self.has_moved = False  # Any instance, since it was given its slot.
+        self.sort_by_place = sort_by_place
+        if succeeds:
+            old, order = succeeds
+            self.models, self.bounds.model_radius = old.models, old.bounds.model_radius
+            self._first_record_bytes = old.first_record_bytes
+            self._place(self.store.living_cells(), 0, order)
+        else:
+            self._added(self.store.living_cells(), 0)
 
     def note(self, change: RowChange) -> None:
         match change:
@@ -69,23 +87,26 @@ class Replica:
                 self.slots.renumber(kept_cells)
 
     def _added(self, cells: Cells, priority: int) -> None:
+        order = None
+        if length_of(cells) >= self._sort_from:
+            order = morton_order(self.snapshot.latest_positions(self.store, cells))
+        self._place(cells, priority, order)
+
+    def _place(self, cells: Cells, priority: int, order: Array | None) -> None:
         store, snapshot = self.store, self.snapshot
-        count = length_of(cells)
-        if not count:
+        if not length_of(cells):
             return
         if not self.slots.used:
             self._choose_origin(cells)
-        position = snapshot.latest_positions(store, cells)
-        self._check_reach(position)
-        slots = self.slots.allocate(
-            cells, morton_order(position) if count >= self._sort_from else None
-        )
+        self._check_reach(cells, store.columns["position"])
+        self.sorted_slots += 0 if order is None else len(order)
+        slots = self.slots.allocate(cells, order)
         if self.slots.capacity > len(self.pending.dirty):
             for follower in snapshot, self.pending, self.bounds:
                 follower.grow(self.slots.capacity)
-        serials = take_rows(store.id_of_cell, cells) - FIRST_ID
-        visible = take_rows(store.columns["visible"], cells)
-        self.tags.start(self.slots.each_slot_of(cells), serials, visible)
+        by_slot, visible = self.slots.cells_of(slots), store.columns["visible"]
+        is_visible = True if take_rows(visible, cells).all() else take_rows(visible, by_slot)
+        self.tags.start(slots, store.serials(by_slot), is_visible)
         self.pending.mark(slots, EVERYTHING, priority)
         self._unarrived = True
 
@@ -96,12 +117,9 @@ class Replica:
             bits |= BIT_OF_COLUMN.get(name, ATTRIBUTES)
         if bits:
             self.pending.mark(slots, bits, priority)
-        snapshot = self.snapshot
-        if bits & POSITION and not snapshot.wide:
-            # Positions that came as float32 leave nothing over, unless they are moved.
-            moved = any(snapshot.origin) or snapshot.pivot is not None
-            if moved or ("position" in columns and columns["position"].dtype != np.float32):
-                self._check_reach(snapshot.latest_positions(self.store, cells))
+        if bits & POSITION:
+            self.has_moved = True
+            self._check_reach(cells, columns.get("position"))
         if "visible" in columns:
             slots = slots if isinstance(slots, slice) else distinct(slots)
             visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
@@ -173,9 +191,14 @@ class Replica:
                         continue
                     if count < len(dirty):
                         chosen = as_indices(slots)[wanted != 0]
-                snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
+                if count == self.store.used_cells:  # A gather waits for each cache miss.
+                    cells: Cells = slice(0, count)
+                    snapshot.copy_stream(name, self.store, cells, self.slots.each_slot_of(cells))
+                else:
+                    snapshot.copy_stream(name, self.store, self.slots.cells_of(chosen), chosen)
                 if bits & (POSITION | SCALE):
-                    self.bounds.touch(chosen)
+                    self.bounds.touch(chosen, only_moved=not bits & SCALE)
+                    self.moved_slots = count
                 if self.gpu:
                     carried_bytes = self.gpu.send(
                         self._uploader, name, chosen, self.slots.used, spare_bytes
@@ -203,11 +226,19 @@ class Replica:
         self._float32_reach = _FLOAT32_REACH_RADII * radius
         low, high = position.min(axis=0), position.max(axis=0)
         centre = (low + high) / 2
-        if abs(centre).max() > max((high - low).max(), 64 * radius):
+        if position.dtype != np.float32 and abs(centre).max() > max(
+            (high - low).max(), 64 * radius
+        ):
             x, y, z = centre.tolist()
             self.snapshot.origin = x, y, z
 
-    def _check_reach(self, position: Array) -> None:
-        flat = position.ravel("K")
-        if not self.snapshot.wide and max(flat.max(), -flat.min()) > self._float32_reach:
-            self.snapshot.widen()
+    def _check_reach(self, cells: Cells, given: Array | None) -> None:
+        """Widens the records if the positions at `cells`, which came as `given`, need it."""
+        snapshot = self.snapshot
+        is_shifted = any(snapshot.origin) or snapshot.pivot is not None
+        # Positions that came as float32 leave nothing over, unless they are shifted.
+        if snapshot.wide or not (is_shifted or (given is not None and given.dtype != np.float32)):
+            return
+        flat = snapshot.latest_positions(self.store, cells).ravel("K")
+        if max(flat.max(), -flat.min()) > self._float32_reach:
+            snapshot.widen()

@@ -10,7 +10,7 @@ from manymesh.render.draw import classes
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.tags import count_per_row
-from manymesh.render.upload.pending import merge_rows
+from manymesh.render.upload.pending import expand_runs, merge_rows
 from manymesh.render.view import View
 from manymesh.scene.store import FIRST_ID
 
@@ -126,14 +126,6 @@ def class_runs(replica: Replica, leaves: Array | None, window: tuple[int, int]) 
             split = (run[1:] != run[:-1]) | breaks(rows, classes.level_of(number))
             found.append(ClassRuns(number, in_slots(merge_rows(rows, split)), int(counts.sum())))
     return found
-
-
-def expand_runs(runs: Array) -> Array:
-    """Every index in the (first, count) runs."""
-    firsts, counts = runs.T.astype(np.intp)
-    jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
-    jumps += np.arange(len(jumps))
-    return jumps
 
 
 def slots_of(replica: Replica, found: ClassRuns, window: tuple[int, int]) -> Array:

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 from operator import attrgetter
+from typing import NamedTuple
 
 from manymesh.gpu.uploader import Uploader
+from manymesh.model.transform import Array
 from manymesh.render.assets.registry import Lease, ModelHandle, PreparedPart, Registry
 from manymesh.render.retained.buffers import SetBuffers
 from manymesh.render.retained.overview import Overview
 from manymesh.render.retained.replica import Replica
+from manymesh.render.retained.upkeep import Upkeep
 from manymesh.render.stats import FrameStats
 from manymesh.render.upload.budget import share_budget
 from manymesh.render.view import View
@@ -16,13 +19,17 @@ from manymesh.scene.contents import Member, Skipped
 from manymesh.scene.feed import RowChange
 from manymesh.scene.reasons import Reason
 
-# Bounds for this many moved instances cost more than drawing them all. A set that moves so for
-# several frames running is drawn whole until it rests.
-_RESTLESS_SLOTS = 16_384
-_RESTLESS_FRAMES = 3
-
 Replicas = dict[Replica, None]
 """A set that keeps its order."""
+
+
+class BoundsNeeds(NamedTuple):
+    """What makes a frame need bounds, and whether it must keep within a budget."""
+
+    culling: bool
+    shadows: bool
+    large_textures: bool
+    has_budget: bool
 
 
 class RetainedSets:
@@ -39,7 +46,8 @@ class RetainedSets:
         self._uploader = uploader
         self._waiting: Replicas = {}
         self._marked: Replicas = {}
-        self._unbounded: dict[Replica, tuple[int, int]] = {}  # Its version, and frames of movement.
+        self._unbounded: Replicas = {}
+        self.upkeep = Upkeep(self._successor_of)
 
     @property
     def shown(self) -> list[Replica]:
@@ -49,7 +57,7 @@ class RetainedSets:
         """The shown sets whose boxes the view may see, with their bounds up to date."""
         for replica in self._unbounded:
             if replica.bounds.stale:
-                replica.bounds.refresh()
+                replica.bounds.cover()
                 self.overview.touch(replica)
         rows = self.overview.verdicts(view).nonzero()[0].tolist()
         seen = filter(None, map(self.overview.replicas.__getitem__, rows))
@@ -64,6 +72,8 @@ class RetainedSets:
     def note_rows(self, change: RowChange) -> None:
         if replica := self.by_number.get(change.number):
             replica.note(change)
+            if (relayout := self.upkeep.relayouts.get(replica)) and relayout.successor:
+                relayout.successor.note(change)
         self.noted[change.number] = None
 
     def note_all(self) -> None:
@@ -77,6 +87,7 @@ class RetainedSets:
         """The device has gone. The snapshots survive, and are sent again."""
         for replica in self.by_number.values():
             replica.gpu, replica.models = None, []
+            self.upkeep.forget(replica)
         self.note_all()
 
     def drop_all(self, registry: Registry) -> None:
@@ -124,34 +135,30 @@ class RetainedSets:
                 stats.pending += (left := replica.pending.end_commit())
                 if not left:
                     del self._waiting[replica]
+        if self.upkeep.is_busy:
+            self._lay_out_again(budget_bytes, stats, frame)
         if marking or self._marked:
             self._mark_uploads(marking)
 
-    def update_bounds(self, culling: bool, all_exact: bool, textured_exact: bool) -> None:
+    def update_bounds(self, frame: int, view: View, needs: BoundsNeeds) -> None:
         """Refreshes the bounds that are needed, unless a set is too restless for that to pay."""
         for replica in self.changed:
             if replica.shown:
                 self.overview.touch(replica)
-                if replica.bounds.stale:
-                    self._unbounded.setdefault(replica, (-1, 0))
-        if not (culling or all_exact or textured_exact):
-            return
-        for replica, (version, streak) in list(self._unbounded.items()):
-            exact = all_exact or (textured_exact and replica in self.textured)
-            if not exact:
-                moved = replica.snapshot.version != version
-                streak = streak + 1 if moved and replica.bounds.stale_slots > _RESTLESS_SLOTS else 0
-                if not culling:
-                    continue
-            restless = streak >= _RESTLESS_FRAMES
-            self._unbounded[replica] = replica.snapshot.version, streak
-            if exact or not restless:
-                if replica.bounds.stale:
-                    replica.bounds.refresh()
-                    self.overview.touch(replica)
-                    self.changed[replica] = None
-                if exact or not streak:
-                    del self._unbounded[replica]
+                if replica.bounds.loose:
+                    self._unbounded[replica] = None
+        for replica in list(self._unbounded) if any(needs[:3]) else ():
+            may_reorder = not needs.has_budget or replica.instances.immediate
+            is_restless = self.upkeep.note_committed(replica, view, frame, may_reorder)
+            if needs.shadows or (needs.large_textures and replica in self.textured):
+                replica.bounds.refresh()
+            elif needs.culling and not is_restless:
+                replica.bounds.cover()
+            else:
+                continue
+            del self._unbounded[replica]
+            self.overview.touch(replica)
+            self.changed[replica] = None
 
     def send_tags(self, stats: FrameStats) -> None:
         for replica in self.changed:
@@ -174,6 +181,7 @@ class RetainedSets:
             replica.bounds.model_radius = max(model.radius for model in replica.models)
             self.textured_version += 1
         if instancing != (replica.gpu is not None):
+            self._abandon_layout(replica)
             if replica.gpu:
                 replica.gpu.release()
             replica.gpu = SetBuffers(registry.device, replica.snapshot) if instancing else None
@@ -183,19 +191,22 @@ class RetainedSets:
             return
         self._waiting[replica] = None
         if not replica.shown:
-            replica.shown = True
-            if len(replica.models) > 1:
-                self.with_levels[replica] = None
-            if any(model.textured for model in replica.models):
-                self.textured[replica] = None
-                self.textured_version += 1
+            self._show(replica)
+
+    def _show(self, replica: Replica) -> None:
+        replica.shown = True
+        if len(replica.models) > 1:
+            self.with_levels[replica] = None
+        if any(model.textured for model in replica.models):
+            self.textured[replica] = None
+            self.textured_version += 1
 
     def _hide(self, replica: Replica) -> None:
         replica.shown = False
         self.textured_version += replica in self.textured
-        for group in self.with_levels, self.textured, self._waiting, self._marked:
+        for group in self.with_levels, self.textured, self._waiting, self._marked, self._unbounded:
             group.pop(replica, None)
-        self._unbounded.pop(replica, None)
+        self._abandon_layout(replica)
         self.overview.discard(replica)
 
     def _drop(self, replica: Replica, registry: Registry) -> None:
@@ -208,6 +219,39 @@ class RetainedSets:
             replica.gpu.release()
         if replica.models:
             registry.let_go([model for model, _ in replica.levels])
+
+    def _successor_of(self, old: Replica, order: Array | None) -> Replica:
+        new = Replica(old.member, self._uploader, old.sort_by_place, (old, order))
+        new.gpu = old.gpu and SetBuffers(old.gpu.device, new.snapshot)
+        return new
+
+    def _abandon_layout(self, replica: Replica) -> None:
+        if (successor := self.upkeep.forget(replica)) and successor.gpu:
+            successor.gpu.release()
+
+    def _lay_out_again(self, budget_bytes: int | None, stats: FrameStats, frame: int) -> None:
+        """One set at a time, with what its edits have left of the budget."""
+        self.upkeep.start_layouts(frame)
+        for old, relayout in list(self.upkeep.relayouts.items())[:1]:
+            is_free = not budget_bytes or old.instances.immediate or not old.gpu
+            allowance_bytes = math.inf if is_free else (budget_bytes or 0) - stats.uploaded_bytes
+            # The next frame would undo half of a restless set's successor.
+            at_once = is_free and self.upkeep.is_restless(old, frame)
+            sent_bytes = relayout.advance(allowance_bytes, at_once)
+            stats.exempt_bytes += sent_bytes * (at_once or old.instances.immediate)
+            stats.uploaded_bytes += sent_bytes * (not (at_once or old.instances.immediate))
+            new = relayout.successor
+            if new and new.gpu and new.tags.unsent:
+                stats.exempt_bytes += new.gpu.send_tags(self._uploader)
+            if new and relayout.is_done:
+                self.upkeep.hand_over(old, new, frame)
+                stats.pending -= old.pending.count
+                self._hide(old)
+                if old.gpu:
+                    old.gpu.release()
+                self.by_number[new.number] = new
+                self.changed.update({old: None, new: None})
+                self._show(new)
 
     def _mark_uploads(self, marking: bool) -> None:
         """A set that was marked in the last frame is visited once more, to take the marks off."""

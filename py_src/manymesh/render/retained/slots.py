@@ -5,54 +5,68 @@ along a space-filling curve, which makes whatever a view sees a few long runs. A
 its slot for life.
 """
 
-from collections.abc import Callable
+from collections.abc import Generator
 
 import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.fields import Cells
-from manymesh.scene.store import as_indices, grown
+from manymesh.scene.store import LARGE_BLOCK, SMALL_BLOCK, as_indices, capacity_for, grown
 
-LEAF_SLOTS = 32
-GROUP_LEAVES = 32
+LEAF_SLOTS = SMALL_BLOCK
+GROUP_LEAVES = LARGE_BLOCK // SMALL_BLOCK
 
-_SPREAD = sum(((np.arange(1024, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(10))
+_CELLS = 1024  # Along each axis.
+_CACHED_ROWS = 65_536
+
+
+def _curve_tables(extents: list[float]) -> list[Array]:
+    """What each cell of each axis adds to a code. Each bit halves the axis that is then longest."""
+    tables, halvings = [np.zeros(_CELLS, np.uint32) for _ in extents], [0] * len(extents)
+    cells = np.arange(_CELLS, dtype=np.uint32)
+    for bit in range(31, 1, -1):
+        axis = max(range(3), key=lambda n: (halvings[n] < 10, extents[n] / 2 ** halvings[n]))
+        halvings[axis] += 1
+        tables[axis] |= (cells >> (10 - halvings[axis]) & 1) << bit
+    return tables
+
+
+def morton_steps(position: Array) -> Generator[None, None, Array]:
+    """The order along the curve, in steps that each take a small part of the time."""
+    axes = np.ascontiguousarray(position.T)
+    lows = axes.min(axis=1)
+    extents = (axes.max(axis=1) - lows).tolist()
+    tables, codes = _curve_tables(extents), np.zeros(len(position), np.uint32)
+    for start in range(0, len(position), _CACHED_ROWS):
+        yield
+        some = slice(start, start + _CACHED_ROWS)
+        for axis, low, extent, table in zip(axes, lows, extents, tables, strict=True):
+            cells = (axis[some] - low) * (_CELLS / max(extent, 1e-30))
+            codes[some] |= table.take(cells.astype(np.intp), mode="clip")
+    # NumPy sorts 16-bit keys by radix. One pass is enough, unless the instances crowd together.
+    yield
+    coarse = (codes >> 16).astype(np.uint16)
+    sample = coarse[:: (stride := len(coarse) // _CACHED_ROWS + 1)]
+    crowds = np.bincount(sample).astype(np.int64)
+    if (crowds * (crowds - 1)).sum() * stride < len(sample) * LEAF_SLOTS:
+        return np.argsort(coarse, kind="stable")
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    yield
+    return order.take(np.argsort(coarse.take(order), kind="stable"))
 
 
 def morton_order(position: Array) -> Array:
-    axes = [position[:, axis] for axis in range(3)]
-    lows = [axis.min() for axis in axes]
-    extent = max(axis.max() - low for axis, low in zip(axes, lows, strict=True))
-    codes = np.zeros(len(position), np.uint32)
-    for shift, (axis, low) in enumerate(zip(axes, lows, strict=True)):
-        cells = ((axis - low) * (1023 / (extent or 1))).astype(np.intp)
-        codes |= np.take(_SPREAD << shift, cells)
-    # NumPy sorts 16-bit keys by radix, so two such passes beat one comparison sort.
-    order = np.argsort(codes.astype(np.uint16), kind="stable")
-    return order.take(np.argsort((codes >> 16).astype(np.uint16).take(order), kind="stable"))
+    steps = morton_steps(position)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as done:
+        order: Array = done.value
+        return order
 
 
 def take_rows(array: Array, rows: Cells) -> Array:
     return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
-
-
-def gatherer(rows: Array, total: int) -> Callable[[Array], Array]:
-    """`lambda values: values[rows]`, floats as float32, for when `rows` is most of a long array.
-
-    A gather waits for each cache miss, while a scatter does not, so this scatters.
-    """
-    places = np.full(total, len(rows), np.intp)  # What is not wanted lands past the end.
-    places[rows] = np.arange(len(rows))
-
-    def gather(values: Array) -> Array:
-        dtype = np.float32 if values.dtype.kind == "f" else values.dtype
-        components = values.T.astype(dtype, copy=False)
-        gathered = np.empty((*components.shape[:-1], len(rows) + 1), dtype)
-        for index in np.ndindex(components.shape[:-1]):
-            gathered[index][places] = components[index]
-        return gathered[..., :-1].T
-
-    return gather
 
 
 class Slots:
@@ -60,12 +74,12 @@ class Slots:
         self.used = 0  # No slot from here on has ever held an instance.
         self.capacity = 0
         self.free = np.zeros(0, np.intp)
-        self._in_order = True  # Every slot is its cell, so a slice can stay a slice.
+        self.in_order = True  # Every slot is its cell, so a slice can stay a slice.
         self._slot_of_cell = np.zeros(0, np.intp)
         self._cell_of_slot = np.zeros(0, np.intp)
 
     def each_slot_of(self, cells: Cells) -> Cells:
-        return cells if self._in_order else take_rows(self._slot_of_cell, cells)
+        return cells if self.in_order else take_rows(self._slot_of_cell, cells)
 
     def slots_of(self, cells: Cells) -> Cells:
         """In any order."""
@@ -78,7 +92,7 @@ class Slots:
         return self.each_slot_of(cells)
 
     def cells_of(self, slots: Cells) -> Cells:
-        return slots if self._in_order else take_rows(self._cell_of_slot, slots)
+        return slots if self.in_order else take_rows(self._cell_of_slot, slots)
 
     def allocate(self, cells: Cells, order: Array | None) -> Cells:
         """Gives ascending slots to the new `cells`, taken in `order`."""
@@ -91,12 +105,10 @@ class Slots:
             slots = np.concatenate([self.free[:reused], as_indices(fresh)])
             self.free = self.free[reused:]
         same = isinstance(cells, slice) and not reused and order is None and cells == fresh
-        self._in_order = self._in_order and same
+        self.in_order = self.in_order and same
         self.used = fresh.stop
         if self.used > self.capacity:
-            wanted = max(self.used, self.capacity * 3 // 2)
-            block = LEAF_SLOTS if wanted <= LEAF_SLOTS * GROUP_LEAVES else LEAF_SLOTS * GROUP_LEAVES
-            self.capacity = -(-wanted // block) * block
+            self.capacity = capacity_for(self.used, self.capacity)
             self._cell_of_slot = grown(self._cell_of_slot, self.capacity)
         if new_cells[-1] >= len(self._slot_of_cell):
             wanted = max(int(new_cells[-1]) + 1, len(self._slot_of_cell) * 3 // 2)
@@ -116,4 +128,4 @@ class Slots:
         """The store has closed its holes."""
         self._slot_of_cell = self._slot_of_cell.take(kept_cells)
         self._cell_of_slot[self._slot_of_cell] = np.arange(len(kept_cells))
-        self._in_order = False
+        self.in_order = False

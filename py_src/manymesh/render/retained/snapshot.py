@@ -3,8 +3,6 @@
 Drawing, culling and picking all read this, never the scene's newer values.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from manymesh.model.transform import Array, compose, mirrors, stretch, transformed
@@ -19,18 +17,18 @@ from manymesh.render.draw.payload import (
     retained_layout,
     write_matrices,
 )
-from manymesh.render.retained.slots import gatherer, take_rows
+from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.tags import Tags
 from manymesh.scene.camera import Vector
 from manymesh.scene.fields import ATTRIBUTE, Cells
-from manymesh.scene.store import Store, grown, put_rows
+from manymesh.scene.store import Store, grown, length_of, put_rows
 
 # What can change apart, as bits of a pending record.
 POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16
 TRANSFORM = POSITION | ROTATION | SCALE
 EVERYTHING = TRANSFORM | PAINT | ATTRIBUTES
 
-_CACHED_ROWS = 65_536  # Gathering from up to this many rows stays in the cache.
+_LENDABLE = {"mm_position": "position", "mm_rotation": "rotation"}
 
 BIT_OF_COLUMN = {
     "position": POSITION,
@@ -108,37 +106,49 @@ class Snapshot:
     def copy_stream(self, name: str, store: Store, cells: Cells, slots: Cells) -> None:
         """Brings one stream of some slots up to the store's values, and their flags with it."""
         records = self.streams[name]
-        by_slot: Callable[[Array], Array] = np.asarray
-        if not isinstance(cells, slice) and len(cells) * 2 > max(store.used_cells, _CACHED_ROWS):
-            by_slot = gatherer(cells, store.used_cells)
-            cells = slice(0, store.used_cells)
 
         def latest(column: str) -> Array:
             return take_rows(store.columns[column], cells)
 
+        if name in _LENDABLE and self._borrow(name, store, cells, slots):
+            return
         if name == "mm_matrix":
-            linear = by_slot(store.linear(cells))
-            self._put_matrices(slots, linear, by_slot(self.latest_positions(store, cells)))
-            self._flag(slots, classes.MIRRORED, mirrors(linear))
+            linear = store.linear(cells)
+            self._put_matrices(slots, linear, self.latest_positions(store, cells))
+            self.tags.flag(slots, classes.MIRRORED, mirrors(linear))
         elif name == "mm_position":
-            put_rows(records[name], slots, by_slot(self.latest_positions(store, cells)))
+            put_rows(records[name], slots, self.latest_positions(store, cells))
         elif name == "mm_position_low":
             exact = self.latest_positions(store, cells)
-            put_rows(records[name], slots, by_slot(exact - exact.astype(np.float32)))
+            put_rows(records[name], slots, exact - exact.astype(np.float32))
         elif name == "mm_rotation":
-            put_rows(records[name], slots, by_slot(latest("rotation")))
+            put_rows(records[name], slots, latest("rotation"))
         elif name == "mm_scale":
-            scale = by_slot(latest("scale"))
-            put_rows(records[name], slots, scale)
-            self._flag(slots, classes.MIRRORED, mirrors(scale))
+            put_rows(records[name], slots, scale := latest("scale"))
+            self.tags.flag(slots, classes.MIRRORED, scale.min() < 0 and mirrors(scale))
         elif name == "mm_color":
-            color = by_slot(as_words(color_bytes(latest("color"))))
-            light = by_slot(as_words(light_bytes(latest("light"), latest("layer"))))
-            as_words(records[name])[slots], as_words(records["mm_light"])[slots] = color, light
-            self._flag(slots, classes.FADED, classes.fades(color))
+            paint = np.empty((length_of(cells), 2), np.uint32)
+            paint[:, 0] = color = as_words(color_bytes(latest("color")))
+            paint[:, 1] = as_words(light_bytes(latest("light"), latest("layer")))
+            put_rows(records.view(np.uint32).reshape(-1, 2), slots, paint)
+            self.tags.flag(slots, classes.FADED, classes.fades(color))
         else:
             for attribute, _ in self.widths:
-                records[CUSTOM + attribute][slots] = by_slot(latest(ATTRIBUTE + attribute))
+                records[CUSTOM + attribute][slots] = latest(ATTRIBUTE + attribute)
+
+    def _borrow(self, name: str, store: Store, cells: Cells, slots: Cells) -> bool:
+        """Where a whole stream equals a whole column, takes the column in place of a copy."""
+        is_whole = (
+            isinstance(slots, slice)
+            and isinstance(cells, slice)
+            and slots == cells == slice(0, store.used_cells)
+        )
+        if not is_whole or (name == "mm_position" and any(self.origin)):
+            return False
+        lent = store.lend(_LENDABLE[name], self._capacity)
+        if lent is not None:
+            self.streams[name] = lent.view(self.streams[name].dtype)[:, 0]
+        return lent is not None
 
     def translations(self) -> Array:
         """(capacity, 3) float32 positions from the origin."""
@@ -187,7 +197,4 @@ class Snapshot:
         else:
             matrices = np.empty((len(slots), 4, 4), np.float32)
             write_matrices(matrices, linear, translation.T)
-            all_matrices[slots] = matrices
-
-    def _flag(self, slots: Cells, flag: int, raised: Array) -> None:
-        self.tags.change(slots, flag, raised.view(np.uint8) * flag)
+            put_rows(all_matrices.reshape(-1, 16), slots, matrices.reshape(-1, 16))

@@ -26,12 +26,19 @@ def count_per_row(mask: Array) -> Array:
     return counts
 
 
+def _census(numbers: Array, size: int) -> Array:
+    if numbers.tobytes().count(numbers.item(0)) < len(numbers):
+        return np.bincount(numbers, minlength=size)
+    return np.where(np.arange(size) == numbers.item(0), len(numbers), 0)  # Many times quicker.
+
+
 class Tags:
     def __init__(self) -> None:
         self.flags = np.zeros(0, np.uint8)
         self.words = np.zeros(0, np.uint32)
         self.population = [0] * (CLASS_MASK + 1)  # By class; that of NOT_DRAWN is not kept.
         self.version = 0
+        self._ever_raised = 0
         self.unsent: list[Array] = []
         self._counts: dict[int, Array] = {}  # By class: how many of it each leaf holds.
         self._uncounted: list[Array] = []
@@ -40,10 +47,16 @@ class Tags:
         self.flags, self.words = grown(self.flags, capacity), grown(self.words, capacity)
         self._counts, self._uncounted = {}, []
 
-    def start(self, slots: Cells, serials: Array, visible: Array) -> None:
+    def start(self, slots: Cells, serials: Array, visible: Array | bool) -> None:
         """New instances, which are not drawn until their data has arrived."""
         self.words[slots] = serials.astype(np.uint32) << SERIAL_SHIFT
-        self.flags[slots] = visible.view(np.uint8) * classes.VISIBLE
+        self.flags[slots] = np.asarray(visible).view(np.uint8) * classes.VISIBLE
+
+    def flag(self, slots: Cells, flag: int, raised: Array | bool) -> None:
+        """As `change`, for one flag. Most sets never raise it, and then that is all the work."""
+        if flag & self._ever_raised or np.any(raised):
+            self._ever_raised |= flag
+            self.change(slots, flag, np.asarray(raised).view(np.uint8) * flag)
 
     def change(self, slots: Cells, mask: int, values: Array | int) -> None:
         """Sets the flags in `mask` to `values`. A slot may be given only once."""
@@ -58,7 +71,7 @@ class Tags:
         moved = moved + slots.start if isinstance(slots, slice) else slots[some]
         self.words[slots if isinstance(some, slice) else moved] ^= old ^ new
         size = len(self.population)
-        gained = np.bincount(new, minlength=size) - np.bincount(old, minlength=size)
+        gained = _census(new, size) - _census(old, size)
         self.population = (gained + self.population).tolist()
         self.version += 1
         self._queue(moved := moved[old != new])

@@ -133,6 +133,14 @@ def merge_rows(rows: Array, breaks: Array) -> Array:
     return ranges
 
 
+def expand_runs(runs: Array) -> Array:
+    """Every index in the (first, count) runs."""
+    firsts, counts = runs.T.astype(np.intp)
+    jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    jumps += np.arange(len(jumps))
+    return jumps
+
+
 def plan_ranges(
     rows: Array, total: int, spare: float, bridge: int = 0, full_above: float | None = None
 ) -> Array:
