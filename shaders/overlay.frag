@@ -1,6 +1,7 @@
 // Colours stay in sRGB, as in CSS. The fills are listed in render/overlay/typeset.py.
 #include "fills"
 #include "srgb.glsl"
+#include "bank"
 uniform sampler2D image;
 
 in vec4 v_place;
@@ -11,8 +12,12 @@ flat in vec4 v_clip;
 out vec4 out_color;
 
 void main() {
-    int fill = int(v_shape.w);
+    int fill = int(v_shape.w) % FILLS;
     vec4 texel = texture(image, v_uv);
+#ifdef BANK
+    vec4 banked = bank_texel(int(v_shape.w) / FILLS, v_uv, dFdx(v_uv), dFdy(v_uv));
+    if (int(v_shape.w) >= FILLS) texel = vec4(srgb_from_linear(banked.rgb), banked.a);
+#endif
 #ifdef LINEAR_TEXELS
     texel.rgb = srgb_from_linear(texel.rgb);
 #endif

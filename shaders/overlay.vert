@@ -14,7 +14,7 @@ void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
     float fill = quad_origin.z;
     // Shapes grow by a pixel, to make room for their smoothed edges. Glyphs bring their own.
-    if (int(fill) < GLYPH) corner += (corner * 2.0 - 1.0) / size;
+    if (int(fill) % FILLS < GLYPH) corner += (corner * 2.0 - 1.0) / size;
     vec2 pixel = quad_origin.xy + quad_axes.xy * corner.x + quad_axes.zw * corner.y;
 
     v_place = vec4((corner - 0.5) * size, pixel);

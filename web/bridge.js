@@ -40,6 +40,7 @@ export function createBridge(gl, pyodide) {
   const borrowed = new Set();
   const images = new Map();
   const decodes = new Set();
+  const extensions = {};
   let lastHandle = 0;
   let textCanvas, commands;
 
@@ -124,13 +125,20 @@ export function createBridge(gl, pyodide) {
   // In a table, these commands bring typed arrays in place of addresses.
   const takingArrays = {
     drawElementsInstancedRuns: drawRuns,
+    invalidateFramebuffer: (target, points) => gl.invalidateFramebuffer(target, Array.from(points)),
+    multiDrawElementsInstancedWEBGL: (mode, counts, type, offsets, instances) =>
+      extensions.WEBGL_multi_draw?.multiDrawElementsInstancedWEBGL(
+        mode, counts, 0, type, offsets, 0, instances, 0, counts.length),
     clearBufferfv: (buffer, index, values) => gl.clearBufferfv(buffer, index, values),
     uniformMatrix4fv: (location, transpose, data) =>
       gl.uniformMatrix4fv(uniform(location), transpose, data),
   };
 
   const bridge = {
-    getExtension: (name) => gl.getExtension(name) !== null,
+    getExtension: (name) => (extensions[name] = gl.getExtension(name)) !== null,
+    provokingVertexWEBGL: (mode) => extensions.WEBGL_provoking_vertex?.provokingVertexWEBGL(mode),
+    getInternalformatParameter: (...values) => plain(gl.getInternalformatParameter(...values)),
+    texSubImage2DFromBuffer: (...values) => gl.texSubImage2D(...values.map(Number)),
     getParameter: (name) => plain(gl.getParameter(name), true),
     getIndexedParameter: (name, index) => plain(gl.getIndexedParameter(name, index), true),
     getBufferParameter: (target, name) => plain(gl.getBufferParameter(target, name)),

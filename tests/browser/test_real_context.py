@@ -39,6 +39,11 @@ def as_webgl(calls):
         if name == "bufferSubDataRanges":
             for at, length in args[2].tolist():
                 yield "bufferSubData", [args[0], at, args[1], at, length]
+        elif name == "copyBufferSubDataRanges":
+            for source, (at, length) in zip(np.cumsum(args[2][:, 1]).tolist(), args[2].tolist()):
+                yield "copyBufferSubData", [*args[:2], source - length, at, length]
+        elif name == "provokingVertexWEBGL":  # A method of the extension, not of the context.
+            pass
         elif name == "drawElementsInstancedRuns":
             for first, count in args[5].tolist():
                 bound = None

@@ -227,3 +227,20 @@ def test_a_blur_over_a_host_s_own_framebuffer_is_left_out_with_a_reason():
 
     assert [draw.framebuffer for draw in gl.draws] == [host]
     assert "blur is left out" in renderer.problems[0].message
+
+
+@pytest.mark.parametrize(("kinds", "most_draws"), [(1, 1), (15, 1), (40, 100)])
+def test_icons_that_overlap_their_text_share_draws(kinds, most_draws):
+    icons = [mm.Texture(pixels=np.full((2, 2, 3), kind, np.uint8)) for kind in range(kinds)]
+    gl, scene = mm.testing.MockGL(), mm.Scene()
+    chosen = np.random.default_rng(0).integers(kinds, size=1000).tolist()
+    for kind in chosen:
+        scene.overlay.image(icons[kind], 10, 10, 16, 16)
+        scene.overlay.text("7", 12, 12)
+    assert mm.Renderer(gl).render(scene).draw_calls <= most_draws
+    shown = [
+        draw.textures[f"image{place}"].pixels()[0, 0, 0, 0] if place else "text"
+        for draw in gl.draws
+        for place in (draw.attribute("quad_origin")[:, 2] // 8).astype(int).tolist()
+    ]
+    assert shown == [each for kind in chosen for each in (kind, "text")]

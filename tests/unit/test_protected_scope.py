@@ -69,7 +69,8 @@ def arguments_that_change_state(gl, n):
 # These only read, or change objects that must first be made or bound by the calls above.
 WITHOUT_STATE = (
     *("get", "is", "check", "create", "delete", "flush", "finish", "releaseBorrowed"),
-    "replay",  # It only makes other calls of the protocol.
+    "provokingVertexWEBGL",  # Never called in a shared context.
+    *("multiDraw", "replay"),  # It only makes other calls of the protocol.
     *("bufferData", "bufferSubData", "copyBufferSubData", "uniform", "bindAttribLocation"),
     *("shaderSource", "compileShader", "attachShader", "detachShader", "linkProgram"),
     *("texParameter", "texStorage", "texSubImage", "copyTexSubImage2D", "generateMipmap"),

@@ -36,6 +36,8 @@ ARGUMENTS = {
     "drawElementsInstancedRuns": "iiiiIIi",
     "enable": "i",
     "frontFace": "i",
+    "invalidateFramebuffer": "iI",
+    "multiDrawElementsInstancedWEBGL": "iIiII",
     "texParameteri": "iii",
     "uniform1i": "ii",
     "uniform2i": "iii",

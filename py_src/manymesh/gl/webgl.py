@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from manymesh.gl import internals
 from manymesh.gl.arguments import as_array, as_floats, as_table
-from manymesh.gl.commands import ARGUMENTS
+from manymesh.gl.commands import ARGUMENTS, encode
 from manymesh.gl.internals import pointer_field
 from manymesh.gl.protocol import METHODS, Data, Floats, Table
 
@@ -21,6 +21,7 @@ _RETURNING_LISTS = (
     "getActiveUniform",
     "getActiveUniformBlockParameter",
     "getIndexedParameter",
+    "getInternalformatParameter",
     "getParameter",
     "getVertexAttrib",
     "imageSize",
@@ -185,6 +186,12 @@ class WebGL:
             *(pointer_field(as_table(pointers, 8, "pointers")), len(pointers)),
             *(pointer_field(as_table(runs, 2, "runs")), len(runs), repeat),
         )
+
+    def multiDrawElementsInstancedWEBGL(
+        self, mode: int, counts: Table, type: int, offsets: Table, instances: Table, /
+    ) -> None:
+        code = encode.multiDrawElementsInstancedWEBGL(mode, counts, type, offsets, instances)
+        self.replay(np.frombuffer(code, np.int32), np.zeros(1, np.float32))
 
     def replay(self, commands: Table, floats: Floats, /) -> None:
         self._js.replay(pointer_field(commands), commands.size, pointer_field(floats), floats.size)

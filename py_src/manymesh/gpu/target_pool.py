@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import count
 from typing import TYPE_CHECKING
 
 from manymesh.gl import constants as C
@@ -81,6 +82,18 @@ class TargetPool:
         mask = C.DEPTH_BUFFER_BIT if source.target.is_depth else C.COLOR_BUFFER_BIT
         recording.add(encode.blitFramebuffer(0, 0, *source.size, 0, 0, *into.size, mask, C.NEAREST))
 
+    def invalidate(self, recording: Recording, targets: Collection[Target]) -> None:
+        """Says that nothing will read these. A tiled GPU then need not store them."""
+        unsaid = set(targets)
+        for key in sorted(self._framebuffers, key=len, reverse=True):
+            attached = [target for target, _ in key]
+            if points := [
+                at for at, each in zip(_points(attached), attached, strict=True) if each in unsaid
+            ]:
+                recording.bind_framebuffer(self._framebuffers[key])
+                recording.add(encode.invalidateFramebuffer(C.FRAMEBUFFER, points))
+                unsaid.difference_update(attached)
+
     def _attach(self, views: Sequence[TargetView]) -> int:
         gl = self._device.gl
         shapes = {(view.size, view.target.spec.samples) for view in views}
@@ -90,11 +103,9 @@ class TargetPool:
             )
         framebuffer = self._device.create("Framebuffer")
         gl.bindFramebuffer(C.FRAMEBUFFER, framebuffer)
-        outputs: list[int] = []
-        for target, level, _ in views:
-            point = C.DEPTH_ATTACHMENT if target.is_depth else C.COLOR_ATTACHMENT0 + len(outputs)
-            if not target.is_depth:
-                outputs.append(point)
+        points = _points([view.target for view in views])
+        outputs = [point for point in points if point != C.DEPTH_ATTACHMENT]
+        for point, (target, level, _) in zip(points, views, strict=True):
             if target.is_texture:
                 gl.framebufferTexture2D(C.FRAMEBUFFER, point, C.TEXTURE_2D, target.handle, level)
             else:
@@ -110,3 +121,9 @@ class TargetPool:
                 f"(framebuffer status {status}); try a smaller size, or rgba8"
             )
         return framebuffer
+
+
+def _points(targets: Sequence[Target]) -> list[int]:
+    """Where each is attached. Colours take their outputs in order."""
+    colors = count(C.COLOR_ATTACHMENT0)
+    return [C.DEPTH_ATTACHMENT if target.is_depth else next(colors) for target in targets]

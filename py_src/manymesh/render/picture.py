@@ -47,6 +47,8 @@ class Picture:
         self._inputs: PassInputs | None = None
         self._targets: dict[Resource, Target] = {}
         self._recordings: dict[Pass, Recording] = {}
+        self._endings: dict[Pass, Recording | None] = {}
+        self._in_order: list[Recording] = []
 
     @property
     def main_viewpoint(self) -> Viewpoint:
@@ -143,8 +145,14 @@ class Picture:
             }
             for recording in {*old.values()} - {*self._recordings.values()}:
                 self._device.let_go(recording)
+            if outdated:
+                self._endings = {
+                    step: self._ending(place, step) for place, step in enumerate(graph.order)
+                }
+            pairs = ((self._recordings[step], self._endings[step]) for step in graph.order)
+            self._in_order = [each for pair in pairs for each in pair if each]
             self._inputs = inputs
-        return self._recordings.values()
+        return self._in_order
 
     def describe(self) -> dict[str, Any]:
         if not self.compiles:
@@ -206,6 +214,21 @@ class Picture:
         kept = [place for resource, place in places.items() if resource.kept]
         storage = self._pool.lease(self, specs, private=kept)
         self._targets = {resource: storage[place] for resource, place in places.items()}
+
+    def _ending(self, place: int, step: Pass) -> Recording | None:
+        """Gives up the depths and the samples that this pass is the last to use."""
+        spent = [
+            target
+            for resource, target in self._targets.items()
+            if self.declared.graph.lifetimes[resource].last == place
+            and (target.is_depth or target.spec.samples)
+            and not resource.kept
+        ]
+        # A pass into the screen leaves it bound, for whoever reads the picture back.
+        if not spent or any(handle.resource.spec is None for handle in step.writes):
+            return None
+        self._pool.invalidate(recording := Recording(), spent)
+        return recording
 
     def _recorded(self, frame: Frame, step: Pass, inputs: PassInputs) -> Recording:
         assert step.run

@@ -25,8 +25,16 @@ from manymesh.model.problems import Problem
 from manymesh.render.declarations import constants_glsl
 from manymesh.render.frame import Frame
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
-from manymesh.render.overlay.quads import QUAD_FLOATS, Canvas, Inset, QuadRun, build_quads, clip_box
-from manymesh.render.overlay.typeset import GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
+from manymesh.render.overlay.quads import (
+    QUAD_FLOATS,
+    Bank,
+    Canvas,
+    Inset,
+    QuadRun,
+    build_quads,
+    clip_box,
+)
+from manymesh.render.overlay.typeset import FILLS, GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
 from manymesh.render.passes.context import Easel
 from manymesh.render.passes.fullscreen import blur, blur_steps
 from manymesh.scene.overlay import Stratum, Texts
@@ -34,7 +42,7 @@ from manymesh.scene.overlay import Stratum, Texts
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
 _IDLE_FRAMES = 120  # An image that blinks is not decoded again each time.
-_FILLS = {"fills": constants_glsl("int", SOLID=SOLID, OPAQUE_IMAGE=OPAQUE_IMAGE, GLYPH=GLYPH)}
+_FILLS = constants_glsl("int", SOLID=SOLID, OPAQUE_IMAGE=OPAQUE_IMAGE, GLYPH=GLYPH, FILLS=FILLS)
 
 
 class _Blur(NamedTuple):
@@ -83,9 +91,11 @@ class Painter:
             frame.stats.exempt_bytes += self._unsent.nbytes
             self._unsent = None
         self.problems = [Problem("note", "overlay", note) for note in self._layout_notes]
-        textures = dict.fromkeys(r.content for r in self._runs if isinstance(r.content, Texture))
+        textures = dict.fromkeys(each for run in self._runs for each in _images_of(run.content))
         pending = {each for each in textures if not self._load(each, frame.number)}
-        self._ready_runs = [run for run in self._runs if run.content not in pending]
+        self._ready_runs = [
+            run for run in self._runs if pending.isdisjoint(_images_of(run.content))
+        ]
         for texture, (image, last_used) in list(self._images.items()):
             # Pixels need no decoding, and a scene may well make new ones in every frame.
             if frame.number - last_used > (_IDLE_FRAMES if texture.data else 1):
@@ -165,20 +175,46 @@ class Painter:
     def _draw(self, frame: Frame, content: Any, first: int, length: int) -> None:
         recording, device = self._recording, self._device
         defines = ("LINEAR_TEXELS",) * isinstance(content, Texture)
-        program = device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,), _FILLS)
+        # Few sizes of bank make few programs.
+        bank = content.images if isinstance(content, Bank) else ()
+        snippets = {"fills": _FILLS, "bank": _bank_glsl((1 << len(bank).bit_length()) - 1)}
+        program = device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,), snippets)
         recording.draw_into(*frame.output)
         recording.set_pipeline(Pipeline(program, QUAD_LAYOUT, "over", depth_test=False, cull=False))
         recording.set((program, "canvas_px"), program.uniform("canvas_px", frame.output.size_px))
         if isinstance(content, Target):
             content.view(0, 1).bind(recording, 0)
-        elif content is None:
+        elif not isinstance(content, Texture):
             recording.bind_texture(0, self._typesetter.atlas.handle())
-        else:
-            sampler = device.sampler("linear", "clamp", "clamp")
-            recording.bind_texture(0, self._images[content][0].handle, sampler)
+        for unit, image in enumerate(_images_of(content), start=bool(bank)):
+            recording.bind_texture(
+                unit, self._images[image][0].handle, device.sampler("linear", "clamp", "clamp")
+            )
+        for unit in range(1, 1 << len(bank).bit_length()):
+            # A spare sampler must not be left on a unit that holds another kind of texture.
+            used = unit if unit <= len(bank) else 0
+            recording.set((program, unit), program.uniform(f"image{unit}", (used,)))
         recording.set(C.VERTEX_ARRAY_BINDING, encode.bindVertexArray(self._vertices.handle))
         recording.set(self._vertices, self._vertices.pointers_code(first))
         recording.draw_arrays(self._vertices.handle, 4, length, C.TRIANGLE_STRIP)
+
+
+def _images_of(content: Any) -> tuple[Texture, ...]:
+    return (
+        content.images if isinstance(content, Bank) else (content,) * isinstance(content, Texture)
+    )
+
+
+def _bank_glsl(images: int) -> tuple[str, str]:
+    """A sampler cannot be chosen by a variable, so there is a branch for each."""
+    places = range(1, images + 1)
+    samplers = "".join(f"uniform sampler2D image{n};\n" for n in places)
+    branches = "".join(
+        f"if (place == {n}) return textureGrad(image{n}, uv, dx, dy);\n" for n in places
+    )
+    head = "vec4 bank_texel(int place, vec2 uv, vec2 dx, vec2 dy)"
+    function = f"{head} {{\n{branches}return vec4(0.0);\n}}\n"
+    return "the overlay's bank", f"#define BANK\n{samplers}{function}" if images else ""
 
 
 def _blurred_quad(stratum: Stratum, canvas: Canvas) -> tuple[NDArray[np.float32], list[QuadRun]]:

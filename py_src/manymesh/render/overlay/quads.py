@@ -17,6 +17,8 @@ from manymesh.scene.overlay import Box, Scissors, Texts
 
 # A quad is five vec4s: origin, fill and radius; its x and y axes; uv; colour; clip box.
 QUAD_FLOATS = 20
+BANK_IMAGES = 15  # WebGL2 promises 16 texture units.
+_FEW_RUNS = 8  # A bank's shader is slower, so it has to save more draws than this.
 _LARGEST_GLYPH_PX = 192  # Larger text is magnified.
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
@@ -37,6 +39,12 @@ class QuadRun(NamedTuple):
     content: Any
     first: int
     length: int
+
+
+class Bank(NamedTuple):
+    """The content of a run with several textures: the atlas, and then these."""
+
+    images: tuple[Texture, ...]
 
 
 class Inset(NamedTuple):
@@ -224,7 +232,29 @@ def build_quads(
         QuadRun(contents[key_of_row[first]], first, end - first)
         for first, end in zip(firsts, [*firsts[1:], len(shown)], strict=True)
     ]
-    return quads.take(shown[moved], axis=0), runs
+    quads = quads.take(shown[moved], axis=0)
+    return quads, runs if len(runs) <= _FEW_RUNS else _banked(quads, runs)
+
+
+def _banked(quads: NDArray[np.float32], runs: list[QuadRun]) -> list[QuadRun]:
+    """Joins runs, in their order, for as long as the texture units last for their images."""
+    joined: list[QuadRun] = []
+    images: dict[Texture, int] = {}
+    places, start = [], runs[0].first
+    for content, first, length in [*runs, QuadRun(..., runs[-1].first + runs[-1].length, 0)]:
+        is_alone = content is not None and not isinstance(content, Texture)
+        if is_alone or (
+            content is not None and content not in images and len(images) == BANK_IMAGES
+        ):
+            if first > start:
+                joined.append(QuadRun(Bank(tuple(images)), start, first - start))
+            images, start = {}, first + length * is_alone
+            joined += [QuadRun(content, first, length)] * (is_alone and length > 0)
+        places.append(
+            images.setdefault(content, len(images) + 1) if isinstance(content, Texture) else 0
+        )
+    quads[:, 2] += np.repeat(places[:-1], [run.length for run in runs]) * typeset.FILLS
+    return joined
 
 
 def _starts(values: NDArray[np.intp]) -> NDArray[np.intp]:

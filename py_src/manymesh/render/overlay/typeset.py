@@ -11,6 +11,7 @@ from manymesh.render.overlay.pieces import pieces
 ROW_FLOATS = 11
 # `fill`, which shaders/overlay.frag reads.
 SOLID, IMAGE, OPAQUE_IMAGE, GLYPH, EMOJI = range(5)
+FILLS = 8  # In a bank, this times its image's place is added to a quad's fill.
 # `paint`: which of its element's colours a quad takes.
 INK, PLATE, SHADOW, WHITE = range(4)
 

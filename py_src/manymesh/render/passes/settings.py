@@ -36,20 +36,11 @@ class Settings(NamedTuple):
 def settle(request: Request, device: Device) -> Settings:
     gl = device.gl
     notes: list[str] = []
+    # With the last vertex, a flat varying costs a pass on Metal and Direct3D. A host keeps its own.
+    if not (request.shared or request.is_inset) and gl.getExtension("WEBGL_provoking_vertex"):
+        gl.provokingVertexWEBGL(C.FIRST_VERTEX_CONVENTION_WEBGL)
     samples = int(request.msaa) if request.msaa > 1 else 0
     offscreen = request.bloom or bool(request.passes) or request.is_inset
-    if offscreen or samples != DEFAULT_SAMPLES:
-        most = gl.getParameter(C.MAX_SAMPLES) or 0
-        if samples > most:
-            notes.append(f"msaa is {most}, not {samples}: this device has no more samples")
-            samples = most
-    if not offscreen and request.msaa != DEFAULT_SAMPLES:
-        if request.shared:
-            notes.append(f"msaa={request.msaa} is ignored: the host's framebuffer sets the samples")
-        else:
-            gl.bindFramebuffer(C.FRAMEBUFFER, 0)
-            offscreen = samples != gl.getParameter(C.SAMPLES)
-
     color_format: TargetFormat = "rgba8"
     if request.bloom:
         if gl.getExtension("EXT_color_buffer_float"):
@@ -59,6 +50,25 @@ def settle(request: Request, device: Device) -> Settings:
                 "bloom is 8-bit, so nothing glows brighter than white: this device cannot draw "
                 "into float targets (EXT_color_buffer_float)"
             )
+    if samples and (offscreen or samples != DEFAULT_SAMPLES):
+        # Float targets need not take as many samples as others, or any.
+        formats = C.RGBA16F if color_format == "rgba16f" else C.RGBA8, C.DEPTH_COMPONENT24
+        counts = [
+            gl.getInternalformatParameter(C.RENDERBUFFER, each, C.SAMPLES) for each in formats
+        ]
+        most = min(max(each or (0,)) for each in counts)
+        if samples > most:
+            notes.append(
+                f"msaa is {most}, not {samples}: this device has no more samples for {color_format}"
+            )
+            samples = most
+    if not offscreen and request.msaa != DEFAULT_SAMPLES:
+        if request.shared:
+            notes.append(f"msaa={request.msaa} is ignored: the host's framebuffer sets the samples")
+        else:
+            gl.bindFramebuffer(C.FRAMEBUFFER, 0)
+            offscreen = samples != gl.getParameter(C.SAMPLES)
+
     if offscreen and request.shared:
         notes.append(
             "translucent surfaces get no bloom and no added pass: in a shared context they are "

@@ -81,6 +81,8 @@ EXTENSIONS = (
     "EXT_color_buffer_float",
     "EXT_texture_filter_anisotropic",
     "OES_texture_float_linear",
+    "WEBGL_multi_draw",
+    "WEBGL_provoking_vertex",
 )
 
 _CAPABILITIES = (
@@ -208,6 +210,16 @@ class Context:
         if name in self.extensions:
             self._enabled_extensions.add(name)
         return name in self.extensions
+
+    def _check_extension(self, name: str) -> None:
+        if name not in self._enabled_extensions:
+            raise invalid_operation(f"getExtension has not enabled {name}")
+
+    def provokingVertexWEBGL(self, convention: int, /) -> None:
+        self._check_extension("WEBGL_provoking_vertex")
+        conventions = C.FIRST_VERTEX_CONVENTION_WEBGL, C.LAST_VERTEX_CONVENTION_WEBGL
+        check_enum(convention, conventions, "convention")
+        self._state[C.PROVOKING_VERTEX_WEBGL] = convention
 
     def isEnabled(self, capability: int, /) -> bool:
         check_enum(capability, _CAPABILITIES, "capability")

@@ -61,8 +61,29 @@ class Draws(Buffers, Programs, Framebuffers):
                 self._point(location, size, item, bool(normalized), bool(integer), stride, start)
             self._draw("drawElementsInstanced", mode, count, type, offset, length * repeat)
 
+    def multiDrawElementsInstancedWEBGL(
+        self, mode: int, counts: Table, type: int, offsets: Table, instances: Table, /
+    ) -> None:
+        self._check_extension("WEBGL_multi_draw")
+        draws = list(
+            enumerate(zip(counts.tolist(), offsets.tolist(), instances.tolist(), strict=True))
+        )
+        if not self.record and draws:  # Only the one that reaches farthest can fail alone.
+            draws = [draws[int((offsets + counts * DTYPES[type].itemsize).argmax())]]
+        for draw_id, (count, offset, copies) in draws:
+            self._draw(
+                "multiDrawElementsInstancedWEBGL", mode, count, type, offset, copies, draw_id
+            )
+
     def _draw(
-        self, method: str, mode: int, count: int, type: int | None, start: int, instances: int
+        self,
+        method: str,
+        mode: int,
+        count: int,
+        type: int | None,
+        start: int,
+        instances: int,
+        draw_id: int = 0,
     ) -> None:
         if method in self._failures:  # Also for one draw of a table of runs.
             raise self._failures.pop(method)
@@ -92,7 +113,7 @@ class Draws(Buffers, Programs, Framebuffers):
             Draw(
                 *(method, mode, count, instances, program.handle, framebuffer.handle, textures),
                 *(program.sources, self._state.copy(), linked, program.values.copy(), blocks),
-                *(array.pointers.copy(), buffers, indices, start),
+                *(array.pointers.copy(), buffers, indices, start, draw_id),
             )
         )
 

@@ -229,11 +229,21 @@ class Framebuffers(Textures):
         check_enum(internal_format, list(filter(self._renderable, FORMATS)), "renderable format")
         if max(width, height) > self.limits[C.MAX_RENDERBUFFER_SIZE]:
             raise invalid_value(f"{width} x {height} is beyond MAX_RENDERBUFFER_SIZE")
-        integer = FORMATS[internal_format].kind in ("int", "uint")
-        most = 0 if integer else self.limits[C.MAX_SAMPLES]
+        most = self._most_samples(internal_format)
         if samples > most:
             raise invalid_operation(f"this format takes at most {most} samples, not {samples}")
         found.format, found.size, found.samples = internal_format, (width, height), samples
+
+    def _most_samples(self, format: int) -> int:
+        """`limits` may give a format's own, under its enum."""
+        most = 0 if FORMATS[format].kind in ("int", "uint") else self.limits[C.MAX_SAMPLES]
+        return int(self.limits.get(format, most))
+
+    def getInternalformatParameter(self, target: int, format: int, pname: int, /) -> Any:
+        check_enum(target, (C.RENDERBUFFER,), "renderbuffer target")
+        check_enum(format, list(filter(self._renderable, FORMATS)), "renderable format")
+        check_enum(pname, (C.SAMPLES,), "parameter")
+        return tuple(count for count in (32, 16, 8, 4, 2) if count <= self._most_samples(format))
 
     def drawBuffers(self, buffers: Sequence[int], /) -> None:
         framebuffer = self._framebuffer(C.DRAW_FRAMEBUFFER)

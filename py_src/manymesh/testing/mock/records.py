@@ -73,6 +73,8 @@ class Draw:
     _buffers: dict[int, Snapshot] = field(repr=False)
     _indices: tuple[Snapshot, int] | None = field(repr=False)
     _start: int = field(repr=False)  # The first vertex, or the byte offset of the first index.
+    draw_id: int = 0
+    """Its gl_DrawID."""
 
     @cached_property
     def state(self) -> dict[Any, Any]:

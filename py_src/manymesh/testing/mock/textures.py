@@ -211,13 +211,26 @@ class Textures(Context):
         format: int, type: int, data: Data, /,
     ) -> None:  # fmt: skip
         texture = self._bound_texture(target, (C.TEXTURE_2D,))
+        self._check_unpacking()
         self._upload(texture, level, (x, y, 0), (width, height, 1), format, type, as_bytes(data))
+
+    def texSubImage2DFromBuffer(
+        self, target: int, level: int, x: int, y: int, width: int, height: int,
+        format: int, type: int, offset: int, /,
+    ) -> None:  # fmt: skip
+        texture = self._bound_texture(target, (C.TEXTURE_2D,))
+        if not (buffer := self._state[C.PIXEL_UNPACK_BUFFER_BINDING]):
+            raise invalid_operation("no buffer is bound to PIXEL_UNPACK_BUFFER")
+        received, source = self.texture_bytes_received, buffer.store.data[offset:]
+        self._upload(texture, level, (x, y, 0), (width, height, 1), format, type, source)
+        self.texture_bytes_received = received  # They were on the GPU already.
 
     def texSubImage3D(
         self, target: int, level: int, x: int, y: int, z: int, width: int, height: int, depth: int,
         format: int, type: int, data: Data, /,
     ) -> None:  # fmt: skip
         texture = self._bound_texture(target, _LAYERED)
+        self._check_unpacking()
         self._upload(
             texture, level, (x, y, z), (width, height, depth), format, type, as_bytes(data)
         )
@@ -230,7 +243,6 @@ class Textures(Context):
         self, texture: Texture, level: int, corner: tuple[int, int, int],
         size: tuple[int, int, int], format: int, type: int, source: NDArray[np.uint8],
     ) -> None:  # fmt: skip
-        self._check_unpacking()
         self._check_region(texture, level, corner, size)
         stored, state = FORMATS[texture.format], self._state
         narrowed = stored.kind == "half" and type == C.FLOAT
