@@ -49,7 +49,8 @@ def test_the_constants_are_the_browsers(page):
     real = page.page.evaluate("({ ...WebGL2RenderingContext })")
     ours = {name: value for name, value in vars(C).items() if name.isupper()}
 
-    assert all("_EXT" in name or "UNMASKED" in name for name in ours.keys() - real.keys())
+    of_extensions = ("_EXT", "UNMASKED", "VERTEX_CONVENTION_WEBGL", "PROVOKING_VERTEX_WEBGL")
+    assert all(any(mark in name for mark in of_extensions) for name in ours.keys() - real.keys())
     assert {name: real.get(name, value) for name, value in ours.items()} == ours
 
 
