@@ -16,6 +16,9 @@ uniform sampler2DArray mm_texture;
 uniform sampler2D mm_texture;
 #endif
 uniform float mm_alpha_cutoff;
+#ifdef COVERAGE
+#include "coverage.glsl"
+#endif
 
 #ifndef DEPTH_ONLY
 layout(location = 0) out vec4 mm_out_srgb;
@@ -27,7 +30,9 @@ layout(location = 1) out vec4 mm_out_glow;
 void main() {
 #ifdef HAS_COLOR
     vec4 texel = vec4(1.0);
-#if defined(TEXTURE_ARRAY)
+#if defined(COVERAGE)
+    texel = covering_texel(mm_v_uv_and_layer);
+#elif defined(TEXTURE_ARRAY)
     texel = texture(mm_texture, mm_v_uv_and_layer);
 #elif defined(TEXTURE)
     texel = texture(mm_texture, mm_v_uv_and_layer.xy);
@@ -79,7 +84,10 @@ void main() {
 #endif
     vec3 glow = vec3(0.0);
 #ifdef EMISSIVE
-    glow = mm_v_emissive * texel.rgb;
+    glow = mm_v_emissive;
+#ifndef PLAIN_EMISSIVE
+    glow *= texel.rgb;
+#endif
     color.rgb += glow;
 #endif
 #ifdef FOG

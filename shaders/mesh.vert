@@ -26,6 +26,9 @@ void main() {
     uv = mm_uv;
 #endif
     vec3 mm_paint = linear_from_unit_srgb(mm_color.rgb);
+#ifdef PLACEMENT_COLORS
+    mm_paint *= mm_placement_texel(3).rgb;
+#endif
     vec4 color = vec4(mm_paint, mm_color.a) * mm_material_color;
 #ifdef VERTEX_COLORS
     color *= mm_vertex_color;
@@ -66,6 +69,9 @@ void main() {
 #include "vertex hook"
     }
 
+#ifdef BACK_FIRST
+    normal *= float(gl_VertexID & 1) * 2.0 - 1.0;
+#endif
 #ifdef PLACED
     mm_apply(mat3(mm_placement), position, normal);
 #endif

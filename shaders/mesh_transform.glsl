@@ -18,18 +18,28 @@ void mm_apply_rotation_scale(vec4 q, vec3 scale, inout vec3 point, inout vec3 no
 
 #ifdef PLACED
 // A mesh that its model holds K times: the instance attributes have divisor K, and the copy comes
-// from this table, in which the three rows of each matrix lie side by side.
+// from this table, in which the three rows of each matrix lie side by side, then any colour.
 #include "placement table"
 uniform sampler2D mm_placements;
 uniform int mm_placement_count;
 
-mat4 mm_model_from_mesh() {
+#ifdef PLACEMENT_COLORS
+const int MM_TEXELS_PER_PLACEMENT = 4;
+#else
+const int MM_TEXELS_PER_PLACEMENT = 3;
+#endif
+
+vec4 mm_placement_texel(int column) {
     int index = gl_InstanceID % mm_placement_count;
-    ivec2 texel = ivec2(index % MM_PLACEMENTS_PER_ROW * 3, index / MM_PLACEMENTS_PER_ROW);
+    column += index % MM_PLACEMENTS_PER_ROW * MM_TEXELS_PER_PLACEMENT;
+    return texelFetch(mm_placements, ivec2(column, index / MM_PLACEMENTS_PER_ROW), 0);
+}
+
+mat4 mm_model_from_mesh() {
     return transpose(mat4(
-        texelFetch(mm_placements, texel, 0),
-        texelFetch(mm_placements, texel + ivec2(1, 0), 0),
-        texelFetch(mm_placements, texel + ivec2(2, 0), 0),
+        mm_placement_texel(0),
+        mm_placement_texel(1),
+        mm_placement_texel(2),
         vec4(0.0, 0.0, 0.0, 1.0)
     ));
 }

@@ -56,6 +56,8 @@ def test_a_link_finds_only_files_inside_the_scenes_folder(tmp_path):
         ),
         ("a.mtl", "newmtl a\nmap_Kd https://example.invalid/a.png", []),
         ("a.gltf", json.dumps({"buffers": [{"uri": "a%20b.bin"}, {"uri": "data:,"}]}), ["a b.bin"]),
+        ("a.mtl", "newmtl a\nmap_d mask.png", ["mask.png"]),
+        ("a.ply", "ply\ncomment TextureFile my a.png\r\nend_header\n", ["my a.png"]),
         ("a.gltf", "{ cut short", []),
     ],
 )

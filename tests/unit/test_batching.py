@@ -10,6 +10,7 @@ from manymesh.render.assets.batch import BatchKey
 
 MESH = cube().parts[0].mesh
 PLAIN_MESH = mm.Mesh(MESH.positions, MESH.indices)
+HOLES = mm.Texture(pixels=np.zeros((2, 2, 4), np.uint8))
 
 # Key field -> changes to the material, and to the call, that alter that field alone.
 SPLITS = {
@@ -27,13 +28,14 @@ SPLITS = {
     "vertex_layout": ({}, {"mesh": PLAIN_MESH}),
     "instance_layout": ({}, {"attributes": {"heat": 1}}),
     "mirrored": ({}, {"scale": -1}),
+    "alpha_work": ({"alpha_map": HOLES}, {"both": {"texture": HOLES, "alpha_mode": "cutout"}}),
 }
 
 
-def draw_two(material, mesh=MESH, **fields):
+def draw_two(material, mesh=MESH, both=(), **fields):
     rig = Rig()
-    rig.scene.draw(mm.Model([mm.Part(MESH)]))
-    rig.scene.draw(mm.Model([mm.Part(mesh, mm.Material(**material))]), **fields)
+    rig.scene.draw(mm.Model([mm.Part(MESH, mm.Material(**dict(both)))]))
+    rig.scene.draw(mm.Model([mm.Part(mesh, mm.Material(**dict(both), **material))]), **fields)
     return rig.frame(), rig.renderer.explain()
 
 

@@ -12,6 +12,8 @@ from manymesh.model.problems import FormatError
 CLEAN = "g Tür größe\n" + SQUARE_POINTS + "f 1 2 3\nf 1 3 4\n"
 TEXTURED = "usemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
 ROOF = "v 0 0 0\nv 0 0 1\nv 1 1 1\nv 1 1 0\nv 2 0 1\nv 2 0 0\n{}\nf 1 2 3 4\n{}\nf 4 3 5 6\n"
+# Its segments alone: a thumbnail's end marker, the frame, the scan and the end.
+JPEG = bytes.fromhex("ffd8 ffe10004ffd9 ffc0000b080001000101011100 ffda000801010000 3f00 ffd9")
 ENCODINGS = ["utf-8-sig", "utf-16", "utf-32", "cp1252"]
 SAVED_OTHERWISE = {
     **{encoding: CLEAN.encode(encoding) for encoding in ENCODINGS},
@@ -242,6 +244,17 @@ def test_textures_are_found_as_exporters_name_them(reference):
     assert model.materials[0].alpha_mode == "opaque"
 
 
+def test_map_d_cuts_out_unless_it_is_the_texture_or_is_missing():
+    def look(lines):
+        images = {"t.png": png(1, 2, 3), "mask.png": png(9, 9, 9)}
+        return obj(TEXTURED, f"newmtl m\n{lines}", **images).materials[0]
+
+    for lines in ("map_Kd t.png\nmap_d mask.png", "map_d mask.png"):
+        assert (look(lines).alpha_mode, look(lines).alpha_map.data) == ("cutout", png(9, 9, 9))
+    for lines in ("map_Kd t.png\nmap_d ./T.png", "map_Kd t.png\nmap_d gone.png"):
+        assert (look(lines).alpha_mode, look(lines).alpha_map) == ("opaque", None)
+
+
 def test_tr_1_alone_is_opaque():
     model = obj(TEXTURED, "newmtl m\nTr 1.000000")
     assert (model.materials[0].color[3], model.materials[0].alpha_mode) == (1, "opaque")
@@ -295,6 +308,9 @@ def test_materials_match_across_encodings(encoding):
         ({"a.mtl": "newmtl m\nKd 1 0"}, "a.mtl: line 2: 'Kd 1 0' is skipped"),
         ({"a.mtl": "newmtl m\nd 0"}, "a.mtl: line 1: material 'm' is invisible"),
         ({"a.mtl": "newmtl m\nmap_Kd t.png"}, "a.mtl: line 2: map_Kd 't.png' is missing"),
+        ({"a.mtl": "newmtl m\nmap_d t.png"}, "a.mtl: line 2: map_d 't.png' is missing"),
+        ({"a.mtl": "newmtl m\nmap_Kd t.jpg", "t.jpg": JPEG[:-2]}, "t.jpg: the image is cut short"),
+        ({"a.mtl": "newmtl m\nmap_Kd t.jpg", "t.jpg": JPEG[:12]}, "t.jpg: the image is damaged"),
         ({"a.mtl": "newmtl m\nmap_Kd t.tga", "t.tga": b"\0\0\2"}, "t.tga: browsers cannot"),
         (
             {"a.mtl": "newmtl m\nmap_Kd t.png", "t.png": png(0, 0, 0)[:40]},

@@ -58,7 +58,7 @@ def swap(old, new):
 FAULTS = [  # What to change and to what; then the problem's severity, file and words.
     ((PAINT,), GONE, "error", MTL, "line 2: map_Kd: assets/demo/car/paint.png is missing"),
     ((PAINT,), b"not an image", "error", PAINT, "cannot decode"),
-    ((PAINT,), b"\xff\xd8\xff\xe0", "warning", PAINT, "not a PNG"),
+    ((PAINT,), bytes.fromhex("ffd8 ffc00002 ffda ffd9"), "warning", PAINT, "not a PNG"),
     ((MTL,), GONE, "error", OBJ, "mtllib: assets/demo/car/car.mtl is missing"),
     ((OBJ,), GONE, "error", MANIFEST, "vehicles[0].models[0].modelResource: assets/demo/car/car"),
     ((PROPERTIES,), GONE, "error", MANIFEST, "vehicles[0].models[0].modelPropertiesResource:"),

@@ -78,7 +78,11 @@ def _references(data: bytes, name: str) -> Iterable[str]:
     elif suffix == ".mtl":
         from manymesh.formats.obj.mtl import parse_mtl
 
-        yield from (each.texture or "" for each in parse_mtl(data, name)[0].values())
+        for material in parse_mtl(data, name)[0].values():
+            yield from (material.texture or "", material.opacity_map or "")
+    elif suffix == ".ply":
+        header = decode(data[: max(0, data.find(b"end_header", 0, 1 << 20))], name)
+        yield from re.findall(r"(?im)^comment +texture_?file:? +(.*\S)", header)
     elif suffix in (".gltf", ".glb"):
         if data.startswith(b"glTF"):
             data = data[20 : 20 + int.from_bytes(data[12:16], "little")]

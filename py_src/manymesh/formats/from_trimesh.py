@@ -95,17 +95,17 @@ def _material(source: Any) -> Material:
             else "cutout"
             if source.alphaMode == "MASK"
             else "opaque",
-            0.5 if source.alphaCutoff is None else source.alphaCutoff,
+            # Our cutouts ignore the colour's alpha, so the cutoff takes it in.
+            (0.5 if source.alphaCutoff is None else source.alphaCutoff) / max(factor[3], 1e-9),
             bool(source.doubleSided),
             emissive=srgb_from_linear(source.emissiveFactor).clip(0, 1) if glows else (0, 0, 0),
+            emissive_textured=not glows,
         )
     texture = _texture(getattr(source, "image", None), name)
     color = np.asarray(getattr(source, "diffuse", (255,) * 4)) / 255
     if texture and (color == (0.4, 0.4, 0.4, 1)).all():  # trimesh's grey for "none given".
         color = np.ones(4)
-    cuts_out = (
-        texture is not None and texture.pixels is not None and texture.pixels[..., 3].min() < 255
-    )
+    cuts_out = texture is not None and texture.has_alpha
     return Material(
         name, color, texture, "blend" if color[3] < 1 else "cutout" if cuts_out else "opaque"
     )

@@ -1,5 +1,6 @@
 """Finds a model's images, and reads what their headers tell. The browser does the decoding."""
 
+import re
 from collections.abc import Sequence
 
 from manymesh.formats.files import FileSet
@@ -7,29 +8,35 @@ from manymesh.model.material import Texture
 from manymesh.model.problems import FormatError, Problem
 
 _PNG = b"\x89PNG\r\n\x1a\n"
+_JPEG = b"\xff\xd8\xff"
+_JPEG_MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])")
+_JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
-def _is_webp(data: bytes) -> bool:
-    return data[:4] == b"RIFF" and data[8:12] == b"WEBP"
+def _jpeg_fault(data: bytes) -> str | None:
+    """Follows the segments up to the pixels. Damage among those is the browser's to find."""
+    at, has_size = 2, False
+    while marker := _JPEG_MARKER.search(data, at):
+        kind, at = marker[1][0], marker.end()
+        if kind == 0xDA:
+            if not has_size:
+                break
+            is_whole = data.find(b"\xff\xd9", at) > 0
+            return None if is_whole else f"is cut short after {len(data):,} bytes"
+        has_size |= kind in _JPEG_FRAMES
+        at += int.from_bytes(data[at : at + 2], "big")
+    return "is damaged, or cut short before its pixels"
 
 
 def read_texture(data: bytes, name: str) -> Texture:
-    known = data.startswith((_PNG, b"\xff\xd8\xff", b"GIF8", b"BM")) or _is_webp(data)
+    known = data.startswith((_PNG, _JPEG, b"GIF8", b"BM")) or data[8:12] == b"WEBP"
     if not known and data[4:11] != b"ftypavi":
         raise FormatError(name, "browsers cannot decode this image; save it as PNG, JPEG or WebP")
     if data.startswith(_PNG) and data.rfind(b"IEND") < 0:
         raise FormatError(name, f"the image is cut short after {len(data):,} bytes")
+    if data.startswith(_JPEG) and (fault := _jpeg_fault(data)):
+        raise FormatError(name, f"the image {fault}")
     return Texture(data, name)
-
-
-def has_alpha(data: bytes) -> bool:
-    """Whether the image can hold transparent pixels."""
-    if data.startswith(_PNG):
-        return data[25:26] in (b"\x04", b"\x06") or b"tRNS" in data[: data.find(b"IDAT")]
-    if _is_webp(data) and len(data) > 24:
-        flags = {b"VP8X": data[20], b"VP8L": data[24]}.get(data[12:16], 0)
-        return bool(flags & 0x10)
-    return not data.startswith(b"\xff\xd8\xff")
 
 
 class Images:

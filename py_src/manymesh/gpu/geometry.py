@@ -29,7 +29,15 @@ def vertex_layout(has_uvs: bool, has_colors: bool) -> Layout:
 
 
 class MeshBuffers:
-    def __init__(self, device: Device, mesh: Mesh) -> None:
+    """With `back_first`, every triangle comes twice: turned over, and then as it is.
+
+    Culling then draws the far side of a glass shape before the near one, within each instance of
+    one draw. The turned triangles use the even vertices, whose normals the shader reverses.
+    """
+
+    def __init__(self, device: Device, mesh: Mesh, back_first: bool = False) -> None:
+        self._device, self._mesh = device, mesh
+        self.doubled: MeshBuffers | None = None  # Once `for_glass` has made it.
         self.layout = vertex_layout(mesh.uvs is not None, mesh.colors is not None)
         vertices = np.empty(len(mesh.positions), self.layout.dtypes[0])
         vertices["mm_vertex"], vertices["mm_normal"] = mesh.positions, mesh.normals
@@ -39,15 +47,33 @@ class MeshBuffers:
             linear = mesh.colors.clip(0, 1)
             linear[:, :3] = linear_from_srgb(linear[:, :3])
             vertices["mm_vertex_color"] = linear * 65535 + 0.5
+        indices = mesh.indices
+        if back_first:
+            vertices, indices = (
+                vertices.repeat(2),
+                np.vstack([2 * indices[:, ::-1], 2 * indices + 1]),
+            )
         # WebGL2 always takes the largest index as a primitive restart, so 65,535 needs 32 bits.
         short = len(vertices) <= 65535
         self.index_type = C.UNSIGNED_SHORT if short else C.UNSIGNED_INT
-        self.index_count = mesh.indices.size
-        indices = mesh.indices.astype(np.uint16) if short else mesh.indices
+        self.index_count = indices.size
+        indices = np.ascontiguousarray(indices, np.uint16 if short else np.uint32)
         self.vertices = Buffer(device, vertices.view(np.uint8), usage=C.STATIC_DRAW)
         self.indices = Buffer(device, indices, C.ELEMENT_ARRAY_BUFFER, C.STATIC_DRAW)
 
+    @cached_property
+    def for_glass(self) -> "MeshBuffers":
+        """The buffers for a two-sided translucent draw. A flat mesh hides none of itself."""
+        points = self._mesh.used_axes().astype(np.float64)
+        points -= points.mean(axis=1, keepdims=True)
+        least, _, most = np.linalg.eigvalsh(np.einsum("in,jn->ij", points, points))
+        if least > 1e-10 * most:
+            self.doubled = MeshBuffers(self._device, self._mesh, back_first=True)
+        return self.doubled or self
+
     def release(self) -> None:
+        if self.doubled:
+            self.doubled.release()
         self.vertices.release()
         self.indices.release()
 

@@ -34,8 +34,15 @@ class ImageTexture:
     ready. The layers of an array are all stretched to the size of the largest.
     """
 
-    def __init__(self, device: Device, layers: tuple[Texture, ...], is_array: bool) -> None:
+    def __init__(
+        self,
+        device: Device,
+        layers: tuple[Texture, ...],
+        is_array: bool,
+        extras: tuple[Texture, ...] = (),
+    ) -> None:
         self._device, self.layers = device, layers
+        self._images = images = layers + extras  # The extras are decoded alike, for a subclass.
         self.target = C.TEXTURE_2D_ARRAY if is_array else C.TEXTURE_2D
         self.handle = 0
         self.limit_px = device.max_texture_px
@@ -43,9 +50,9 @@ class ImageTexture:
         self.size_px = (0, 0)
         self._stored_limit_px: int | None = None
         self.problems: list[Problem] = []
-        self._encoded = {index: layer.data for index, layer in enumerate(layers) if layer.data}
+        self._encoded = {index: layer.data for index, layer in enumerate(images) if layer.data}
         self._decoding: dict[int, int] = {}
-        for layer in layers:
+        for layer in images:
             if not layer.data and layer.pixels is None:
                 self._report(layer, "the image is missing")
         self._decode((0, 0))
@@ -58,7 +65,7 @@ class ImageTexture:
     def measure(self) -> None:
         """Learns `full_size_px`, once the first decode has finished."""
         if self.full_size_px is None and (sizes := self._decoded_sizes()) is not None:
-            sizes += [each.pixels.shape[1::-1] for each in self.layers if each.pixels is not None]
+            sizes += [each.pixels.shape[1::-1] for each in self._images if each.pixels is not None]
             widths, heights = zip(*sizes or [(_PLACEHOLDER_PX, _PLACEHOLDER_PX)], strict=True)
             self.full_size_px = max(widths), max(heights)
 
@@ -67,12 +74,10 @@ class ImageTexture:
         if self._stored_limit_px == self.limit_px and not self._decoding:
             return True
         while self.full_size_px and (sizes := self._decoded_sizes()) is not None:
-            width, height = self.full_size_px
-            shrink = min(1.0, min(self.limit_px, self._device.max_texture_px) / max(width, height))
-            wanted = max(1, round(width * shrink)), max(1, round(height * shrink))
+            wanted = self._size_within(self.limit_px)
             if wanted != self.size_px or self._stored_limit_px is None:
-                if sizes != [wanted] * len(self._encoded):
-                    self._decode(wanted)
+                if sizes != [self._source_px(wanted)] * len(self._encoded):
+                    self._decode(self._source_px(wanted))
                     continue
                 self._store(wanted)
             self._stop_decoding()
@@ -82,13 +87,23 @@ class ImageTexture:
             self._store((1, 1), _WHITE)
         return False
 
+    def _size_within(self, limit_px: int) -> tuple[int, int]:
+        assert self.full_size_px
+        width, height = self.full_size_px
+        shrink = min(1.0, min(limit_px, self._device.max_texture_px) / max(width, height))
+        return max(1, round(width * shrink)), max(1, round(height * shrink))
+
+    def _source_px(self, stored_px: tuple[int, int]) -> tuple[int, int]:
+        """The size at which the images are sent, for storage of this size."""
+        return stored_px
+
     def _decoded_sizes(self) -> list[Any] | None:
         """None while any decode is under way. One that failed is dropped, and reported."""
         sizes = {index: self._device.gl.imageSize(image) for index, image in self._decoding.items()}
         if None in sizes.values():
             return None
         for index in [index for index, size in sizes.items() if size == (0, 0)]:
-            self._report(self.layers[index], "the browser cannot decode this image")
+            self._report(self._images[index], "the browser cannot decode this image")
             self._discard(self._decoding.pop(index))
             del sizes[index], self._encoded[index]
         return list(sizes.values())
@@ -98,7 +113,9 @@ class ImageTexture:
         self._device.delete(self.handle)
 
     def _report(self, layer: Texture, cause: str) -> None:
-        message = f"{cause}, so a placeholder is drawn"
+        message = f"{cause}, so " + (
+            "a placeholder is drawn" if layer in self.layers else "it is not used"
+        )
         self.problems.append(Problem("warning", layer.name or "texture", message))
 
     def _decode(self, size_px: tuple[int, int]) -> None:
@@ -125,19 +142,30 @@ class ImageTexture:
             gl.texStorage2D(*storage)
         else:
             gl.texStorage3D(*storage, len(self.layers))
-        for index, layer in enumerate(self.layers):
-            if stand_in is None and index in self._decoding:
-                gl.texSubImageFromImage(target, 0, 0, 0, index, self._decoding[index])
-                continue
-            source = next(
-                each for each in (stand_in, layer.pixels, _PLACEHOLDER) if each is not None
-            )
-            data = C.RGBA, C.UNSIGNED_BYTE, _resampled(source, *size_px)
-            if target == C.TEXTURE_2D:
-                gl.texSubImage2D(target, 0, 0, 0, *size_px, *data)
-            else:
-                gl.texSubImage3D(target, 0, 0, 0, index, *size_px, 1, *data)
-        gl.generateMipmap(target)
+        self._fill(stand_in)
+
+    def _fill(self, stand_in: NDArray[Any] | None) -> None:
+        """Writes every level of the storage, which is bound."""
+        for index in range(len(self.layers)):
+            self._send(self.target, index, index, stand_in)
+        self._device.gl.generateMipmap(self.target)
+
+    def _send(
+        self, target: int, index: int, layer: int, stand_in: NDArray[Any] | None = None
+    ) -> None:
+        """Copies one of the images into a layer of the bound texture."""
+        gl = self._device.gl
+        size_px = self._source_px(self.size_px) if stand_in is None else self.size_px
+        if stand_in is None and index in self._decoding:
+            gl.texSubImageFromImage(target, 0, 0, 0, layer, self._decoding[index])
+            return
+        sources = stand_in, self._images[index].pixels, _PLACEHOLDER
+        source = next(each for each in sources if each is not None)
+        data = C.RGBA, C.UNSIGNED_BYTE, _resampled(source, *size_px)
+        if target == C.TEXTURE_2D:
+            gl.texSubImage2D(target, 0, 0, 0, *size_px, *data)
+        else:
+            gl.texSubImage3D(target, 0, 0, 0, layer, *size_px, 1, *data)
 
 
 def float_texture(device: Device, texels: NDArray[np.float32]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -41,7 +42,20 @@ class Texture:
         rgba[..., : given.shape[2]] = given
         object.__setattr__(self, "pixels", rgba)
 
+    @cached_property
+    def has_alpha(self) -> bool:
+        """Whether any pixel is transparent; of an encoded image, whether its header allows that."""
+        if not self.data:
+            return self.pixels is not None and bool(self.pixels[..., 3].min() < 255)
+        data = bytes(self.data)
+        if data.startswith(b"\x89PNG"):
+            return data[25:26] in (b"\x04", b"\x06") or b"tRNS" in data[: data.find(b"IDAT")]
+        if data[8:12] == b"WEBP" and len(data) > 24:
+            return bool({b"VP8X": data[20], b"VP8L": data[24]}.get(data[12:16], 0) & 0x10)
+        return not data.startswith(b"\xff\xd8\xff")
 
+
+_WHITE = Texture(name="white", pixels=np.full((1, 1, 4), 255, np.uint8))
 _CHOICES = {
     "alpha_mode": ("opaque", "cutout", "blend"),
     "filter": ("linear", "nearest"),
@@ -81,6 +95,9 @@ class Material:
     uniforms: dict[str, Any] = field(default_factory=dict)
     # Name -> function of an instance's number. Only one draw per object can honour these.
     object_uniforms: Mapping[str, Any] = field(default_factory=dict)
+    # Multiplies the texture's alpha: by its own, or by its brightness if it is opaque throughout.
+    alpha_map: Texture | None = None
+    emissive_textured: bool = True  # False leaves the texture out of `emissive`.
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -96,6 +113,10 @@ class Material:
             raise ValueError(f"bounds_margin cannot be negative; got {self.bounds_margin}")
         if isinstance(self.texture, list):
             object.__setattr__(self, "texture", tuple(self.texture))
+        if not isinstance(self.alpha_map, Texture | None):
+            raise ValueError(f"alpha_map must be a Texture; got {self.alpha_map!r}")
+        if self.alpha_map and not self.texture:
+            object.__setattr__(self, "texture", _WHITE)
         if not all(isinstance(layer, Texture) for layer in self.layers):
             raise ValueError("texture must be a Texture, or a list of them")
 

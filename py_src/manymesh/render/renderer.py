@@ -122,7 +122,8 @@ class Renderer:
         from manymesh.render.inspect.picking import pick
 
         ratio, last = self.pixel_ratio, self._stages.last if self._stages else None
-        return pick(last, x * ratio, y * ratio) if last else None
+        with self._scope():  # It may read a cutout's texel back.
+            return pick(last, x * ratio, y * ratio) if last else None
 
     @overload
     def explain(self) -> "Explanation": ...

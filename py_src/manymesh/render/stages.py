@@ -188,8 +188,8 @@ class Stages:
 
     def _main_view(self, scene: Scene, size_px: tuple[int, int]) -> View:
         camera = scene.camera
-        if not camera.placed and (bounds := scene.bounds()) is not None:
-            camera.frame(bounds, size_px[0] / size_px[1])
+        if camera.wants_bounds and (bounds := scene.bounds()) is not None:
+            camera.take_bounds(bounds, size_px[0] / size_px[1])
         source = camera.state(), size_px
         if self._viewed is None or self._viewed[0] != source:
             self._viewed = source, View.of(camera, size_px)

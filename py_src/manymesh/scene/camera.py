@@ -12,6 +12,8 @@ Vector = tuple[float, float, float]
 
 _MAX_PITCH_RAD = math.radians(89.5)
 _NEAR_PER_DISTANCE = 1 / 200
+_MOST_NEAR_PER_DISTANCE = 1 / 10
+_WIDEST_ASPECT = 3
 _SETTABLE = "eye", "target", "fov_degrees", "near", "far", "placed"
 # What other libraries call these. Nobody means such a name as an attribute of their own.
 _NAMES_ELSEWHERE = {"position": "eye", "focal_point": "target", "fov": "fov_degrees"}
@@ -46,11 +48,13 @@ class Camera:
     """Until it is `placed`, the first frame with something in it frames the scene."""
 
     fov_degrees: float  # Vertical.
-    near: float | None  # By default, 1/200 of the way to the target.
+    near: float | None  # By default, 1/200 of the way to the target, or more before a framed scene.
     far: float | None  # By default, infinitely far.
     placed: bool
     _eye: Vector
     _target: Vector
+    _framed: tuple[Vector, Vector] | None  # The scene's box, when it last framed itself.
+    _is_automatic: bool  # It was placed for the user, before it had met the scene.
 
     def __init__(self, up: str = "y") -> None:
         if up not in ("y", "z"):
@@ -58,6 +62,7 @@ class Camera:
         self._up = up
         target = 0.0, 0.0, 0.0
         vars(self).update(fov_degrees=50.0, near=None, far=None, placed=False)
+        vars(self).update(_framed=None, _is_automatic=False)
         vars(self).update(_target=target, _eye=self._world_from_y_up((2.4, 2.4, 4.8)))
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -158,6 +163,22 @@ class Camera:
         centre = (low + high) / 2
         self.look_at(centre, centre + axes[2] * (distance or 1.0))
 
+    def resume(self, target: Any, eye: Any) -> None:
+        """`look_at` on the user's behalf. One that would have framed the scene still meets it."""
+        is_automatic = self.wants_bounds
+        self.look_at(target, eye)
+        vars(self).update(_is_automatic=is_automatic)
+
+    @property
+    def wants_bounds(self) -> bool:
+        return self._is_automatic or not self.placed
+
+    def take_bounds(self, bounds: Array, aspect: float) -> None:
+        """The renderer calls this with the scene's box, while the camera `wants_bounds`."""
+        if not self.placed:
+            self.frame(bounds, aspect)
+        vars(self).update(_framed=tuple(map(tuple, bounds.tolist())), _is_automatic=False)
+
     def axes(self) -> tuple[Vector, Vector, Vector]:
         """Right, up and backwards in world space: the rows of view_from_world."""
         eye, target, distance = self._eye, self._target, self.distance
@@ -173,7 +194,7 @@ class Camera:
 
     def clip_range(self) -> tuple[float, float]:
         """The near and far distances in use."""
-        near = self.distance * _NEAR_PER_DISTANCE if self.near is None else self.near
+        near = self._automatic_near() if self.near is None else self.near
         far = math.inf if self.far is None else self.far
         if not near < far:
             raise ValueError(f"the camera needs 0 < near < far; got near {near!r}, far {far!r}")
@@ -182,6 +203,19 @@ class Camera:
     def state(self) -> tuple[Any, ...]:
         """Equal for cameras that see the same."""
         return self._eye, self._target, self.fov_degrees, self.near, self.far, self._up
+
+    def _automatic_near(self) -> float:
+        """Depth is finer if it starts farther out, so it uses the room before a framed scene."""
+        near = self.distance * _NEAR_PER_DISTANCE
+        if self._framed is None:
+            return near
+        gaps = (
+            max(low - at, at - high, 0)
+            for at, low, high in zip(self._eye, *self._framed, strict=True)
+        )
+        to_corner = math.hypot(1, self._slope(), self._slope() * _WIDEST_ASPECT)
+        room = min(math.hypot(*gaps) / to_corner, (self.far or math.inf) / 2)
+        return max(near, min(room, self.distance * _MOST_NEAR_PER_DISTANCE))
 
     def _slope(self) -> float:
         return math.tan(math.radians(self.fov_degrees) / 2)

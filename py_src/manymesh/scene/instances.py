@@ -199,11 +199,15 @@ class InstanceSet:
                 del self._id_of_key[key_of_id.pop(gone)]
         self._store.remove(cells)
 
-    def bounds(self) -> Array | None:
-        """[min, max] around every instance in world space; None if there are none."""
+    def bounds(self, *, hidden: bool = True) -> Array | None:
+        """[min, max] around the instances in world space; None if there are none."""
         if not len(self):
             return None
         cells = self._store.living_cells()
+        if not hidden and not (visible := self._store.columns["visible"][cells]).all():
+            cells = np.arange(len(self._store.id_of_cell))[cells][visible]
+            if not len(cells):
+                return None
         position = self._store.columns["position"][cells]
         return world_bounds(self._store.linear(cells), position, self.model.bounds)
 

@@ -185,13 +185,19 @@ class Scene:
         self._contents.skipped.append(Skipped(name, Reason(reason), detail))
 
     def bounds(self) -> Array | None:
-        """[min, max] around everything retained or queued; None if there is nothing."""
-        boxes = [box for each in self.sets if each.shown and (box := each.bounds()) is not None]
+        """[min, max] around all that is retained or queued; None if there is nothing.
+
+        Hidden instances count only if there is nothing else, as before they are revealed.
+        """
+        sets = [each for each in self.sets if each.shown]
+        boxes = [box for each in sets if (box := each.bounds(hidden=False)) is not None]
         for model, _, count, columns, _, _ in self._contents.queued:
-            if count:
+            visible = np.broadcast_to(columns.get("visible", True), count)
+            if visible.any():
                 position = np.broadcast_to(columns["position"], (count, 3))
                 matrix = affine(columns["linear"], position)
-                boxes.append(world_bounds(matrix[:, :3, :3], position, model.bounds))
+                boxes.append(world_bounds(matrix[visible, :3, :3], position[visible], model.bounds))
+        boxes = boxes or [box for each in sets if (box := each.bounds()) is not None]
         if not boxes:
             return None
         corners = np.concatenate(boxes)

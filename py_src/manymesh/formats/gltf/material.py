@@ -61,7 +61,7 @@ class Materials:
             and not any(base.numbers(prefix + "Factor", [1] * 4)[:3])
         ):
             info = glow_map  # How exporters wrote an unlit picture before there was an extension.
-        elif glow_map.value and glow_map.value.get("index") != info.value.get("index"):
+        elif glow_map.value and not self._share_an_image(glow_map, info):
             self._document.report("note", f"{glow_map.path} is not shown")
             emissive *= 0
         strength = source.extension("KHR_materials_emissive_strength")
@@ -79,6 +79,7 @@ class Materials:
             light_mode="unlit" if source.extension("KHR_materials_unlit") else "world",
             emissive=srgb_rgba(emissive),
             emissive_strength=strength.number("emissiveStrength", 1) if strength else 1,
+            emissive_textured=bool(glow_map.value) or not emissive.any(),
             **self._texture_fields(info),
         )
         uv_set, uv_matrix = info.whole("texCoord", 0), None
@@ -88,6 +89,14 @@ class Materials:
             scaled = np.diag(transform.numbers("scale", [1, 1])) @ turn
             uv_matrix = np.vstack([scaled, transform.numbers("offset", [0, 0])])
         return Look(material, f"TEXCOORD_{uv_set}", uv_matrix)
+
+    def _share_an_image(self, first: Fields, second: Fields) -> bool:
+        if not second.value:
+            return False
+        one, other = (self._document.follow(each, "index", "textures") for each in (first, second))
+        return one is other or (
+            "source" in one and one.value["source"] == other.value.get("source")
+        )
 
     def _texture_fields(self, info: Fields) -> dict[str, Any]:
         if not info.value:

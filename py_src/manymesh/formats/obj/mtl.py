@@ -32,6 +32,7 @@ class MtlMaterial:
     texture_offset: tuple[float, float] = (0, 0)
     clamp: bool = False
     opacity_map: str | None = None
+    opacity_map_line: int = 0
     emissive_map: str | None = None
 
 
@@ -66,8 +67,12 @@ def _map(text: str) -> tuple[str, dict[str, str]]:
 
 def _set_texture(material: MtlMaterial, text: str, line: int) -> None:
     name, options = _map(text)
-    scale, offset = [*_floats(options.get("s", "1")), 1], [*_floats(options.get("o", "0")), 0]
+    _set_mapping(material, options)
     material.texture, material.texture_line = name or None, line
+
+
+def _set_mapping(material: MtlMaterial, options: dict[str, str]) -> None:
+    scale, offset = [*_floats(options.get("s", "1")), 1], [*_floats(options.get("o", "0")), 0]
     material.texture_scale, material.texture_offset = (scale[0], scale[1]), (offset[0], offset[1])
     material.clamp = options.get("clamp") == "on"
 
@@ -108,7 +113,9 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
             elif keyword == "map_kd":
                 _set_texture(material, text, line)
             elif keyword == "map_d":
-                material.opacity_map = _map(text)[0]
+                material.opacity_map, material.opacity_map_line = _map(text)[0] or None, line
+                if material.texture is None:
+                    _set_mapping(material, _map(text)[1])
             elif keyword == "map_ke":
                 material.emissive_map = _map(text)[0]
         except ValueError:

@@ -5,7 +5,7 @@ import re
 
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
-from manymesh.formats.images import Images, has_alpha
+from manymesh.formats.images import Images
 from manymesh.formats.obj.mesh import PartTemplate, build_parts
 from manymesh.formats.obj.mtl import MtlMaterial, parse_mtl
 from manymesh.formats.obj.parse import ObjFile, parse_obj
@@ -94,17 +94,18 @@ class _Library:
                 self.report("warning", self.obj.file, message)
             return PartTemplate("", Material(name))
 
-        texture = self._texture(entry)
+        texture = self._image(entry, entry.texture, f"line {entry.texture_line}: map_Kd")
         color = entry.diffuse or (1, 1, 1)
         if texture and not any(color):  # Maya's way to say that the texture gives the colour.
             color = (1, 1, 1)
         where = f"line {entry.line}: material {name!r}"
         if entry.opacity == 0:
             self.report("warning", entry.file, f"{where} is invisible, through d 0")
+        mask = None
         if entry.opacity_map not in (None, entry.texture):
-            message = f"{where}: map_d is not used; put the mask in map_Kd's alpha channel"
-            self.report("note", entry.file, message)
-        cuts_out = bool(texture and texture.data and has_alpha(texture.data))
+            mask = self._image(entry, entry.opacity_map, f"line {entry.opacity_map_line}: map_d")
+            mask = mask if mask and mask.data and mask is not texture else None
+        cuts_out = bool(mask or (texture and texture.has_alpha))
         material = Material(
             name,
             (*color, entry.opacity),
@@ -113,12 +114,12 @@ class _Library:
             emissive=entry.emissive if entry.emissive_map in (None, entry.texture) else (0, 0, 0),
             wrap_u="clamp" if entry.clamp else "repeat",
             wrap_v="clamp" if entry.clamp else "repeat",
+            alpha_map=mask,
         )
         (scale_u, scale_v), (offset_u, offset_v) = entry.texture_scale, entry.texture_offset
         return PartTemplate("", material, (scale_u, -scale_v), (offset_u, 1 - offset_v))
 
-    def _texture(self, entry: MtlMaterial) -> Texture | None:
-        if entry.texture is None:
-            return None
-        where = f"line {entry.texture_line}: map_Kd"
-        return self.images.find(entry.texture, [entry.file, self.obj.file], where)
+    def _image(self, entry: MtlMaterial, reference: str | None, where: str) -> Texture | None:
+        return (
+            self.images.find(reference, [entry.file, self.obj.file], where) if reference else None
+        )

@@ -25,6 +25,22 @@ _DEFINE_OF_INPUT = {
 }
 
 
+class AlphaWork(NamedTuple):
+    """What is done to a texture's alpha as it is stored."""
+
+    alpha_map: Texture | None
+    cutoff: float | None  # If it has holes, whose share of the surface its smaller levels keep.
+
+    @classmethod
+    def of(cls, material: Material) -> "AlphaWork | None":
+        alpha_map = None if material.alpha_mode == "opaque" else material.alpha_map
+        cuts = material.alpha_mode == "cutout" and material.alpha_cutoff > 0
+        cuts = cuts and bool(alpha_map or any(layer.has_alpha for layer in material.layers))
+        return (
+            cls(alpha_map, material.alpha_cutoff if cuts else None) if cuts or alpha_map else None
+        )
+
+
 class BatchKey(NamedTuple):
     """Meshes with equal keys draw correctly under the same GL state.
 
@@ -45,6 +61,7 @@ class BatchKey(NamedTuple):
     vertex_layout: Layout
     instance_layout: Layout | None = None
     mirrored: bool = False
+    alpha_work: AlphaWork | None = None
 
     @classmethod
     def of(cls, material: Material, mesh: Mesh) -> "BatchKey":
@@ -54,7 +71,7 @@ class BatchKey(NamedTuple):
             (material.vertex_hook, material.color_hook),
             (id(tables[0]) if tables[0] else 0, id(tables[1]) if tables[1] else 0),
             material.color,
-            (*material.emissive[:3], material.emissive_strength),
+            (*material.emissive[:3], material.emissive_strength, material.emissive_textured),
             material.texture,
             (material.filter, material.wrap_u, material.wrap_v),
             material.light_mode,
@@ -62,6 +79,7 @@ class BatchKey(NamedTuple):
             material.double_sided,
             material.cast_shadow,
             vertex_layout(mesh.uvs is not None, mesh.colors is not None),
+            alpha_work=AlphaWork.of(material),
         )
 
     def differences(self, other: "BatchKey") -> list[str]:
@@ -78,6 +96,7 @@ class Variant(NamedTuple):
     placed: bool = False
     blended: bool = False
     per_object: bool = False
+    back_first: bool = False  # Its buffers hold each triangle twice; see MeshBuffers.
 
 
 class Batch:
@@ -146,7 +165,8 @@ class Batch:
             blend="over" if variant.blended else None,
             depth_write=not variant.blended if writes_depth is None else writes_depth,
             # A one-sided roof or leaf must still cast a shadow.
-            cull=not material.double_sided and "DEPTH_ONLY" not in variant.defines,
+            cull=(variant.back_first or not material.double_sided)
+            and "DEPTH_ONLY" not in variant.defines,
             clockwise=variant.mirrored,
             sort_key=(variant.per_object, material.stage, material.alpha_mode == "cutout"),
         )
@@ -163,11 +183,15 @@ class Batch:
             "CUTOUT": material.alpha_mode == "cutout",
             "TEXTURE": colored and material.layers,
             "TEXTURE_ARRAY": colored and material.layers and isinstance(material.texture, tuple),
+            "COVERAGE": self.key.alpha_work and self.key.alpha_work.cutoff,
+            "NEAREST": self.key.alpha_work and material.filter == "nearest",
+            "BACK_FIRST": variant.back_first,
             "COLOR_HOOK": colored and material.color_hook,
             "LIT": shaded and material.light_mode != "unlit",
             "FULL_LIGHT": shaded and material.light_mode == "full",
-            "DOUBLE_SIDED": colored and material.double_sided,
+            "DOUBLE_SIDED": colored and material.double_sided and not variant.back_first,
             "EMISSIVE": shaded and "mm_material_emissive" in self.uniforms,
+            "PLAIN_EMISSIVE": shaded and not material.emissive_textured,
         }
         inputs = {*self.key.vertex_layout.inputs, *variant.layout.inputs}
         defines = {name for name, is_wanted in wanted.items() if is_wanted}

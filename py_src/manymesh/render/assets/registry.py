@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from manymesh.gpu.counted import Counted
+from manymesh.gpu.cutout_texture import CutoutTexture
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.text_texture import TextTexture
 from manymesh.gpu.texture import ImageTexture, float_texture
+from manymesh.model.color import linear_from_srgb
 from manymesh.model.lettering import Lettering
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
@@ -69,6 +71,7 @@ class PreparedPart:
         device: Device,
         part: Part,
         placements: Array | None,
+        colors: Array | None,
         batch: Batch,
         buffers: MeshBuffers,
         texture: ImageTexture | None,
@@ -77,6 +80,10 @@ class PreparedPart:
         self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
         self.buffers, self.texture = buffers, texture
+        self.colors: Array | None = None  # Of the placements, in linear light.
+        if colors is not None:
+            alpha = colors[:, 3] if batch.translucent else np.ones(len(colors))
+            self.colors = np.column_stack([linear_from_srgb(colors[:, :3]), alpha])
         self.copies = 1 if placements is None else len(placements)
         self.triangles = len(part.mesh.indices)
         self.centre = part.mesh.bounds.mean(axis=0)
@@ -89,8 +96,11 @@ class PreparedPart:
         self.placement_texture = 0
         if placements is not None and self.path is DrawPath.INSTANCED:
             width = min(self.copies, PLACEMENTS_PER_ROW)
-            texels = np.zeros((-(-self.copies // width), width * 3, 4), np.float32)
-            texels.reshape(-1, 3, 4)[: self.copies] = placements[:, :3]
+            rows = placements[:, :3]
+            if self.colors is not None:
+                rows = np.hstack([rows, self.colors[:, None]])
+            texels = np.zeros((-(-self.copies // width), width * rows.shape[1], 4), np.float32)
+            texels.reshape(-1, *rows.shape[1:])[: self.copies] = rows
             self.placement_texture = float_texture(device, texels)
 
     def release(self) -> None:
@@ -175,7 +185,7 @@ class Registry:
                 if self._batches.let_go(part.batch):
                     self._uniforms.let_go(part.batch.live)
                 if self._meshes.let_go(part.buffers):
-                    meshes.add(part.buffers)
+                    meshes |= {part.buffers, part.buffers.doubled or part.buffers}
                 if part.texture and self.textures.let_go(part.texture):
                     self.loading.pop(part.texture, None)
                     self.textures_version += 1
@@ -210,18 +220,20 @@ class Registry:
                 placements = np.eye(4)[None] if placements is None else placements.copy()
                 placements[:, :3, 3] -= pivot
             if placements is None:
-                parts.append((part.group, self._prepare_part(part, None)))
+                parts.append((part.group, self._prepare_part(part, None, None)))
                 margin = max(margin, part.material.bounds_margin)
                 continue
             linear = placements[:, :3, :3]
             margin = max(margin, part.material.bounds_margin * float(stretch(linear).max()))
             mirrored = mirrors(linear)
-            for same_winding in placements[~mirrored], placements[mirrored]:
-                if len(same_winding):
-                    parts.append((part.group, self._prepare_part(part, same_winding)))
+            for alike in filter(np.any, (~mirrored, mirrored)):
+                colors = None if part.colors is None else part.colors[alike]
+                parts.append((part.group, self._prepare_part(part, placements[alike], colors)))
         return PreparedModel(parts, radius_of(model, pivot) + margin, pivot)
 
-    def _prepare_part(self, part: Part, placements: Array | None) -> PreparedPart:
+    def _prepare_part(
+        self, part: Part, placements: Array | None, colors: Array | None
+    ) -> PreparedPart:
         device, material, mesh = self.device, part.material, part.mesh
         key = BatchKey.of(material, mesh)
 
@@ -231,11 +243,13 @@ class Registry:
             return Batch(device, next(self._batch_numbers), key, material, live)
 
         def make_texture() -> ImageTexture:
-            texture = (
-                TextTexture(device, key.texture)
-                if isinstance(key.texture, Lettering)
-                else ImageTexture(device, material.layers, isinstance(key.texture, tuple))
-            )
+            images = device, material.layers, isinstance(key.texture, tuple)
+            if isinstance(key.texture, Lettering):
+                texture: ImageTexture = TextTexture(device, key.texture)
+            elif key.alpha_work:
+                texture = CutoutTexture(*images, *key.alpha_work)
+            else:
+                texture = ImageTexture(*images)
             self.loading[texture] = None
             self.textures_version += 1
             return texture
@@ -243,10 +257,11 @@ class Registry:
         def make_part() -> PreparedPart:
             batch = self._batches.take(key, make_batch)
             buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh))
-            texture = self.textures.take(key.texture, make_texture) if material.layers else None
-            return PreparedPart(device, part, placements, batch, buffers, texture)
+            stored_as = key.texture, key.alpha_work
+            texture = self.textures.take(stored_as, make_texture) if material.layers else None
+            return PreparedPart(device, part, placements, colors, batch, buffers, texture)
 
-        identity = key, mesh, None if placements is None else placements.tobytes()
+        identity = key, mesh, *(each.tobytes() for each in (placements, colors) if each is not None)
         return self._parts.take(identity, make_part)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
 from manymesh.gpu.layout import Attribute, Layout, float_type
+from manymesh.model.color import linear_from_srgb, srgb_from_linear
 from manymesh.model.transform import Array
 from manymesh.render.declarations import CUSTOM, SERIAL_SHIFT
 
@@ -114,8 +115,11 @@ class Payload(NamedTuple):
         position, linear, color, light, serial = map(some, self[:5])
         return Payload(position, linear, color, light, serial, custom)
 
-    def placed(self, placements: Array | None) -> "Payload":
-        """One instance for each placement of each instance; the instances vary fastest."""
+    def placed(self, placements: Array | None, colors: Array | None = None) -> "Payload":
+        """One instance for each placement of each instance; the instances vary fastest.
+
+        `colors` has each placement's linear RGBA.
+        """
         if placements is None:
             return self
 
@@ -127,6 +131,12 @@ class Payload(NamedTuple):
         else:
             custom = {name: repeated(values) for name, values in self.custom.items()}
             spread = Payload(*self[:2], *map(repeated, self[2:5]), custom)  # type: ignore[arg-type, call-arg]
+        if colors is not None:
+            own = np.ascontiguousarray(self.color).view(np.uint8).reshape(-1, 4) / 255
+            own[:, :3] = linear_from_srgb(own[:, :3])
+            both = (colors[:, None] * np.broadcast_to(own, (self.size, 4))).reshape(-1, 4)
+            both[:, :3] = srgb_from_linear(both[:, :3])
+            spread = spread._replace(color=as_words(color_bytes(both)))
         rows = np.empty((3, 3, self.size))
         rows[:] = self.linear.transpose(1, 2, 0)
         product = np.einsum("rin,kic->crkn", rows, placements[:, :3], order="C")

@@ -6,6 +6,7 @@ import numpy as np
 
 from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
+from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.program import Program
 from manymesh.model.transform import Array, mirrors
 from manymesh.render.assets.batch import Variant
@@ -23,7 +24,7 @@ def object_draws(
     part: PreparedPart, instances: Payload, eye: Vector, eye_slot: int, stream: Stream, style: Style
 ) -> Iterator[PartDraw]:
     """Opaque instances of a part. `eye_slot` holds no offset, as the records start at the eye."""
-    payload = instances.placed(part.placements)
+    payload = instances.placed(part.placements, part.colors)
     layout = general_layout(payload.widths, part.batch.needs_serial)
     records = np.empty(payload.size, layout.dtypes[0])
     payload.pack(records, eye)
@@ -33,12 +34,14 @@ def object_draws(
         if count := len(objects):
             variant = Variant(layout, style.defines, winding, per_object=True)
             setup = set_up(part, variant, style.view_mode, eye_slot)
-            shared, commands = object_commands(part, setup.program, objects)
+            shared, commands = object_commands(part, part.buffers, setup.program, objects)
             body = shared + commands.tobytes()
             yield setup.draw(stream.vertex_array(part.buffers), body, count, count)
 
 
-def object_commands(part: PreparedPart, program: Program, records: Array) -> tuple[bytes, Array]:
+def object_commands(
+    part: PreparedPart, mesh: MeshBuffers, program: Program, records: Array
+) -> tuple[bytes, Array]:
     """The commands for the uniforms that all the records share, and a row of commands for each."""
     columns = {name: records[name] for name in (records.dtype.names or ())[1:]}
     columns["mm_color"] = columns["mm_color"] / 255
@@ -59,7 +62,6 @@ def object_commands(part: PreparedPart, program: Program, records: Array) -> tup
     )
 
     # The first record's commands are repeated, and each one's values are at its end.
-    mesh = part.buffers
     draw = encode.drawElements(C.TRIANGLES, mesh.index_count, mesh.index_type, 0)
     first = np.frombuffer(b"".join([code for code, _ in varying]) + draw, np.int32)
     commands, end = np.tile(first, (len(records), 1)), 0

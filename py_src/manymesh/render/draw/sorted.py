@@ -25,7 +25,9 @@ def sorted_draws(
     by_kind: dict[Any, tuple[PreparedPart, list[Payload]]] = {}
     for part, instances in items:
         kind = part.batch, part.buffers, instances.widths
-        by_kind.setdefault(kind, (part, []))[1].append(instances.placed(part.placements))
+        by_kind.setdefault(kind, (part, []))[1].append(
+            instances.placed(part.placements, part.colors)
+        )
     kinds = [(part, join(payloads)) for part, payloads in by_kind.values()]
 
     forward = view.clip_from_eye[3, :3]
@@ -82,14 +84,16 @@ def _run_encoder(
     records: Array,
 ) -> Callable[[int, int], PartDraw]:
     """A function from the first record of a run and their count to its draw."""
+    mesh = part.buffers.for_glass if part.batch.key.double_sided else part.buffers
+    variant = variant._replace(back_first=mesh is not part.buffers)
     setup = set_up(part, variant, style.view_mode, eye_slot)
     if variant.per_object:
-        vertices = stream.vertex_array(part.buffers)
-        shared, commands = object_commands(part, setup.program, records)
+        vertices = stream.vertex_array(mesh)
+        shared, commands = object_commands(part, mesh, setup.program, records)
         return lambda first, count: setup.draw(
             vertices, shared + commands[first : first + count].tobytes(), count, count
         )
-    vertices = stream.vertex_array(part.buffers, variant.layout)
+    vertices = stream.vertex_array(mesh, variant.layout)
     return lambda first, count: setup.draw(
         vertices, vertices.draw_code(np.array([[first, count]], np.int32)), 1, count
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manymesh.gpu.cutout_texture import CutoutTexture
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array, determinants, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart
@@ -18,6 +19,12 @@ from manymesh.render.view import View
 from manymesh.scene.contents import Queued
 from manymesh.scene.scene import Hit
 from manymesh.scene.store import as_indices
+
+_WRAPS: dict[str, Callable[[float], float]] = {
+    "repeat": lambda t: t % 1,
+    "clamp": lambda t: min(max(t, 0), 1),
+    "mirror": lambda t: 1 - abs(t % 2 - 1),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,18 +108,34 @@ def _nearest(
         if entries[row] >= limit:
             break
         mesh_from_world = np.linalg.inv(linear[row])
-        depths = cast(mesh_from_world @ -offsets[row], mesh_from_world @ ray)
-        depth = float(depths.min(initial=limit, where=depths >= view.near))
-        if depth < limit:
-            limit, best = depth, row
+        depths, triangles, weights = cast(mesh_from_world @ -offsets[row], mesh_from_world @ ray)
+        for at in np.argsort(depths).tolist():
+            if view.near <= depths[at] < limit:
+                layer = int(copies.light[row % len(copies.light)]) >> 16
+                if not _is_hole(part, triangles[at], weights[:, at], layer):
+                    limit, best = float(depths[at]), row
     return limit, best
 
 
+def _is_hole(part: PreparedPart, triangle: int, weights: Array, layer: int) -> bool:
+    """Whether a cutout shows nothing at that point of a triangle."""
+    material, mesh = part.batch.material, part.mesh
+    if material.alpha_mode != "cutout":
+        return False
+    corners = mesh.indices[triangle]
+    alpha = 1.0 if mesh.colors is None else float(weights @ mesh.colors[corners, 3])
+    if isinstance(part.texture, CutoutTexture):
+        u, v = (0, 0) if mesh.uvs is None else (weights @ mesh.uvs[corners]).tolist()
+        u, v = _WRAPS[material.wrap_u](u), _WRAPS[material.wrap_v](v)
+        alpha *= part.texture.alpha_at(u, v, layer)
+    return alpha < material.alpha_cutoff
+
+
 def _ray_caster(mesh: Mesh, double_sided: bool) -> Callable[[Array, Array], Any]:
-    """A function from a ray in mesh space to the depths at which it crosses triangles."""
+    """A function from a ray in mesh space to its crossings: depths, triangles, corner weights."""
     corners = np.ascontiguousarray(mesh.indices.T, np.intp)
 
-    def cast(start: Array, direction: Array) -> Array:
+    def cast(start: Array, direction: Array) -> tuple[Array, Array, Array]:
         # Seen along the ray, a triangle is hit if it holds the origin.
         across = np.cross(direction, np.eye(3)[np.argmin(abs(direction))])
         axes = np.array([across, np.cross(direction, across), direction / (direction @ direction)])
@@ -123,8 +146,7 @@ def _ray_caster(mesh: Mesh, double_sided: bool) -> Callable[[Array, Array], Any]
         if double_sided:
             inside |= (weights <= 0).all(axis=0)
         hits = np.flatnonzero(inside & weights.any(axis=0))
-        weights = weights[:, hits]
-        depths: Array = (weights * flat[2].take(corners[:, hits])).sum(axis=0) / weights.sum(axis=0)
-        return depths
+        weights = weights[:, hits] / weights[:, hits].sum(axis=0)
+        return (weights * flat[2].take(corners[:, hits])).sum(axis=0), hits, weights
 
     return cast
