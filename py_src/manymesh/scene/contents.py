@@ -9,12 +9,13 @@ from manymesh.model.model import Model
 from manymesh.scene import page
 from manymesh.scene.callbacks import Callbacks
 from manymesh.scene.camera import Camera
+from manymesh.scene.editing import one_edit
 from manymesh.scene.effects import Effects
 from manymesh.scene.feed import Aspect, Feed, Follower, SetAdded, SetRemoved, UniformsChanged
 from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet, Levels
 from manymesh.scene.light import Light
-from manymesh.scene.overlay import Overlay
+from manymesh.scene.overlay import Overlay, Recorder, Stratum
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
 from manymesh.scene.uniforms import UniformWatch
@@ -63,6 +64,8 @@ class Contents:
         self.callbacks = Callbacks()
         self._sets: tuple[InstanceSet, ...] | None = ()
         self._from_last_step: list[Queued | Skipped] = []
+        self._held_calls: Sequence[Queued | Skipped] = ()
+        self._stepped = self._captured = False  # This frame has been.
         self._uniforms = UniformWatch()
         self._polled: tuple[Any, ...] = (None,) * len(Aspect)
         self._sheets = 0  # Goes up whenever what lasts one frame may have been replaced.
@@ -98,6 +101,7 @@ class Contents:
                 self.feed.publish(UniformsChanged(table))
 
     @property
+    @one_edit
     def sets(self) -> tuple[InstanceSet, ...]:
         if self._sets is None:
             self._sets = tuple(self.number_of)
@@ -117,7 +121,40 @@ class Contents:
         self._uniforms.release(number)
         self.feed.publish(SetRemoved(number))
 
+    def queue(self, call: Queued | Skipped) -> None:
+        if self._captured:
+            self.end_frame()
+        if isinstance(call, Queued):
+            self.queued.append(call)
+        else:
+            self.skipped.append(call)
+
+    @property
+    def recorder(self) -> Recorder:
+        if self._captured:
+            self.end_frame()
+        return self.overlay.recorder
+
+    def hold_calls(self, calls: Sequence[Queued | Skipped]) -> None:
+        """Starts this frame, and each later one, with these: a frame that was made elsewhere."""
+        self._held_calls = calls
+        self._begin_calls()
+
+    def hold_overlay(self, strata: Sequence[Stratum]) -> None:
+        self._sheets += 1
+        self.overlay.hold(strata)
+
+    def capture(self) -> None:
+        """Readies a frame for a file. It stays for the next file, until another is begun."""
+        if self.callbacks.handlers["frame"] and not self._stepped:
+            self.step(0.0)
+        self._captured = True
+
+    @one_edit
     def step(self, dt: float) -> None:
+        if self._captured:
+            self.end_frame()
+        self._stepped = True
         if self._from_last_step:  # That step was never rendered, and this one replaces it.
             stale = set(map(id, self._from_last_step))
             self.queued = [each for each in self.queued if id(each) not in stale]
@@ -140,6 +177,12 @@ class Contents:
 
     def end_frame(self) -> None:
         """Uses up what lasts one frame."""
+        self._stepped = self._captured = False
+        self._begin_calls()
+        self.overlay.end_frame()
+
+    def _begin_calls(self) -> None:
         self.queued, self.skipped, self._from_last_step = [], [], []
         self._sheets += 1
-        self.overlay.end_frame()
+        for call in self._held_calls:
+            (self.queued if isinstance(call, Queued) else self.skipped).append(call)  # type: ignore[arg-type]

@@ -8,6 +8,7 @@ import numpy as np
 
 from manymesh.model.model import Model
 from manymesh.model.transform import Array, world_bounds
+from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import SetChanged
 from manymesh.scene.fields import ATTRIBUTE, Cells, Columns, count_rows, read_fields
 from manymesh.scene.store import Store
@@ -45,6 +46,7 @@ class _Field:
     def __get__(self, instances: "InstanceSet", owner: type) -> Array:
         return instances._tracked(self._name)  # noqa: SLF001 (a part of that class)
 
+    @one_edit
     def __set__(self, instances: "InstanceSet", value: Any) -> None:
         if value is None:
             raise ValueError(f"{self._name} cannot be None")
@@ -64,6 +66,7 @@ class _Attributes(Mapping[str, Array]):
             raise KeyError(name)
         return self._read(ATTRIBUTE + name)
 
+    @one_edit
     def __setitem__(self, name: str, value: Any) -> None:
         self._instances.update(self._instances.ids, attributes={name: value})
 
@@ -84,7 +87,6 @@ class InstanceSet:
     __slots__ = (
         "__weakref__",
         "_draw_limit",
-        "_id_of_key",
         "_immediate",
         "_model",
         "_name",
@@ -113,7 +115,6 @@ class InstanceSet:
         self._store, self._model, self._name = store, model, name
         self._immediate, self._shown = bool(immediate), True
         self._draw_limit: int | None = None
-        self._id_of_key: dict[Hashable, int] = {}
         self._append(columns, keys, 0)
 
     def __len__(self) -> int:
@@ -152,6 +153,7 @@ class InstanceSet:
         self._change("_immediate", bool(immediate))
 
     @property
+    @one_edit
     def ids(self) -> Array:
         """The living instances, oldest first. An id is never given out twice."""
         return self._store.ids
@@ -161,13 +163,14 @@ class InstanceSet:
         return _Attributes(self, self._store.widths, self._tracked)
 
     @property
+    @one_edit
     def keys(self) -> list[Hashable]:
         """The user's key of each instance; None where none was given."""
         return list(map(self._store.key_of_id.get, self.ids.tolist()))
 
     def ids_of(self, keys: Iterable[Hashable]) -> Array:
         try:
-            return np.array(list(map(self._id_of_key.__getitem__, key_list(keys))), np.int64)
+            return np.array(list(map(self._store.id_of_key.__getitem__, key_list(keys))), np.int64)
         except KeyError as error:
             raise IndexError(f"no instance of {self.name!r} has the key {error}") from None
 
@@ -182,23 +185,27 @@ class InstanceSet:
             raise ValueError(f"draw_limit must be None or a whole number from 0; got {limit!r}")
         self._change("_draw_limit", None if limit is None else int(limit))
 
+    @one_edit
     def append(
         self, *, keys: Iterable[Hashable] | None = None, priority: int = 0, **fields: Any
     ) -> Array:
         """Adds instances and returns their ids. Fields left out take their defaults."""
         return self._append(read_fields(fields, self._store.widths), keys, check_priority(priority))
 
+    @one_edit
     def update(self, ids: Any, *, priority: int = 0, **fields: Any) -> None:
         """Changes the given fields. Under an upload budget, higher priorities go first."""
         self._write(self._store.cells_of(ids), fields, check_priority(priority))
 
+    @one_edit
     def remove(self, ids: Any) -> None:
         cells = self._store.cells_of(ids)
         if key_of_id := self._store.key_of_id:
             for gone in key_of_id.keys() & self._store.id_of_cell[cells].tolist():
-                del self._id_of_key[key_of_id.pop(gone)]
+                del self._store.id_of_key[key_of_id.pop(gone)]
         self._store.remove(cells)
 
+    @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:
         """[min, max] around the instances in world space; None if there are none."""
         if not len(self):
@@ -218,15 +225,14 @@ class InstanceSet:
         count = count_rows({"keys": np.empty(len(new_keys)), **columns})
         if count != len(new_keys):
             raise ValueError(f"{count} instances need {count} keys; got {len(new_keys)}")
-        if len(set(new_keys)) < count or not self._id_of_key.keys().isdisjoint(new_keys):
-            seen = set(self._id_of_key)
+        if len(set(new_keys)) < count or not self._store.id_of_key.keys().isdisjoint(new_keys):
+            seen = set(self._store.id_of_key)
             for row, key in enumerate(new_keys):
                 if key in seen:
                     raise ValueError(f"keys row {row}: {key!r} is already in use")
                 seen.add(key)
         ids = self._store.append(count, columns, priority)
-        self._id_of_key.update(zip(new_keys, ids.tolist(), strict=True))
-        self._store.key_of_id.update(zip(ids.tolist(), new_keys, strict=True))
+        self._store.add_keys(dict(zip(new_keys, ids.tolist(), strict=True)))
         return ids
 
     def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
@@ -235,9 +241,11 @@ class InstanceSet:
         if count and columns:
             self._store.write(cells, columns, priority)
 
+    @one_edit
     def _tracked(self, name: str) -> Array:
         return tracked(Field(self._store, name, self._name, self._write))
 
+    @one_edit
     def _change(self, slot: str, value: Any) -> None:
         if getattr(self, slot) != value:
             setattr(self, slot, value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from manymesh.model.color import parse_color
 from manymesh.scene.attributes import warn_if_misspelt
+from manymesh.scene.editing import one_edit
 
 _COLORS = ("sun_color", "sky_color", "ground_color", "horizon_color", "zenith_color")
 
@@ -67,6 +68,7 @@ class Light:
         return hours
 
     @time_of_day.setter
+    @one_edit
     def time_of_day(self, hours: float) -> None:
         self.__dict__["_hours"] = hours % 24
         angle = (hours - 6) / 12 * math.pi

@@ -398,6 +398,7 @@ class Overlay:
     def __init__(self) -> None:
         self.sheet: Sheet | None = None  # None until this frame records something.
         self._recorder: Recorder | None = None
+        self._held: Sequence[Stratum] = ()
         self._stepped = False
         self._dt = 0.0
         self._bars: dict[Hashable, float] = {}
@@ -405,10 +406,7 @@ class Overlay:
 
     @property
     def recorder(self) -> Recorder:
-        if self._recorder is None:
-            self.sheet = Sheet([Stratum([])], self._ease)
-            self._recorder = Recorder(self.sheet)
-        return self._recorder
+        return self._recorder or self._begin_sheet()
 
     @property
     def strata(self) -> Sequence[Stratum]:
@@ -416,6 +414,11 @@ class Overlay:
         if self.sheet is None:
             return ()
         return [each for each in self.sheet.strata if each.elements or each.blur]
+
+    def hold(self, strata: Sequence[Stratum]) -> None:
+        """Starts this frame, and each later one, with these in place of nothing."""
+        self._held = strata
+        self.end_frame()
 
     def begin_frame(self, dt: float) -> None:
         """Ends a frame that was stepped but never drawn. Calls made between frames are kept."""
@@ -430,6 +433,13 @@ class Overlay:
         if sheet is not None:
             sheet.ended, self.sheet, self._recorder = True, None, None
         self._stepped, self._dt = False, 0.0
+        if self._held:
+            self._begin_sheet()
+
+    def _begin_sheet(self) -> Recorder:
+        self.sheet = Sheet([*self._held, Stratum([])], self._ease)
+        self._recorder = Recorder(self.sheet)
+        return self._recorder
 
     def _ease(self, name: Hashable, target: float) -> float:
         gap = self._bars_before.get(name, target) - target

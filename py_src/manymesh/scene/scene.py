@@ -1,7 +1,10 @@
 """The scene: its sets, this frame's queued instances, camera, light and callbacks."""
 
 import math
+import os
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Real
 from operator import attrgetter
@@ -17,6 +20,7 @@ from manymesh.scene import effects
 from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
+from manymesh.scene.editing import IN_PAGE, one_edit, turn
 from manymesh.scene.fields import DEFAULTS, count_rows, read_fields
 from manymesh.scene.instances import InstanceSet, check_levels, key_list
 from manymesh.scene.light import Light
@@ -43,7 +47,14 @@ class Hit:
     distance: float
 
 
+def _runs_natively(method: str) -> bool:
+    if IN_PAGE:
+        warnings.warn(f"scene.{method} does nothing in the page; use python", stacklevel=3)
+    return not IN_PAGE
+
+
 def _effect(name: str) -> Any:
+    @one_edit
     def assign(scene: "Scene", value: Any) -> None:
         contents = contents_of(scene)
         contents.effects = contents.effects._replace(**{name: effects.CHECKS[name](value, name)})
@@ -111,8 +122,9 @@ class Scene:
     @property
     def overlay(self) -> Any:
         """This frame's recorder of 2D elements."""
-        return self._contents.overlay.recorder
+        return self._contents.recorder
 
+    @one_edit
     def add(
         self,
         model: Any,
@@ -146,6 +158,7 @@ class Scene:
         self._contents.add(Member(instances, store, levels))
         return instances
 
+    @one_edit
     def remove(self, instances: InstanceSet) -> None:
         if not (isinstance(instances, InstanceSet) and instances in self._contents.number_of):
             raise ValueError(f"{instances!r} is not in this scene")
@@ -178,12 +191,13 @@ class Scene:
         for each, column in given.items():
             columns[each] = np.array(column, DEFAULTS.get(each, column).dtype)
         label = drawable.name if name is None else name
-        self._contents.queued.append(Queued(drawable, label, count, columns, cull, keys))
+        self._contents.queue(Queued(drawable, label, count, columns, cull, keys))
 
     def skip(self, name: str, reason: Reason, detail: str = "") -> None:
         """Records, for one frame, that something was left out, so that `explain` can say why."""
-        self._contents.skipped.append(Skipped(name, Reason(reason), detail))
+        self._contents.queue(Skipped(name, Reason(reason), detail))
 
+    @one_edit
     def bounds(self) -> Array | None:
         """[min, max] around all that is retained or queued; None if there is nothing.
 
@@ -249,12 +263,31 @@ class Scene:
             raise ValueError(f"dt must be a finite number of seconds from 0; got {dt!r}")
         self._contents.step(dt)
 
+    @one_edit
     def seek(self, t: float) -> None:
         """Sets the time. Fixed-step callbacks run up to it, so a link with `t` is repeatable."""
         if not math.isfinite(t):
             raise ValueError(f"t must be a finite number of seconds; got {t!r}")
         self.time = float(t)
         self._contents.callbacks.seek(t)
+
+    def atomic(self) -> AbstractContextManager[None]:
+        """`with scene.atomic():` makes its edits show together. No callback runs meanwhile."""
+        return turn()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the scene as it is now to a `.mmscene` file."""
+        if _runs_natively("save"):
+            from manymesh.site.saving import save
+
+            save(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Scene":
+        """Reads a `.mmscene` file. One that cannot be read raises FormatError."""
+        from manymesh.wire.archive import load
+
+        return load(path).scene
 
     def _on(self, event: str, callback: Callback) -> Callback:
         self._contents.callbacks.handlers[event].append(callback)

@@ -92,6 +92,7 @@ class Store:
         self.feed = Feed()  # Its scene's, for as long as it is in one.
         self.widths = attribute_widths(first_columns)
         self.key_of_id: dict[int, Hashable] = {}
+        self.id_of_key: dict[Hashable, int] = {}
         unused = ("rotation", "scale") if "linear" in first_columns else ("linear",)
         zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self.widths.items()}
         self._defaults = {**DEFAULTS, **zeros}
@@ -108,7 +109,7 @@ class Store:
         self.deferred: WeakValueDictionary[object, Deferred] = WeakValueDictionary()
         self._viewed: set[str] = set()  # Columns of which a user may hold a live view.
         self._lent: set[str] = set()
-        self._next_id = FIRST_ID
+        self.next_id = FIRST_ID
         self._ids: Array | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -172,11 +173,14 @@ class Store:
 
     def _refuse(self, wanted: Array, good: Array) -> None:
         row = int(np.argmin(good))
-        removed = FIRST_ID <= int(wanted[row]) < self._next_id
+        removed = FIRST_ID <= int(wanted[row]) < self.next_id
         why = "was removed" if removed else "is not in this set; take ids from .ids or append()"
         raise IndexError(f"ids row {row}: id {wanted[row]} {why}")
 
-    def append(self, count: int, columns: Columns, priority: int) -> Array:
+    def append(
+        self, count: int, columns: Columns, priority: int, ids: Array | None = None
+    ) -> Array:
+        """`ids` are for a copy of another store: ascending, from `next_id` on."""
         check_count(self.count + count)
         self._read_deferred()
         cells = slice(self.used_cells, self.used_cells + count)
@@ -196,15 +200,20 @@ class Store:
         self._take_back(list(self._lent), whole=False)
         for name, column in self.columns.items():
             put_rows(column, cells, columns.get(name, self._defaults[name]))
-        ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
+        if ids is None:
+            ids = np.arange(self.next_id, self.next_id + count, dtype=np.int64)
         self.id_of_cell[cells] = ids
         self.alive[cells] = True
-        self._next_id += count
+        self.next_id = int(ids[-1]) + 1 if count else self.next_id
         self.used_cells += count
         self.count += count
         self._rearranged()
         self.feed.publish(RowsAdded(self.number, cells, priority))
         return ids
+
+    def add_keys(self, id_of_key: dict[Hashable, int]) -> None:
+        self.id_of_key.update(id_of_key)
+        self.key_of_id.update(zip(id_of_key.values(), id_of_key, strict=True))
 
     def write(self, cells: Cells, columns: Columns, priority: int) -> None:
         if self.deferred and not _TRANSFORM_COLUMNS.isdisjoint(columns):

@@ -9,6 +9,7 @@ import numpy as np
 from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array, affine, decompose
+from manymesh.scene.editing import one_edit
 from manymesh.scene.fields import ATTRIBUTE, Cells
 from manymesh.scene.store import FIRST_ID, Store
 
@@ -116,6 +117,7 @@ class Window(NamedTuple):
 
         self._edit(rows, change, changed_only=True)
 
+    @one_edit
     def _edit(
         self, rows: range | Array, change: Callable[[Array], None], changed_only: bool
     ) -> None:

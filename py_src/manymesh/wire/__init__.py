@@ -1,0 +1,1 @@
+"""A scene's change feed as bytes, and back, for sockets, notebooks and files. Only data crosses."""

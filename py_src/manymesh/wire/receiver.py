@@ -1,0 +1,107 @@
+"""Applies a sender's messages to a scene, through the same checks as a user's edits."""
+
+from typing import Any
+
+import numpy as np
+
+from manymesh.model.model import Model
+from manymesh.scene.contents import Member
+from manymesh.scene.instances import check_levels, check_priority, key_list
+from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.store import Store
+from manymesh.wire import kinds
+from manymesh.wire.columns import checked_columns, checked_ids
+from manymesh.wire.errors import refuse_unknown
+from manymesh.wire.reflection import Fields, settings_of
+from manymesh.wire.values import Decoder, SetNumber
+
+_OF_A_MESSAGE = "time", "removed_sets", "sets", "uniforms", "forget"
+_OF_A_SET = "number", "new", "settings", "removed", "written", "added", "next_id"
+_OF_A_NEW_SET = "kind", "levels", "columns"
+_OF_ROWS = "ids", "columns", "keys", "priority"
+
+
+class Receiver:
+    def __init__(self, scene: Scene, decoder: Decoder) -> None:
+        self.scene, self.decoder = scene, decoder
+        self.members: dict[int, Member] = {}  # By their sender's numbers.
+        self._contents = contents_of(scene)
+
+    def apply(self, message: Fields) -> None:
+        """Takes what `decoder` made of a message."""
+        refuse_unknown("part of a scene", message, {*kinds.SCENE_PARTS, *_OF_A_MESSAGE})
+        for name, part in kinds.SCENE_PARTS.items():
+            if name in message:
+                part.write(self._contents, message[name])
+        if "time" in message:
+            self.scene.time = message["time"]
+        for number in message.get("removed_sets", ()):
+            self._contents.remove(self.members.pop(number).instances)
+        for entries in message.get("sets", ()):
+            self._apply_to_set(entries)
+        for table, values in message.get("uniforms", ()):
+            table.clear()
+            table.update(values)
+        self.decoder.forget(message.get("forget", ()))
+
+    def remove_sets(self) -> None:
+        """Makes way for another sender's."""
+        self.apply({"removed_sets": [*self.members]})
+
+    def _apply_to_set(self, entries: Fields) -> None:
+        refuse_unknown("part of a set", entries, _OF_A_SET)
+        if "new" in entries:
+            self.members[entries["number"]] = self._new_set(entries["new"])
+        instances, store, _ = member = self.members[entries["number"]]
+        settings = entries.get("settings", {})
+        refuse_unknown("setting of a set", settings, settings_of(instances))
+        for name, value in settings.items():
+            setattr(instances, name, self._resolved(value))
+        for ids in entries.get("removed", ()):
+            instances.remove(checked_ids(ids))
+        for rows in entries.get("written", ()):
+            ids = checked_ids(rows["ids"]) if "ids" in rows else store.ids
+            store.write(store.cells_of(ids), *_values(member, rows, len(ids)))
+        for rows in entries.get("added", ()):
+            _append(member, rows)
+        if not store.next_id <= (next_id := entries.get("next_id", store.next_id)) < 2**62:
+            raise ValueError(f"a set's next id cannot be {next_id}")
+        store.next_id = int(next_id)
+
+    def _new_set(self, about: Fields) -> Member:
+        refuse_unknown("part of a set", about, _OF_A_NEW_SET)
+        classes = {cls.__name__: cls for cls in kinds.SET_KINDS}
+        refuse_unknown("kind of set", [about["kind"]], classes)
+        cls, given = classes[about["kind"]], about["columns"]
+        levels = check_levels(tuple((model, float(size_px)) for model, size_px in about["levels"]))
+        if not all(isinstance(model, Model) for model, _ in levels):
+            raise ValueError("each level of a set needs a model")
+        store = Store(self._contents.next_number, given)
+        columns = checked_columns(given, 0, cls, stored=store.columns)
+        finest = levels[0][0]
+        member = Member(cls(store, finest, columns, None, finest.name, False), store, levels)
+        self._contents.add(member)
+        return member
+
+    def _resolved(self, value: Any) -> Any:
+        return self.members[value.number].instances if isinstance(value, SetNumber) else value
+
+
+def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
+    instances, store, _ = member
+    refuse_unknown("part of a set", rows, _OF_ROWS)
+    columns = checked_columns(rows["columns"], count, type(instances), store.widths, store.columns)
+    return columns, check_priority(rows.get("priority", 0))
+
+
+def _append(member: Member, rows: Fields) -> None:
+    store, ids = member.store, checked_ids(rows["ids"])
+    if ids[0] < store.next_id or not np.all(ids[1:] > ids[:-1]):
+        raise ValueError("the ids of new instances must ascend")
+    store.append(len(ids), *_values(member, rows, len(ids)), ids=ids)
+    if "keys" in rows:
+        # Two keys of the user's own class may have crossed as the same text.
+        fresh = dict(zip(key_list(rows["keys"]), ids.tolist(), strict=True))
+        for key in fresh.keys() & {None} | fresh.keys() & store.id_of_key.keys():
+            del fresh[key]
+        store.add_keys(fresh)

@@ -1,0 +1,177 @@
+"""What one reader lacks of one set. However many edits pass, it grows only with the set."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from manymesh.model.transform import Array
+from manymesh.scene.contents import Member
+from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
+from manymesh.scene.fields import Cells, Columns
+from manymesh.scene.store import FIRST_ID, as_indices, distinct, length_of
+from manymesh.wire import kinds
+from manymesh.wire.columns import packed_column, packed_ids, sample
+from manymesh.wire.reflection import Fields, settings_of
+
+_NO_PRIORITY = np.iinfo(np.int32).min
+
+
+class SetBacklog:
+    def __init__(self, member: Member) -> None:
+        self._member, self._store = member, member.store
+        self._sent_next_id = FIRST_ID  # The reader has heard of no id from here on.
+        self._sent_columns: frozenset[str] | None = None
+        self._sent_settings: Fields = {}
+        self._removed_ids: list[Array] = []
+        self._written: dict[str, Array | None] = {}  # A mask of cells by column; None for all.
+        self._priorities: Array | None = None
+        # The reader's values, by cell, of the columns that get assigned whole.
+        self._sent_values: Columns = {}
+
+    def note(self, change: RowChange) -> None:
+        store = self._store
+        match change:
+            case RowsWritten(_, cells, columns, priority):
+                whole = isinstance(cells, slice) and length_of(cells) == store.used_cells
+                for name in columns:
+                    mask = None if whole else self._written.get(name, store.alive[:0])
+                    if mask is not None:
+                        mask = _reaching(mask, len(store.alive))
+                        mask[cells] = True
+                    self._written[name] = mask
+                self._rank(cells, priority)
+            case RowsAdded(_, cells, priority):
+                self._rank(cells, priority)
+            case RowsRemoved(_, cells):
+                ids = store.id_of_cell[cells]
+                if len(ids := ids[ids < self._sent_next_id]):
+                    self._removed_ids.append(ids)
+            case RowsCompacted(_, kept):
+                reach = int(kept[-1]) + 1 if len(kept) else 0
+                for name, mask in self._written.items():
+                    self._written[name] = None if mask is None else _reaching(mask, reach)[kept]
+                if self._priorities is not None:
+                    self._priorities = _reaching(self._priorities, reach, _NO_PRIORITY)[kept]
+                self._sent_values = {}
+
+    def take(self) -> Fields:
+        """The reader applies the entries in this order. With nothing to say, it is empty."""
+        instances, store, levels = self._member
+        entries: Fields = {}
+        if self._sent_columns is None:
+            kind = next(each for each in type(instances).__mro__ if each in kinds.SET_KINDS)
+            layout = {name: column[:0] for name, column in store.columns.items()}
+            entries["new"] = {
+                "kind": kind.__name__,
+                "levels": [*map(list, levels)],
+                "columns": layout,
+            }
+        else:  # A column that has just come into being, as when a set is first given a matrix.
+            self._written |= dict.fromkeys(store.columns.keys() - self._sent_columns)
+        known_cells = int(np.searchsorted(store.id_of_cell[: store.used_cells], self._sent_next_id))
+        removed = self._removed_ids
+        entries["settings"] = self._changed_settings()
+        entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
+        entries["written"] = [*self._writes(known_cells)] if known_cells else []
+        entries["added"] = [*self._additions(known_cells)]
+        entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
+        self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.columns)
+        self._removed_ids, self._written, self._priorities = [], {}, None
+        return {name: entry for name, entry in entries.items() if entry}
+
+    def _rank(self, cells: Cells, priority: int) -> None:
+        if priority or self._priorities is not None:
+            ranks = np.zeros(0, np.int32) if self._priorities is None else self._priorities
+            ranks = self._priorities = _reaching(ranks, len(self._store.alive), _NO_PRIORITY)
+            ranks[cells] = np.maximum(ranks[cells], priority)
+
+    def _priorities_of(self, cells: Cells) -> Array:
+        assert self._priorities is not None
+        ranks = _reaching(self._priorities, len(self._store.alive), _NO_PRIORITY)[cells]
+        return np.where(ranks == _NO_PRIORITY, 0, ranks)
+
+    def _changed_settings(self) -> Fields:
+        instances, before = self._member.instances, self._sent_settings
+        now = self._sent_settings = {n: getattr(instances, n) for n in settings_of(instances)}
+        # None is left out of a new set, so an older reader opens one that has no later setting.
+        return {name: value for name, value in now.items() if not _same(value, before.get(name))}
+
+    def _living(self, cells: Cells) -> Cells:
+        store = self._store
+        return cells if store.count == store.used_cells else as_indices(cells)[store.alive[cells]]
+
+    def _writes(self, known_cells: int) -> Iterator[Fields]:
+        store = self._store
+        for name, mask in self._written.items():
+            if name not in store.columns:
+                continue
+            column = store.columns[name][:known_cells]
+            changed = self._changed_cells(name, column, mask)
+            if not length_of(cells := self._living(changed)):
+                continue
+            if self._priorities is None:
+                entry = {"columns": {name: packed_column(column[cells])}}
+                whole = isinstance(changed, slice)
+                yield entry if whole else entry | {"ids": packed_ids(store.id_of_cell[cells])}
+                continue
+            ranks = self._priorities_of(cells)
+            order = np.argsort(ranks, kind="stable")
+            for alike, priority in _runs(as_indices(cells)[order], ranks[order]):
+                ids, values = packed_ids(store.id_of_cell[alike]), packed_column(column[alike])
+                yield {"columns": {name: values}, "ids": ids, "priority": priority}
+
+    def _changed_cells(self, name: str, column: Array, mask: Array | None) -> Cells:
+        """A user who assigns a whole field has often changed only a few of its rows."""
+        before = self._sent_values.pop(name, None)
+        if before is not None and (before.shape, before.dtype) != (column.shape, column.dtype):
+            before = None
+        if mask is not None:
+            cells = np.flatnonzero(mask[: len(column)])
+        elif before is None or _mostly_differ(sample(before), sample(column)):
+            self._sent_values[name] = column.copy()
+            return slice(0, len(column))
+        else:
+            cells = _differing(before, column)
+        if before is not None:
+            before[cells] = column[cells]
+            self._sent_values[name] = before
+        return slice(0, len(column)) if len(cells) == len(column) else cells
+
+    def _additions(self, known_cells: int) -> Iterator[Fields]:
+        store = self._store
+        cells = self._living(slice(known_cells, store.used_cells))
+        if not length_of(cells):
+            return
+        ranked = self._priorities is not None
+        runs = _runs(as_indices(cells), self._priorities_of(cells)) if ranked else [(cells, 0)]
+        for run, priority in runs:
+            ids = store.id_of_cell[run]
+            columns = {name: packed_column(column[run]) for name, column in store.columns.items()}
+            entry: Fields = {"ids": packed_ids(ids), "columns": columns}
+            if store.key_of_id:
+                entry["keys"] = [*map(store.key_of_id.get, ids.tolist())]
+            yield entry | {"priority": priority} if priority else entry
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (isinstance(a, str | int | float) and a == b)
+
+
+def _reaching(array: Array, length: int, fill: int = 0) -> Array:
+    if len(array) >= length:
+        return array
+    return np.concatenate([array, np.full(length - len(array), fill, array.dtype)])
+
+
+def _differing(before: Array, after: Array) -> Array:
+    return distinct(np.flatnonzero(before != after) // (after.size // len(after)))
+
+
+def _mostly_differ(before: Array, after: Array) -> bool:
+    return 2 * len(_differing(before, after)) > len(after)
+
+
+def _runs(cells: Array, ranks: Array) -> list[tuple[Array, int]]:
+    starts = np.flatnonzero(ranks[1:] != ranks[:-1]) + 1
+    return list(zip(np.split(cells, starts), ranks[[0, *starts]].tolist(), strict=True))

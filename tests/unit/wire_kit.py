@@ -1,0 +1,145 @@
+"""Scenes for the wire's tests, and a comparison that does not go through the wire."""
+
+import dataclasses
+import datetime
+import uuid
+
+import numpy as np
+from drawn import along_x, cube, moved, pane
+
+import manymesh as mm
+from manymesh.model.lettering import Lettering
+from manymesh.scene.scene import contents_of
+from manymesh.wire.packet import pack, unpack
+from manymesh.wire.receiver import Receiver
+from manymesh.wire.sender import Sender
+from manymesh.wire.values import Decoder
+
+KEYS = ["a", 7, ("x", 2), 2.5, b"raw", datetime.date(2001, 2, 3), uuid.UUID(int=5), "駅"]
+PNG = bytes.fromhex(
+    "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de0000000c49444154789c63f8"
+    "cfc0000003010100c9fe92ef0000000049454e44ae426082"
+)
+
+
+def everything():
+    """Something of each kind that version 1 has. tests/unit/samples/version-1.mmscene is this."""
+    scene = mm.Scene("#203040", up="z", shadows=True, bloom=0.5, msaa=2, sky=True, fog=(20, 200))
+    scene.camera.look_at((0, 0, 1), eye=(4, -22, 9))
+    scene.camera.fov_degrees, scene.camera.far, scene.time = 40, float("inf"), 2.5
+    scene.light.time_of_day, scene.light.block_color = 9, "#ff8800"
+
+    checks = mm.Texture(pixels=np.uint8([[(255,) * 3, (90,) * 3], [(90,) * 3, (255,) * 3]]))
+    crate = cube(
+        name="crate",
+        texture=[checks, mm.Texture(PNG, "red.png")],
+        filter="nearest",
+        vertex_hook="position.z += lift * wind.x;",
+        uniforms={"wind": [0.5, 1.0]},
+        bounds_margin=2,
+    )
+    crates = scene.add(
+        crate,
+        name="crates",
+        position=along_x(range(-8, 8, 2)) + 0.1,
+        rotation=(0, 0, 0.6, 0.8),
+        color=np.linspace((1, 0.5, 0.25), (0.25, 0.5, 1), 8),
+        layer=[0, 0, 0, 0, 0, 0, 0, 1],
+        light=(3, 14),
+        attributes={"lift": np.arange(8) / 4},
+        keys=KEYS,
+        lod=[(cube(), 4), (None, 1)],
+    )
+    crates.append(position=[(0, 0, 4), (0, 0, 6)], visible=[True, False])
+    crates.remove([crates.ids[1], crates.append()[0]])
+
+    mesh = mm.Mesh(np.eye(3), [(0, 1, 2)], colors=[(1.0, 0.5, 0.5, 1.0)] * 3)
+    glass = mm.Material(
+        alpha_mode="blend", double_sided=True, color="#80c0ffa0", emissive="#102030"
+    )
+    twice = mm.Part(mesh, glass, "wings", placements=[moved(), moved(2)])
+    wings = mm.Model([twice], "wings", [mm.Problem("note", "wings.obj", "it has no UVs")])
+    scene.add(wings, matrix=[moved(-5, 3, 2), moved(3, 3, 2)], immediate=True).draw_limit = 1
+    scene.add(pane(), scale=12, position=(0, 0, -1), color="#607050", name="ground")
+    scene.add(pane(texture=Lettering(text="Depot")), position=(5e6, 4e6, 0.001)).shown = False
+
+    scene.draw(cube(), name="ghosts", position=[(-3, -4, 0), (3, -4, 0)], keys=range(2), scale=0.5)
+    scene.skip("doors", mm.Reason.CONDITION_FALSE, "they are shut")
+    overlay = scene.overlay
+    overlay.text("Depot", 8, 8, size=16, bold=True, background="#0008")
+    overlay.label(["west", "east"], [(-8, 0, 1), (6, 0, 3)], max_distance=100)
+    with overlay.pose((-70, 8), anchor="top-right"), overlay.scissor(0, 0, 62, 70):
+        overlay.stratum(blur=3)
+        overlay.view(mm.Camera("z"), 0, 0, 60, 40, radius=4)
+        overlay.image(checks, 0, 44, 12, 12)
+        overlay.bar("load", 0.5, 16, 48, 44)
+    return scene
+
+
+def plain(value):
+    """Lists and dicts that compare equal if the values are."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, mm.Model):
+        return plain([value.name, value.parts, value.problems])
+    if isinstance(value, mm.Mesh):
+        return plain([value.positions, value.indices, value.normals, value.uvs, value.colors])
+    if isinstance(value, mm.Camera):
+        return [*value.state(), value.placed]
+    if dataclasses.is_dataclass(value):
+        fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        return [type(value).__name__, plain(fields)]
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    return [*map(plain, value)] if isinstance(value, list | tuple) else value
+
+
+def described(scene):
+    """It reads the stores, since reading a field would close the holes in them."""
+    contents = contents_of(scene)
+    light = {name: value for name, value in vars(scene.light).items() if name != "version"}
+    light["sun_direction"] = np.round(light["sun_direction"], 12)  # It is normalised again.
+    sets = [
+        {
+            "about": [each.name, each.shown, each.immediate, each.draw_limit, store.next_id],
+            "levels": levels,
+            "ids": each.ids,
+            "keys": [*map(repr, each.keys)],
+            # An empty set may not have heard that it was given matrices.
+            "columns": len(each)
+            and {name: column[store.living_cells()] for name, column in store.columns.items()},
+        }
+        for each, store, levels in contents.members.values()
+    ]
+    return plain(
+        {
+            "camera": scene.camera,
+            "light": light,
+            "effects": contents.effects,
+            "time": scene.time,
+            "sets": sets,
+            "calls": [contents.queued, contents.skipped],
+            "overlay": contents.overlay.strata,
+        }
+    )
+
+
+class Wire:
+    """A scene, and its copy at the other end."""
+
+    def __init__(self, scene=None):
+        self.scene, self.copy = scene or mm.Scene(), mm.Scene()
+        self.sender = Sender(contents_of(self.scene))
+        self.receiver = Receiver(self.copy, Decoder())
+
+    def send(self):
+        """Returns the packet's size."""
+        message = self.sender.take()
+        if not message:
+            return 0
+        packet = pack(self.sender.encode(message))
+        self.receiver.apply(self.receiver.decoder.decode(unpack(packet)))
+        return len(packet)
+
+    def assert_equal(self):
+        assert described(self.copy) == described(self.scene)
