@@ -12,10 +12,6 @@ vec3 air_color(vec3 direction) {
         + air_haze.rgb * (sunward * sunward * (0.3 + 0.7 * low));
 }
 
-float fog_amount(vec3 from_eye) {
-    return clamp((length(from_eye) - air_horizon.w) * air_zenith.w, 0.0, 1.0);
-}
-
-vec3 fog_color(vec3 from_eye) {
-    return air_color(normalize(from_eye));
+float fog_amount(float ray_length) {
+    return clamp((ray_length - air_horizon.w) * air_zenith.w, 0.0, 1.0);
 }

@@ -1,5 +1,5 @@
 #define VARYING in
-#include "View"
+#include "view.glsl"
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
 #include "fragment declarations"
@@ -52,7 +52,7 @@ void main() {
     {
         float time = mm_eye_and_time.w;
         vec2 uv = mm_v_uv_and_layer.xy;
-        vec3 to_eye = normalize(-mm_v_from_eye);
+        vec3 to_eye = -mm_ray_through(mm_v_from_eye);
         int mm_instance_id = mm_v_instance_id;
 #include "fragment locals"
 #include "color hook"
@@ -91,8 +91,8 @@ void main() {
     color.rgb += glow;
 #endif
 #ifdef FOG
-    float fog = fog_amount(mm_v_from_eye);
-    color.rgb = mix(color.rgb, fog_color(mm_v_from_eye), fog);
+    float fog = fog_amount(mm_ray_length(mm_v_from_eye));
+    color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_v_from_eye)), fog);
     glow *= 1.0 - fog;
 #endif
     mm_out_srgb = vec4(srgb_from_linear(color.rgb), color.a);

@@ -46,7 +46,8 @@ void main() {
     vec3 glow = disc_color.rgb * (disc * above);
     color += glow + disc_color.rgb * (0.05 * halo * halo * halo * above);
 #ifdef STARS
-    color += stars(direction) * (air_haze.w * smoothstep(0.02, 0.25, height) * (1.0 - disc));
+    // Parallel rays would all see the same star.
+    color += stars(direction) * (sign(length(ray_up.xyz)) * air_haze.w * smoothstep(0.02, 0.25, height) * (1.0 - disc));
 #endif
 
     // Half a level of noise hides the bands of an 8-bit gradient.

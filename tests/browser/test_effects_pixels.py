@@ -322,3 +322,31 @@ scene.add(mm.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]]))
     passes = {name.split(".")[-1] for name in modules if name.startswith("manymesh.render.passes.")}
     assert passes == {"context", "declare", "graph", "meshes", "settings"}
     assert not {"manymesh.render.overlay", "manymesh.gpu.target"} & set(modules)
+
+
+@BOTH_PATHS
+def test_parallel_rays_keep_sizes_depth_order_and_shadows(shoot, instancing):
+    picture = shoot(
+        """
+        scene = ground()
+        scene.camera.orthographic = True
+        scene.add(BOX, position=(8, 12, -4), scale=2, color="#f00", unlit=True)  # Behind the eye.
+        scene.add(BOX, position=(-8, 0.001, 4), scale=(2, 1e-4, 2), color="#0f0", unlit=True)
+        """,
+        instancing=instancing,
+    )
+    red, green = ((picture == color).all(axis=2) for color in [(255, 0, 0), (0, 255, 0)])
+    assert (box_of(red), red.sum()) == ((230, 40, 250, 60), 400)
+    assert (box_of(green), green.sum()) == ((70, 120, 90, 140), 400)
+    assert box_of(shade(picture[:100])) == pytest.approx((100, 40, 140, 60), abs=2)
+
+
+def test_parallel_rays_see_an_even_sky_and_an_even_fog(shoot):
+    picture = shoot("""
+        scene = facing(sky=True, fog=(0, 18))
+        scene.camera.orthographic, scene.light.sun_direction = True, (0, 0.1, -1)
+        scene.add(CARD, position=(0, -9, 0), scale=(40, 18, 1), color="#000", unlit=True)
+    """).astype(int)
+    assert np.ptp(picture[:89], axis=(0, 1)).max() <= 1
+    assert np.ptp(picture[91:], axis=(0, 1)).max() <= 1
+    assert 0 < picture[170, 9, 0] < picture[9, 9, 0] - 30

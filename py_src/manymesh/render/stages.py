@@ -1,5 +1,6 @@
 """The stages of a frame, and everything that they keep on one life of a context."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,8 +20,10 @@ from manymesh.render.follower import SceneFollower
 from manymesh.render.frame import Frame, Options, Output
 from manymesh.render.picture import Picture
 from manymesh.render.retained.sets import BoundsNeeds, RetainedSets
+from manymesh.render.scene_box import SceneBox
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View
+from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Skipped
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene
@@ -49,6 +52,7 @@ class Stages:
         self._table = FrameTable()
         self._viewed: tuple[object, View] | None = None
         self._ways: object = None
+        self._depth_box = SceneBox()
 
     @property
     def problems(self) -> list[Problem]:
@@ -76,6 +80,7 @@ class Stages:
             if registry.refresh_uniforms(table):
                 self.forget_draws()
             del follower.uniforms[key]
+        self._depth_box.is_outdated |= bool(sets.noted or contents.queued)
         if sets.noted:
             sets.extract(contents.members, registry, options.instancing, options.culling)
         view, calls, skipped = self._main_view(scene, output.size_px), [], [*contents.skipped]
@@ -139,6 +144,7 @@ class Stages:
             for picture, (camera, size_px) in zip(
                 self._pictures[1:], self._painter.insets, strict=True
             ):
+                self._hold_in_depth(camera, frame.scene)
                 picture.aim(frame, camera, View.of(camera, size_px), size_px)
         if frame.queued and frame.options.culling:
             frame.queued.put_seen_first(near_first=bool(frame.contents.effects.shadows))
@@ -190,10 +196,17 @@ class Stages:
         camera = scene.camera
         if camera.wants_bounds and (bounds := scene.bounds()) is not None:
             camera.take_bounds(bounds, size_px[0] / size_px[1])
-        source = camera.state(), size_px
+        source = camera.state(), size_px, self._hold_in_depth(camera, scene)
         if self._viewed is None or self._viewed[0] != source:
             self._viewed = source, View.of(camera, size_px)
         return self._viewed[1]
+
+    def _hold_in_depth(self, camera: Camera, scene: Scene) -> tuple[float, float] | None:
+        """Parallel rays need a nearest and a farthest depth. The closer in, the more that takes."""
+        if not camera.orthographic:
+            return None
+        camera.hold_in_depth(self._depth_box.of(scene, math.frexp(scene.camera.distance)[1]))
+        return camera.clip_range()
 
     def _lay_out_overlay(self, frame: Frame) -> None:
         if self._painter is None:
@@ -220,7 +233,7 @@ class Stages:
                     np.append(places, more_places),
                     np.append(units_per_uv, more_units),
                 )
-            textures.choose_sizes(places, units_per_uv * nearness * view.focal_px)
+            textures.choose_sizes(places, units_per_uv * nearness)
         if textures.advance():
             self.forget_draws()
         frame.stats.images_pending = len(self.registry.loading)

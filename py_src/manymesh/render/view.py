@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 from operator import sub
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class View:
         clip_from_eye: Array | tuple[float, ...],
         near: float = 0.0,
         far: float = 1.0,
-        focal_px: float = 0.0,
+        size_px: tuple[int, int] = (0, 0),
     ) -> None:
         """`clip_from_eye` is a matrix, or its 16 numbers column by column."""
         self.eye: Vector = (float(eye[0]), float(eye[1]), float(eye[2]))
@@ -41,8 +41,14 @@ class View:
             else tuple(clip_from_eye.T.ravel().tolist())
         )
         self.near, self.far = near, far
-        self.focal_px = focal_px  # Pixels covered by one unit at a distance of one unit.
-        self.key = (self.eye, self.clip_columns, focal_px)
+        self.size_px, columns = size_px, self.clip_columns
+        self.orthographic = not any(columns[3:12:4])
+        x, y, z = columns[2:12:4] if self.orthographic else columns[3:12:4]
+        length = math.hypot(x, y, z)
+        self.forward: Vector = x / length, y / length, z / length
+        # Pixels covered by one unit at a depth of one unit; if orthographic, at any depth.
+        self.focal_px = math.hypot(*columns[1:12:4]) * size_px[1] / 2
+        self.key = (self.eye, columns, size_px)
         self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
 
     @classmethod
@@ -51,14 +57,38 @@ class View:
         (rx, ry, rz), (ux, uy, uz), (bx, by, bz) = camera.axes()
         tall = 1 / math.tan(math.radians(camera.fov_degrees) / 2)
         wide = tall * size_px[1] / size_px[0]
-        deep = (far + near) / (near - far) if far < math.inf else _FAR_MARGIN - 1
+        if camera.orthographic:
+            wide, tall, deep = wide / camera.distance, tall / camera.distance, 2 / (near - far)
+            spread, last = 0.0, ((far + near) / (near - far), 1.0)
+        else:
+            deep = (far + near) / (near - far) if far < math.inf else _FAR_MARGIN - 1
+            spread, last = -1.0, (near * (deep - 1), 0.0)
         columns = (
-            *(rx * wide, ux * tall, bx * deep, -bx),
-            *(ry * wide, uy * tall, by * deep, -by),
-            *(rz * wide, uz * tall, bz * deep, -bz),
-            *(0.0, 0.0, near * (deep - 1), 0.0),
+            *(rx * wide, ux * tall, bx * deep, bx * spread),
+            *(ry * wide, uy * tall, by * deep, by * spread),
+            *(rz * wide, uz * tall, bz * deep, bz * spread),
+            *(0.0, 0.0, *last),
         )
-        return cls(camera.state()[0], columns, near, far, tall * size_px[1] / 2)
+        return cls(camera.state()[0], columns, near, far, size_px)
+
+    def px_per_unit(self, depth: Any) -> Any:
+        """Device pixels that one unit covers at each depth. If orthographic, one number for all."""
+        return self.focal_px if self.orthographic else self.focal_px / depth
+
+    def ray(self, ndc_x: float, ndc_y: float) -> tuple[Array, Array]:
+        """Its start in the world, and its step for each unit of depth, which near and far limit."""
+        clip = self.clip_from_eye
+        solved = np.linalg.solve(
+            [*clip[:2, :3], self.forward], [ndc_x, ndc_y, not self.orthographic]
+        )
+        if self.orthographic:
+            return self.eye + solved, np.array(self.forward)
+        return np.array(self.eye), solved
+
+    def to_clip(self, world: Array) -> Array:
+        """(..., 4) clip coordinates of (..., 3) points."""
+        clip: Array = (world - self.eye) @ self.clip_from_eye[:, :3].T + self.clip_from_eye[:, 3]
+        return clip
 
     @cached_property
     def clip_from_eye(self) -> Array:

@@ -188,9 +188,9 @@ class Viewpoint:
         self._loose_are_due = False
 
     def _send_block(self, frame: Frame, view: View) -> None:
-        contents, block = frame.contents, self.block
+        contents, block, ratio = frame.contents, self.block, frame.options.pixel_ratio
         light, time = contents.light, contents.time if self.reads_time else None
-        source = view.key, time, (light, light.version, contents.camera.up)
+        source = view.key, time, (light, light.version, contents.camera.up), ratio
         if source == block.source:
             return
         if source[2] != self._light:
@@ -204,6 +204,11 @@ class Viewpoint:
                 mm_sun_light=sun, mm_sky_light=sky, mm_ground_light=ground, mm_block_light=lamps
             )
             self._light = source[2]
-        block.set(mm_clip_from_eye=view.clip_columns, mm_eye_and_time=(*view.eye, contents.time))
+        block.set(
+            mm_clip_from_eye=view.clip_columns,
+            mm_eye_and_time=(*view.eye, contents.time),
+            mm_forward=(*view.forward, view.orthographic),
+            mm_viewport=(*view.size_px, ratio, view.focal_px),
+        )
         block.send(source)
         self.changed |= time is not None

@@ -1,4 +1,4 @@
-"""A perspective camera that looks from an eye at a target."""
+"""A camera that looks from an eye at a target, in perspective or along parallel rays."""
 
 import math
 from typing import Any
@@ -14,7 +14,19 @@ _MAX_PITCH_RAD = math.radians(89.5)
 _NEAR_PER_DISTANCE = 1 / 200
 _MOST_NEAR_PER_DISTANCE = 1 / 10
 _WIDEST_ASPECT = 3
-_SETTABLE = "eye", "target", "fov_degrees", "near", "far", "placed"
+# How far an orthographic camera sees before and behind its target, in distances to it.
+_LEAST_ORTHOGRAPHIC_REACH = 8
+_SETTABLE = "eye", "target", "fov_degrees", "near", "far", "placed", "orthographic"
+# From the target towards the eye, with y up.
+NAMED_VIEWS = {
+    "top": (0.0, 1.0, 0.0),
+    "front": (0.0, 0.0, 1.0),
+    "right": (1.0, 0.0, 0.0),
+    "back": (0.0, 0.0, -1.0),
+    "left": (-1.0, 0.0, 0.0),
+    "bottom": (0.0, -1.0, 0.0),
+    "iso": (3**-0.5, 3**-0.5, 3**-0.5),
+}
 # What other libraries call these. Nobody means such a name as an attribute of their own.
 _NAMES_ELSEWHERE = {"position": "eye", "focal_point": "target", "fov": "fov_degrees"}
 
@@ -51,9 +63,11 @@ class Camera:
     near: float | None  # By default, 1/200 of the way to the target, or more before a framed scene.
     far: float | None  # By default, infinitely far.
     placed: bool
+    orthographic: bool  # Everything has the size that perspective would give it at the target.
     _eye: Vector
     _target: Vector
     _framed: tuple[Vector, Vector] | None  # The scene's box, when it last framed itself.
+    _held: tuple[Vector, Vector] | None  # What an orthographic camera keeps within its depth.
     _is_automatic: bool  # It was placed for the user, before it had met the scene.
 
     def __init__(self, up: str = "y") -> None:
@@ -62,7 +76,7 @@ class Camera:
         self._up = up
         target = 0.0, 0.0, 0.0
         vars(self).update(fov_degrees=50.0, near=None, far=None, placed=False)
-        vars(self).update(_framed=None, _is_automatic=False)
+        vars(self).update(orthographic=False, _framed=None, _held=None, _is_automatic=False)
         vars(self).update(_target=target, _eye=self._world_from_y_up((2.4, 2.4, 4.8)))
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -72,6 +86,10 @@ class Camera:
             raise ValueError(f"the camera needs 0 < fov_degrees < 180; got {value!r}")
         if name in ("near", "far") and not (value is None or _is_distance(value, name == "far")):
             raise ValueError(f"the camera's {name} must be None or above 0; got {value!r}")
+        if name == "orthographic":
+            if not isinstance(value, bool | np.bool_):
+                raise ValueError(f"the camera's orthographic must be True or False; got {value!r}")
+            value = bool(value)
         warn_if_misspelt(self, name, _SETTABLE)
         super().__setattr__(name, value)
 
@@ -115,6 +133,13 @@ class Camera:
         """Moves to a new target, keeping the angle and distance that the user chose."""
         self.look_at(target, np.add(_point("target", target), self.eye - self.target))
 
+    def view(self, name: str) -> None:
+        """Looks from that side. It keeps its target and distance, or will still frame the scene."""
+        if not isinstance(name, str) or name not in NAMED_VIEWS:
+            raise ValueError(f"there is no view {name!r}; choose from {', '.join(NAMED_VIEWS)}")
+        back = self._world_from_y_up(NAMED_VIEWS[name])
+        vars(self).update(_eye=_point("eye", self.target + np.multiply(back, self.distance)))
+
     def orbit(self, yaw_rad: float, pitch_rad: float) -> None:
         """Swings the eye about the target: anticlockwise seen from above, and upwards."""
         if not math.isfinite(yaw_rad + pitch_rad):
@@ -122,7 +147,7 @@ class Camera:
         x, y, z = self.eye - self.target
         if self.up == "z":
             y, z = z, -y
-        yaw = math.atan2(x, z) + yaw_rad
+        yaw = (math.atan2(x, z) if x or z else 0.0) + yaw_rad
         pitch = math.atan2(y, math.hypot(x, z)) + pitch_rad
         pitch = max(-_MAX_PITCH_RAD, min(_MAX_PITCH_RAD, pitch))
         level = math.cos(pitch)
@@ -159,7 +184,8 @@ class Camera:
         signs = np.indices((2, 2, 2)).reshape(3, -1) - 0.5
         across, upward, back = axes @ (signs * (high - low)[:, None])
         slope = self._slope() * 0.9
-        distance = (back + np.maximum(abs(across) / aspect, abs(upward)) / slope).max()
+        to_fit = np.maximum(abs(across) / aspect, abs(upward)) / slope
+        distance = (to_fit if self.orthographic else back + to_fit).max()
         centre = (low + high) / 2
         self.look_at(centre, centre + axes[2] * (distance or 1.0))
 
@@ -179,6 +205,10 @@ class Camera:
             self.frame(bounds, aspect)
         vars(self).update(_framed=tuple(map(tuple, bounds.tolist())), _is_automatic=False)
 
+    def hold_in_depth(self, bounds: Array | None) -> None:
+        """The renderer calls this with the scene's box, while the camera is orthographic."""
+        vars(self).update(_held=None if bounds is None else tuple(map(tuple, bounds.tolist())))
+
     def axes(self) -> tuple[Vector, Vector, Vector]:
         """Right, up and backwards in world space: the rows of view_from_world."""
         eye, target, distance = self._eye, self._target, self.distance
@@ -194,15 +224,31 @@ class Camera:
 
     def clip_range(self) -> tuple[float, float]:
         """The near and far distances in use."""
-        near = self._automatic_near() if self.near is None else self.near
-        far = math.inf if self.far is None else self.far
+        near, far = (
+            self._orthographic_range() if self.orthographic else (self._automatic_near(), math.inf)
+        )
+        near = near if self.near is None else self.near
+        far = far if self.far in (None, math.inf) else self.far
+        assert far is not None
         if not near < far:
             raise ValueError(f"the camera needs 0 < near < far; got near {near!r}, far {far!r}")
         return near, far
 
     def state(self) -> tuple[Any, ...]:
         """Equal for cameras that see the same."""
-        return self._eye, self._target, self.fov_degrees, self.near, self.far, self._up
+        lens = self.fov_degrees, self.near, self.far
+        return self._eye, self._target, *lens, self._up, self.orthographic
+
+    def _orthographic_range(self) -> tuple[float, float]:
+        """It starts behind the eye, so that zooming in cuts nothing off."""
+        distance = self.distance
+        reach = distance * _LEAST_ORTHOGRAPHIC_REACH
+        if self._held:
+            sides = zip(self._target, *self._held, strict=True)
+            reach = max(
+                reach, 2 * math.hypot(*(max(at - low, high - at) for at, low, high in sides))
+            )
+        return distance - reach, max(distance, self.near or 0) + reach
 
     def _automatic_near(self) -> float:
         """Depth is finer if it starts farther out, so it uses the room before a framed scene."""

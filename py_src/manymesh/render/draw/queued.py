@@ -186,13 +186,15 @@ class QueuedFrame:
             yield from ((number, part) for part in model.textured if payload.size)
 
     def nearness(self, view: View, numbers: Array) -> Array:
-        """The largest scale in each of those calls, over the distance to its nearest instance."""
+        """The most pixels that a unit of the model may cover, in each of those calls."""
         nearness = np.zeros(len(self.calls))
         for number in set(numbers.tolist()):
             _, model, payload = self.calls[number]
             scale, offsets = float(stretch(payload.linear).max()), payload.position - view.eye
             nearest = math.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
-            nearness[number] = scale / max(nearest - model.radius * scale, view.near)
+            nearness[number] = scale * view.px_per_unit(
+                max(nearest - model.radius * scale, view.near)
+            )
         return nearness.take(numbers)
 
     def bounds(self) -> list[Array]:

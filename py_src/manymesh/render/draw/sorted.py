@@ -30,7 +30,7 @@ def sorted_draws(
         )
     kinds = [(part, join(payloads)) for part, payloads in by_kind.values()]
 
-    forward = view.clip_from_eye[3, :3]
+    forward = np.array(view.forward)
     depths, keys = [], []
     for number, (part, payload) in enumerate(kinds):
         centres = payload.position.T - np.array(view.eye)[:, None]

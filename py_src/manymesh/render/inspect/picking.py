@@ -46,18 +46,18 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
     if not (0 <= x_px <= width and 0 <= y_px <= height):
         return None
     ndc_x, ndc_y = 2 * x_px / width - 1, 1 - 2 * y_px / height
-    # Scaled so that distance along it is depth, which is what near and far limit.
-    ray = np.linalg.solve(view.clip_from_eye[[0, 1, 3], :3], [ndc_x, ndc_y, 1])
+    start, ray = view.ray(ndc_x, ndc_y)
     nearest, found = view.far, None
     for each in _candidates(frame, view.through(ndc_x, ndc_y, width)):
         for group, part in zip(each.model.groups, each.model.parts, strict=True):
-            depth, copy = _nearest(part, each.payload.placed(part.placements), view, ray, nearest)
+            copies = each.payload.placed(part.placements)
+            depth, copy = _nearest(part, copies, view, start, ray, nearest)
             if depth < nearest:
                 nearest, found = depth, (each, copy % each.payload.size, group)
     if found is None:
         return None
     (owner, rows, model, payload), place, group = found
-    x, y, z = (view.eye + ray * nearest).tolist()
+    x, y, z = (start + ray * nearest).tolist()
     row, where = int(rows[place]), (group, (x, y, z), nearest * float(np.linalg.norm(ray)))
     if not isinstance(owner, Replica):
         key = None if owner.keys is None else owner.keys[row]
@@ -89,11 +89,11 @@ def _candidates(frame: Frame, thin_view: View) -> Iterator[_Candidates]:
 
 
 def _nearest(
-    part: PreparedPart, copies: Payload, view: View, ray: Array, limit: float
+    part: PreparedPart, copies: Payload, view: View, start: Array, ray: Array, limit: float
 ) -> tuple[float, int]:
     """The depth of the nearest hit on any copy of a part, if below `limit`, and which copy."""
     linear = np.broadcast_to(copies.linear, (copies.size, 3, 3)).astype(np.float64)
-    offsets = copies.position - view.eye
+    offsets = copies.position - start
     centres = offsets + transformed(linear, part.centre).T
     radii = stretch(linear) * np.linalg.norm(part.mesh.bounds[1] - part.centre) * 1.001
     speed = np.linalg.norm(ray)

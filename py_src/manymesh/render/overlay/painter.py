@@ -81,7 +81,7 @@ class Painter:
         if source is None or source != self._laid_out_for:
             self._laid_out_for = None
             size_px, ratio = frame.output.size_px, frame.options.pixel_ratio
-            canvas = Canvas(size_px, ratio, np.array(view.eye), view.clip_from_eye)
+            canvas = Canvas(size_px, ratio, view)
             self._build(strata, canvas, can_blur=not frame.output.framebuffer)
             self._laid_out_for = source
 

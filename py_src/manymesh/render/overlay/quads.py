@@ -13,6 +13,7 @@ from manymesh.model.material import Texture
 from manymesh.render.overlay import typeset
 from manymesh.render.overlay.order import merged_order
 from manymesh.render.overlay.typeset import ROW_FLOATS, Face, Typesetter
+from manymesh.render.view import View
 from manymesh.scene.overlay import Box, Scissors, Texts
 
 # A quad is five vec4s: origin, fill and radius; its x and y axes; uv; colour; clip box.
@@ -29,8 +30,7 @@ class Canvas(NamedTuple):
 
     size_px: tuple[int, int]
     pixel_ratio: float
-    eye: NDArray[np.float64]
-    clip_from_eye: NDArray[np.float64]  # Acts on world positions minus `eye`.
+    view: View
 
 
 class QuadRun(NamedTuple):
@@ -152,11 +152,11 @@ def _project(
     world: NDArray[np.float64], reach: NDArray[np.float64], canvas: Canvas
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Device pixels and opacity: none behind the eye, and fading over the last tenth of `reach`."""
-    from_eye = world - canvas.eye
-    clip = from_eye @ canvas.clip_from_eye[:, :3].T + canvas.clip_from_eye[:, 3]
-    ahead = clip[:, 3] > 1e-9
+    view = canvas.view
+    from_eye, clip = world - view.eye, view.to_clip(world)
+    ahead = clip[:, 2] > -1 if view.orthographic else clip[:, 3] > 1e-9
     ndc = np.clip(clip[:, :2] / np.where(ahead, clip[:, 3], 1)[:, None], -1e3, 1e3)
-    distance = np.sqrt((from_eye * from_eye).sum(axis=1))
+    distance = from_eye @ view.forward if view.orthographic else np.linalg.norm(from_eye, axis=1)
     opacity = np.clip(10 - 10 * distance / np.maximum(reach, 1e-30), 0, 1) * ahead
     return (ndc * (0.5, -0.5) + 0.5) * canvas.size_px, opacity
 

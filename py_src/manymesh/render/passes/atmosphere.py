@@ -47,8 +47,11 @@ def send_sky(block: BlockBuffer, light: Light, camera: Camera, size_px: tuple[in
     # The sun is far brighter than white, and the moon is just white.
     brightness = min(light.sun_intensity * 10, 1) * (14 - 12.9 * darkness)
     disc = [channel ** (2.2 - 1.5 * darkness) * brightness for channel in light.sun_color]
+    pixel_rad = 2 * slope / height_px
+    if camera.orthographic:  # Parallel rays all meet one point of the sky, and never the sun.
+        slope, disc = 0.0, [0.0, 0.0, 0.0]
     block.set(
-        ray_forward=(*[-axis for axis in back], 2 * slope / height_px),
+        ray_forward=(*[-axis for axis in back], pixel_rad),
         ray_right=(*[axis * slope * width_px / height_px for axis in right], 0),
         ray_up=(*[axis * slope for axis in up], 0),
         disc_color=(*disc, 0),

@@ -38,23 +38,25 @@ def fit_cascades(
     bounds: NDArray[np.float64],
     tile_px: int,
     reach: float | None = None,
+    orthographic: bool = False,
 ) -> list[Cascade]:
     """One cascade if it can hold the whole scene, else a near and a far one.
 
-    Without `reach`, they scale with the distance from the eye to its target.
+    Without `reach`, they scale with the distance from the eye to its target. Parallel rays see
+    no more in the distance, so their cascades lie around the target.
     """
     focus = math.dist(eye, target)
     near = _stepped(focus if reach is None else reach / (_AHEAD + _USABLE) / _FAR_PER_NEAR)
     whole = _stepped(math.dist(*bounds) / 2 / _USABLE * 1.01)
-    forward = (target - eye) / (focus or 1)
+    start, forward = (target, np.zeros(3)) if orthographic else (eye, (target - eye) / (focus or 1))
     everything = bounds.mean(axis=0), whole
     if whole <= near * 1.3:
         circles = [everything]
     else:
         far = near * _FAR_PER_NEAR
         circles = [
-            (eye + forward * (near * _AHEAD), near),
-            everything if whole <= far else (eye + forward * (far * _AHEAD), far),
+            (start + forward * (near * _AHEAD), near),
+            everything if whole <= far else (start + forward * (far * _AHEAD), far),
         ]
     axes = _sun_axes(*to_sun)
     return [_cascade(center, radius, axes, bounds, tile_px) for center, radius in circles]

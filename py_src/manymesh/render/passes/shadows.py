@@ -27,9 +27,12 @@ class Cascades:
         to_sun, reach = frame.contents.light.sun_direction, amount(frame.contents.effects.shadows)
         source = camera.state(), to_sun, bounds.tobytes(), tile_px, reach
         if source != self._source:
-            self._cascades = fit_cascades(camera.eye, camera.target, to_sun, bounds, tile_px, reach)
+            self._cascades = fit_cascades(
+                camera.eye, camera.target, to_sun, bounds, tile_px, reach, camera.orthographic
+            )
             self.views = [
-                View(tuple(c.center.tolist()), c.clip_from_center) for c in self._cascades
+                View(tuple(c.center.tolist()), c.clip_from_center, size_px=(tile_px, tile_px))
+                for c in self._cascades
             ]
             self._source = source
 

@@ -64,11 +64,11 @@ class Overview:
         return self._bounds
 
     def nearness(self, view: View, rows: Array) -> Array:
-        """The largest scale in each of those sets, over the distance to its box; 0 if empty."""
+        """The most pixels that a unit of the model may cover, in each of those sets; 0 if empty."""
         table = self._current().take(rows, axis=0)
         gaps = np.maximum(np.maximum(table[:, :3] - view.eye, view.eye - table[:, 3:6]), 0)
         distances = np.hypot(np.hypot(gaps[:, 0], gaps[:, 1]), gaps[:, 2])
-        nearness: Array = table[:, 7] / np.maximum(distances, view.near)
+        nearness: Array = table[:, 7] * view.px_per_unit(np.maximum(distances, view.near))
         return nearness
 
     def _current(self) -> Array:

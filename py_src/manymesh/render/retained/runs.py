@@ -61,8 +61,8 @@ def choose_levels(replica: Replica, leaves: Array | None, view: View) -> None:
         offset = centres[:, axis] - eye
         squared += offset * offset
     low, high = levels[0][0].bounds
-    size_px = scales * np.float32((high - low).max() * view.focal_px)
-    size_px /= np.sqrt(squared) + np.float32(1e-30)
+    size_px = scales * np.float32((high - low).max())
+    size_px *= view.px_per_unit(np.sqrt(squared) + np.float32(1e-20))
 
     flags = replica.tags.flags[slots]
     finest, coarsest, exact = (np.zeros(len(scales), np.uint8) for _ in range(3))
