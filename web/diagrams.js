@@ -21,7 +21,9 @@ function picture(label, height, children) {
   return shape("svg", { viewBox, class: "mm-diagram", role: "img", "aria-label": label }, children);
 }
 
-function legend(entries) {
+export const rgb = (color) => `rgb(${color.slice(0, 3).map((each) => Math.round(255 * each))})`;
+
+export function legend(entries) {
   const items = entries.map(([color, text]) => {
     const swatch = el("i");
     swatch.style.background = color;
@@ -36,10 +38,7 @@ export function chart({ title, lines, length, limit, unit, colors }) {
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const y = (value) =>
     (height - 2 - ((value - low) / (high - low || 1)) * (height - 18)).toFixed(1);
-  const color = (index) =>
-    colors[index]
-      ? `rgb(${colors[index].slice(0, 3).map((channel) => Math.round(255 * channel))})`
-      : COLORS[index % COLORS.length];
+  const color = (index) => (colors[index] ? rgb(colors[index]) : COLORS[index % COLORS.length]);
   const drawn = lines.flatMap(([, points], index) => {
     const x = (at) => (((length - points.length + at) / (length - 1)) * WIDTH).toFixed(1);
     const line = points.map((value, at) => `${x(at)},${y(value)}`).join(" ");

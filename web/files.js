@@ -131,7 +131,7 @@ async function walk(entry, path) {
 export async function locate(player, name) {
   const mounted = player.call("find_mounted", name);
   if (mounted) return [mounted];
-  const url = URL.canParse(name, player.site.base) ? new URL(name, player.site.base) : null;
+  const url = parsed(name, player.site.base);
   if (url?.origin !== location.origin || url.protocol !== location.protocol) {
     throw refusal(`${name} is not a file of this site. Download it, and drop it on the page.`);
   }
@@ -164,6 +164,14 @@ async function downloadAll(player, url, entry, folder) {
     for (const linked of JSON.parse(player.call("linked_files", folder, each))) {
       if (names.size < MAX_LINKED_FILES) names.add(linked);
     }
+  }
+}
+
+function parsed(address, base) {
+  try {
+    return new URL(address, base);
+  } catch {
+    return null;
   }
 }
 

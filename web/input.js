@@ -1,11 +1,19 @@
 // Passes the canvas's events to Python, which decides what they do.
 const PIXELS_PER_WHEEL_UNIT = [1, 16, 400]; // By deltaMode: pixels, lines, pages.
 const PINCH_GAIN = 8; // A touchpad's pinch arrives as a wheel with Ctrl, in small steps.
+const PX_PER_NOTCH = 100;
+const TAKES_NO_LETTERS = "button, summary, [type=checkbox], [type=range]";
+const HINT = "Click the scene, or hold Ctrl, to zoom";
 
 export function listen(player, { ownsPage, signal }) {
   const { canvas } = player.stage;
   const on = (target, type, listener) =>
     target.addEventListener(type, listener, { signal, passive: false });
+  // Within someone else's page, the wheel and a vertical swipe are for scrolling that.
+  const isGuest = !ownsPage || window.top !== window;
+  player.stage.root.classList.toggle("mm-guest", isGuest);
+  let clicked = false;
+  let swipe = null; // Where a single finger came down, until it has gone sideways.
   const send = (name, ...values) => player.call(`input.${name}`, ...values);
   const at = (event) => {
     const box = canvas.getBoundingClientRect();
@@ -18,7 +26,7 @@ export function listen(player, { ownsPage, signal }) {
   const hover = (point) => {
     if (!hoverAt) {
       requestAnimationFrame(() => {
-        canvas.style.cursor = send("hover", ...hoverAt) ? "pointer" : "";
+        player.stage.element.style.cursor = send("hover", ...hoverAt) ? "pointer" : "";
         hoverAt = null;
       });
     }
@@ -29,26 +37,43 @@ export function listen(player, { ownsPage, signal }) {
     if (event.isTrusted) canvas.setPointerCapture(event.pointerId);
     if (event.button === 1) event.preventDefault(); // It would start the browser's autoscroll.
     const pans = event.button !== 0 || event.shiftKey || event.ctrlKey || event.metaKey;
+    clicked = true;
+    swipe = isGuest && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
     send("press", event.pointerId, ...at(event), pans);
   });
   on(canvas, "pointermove", (event) => {
+    if (swipe) {
+      const [across, down] = at(event).map((px, axis) => Math.abs(px - swipe[axis]));
+      if (across <= down) return; // The browser is about to take it over.
+      swipe = null;
+    }
     if (event.buttons || event.pointerType === "touch") send("move", event.pointerId, ...at(event));
     else hover(at(event));
   });
   on(canvas, "pointerup", (event) => send("release", event.pointerId, ...at(event), false));
   on(canvas, "pointercancel", (event) => send("release", event.pointerId, 0, 0, true));
-  on(canvas, "pointerleave", () => hover([-1, -1]));
+  on(canvas, "pointerleave", () => {
+    clicked = false;
+    hover([-1, -1]);
+  });
+  on(canvas, "touchmove", (event) => {
+    if (event.targetTouches.length > 1 && event.cancelable) event.preventDefault();
+  });
   on(canvas, "contextmenu", (event) => event.preventDefault());
   on(canvas, "wheel", (event) => {
+    if (isGuest && !(clicked || event.ctrlKey || event.metaKey)) return player.stage.hint(HINT);
     event.preventDefault();
-    const gain = PIXELS_PER_WHEEL_UNIT[event.deltaMode] * (event.ctrlKey ? PINCH_GAIN : 1);
-    send("wheel", event.deltaY * gain);
+    const px = event.deltaY * PIXELS_PER_WHEEL_UNIT[event.deltaMode];
+    const pinchPx = Math.min(PINCH_GAIN * Math.abs(px), Math.max(Math.abs(px), PX_PER_NOTCH));
+    send("wheel", event.ctrlKey ? Math.sign(px) * pinchPx : px);
   });
 
   // On a page of its own, keys work before anything has been clicked.
   const keyboard = ownsPage ? window : canvas;
   on(keyboard, "keydown", (event) => {
-    const forScene = event.target === canvas || event.target === document.body;
+    const { target, key } = event;
+    const isLetterOnButton = /^\S$/.test(key) && target.matches?.(TAKES_NO_LETTERS);
+    const forScene = target === canvas || target === document.body || isLetterOnButton;
     if (!forScene || event.ctrlKey || event.metaKey || event.altKey || event.key === "Tab") return;
     if (send("key_down", event.key, event.code, event.shiftKey, event.repeat)) {
       event.preventDefault();

@@ -2,7 +2,8 @@
 import { Player } from "./player.js";
 
 /**
- * `params` stand in for the URL's parameters, and `ui` adds the toolbar and the side panel.
+ * `params` stand in for the URL's parameters. `ui` is true for the toolbar and the side panel, or
+ * "controls" for only the script's own part of the panel.
  * `ownsPage` is for index.html: the address, the title and dropped files are then the scene's.
  * Returns what index.html calls `window.manymesh`.
  */
@@ -11,13 +12,18 @@ export function mount(element, { params = {}, ui = false, ownsPage = false } = {
     throw new TypeError("mount needs an element that can hold a canvas, such as a <div>");
   }
   const address = ownsPage ? location.search : String(new URLSearchParams(params));
-  const hidden = /^(0|false|off|no)$/i.test(new URLSearchParams(address).getAll("ui").at(-1));
-  const player = new Player(element, { address, ui: (ui || ownsPage) && !hidden, ownsPage });
+  const asked = new URLSearchParams(address).getAll("ui").at(-1)?.toLowerCase();
+  if (asked === "controls") ui = asked;
+  else if (/^(0|false|off|no)$/.test(asked)) ui = false;
+  else ui ||= ownsPage;
+  const player = new Player(element, { address, ui, ownsPage });
   return {
     ready: player.ready,
     step: (frames) => player.step(frames),
     stats: () => player.stats(),
     set: (name, value) => player.set(name, value),
+    pause: () => player.set("paused", true),
+    play: () => player.set("paused", false),
     dispose: () => player.dispose(),
   };
 }

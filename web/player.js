@@ -1,4 +1,5 @@
 // Starts Python, keeps the clock, and is the `Host` of app/session.py.
+import { Address } from "./address.js";
 import { boot } from "./boot.js";
 import { createBridge } from "./bridge.js";
 import { listen } from "./input.js";
@@ -6,20 +7,22 @@ import { Stage } from "./stage.js";
 
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
-const ADDRESS_DELAY_MS = 200;
 const [WAITING_FOR_IMAGES, STOPPED, IDLE] = [1, 2, 3];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
 const CONTEXT_LOST = "The browser took the graphics context away. Waiting for it to come back.";
+const SERVER_STOPPED =
+  "The server has stopped, so saving a file no longer reloads the scene. Start it again.";
+const DISPOSED = "This scene has been disposed of.";
+const LEAVES_THE_POSTER_TRUE = /^(ui|paused|adapt|target_mb|utm_\w+|\w+clid)$/;
 
 export const nextTask = () => new Promise((done) => setTimeout(done));
 
 export class Player {
   paused = true;
-  query = "";
   dragging = false; // A control is half way through a change.
-  #addressTimer = 0;
+  #address;
   #options;
   #python = new Map(); // Bound methods by path: each look-up would make another proxy.
   #shell = null;
@@ -32,16 +35,23 @@ export class Player {
   #failure = "";
   #shown = false;
   #asked = false; // For a frame: the canvas may have been cleared, or a handler may have run.
+  #inView = true;
   #request = 0;
   #lastMs = null;
   #size = "";
   #aborter = new AbortController();
+  #disposing = null;
 
   constructor(element, options) {
     this.#options = options;
-    this.stage = new Stage(element);
+    this.stage = new Stage(element, options.ownsPage);
+    this.#address = new Address(options.address, options.ownsPage);
     this.ready = this.enqueue(() => this.#start()).then(() => {});
     this.ready.catch(() => {}); // The page shows it.
+  }
+
+  get query() {
+    return this.#address.query;
   }
 
   async #start() {
@@ -51,6 +61,7 @@ export class Player {
     let onRequested;
     const requested = new Promise((done) => (onRequested = done));
     const booting = boot({
+      signal,
       onRequested,
       onProgress: ({ message, fraction, loaded }) => {
         if (this.#failure) return;
@@ -63,7 +74,11 @@ export class Player {
     const loading = Promise.all([booting, loadingUi, loadingFiles, this.stage.styled]);
     loading.catch(() => {}); // Awaited below, unless there is no WebGL2.
     // Making a context blocks for about 0.1 s, which the downloads can use.
-    await Promise.race([requested, booting]);
+    const { poster } = await Promise.race([requested, booting]);
+    signal.throwIfAborted();
+    const given = [...new URLSearchParams(address).keys()];
+    const exact = given.every((name) => LEAVES_THE_POSTER_TRUE.test(name));
+    if (poster) this.stage.showPoster(poster, exact && !/#.*eye=/.test(this.#address));
     const gl = canvas.getContext("webgl2", {
       alpha: false,
       antialias: new URLSearchParams(address).get("msaa") !== "0",
@@ -74,12 +89,13 @@ export class Player {
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault(), { signal });
 
     const [{ pyodide, site }, uiModule, filesModule] = await loading;
+    signal.throwIfAborted();
     Object.assign(this, { pyodide, site });
     pyodide.setStdout({ batched: (line) => this.#print(line, console.log) });
     pyodide.setStderr({ batched: (line) => this.#print(line, console.warn) });
     this.#bridge = createBridge(gl, pyodide);
-    const { script, scene, open, live } = site;
-    const about = JSON.stringify({ script, scene, opened: open, live });
+    const { script, scene, open, live, exported } = site;
+    const about = JSON.stringify({ script, scene, opened: open, live, exported });
     const gc = pyodide.pyimport("gc");
     gc.disable(); // Importing makes many objects and next to no garbage.
     this.#shell = pyodide.pyimport("manymesh.app.shell").Shell(this.#bridge, this.#host(), about);
@@ -87,41 +103,54 @@ export class Player {
     gc.enable();
     this.#frame = this.#method("session.frame");
     this.#suspended = false;
-    this.#ui = uiModule ? new uiModule.Ui(this, { ownsPage, signal }) : null;
+    this.#ui = uiModule ? new uiModule.Ui(this, { ui, ownsPage, signal }) : null;
 
     listen(this, { ownsPage, signal });
     this.#watchSize(signal);
+    this.#watchVisibility(signal);
     canvas.addEventListener("webglcontextlost", () => this.stage.notify(CONTEXT_LOST), { signal });
     canvas.addEventListener("webglcontextrestored", () => this.#restored(), { signal });
-    site.watch((paths) => this.attempt(() => this.load("reload", paths)));
-    if (ownsPage) {
-      filesModule.acceptDrops(this, signal);
-      const back = async () => {
-        if (location.search.slice(1) !== this.query) await this.#navigate(location.search);
-      };
-      addEventListener("popstate", () => this.attempt(back), { signal });
-    }
-    this.query = address.replace(/^\?/, "");
-    await this.#navigate(address);
+    site.watch(
+      // A scene that has failed may be waiting for any file.
+      (paths, used) => (used || this.#failure) && this.attempt(() => this.load("reload", paths)),
+      (answers) => this.stage.notify(answers ? "" : SERVER_STOPPED),
+    );
+    if (ownsPage) filesModule.acceptDrops(this, signal);
+    this.#address.listen(
+      (address) => this.attempt(() => this.#navigate(address)),
+      (fragment) => this.attempt(() => this.call("session.look", fragment)),
+      signal,
+    );
+    await this.#navigate(String(this.#address));
   }
 
   async #navigate(address) {
-    const params = new URLSearchParams(address);
-    const name = params.get("model") ?? params.get("pack");
-    const files = (name !== null || this.site.open) && (await import("./files.js"));
-    const found = name === null ? [] : await files.locate(this, name);
+    const params = new URLSearchParams(address.split("#")[0]);
+    const key = ["model", "pack"].find((each) => params.has(each));
+    const files = (key || this.site.open) && (await import("./files.js"));
+    const blame = (error) => Promise.reject(Object.assign(error, { suspects: [key] }));
+    const found = key ? await files.locate(this, params.get(key)).catch(blame) : [];
     if (files) await files.restoreRemembered(this);
     await this.load("navigate", address, ...found);
+  }
+
+  /** The way on from a bad link: the same address, less the parameters that are at fault. */
+  #navigateWithout(names) {
+    const [query, fragment] = String(this.#address).split("#");
+    const params = new URLSearchParams(query);
+    for (const name of names) params.delete(name);
+    this.#address.follow(String(params), fragment, "now");
+    this.attempt(() => this.#navigate(String(this.#address)));
   }
 
   /** Runs tasks one at a time. What a task throws is shown, and rejects its promise. */
   enqueue(task) {
     this.#queued++;
     const result = this.#queue
-      .then(() => (this.#aborter.signal.aborted ? undefined : task()))
+      .then(() => (this.#aborter.signal.throwIfAborted(), task()))
       .catch((error) => {
         const title = error.title ?? (this.#shown ? "That did not work" : "The page cannot start");
-        if (!error.shown) this.#fail(title, error.message);
+        if (!error.shown) this.#fail(title, error.message, "", ...(error.suspects ?? []));
         throw error;
       })
       .finally(() => {
@@ -142,19 +171,26 @@ export class Player {
     if (this.#shown) await nextTask();
     this.stage.clearOutput();
     this.#resize();
-    const load = this.#method("load");
+    const run = (path, ...given) =>
+      WebAssembly.Suspending
+        ? this.#method(path).callPromising(...given)
+        : this.#method(path)(...given);
+    const { signal } = this.#aborter;
     this.#suspended = true;
     let loaded;
     try {
-      loaded = WebAssembly.Suspending
-        ? await load.callPromising(method, ...values)
-        : load(method, ...values);
+      loaded = await run("load", method, ...values);
+      while (loaded === undefined && !signal.aborted) {
+        await nextTask();
+        loaded = await run("go_on");
+      }
     } finally {
       this.#suspended = false;
     }
+    signal.throwIfAborted();
     const waiting = this.call("finish_load");
     this.#shown ||= loaded;
-    this.stage.root.classList.toggle("mm-shown", this.#shown);
+    if (this.#shown) this.stage.showCanvas();
     this.stage.flushOutput();
     this.#ui?.rebuild();
     if (this.#resize() || !this.paused) this.redraw();
@@ -174,6 +210,7 @@ export class Player {
       throw new RangeError(`step takes a whole number of frames from 0; got ${frames}`);
     }
     while (this.#queued) await this.#queue;
+    this.#aborter.signal.throwIfAborted();
     if (!this.#shown) throw this.#shownError();
     for (let left = frames || 1; left > 0; left--) {
       const status = this.#draw(frames ? FRAME_SECONDS : 0);
@@ -187,16 +224,25 @@ export class Player {
 
   /** As a change of that parameter's control. */
   set(name, value) {
-    return this.enqueue(async () => {
-      if (this.call("session.reruns", name)) return this.load("set_control", name, value);
-      if (!this.call("session.set_control", name, value)) throw this.#shownError();
-    }).finally(() => this.#ui?.rebuild());
+    return this.enqueue(() => this.apply(name, value)).finally(() => this.#ui?.rebuild());
+  }
+
+  /** Within a task: the same. */
+  async apply(name, value) {
+    if (this.call("session.reruns", name)) await this.load("set_control", name, value);
+    else if (!this.call("session.set_control", name, value)) throw this.#shownError();
   }
 
   /** The canvas can be read only in the task that drew it. */
   async picture() {
-    await this.step(0);
-    return new Promise((done) => this.stage.canvas.toBlob(done, "image/png"));
+    while (this.#queued) await this.#queue;
+    this.call("session.show_in_full", true);
+    try {
+      await this.step(0);
+      return await new Promise((done) => this.stage.canvas.toBlob(done, "image/png"));
+    } finally {
+      this.call("session.show_in_full", false);
+    }
   }
 
   redraw() {
@@ -204,23 +250,34 @@ export class Player {
     this.#request ||= requestAnimationFrame(this.#tick);
   }
 
+  /** Leaves the page at once. One that has not begun to start never does. */
   dispose() {
-    return this.enqueue(() => {
-      this.call("session.close");
+    this.#aborter.abort(new DOMException(DISPOSED, "AbortError"));
+    this.#shown = false;
+    this.stage.remove();
+    return (this.#disposing ??= this.#queue.then(() => this.#letGo()));
+  }
+
+  /** Of everything that leads to Python, since the caller may keep this object for long. */
+  #letGo() {
+    try {
+      this.call("close");
+      for (const proxy of [...this.#python.values(), this.#shell]) proxy?.destroy();
+    } finally {
       this.#suspended = true;
-      this.#shown = false;
-      this.#failure = "This scene has been disposed of.";
-      this.#aborter.abort();
+      this.#python.clear();
       this.gl?.getExtension("WEBGL_lose_context")?.loseContext();
-      this.stage.root.remove();
-    });
+      this.stage.canvas.remove();
+      this.#shell = this.#frame = this.#bridge = this.#ui = null;
+      this.pyodide = this.site = this.gl = this.stage.canvas = null;
+    }
   }
 
   #tick = (nowMs) => {
     this.#request = 0;
     const elapsed = (nowMs - (this.#lastMs ?? nowMs)) / 1000;
     this.#lastMs = null;
-    if (this.#suspended || !this.#shown) return;
+    if (this.#suspended || !this.#shown || !this.#inView) return;
     const dt = this.paused ? 0 : Math.max(0, Math.min(elapsed, MAX_FRAME_SECONDS));
     const mayIdle = !this.#asked;
     this.#asked = false;
@@ -253,6 +310,7 @@ export class Player {
   async #settle(status) {
     while (status === WAITING_FOR_IMAGES && !this.gl.isContextLost()) {
       await this.#bridge.decoded();
+      this.#aborter.signal.throwIfAborted();
       if (this.#suspended) return;
       status = this.#draw(0);
     }
@@ -266,12 +324,18 @@ export class Player {
 
   #host() {
     return {
-      fail: (title, message) => this.#fail(title, message),
+      fail: (...failure) => this.#fail(...failure),
       notify: (message) => {
         if (message) console.warn(message);
-        if (this.#ui) this.stage.notify(message);
+        if (this.#options.ui === true) this.stage.notify(message);
       },
-      address: (query, paused, newEntry) => this.#follow(query, paused, newEntry),
+      address: (query, fragment, paused, how) => {
+        this.paused = paused;
+        if (!paused) this.redraw();
+        this.#address.follow(query, fragment, this.dragging && how === "now" ? "soon" : how);
+      },
+      controls_changed: () => this.#ui?.rebuildSoon(),
+      size_canvas: (width, height) => void Object.assign(this.stage.canvas, { width, height }),
       redraw: () => this.redraw(),
       progress: (label, fraction) => {
         this.stage.progress(label, fraction);
@@ -280,32 +344,12 @@ export class Player {
     };
   }
 
-  #follow(query, paused, newEntry) {
-    this.paused = paused;
-    if (!paused) this.redraw();
-    if (query === this.query) return;
-    this.query = query;
-    if (!this.#options.ownsPage) return;
-    const write = () => {
-      const url = location.pathname + (query && `?${query}`) + location.hash;
-      try {
-        history[newEntry ? "pushState" : "replaceState"](null, "", url);
-      } catch (error) {
-        console.warn(error); // A sandboxed frame has no history.
-      }
-    };
-    clearTimeout(this.#addressTimer);
-    // Browsers ignore a page that changes its address many times a second.
-    if (this.dragging && !newEntry) this.#addressTimer = setTimeout(write, ADDRESS_DELAY_MS);
-    else write();
-  }
-
-  #fail(title, message) {
+  #fail(title, message, details, ...suspects) {
     this.#failure = message;
-    if (message) console.error(message);
-    const stuck = this.#options.ownsPage && this.#shell && !this.#shown && location.search;
-    const reset = ["Start without these parameters", () => (location.search = "")];
-    this.stage.fail(title, message, stuck && /parameter|file/.test(title) ? reset : null);
+    if (this.#aborter.signal.aborted) return;
+    if (message) console.error(details ? `${message}\n\n${details}` : message);
+    const wayOn = [`Start without ${suspects.join(" and ")}`, () => this.#navigateWithout(suspects)];
+    this.stage.fail(title, message, details, suspects.length ? wayOn : null);
   }
 
   #shownError() {
@@ -314,7 +358,7 @@ export class Player {
 
   #print(line, log) {
     log(line);
-    if (this.#ui) this.stage.print(line);
+    if (this.#options.ui === true) this.stage.print(line);
   }
 
   #method(path) {
@@ -341,20 +385,31 @@ export class Player {
     watchRatio();
   }
 
-  /** Returns whether the size changed. */
+  /** Out of view, nothing is drawn and the time stands still. */
+  #watchVisibility(signal) {
+    const observer = new IntersectionObserver((entries) => {
+      const wasInView = this.#inView;
+      this.#inView = entries.at(-1).isIntersecting;
+      if (this.#inView && !wasInView && (this.#asked || !this.paused)) this.redraw();
+    });
+    observer.observe(this.stage.root);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  /** Tells Python how much room there is. Returns whether the canvas has to be drawn again. */
   #resize() {
+    if (this.#suspended) return false;
     const { canvas, element } = this.stage;
     const [width, height] = [element.clientWidth, element.clientHeight].map((n) => Math.max(1, n));
     const size = `${width} ${height} ${devicePixelRatio}`;
-    if (this.#suspended || size === this.#size) return false;
+    const changed = size !== this.#size;
     this.#size = size;
-    canvas.width = Math.max(1, Math.round(width * devicePixelRatio));
-    canvas.height = Math.max(1, Math.round(height * devicePixelRatio));
+    const inPixels = (cssPx) => Math.max(1, Math.round(cssPx * devicePixelRatio));
+    if (changed) this.call("session.resize", inPixels(width), inPixels(height), devicePixelRatio);
     // The browser may give less than was asked for; a lost context has no size at all.
-    const widthPx = this.gl.drawingBufferWidth || canvas.width;
-    const heightPx = this.gl.drawingBufferHeight || canvas.height;
-    const ratio = widthPx === canvas.width ? devicePixelRatio : widthPx / width;
-    this.call("session.resize", widthPx, heightPx, ratio);
-    return true;
+    const { drawingBufferWidth: widthPx, drawingBufferHeight: heightPx } = this.gl;
+    const isShort = widthPx > 0 && (widthPx < canvas.width || heightPx < canvas.height);
+    if (isShort) this.call("session.resize", widthPx, heightPx, widthPx / width);
+    return changed || isShort;
   }
 }

@@ -1,5 +1,6 @@
 // The canvas and what lies over it: progress, errors, notices and printed text.
 const MAX_PRINTED_LINES = 200;
+const HINT_MS = 1500;
 
 /** Strings among `children` become text nodes, so nothing is ever parsed as HTML. */
 export function el(tag, attributes = {}, ...children) {
@@ -19,12 +20,10 @@ function closeButton(label, onclick) {
   return el("button", { type: "button", class: "mm-close", "aria-label": label, onclick }, "×");
 }
 
-/** index.html links it; an embedding page need not. */
-function loadStyle() {
+function loadStyle(parent) {
   const href = new URL("page.css", import.meta.url).href;
-  if ([...document.styleSheets].some((sheet) => sheet.href === href)) return null;
   return new Promise((done) => {
-    document.head.append(el("link", { rel: "stylesheet", href, onload: done, onerror: done }));
+    parent.append(el("link", { rel: "stylesheet", href, onload: done, onerror: done }));
   });
 }
 
@@ -41,11 +40,15 @@ export class Stage {
   #notice = el("div", { class: "mm-notice", role: "status", hidden: true });
   #lines = el("pre", { tabindex: 0, role: "log", "aria-label": "Printed output" });
   #output = el("div", { class: "mm-output", hidden: true }, this.#lines);
+  #hint = el("div", { class: "mm-hint", hidden: true });
+  #hintTimer = 0;
+  #poster = null;
+  #outermost;
   #printed = [];
   #printTimer = 0;
 
-  constructor(parent) {
-    this.styled = loadStyle();
+  /** In a page that it does not own, a shadow root keeps that page's CSS out. */
+  constructor(parent, ownsPage) {
     this.canvas = el("canvas", {
       tabindex: 0,
       role: "application",
@@ -54,11 +57,38 @@ export class Stage {
         "view, and Enter clicks its centre.",
     });
     this.#output.append(closeButton("Clear the output", () => this.clearOutput()));
-    const layers = [this.#output, this.#notice, this.#progress, this.#error];
-    this.element = el("div", { class: "mm-stage" }, this.canvas, layers);
-    this.root = el("div", { class: "mm-root" }, this.element);
-    parent.append(this.root);
+    const layers = [this.#output, this.#notice, this.#hint, this.#progress, this.#error];
+    // The canvas itself stays where the embedding page can find it.
+    this.element = el("div", { class: "mm-stage" }, ownsPage ? this.canvas : el("slot"), layers);
+    this.root = el("div", { class: "mm-root", hidden: true }, this.element);
+    this.#outermost = ownsPage ? this.root : el("manymesh-scene", {}, this.canvas);
+    const shadow = ownsPage ? null : this.#outermost.attachShadow({ mode: "open" });
+    this.styled = loadStyle(shadow ?? document.head).then(() => (this.root.hidden = false));
+    shadow?.append(this.root);
+    parent.append(this.#outermost);
+    if (ownsPage) this.#poster = parent.querySelector(".mm-poster");
+    this.root.classList.toggle("mm-postered", Boolean(this.#poster));
     this.progress("Downloading Python", 0);
+  }
+
+  /** Until the first frame. One that is not `exact` shows other parameters, and is blurred. */
+  showPoster(src, exact) {
+    if (!this.#poster) {
+      this.#poster = el("img", { class: "mm-poster", elementtiming: "poster", src, alt: "" });
+      this.element.prepend(this.#poster);
+    }
+    this.#poster.style.filter = exact ? "" : "blur(12px)";
+    this.root.classList.add("mm-postered");
+  }
+
+  showCanvas() {
+    this.#poster?.remove();
+    this.root.classList.remove("mm-postered");
+    this.root.classList.add("mm-shown");
+  }
+
+  remove() {
+    this.#outermost.remove();
   }
 
   /** With no fraction the bar just moves, even while Python blocks the page. */
@@ -72,8 +102,8 @@ export class Stage {
     else this.#track.removeAttribute("aria-valuenow");
   }
 
-  /** `action` is an optional [label, callback]. */
-  fail(title, message, action) {
+  /** `action` is an optional [label, callback]. `details` are folded away. */
+  fail(title, message, details, action) {
     this.#error.hidden = !message;
     this.#error.replaceChildren();
     if (!message) return;
@@ -81,6 +111,7 @@ export class Stage {
       el("h2", {}, title),
       el("pre", { tabindex: 0 }, message),
       action ? el("button", { type: "button", onclick: action[1] }, action[0]) : "",
+      details ? el("details", {}, el("summary", {}, "Full traceback"), el("pre", {}, details)) : "",
       closeButton("Hide the error", () => (this.#error.hidden = true)),
     );
   }
@@ -89,6 +120,13 @@ export class Stage {
     this.#notice.hidden = !message;
     const close = closeButton("Hide the notice", () => this.notify(""));
     this.#notice.replaceChildren(el("span", {}, message), close);
+  }
+
+  hint(message) {
+    this.#hint.textContent = message;
+    this.#hint.hidden = false;
+    clearTimeout(this.#hintTimer);
+    this.#hintTimer = setTimeout(() => (this.#hint.hidden = true), HINT_MS);
   }
 
   /** A script may print on every frame, so the text is laid out only a few times a second. */

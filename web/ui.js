@@ -1,12 +1,17 @@
 // The toolbar and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
-import { amount } from "./diagrams.js";
+import { legend, rgb } from "./diagrams.js";
 import { openFiles, reloadResources } from "./files.js";
 import { Sections } from "./sections.js";
 import { el } from "./stage.js";
+import { Stats } from "./stats.js";
 
 const UPDATE_MS = 250;
+const CONTROLS_UPDATE_MS = 80;
 const NARROW_PX = 720;
+const SHORT_PX = 480; // Below this height the panel stays beside the canvas for longer:
+const NARROW_AND_SHORT_PX = 520;
+const MOST_IN_LEGEND = 12;
 const TABS = { scene: "Scene", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
 const ICONS = {
@@ -30,14 +35,20 @@ function tool(icon, label, onclick) {
 export class Ui {
   #player;
   #ownsPage;
+  #forVisitors; // Only the script's own controls and sections.
   #title = "";
-  #tab = "scene";
+  #tab = null;
   #narrow = null;
   #timer = 0;
   #clicked = false; // The picture was, since the last update.
   #idle = false;
-  #timing = { frames: 0, cpuMs: 0, sinceMs: 0, lastMs: 0 };
-  #figures = {};
+  #rebuildTimer = 0;
+  #wanted = new Map(); // The latest value of each control that Python has yet to get.
+  #stats = new Stats();
+  #reduced = el("p", { class: "mm-reduced mm-text", hidden: true });
+  #legend = el("div", { class: "mm-tints", hidden: true });
+  #legendJson = "[]";
+  #mark = el("svg:path");
   #sections = new Sections();
   #buttons = el("div", { class: "mm-buttons" });
   #own = new Controls("Parameters", (...change) => this.#change(...change));
@@ -51,43 +62,73 @@ export class Ui {
     Object.entries(TINTS).map(([value, text]) => new Option(text, value)),
   );
   #tintRow = el("label", { class: "mm-tint" }, "Tint the scene by", this.#tint);
-  #tabs = Object.entries(TABS).map(([tab, text]) =>
-    el("button", { type: "button", "data-tab": tab, onclick: () => this.#toggle(tab) }, text),
-  );
+  #tabs;
   #body = el("div", { class: "mm-body" });
+  #side = el("aside", { class: "mm-side" });
 
-  constructor(player, { ownsPage, signal }) {
+  constructor(player, { ui, ownsPage, signal }) {
     this.#player = player;
     this.#ownsPage = ownsPage;
-    const { root } = player.stage;
-    this.#picker.onchange = ({ target: { value } }) => {
-      player.attempt(() => player.load("choose_scene", value));
-    };
-    this.#tint.onchange = () => player.call("tint", this.#tint.value);
-    this.#body.append(this.#sections.tally, this.#tintRow, this.#own.element, this.#buttons);
-    this.#body.append(this.#sections.element, this.#settings.element);
-    const { canvas } = player.stage;
-    canvas.addEventListener("pointerup", () => (this.#clicked = true));
-    canvas.addEventListener("keydown", ({ key }) => (this.#clicked ||= key === "Enter"));
-    const tabs = el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs);
-    root.prepend(this.#toolbar());
-    root.append(el("aside", { class: "mm-side" }, this.#stats(), tabs, this.#body));
+    this.#forVisitors = ui === "controls";
+    const { root, canvas, element } = player.stage;
+    const titles = this.#forVisitors ? { controls: "Controls" } : TABS;
+    this.#tabs = Object.entries(titles).map(([tab, text]) =>
+      el("button", { type: "button", "data-tab": tab, onclick: () => this.#toggle(tab) }, text),
+    );
+    this.#side.append(el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs), this.#body);
+    this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element);
+    if (!this.#forVisitors) {
+      root.prepend(this.#toolbar());
+      this.#side.prepend(this.#stats.element);
+      this.#sections.tally.after(this.#reduced, this.#tintRow);
+      this.#body.append(this.#settings.element);
+      element.querySelector(".mm-output").before(el("svg:svg", { class: "mm-mark" }, this.#mark), this.#legend);
+    }
+    this.#own.element.classList.add("mm-own");
+    root.append(this.#side);
     root.classList.add("mm-with-ui");
-    const arrange = () => {
-      const narrow = root.clientWidth < NARROW_PX;
-      if (narrow === this.#narrow) return;
-      this.#narrow = narrow;
-      root.classList.toggle("mm-narrow", narrow);
-      this.#select(narrow ? null : "scene");
-    };
-    arrange();
-    const observer = new ResizeObserver(() => requestAnimationFrame(arrange));
+    root.classList.toggle("mm-for-visitors", this.#forVisitors);
+    this.#listen(root, canvas, signal);
+    const observer = new ResizeObserver(() => requestAnimationFrame(() => this.#arrange()));
     observer.observe(root);
     signal.addEventListener("abort", () => observer.disconnect());
+    this.#arrange();
+  }
+
+  #listen(root, canvas, signal) {
+    const player = this.#player;
+    const on = (target, type, listener) => target.addEventListener(type, listener, { signal });
+    // A menu that kept the focus would take the scene's keys for the first letters of its choices.
+    let byPointer = false;
+    on(root, "pointerdown", () => (byPointer = true));
+    on(root, "keydown", () => (byPointer = false));
+    on(root, "change", ({ target }) => {
+      const isMenu = target === this.#picker || (byPointer && target.matches("select"));
+      if (isMenu) canvas.focus({ preventScroll: true });
+    });
+    on(this.#picker, "change", ({ target: { value } }) => {
+      player.attempt(() => player.load("choose_scene", value));
+    });
+    on(this.#tint, "change", () => player.call("tint", this.#tint.value));
+    on(canvas, "pointerup", () => (this.#clicked = true));
+    on(canvas, "keydown", ({ key }) => (this.#clicked ||= key === "Enter"));
+  }
+
+  #arrange() {
+    const { root } = this.#player.stage;
+    const short = root.clientHeight < SHORT_PX;
+    const narrow = root.clientWidth < (short ? NARROW_AND_SHORT_PX : NARROW_PX);
+    root.classList.toggle("mm-short", short);
+    if (narrow === this.#narrow) return;
+    this.#narrow = narrow;
+    root.classList.toggle("mm-narrow", narrow);
+    this.#select(this.#forVisitors ? "controls" : narrow ? null : "scene");
   }
 
   /** After a load, or a change of a control. */
-  rebuild() {
+  rebuild(andSections = true) {
+    clearTimeout(this.#rebuildTimer);
+    this.#rebuildTimer = 0;
     const json = this.#player.call("controls");
     if (!json) return;
     const { scenes, scene, title = "", own = [], settings = [], tint = "" } = JSON.parse(json);
@@ -100,19 +141,22 @@ export class Ui {
     this.#title = title;
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;
     this.#tint.value = tint;
-    this.#own.show(own);
-    this.#settings.show(settings);
+    this.#own.show(own, this.#wanted);
+    this.#settings.show(settings, this.#wanted);
     this.#showPaused();
-    this.update();
+    if (andSections) this.update();
+  }
+
+  /** After the script or the page has changed a control, which may be in every frame. */
+  rebuildSoon() {
+    this.#rebuildTimer ||= setTimeout(() => this.rebuild(false), CONTROLS_UPDATE_MS);
   }
 
   /** After each frame. It only adds up; the page is laid out a few times a second. */
   drew(startMs, endMs) {
-    const timing = this.#timing;
     this.#idle = false;
-    timing.frames++;
-    timing.cpuMs += endMs - startMs;
-    timing.lastMs = startMs;
+    this.#stats.add(startMs, endMs);
+    if (this.#tab === "inspect") this.#showMark();
     this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
   }
 
@@ -127,8 +171,15 @@ export class Ui {
     this.#timer = 0;
     const json = this.#player.call("contents", this.#tab ?? "");
     if (!json) return;
-    const { stats, sections, buttons } = JSON.parse(json);
-    this.#showStats(stats);
+    const { stats, sections, buttons, reduced = [], legend: tints = [] } = JSON.parse(json);
+    this.#stats.show(stats, this.#player.paused ? "paused" : this.#idle && "still");
+    this.#reduced.hidden = reduced.length === 0 || this.#tab !== "scene";
+    if (this.#reduced.textContent !== reduced.join("\n")) this.#reduced.textContent = reduced.join("\n");
+    this.#showLegend(tints);
+    this.#showMark();
+    const hasControls = !this.#own.element.classList.contains("mm-empty");
+    this.#side.hidden =
+      this.#forVisitors && this.#tab !== null && !(hasControls || sections.length || buttons.length);
     this.#sections.show(sections, this.#clicked);
     this.#clicked = false;
     const labels = [...this.#buttons.children].map((button) => button.textContent);
@@ -170,52 +221,36 @@ export class Ui {
     );
   }
 
-  #stats() {
-    const labels = {
-      fps: "fps",
-      cpu: "CPU ms",
-      instances: "instances",
-      draws: "draws",
-      naive: "without instancing",
-      uploaded: "uploaded",
-    };
-    const cells = Object.entries(labels).map(([key, label]) => {
-      this.#figures[key] = el("dd", { "data-stat": key }, "–");
-      return el("div", {}, el("dt", {}, label), this.#figures[key]);
-    });
-    return el("dl", { class: "mm-stats" }, cells);
+  #showMark() {
+    this.#mark.setAttribute("d", (this.#tab === "inspect" && this.#player.call("mark")) || "");
   }
 
-  #showStats(stats) {
-    const { frames, cpuMs, sinceMs, lastMs } = this.#timing;
-    const { uploaded_bytes: sent = 0, exempt_bytes: exempt = 0, pending = 0 } = stats;
-    const count = (value) => (value == null ? "–" : amount(value));
-    const texts = {
-      instances: count(stats.instances_drawn),
-      draws: count(stats.draw_calls),
-      naive: count(stats.draws_without_instancing),
-      uploaded: amount(stats.budget ? sent : sent + exempt, "B"),
-    };
-    // Only a budget tells the two kinds of bytes apart.
-    const label = this.#figures.uploaded.previousSibling;
-    label.textContent = stats.budget ? `of ${amount(stats.budget, "B")}` : "uploaded";
-    if (frames) texts.cpu = (cpuMs / frames).toFixed(1);
-    const resting = this.#player.paused || this.#idle;
-    if (resting) texts.fps = this.#player.paused ? "paused" : "still";
-    else if (frames && sinceMs) texts.fps = ((1000 * frames) / (lastMs - sinceMs)).toFixed(0);
-    this.#timing = { frames: 0, cpuMs: 0, sinceMs: resting ? 0 : lastMs, lastMs };
-    for (const [key, text] of Object.entries(texts)) this.#figures[key].textContent = text;
-    this.#figures.uploaded.title =
-      `Instance bytes in the last frame: ${sent} that a budget covers, and ${exempt} exempt. ` +
-      `${pending} instances are pending.`;
+  #showLegend(tints) {
+    if (JSON.stringify(tints) === this.#legendJson) return;
+    this.#legendJson = JSON.stringify(tints);
+    const entries = tints.slice(0, MOST_IN_LEGEND).map(([color, text]) => [rgb(color), text]);
+    if (tints.length > entries.length) entries.push(["none", `${tints.length - entries.length} more`]);
+    this.#legend.replaceChildren(legend(entries));
+    this.#legend.hidden = tints.length === 0;
   }
 
-  #change(name, value, finished) {
-    this.#player.dragging = !finished;
+  /** While a script runs, only a control's latest value waits for its turn. */
+  #change(name, value, phase) {
+    const player = this.#player;
     // Running the script is too slow for every step of a drag.
-    const duringDrag = name !== "budget" && this.#player.call("session.reruns", name) === false;
-    if (value !== undefined && (finished || duringDrag))
-      this.#player.set(name, value).catch(() => {});
+    const isQuick = name !== "budget" && player.call("session.reruns", name) === false;
+    if (phase === "moving" && !isQuick) return;
+    const isWaiting = this.#wanted.has(name);
+    this.#wanted.set(name, [value, phase]);
+    if (isWaiting) return;
+    const applied = player.attempt(() => {
+      const [latest, latestPhase] = this.#wanted.get(name);
+      this.#wanted.delete(name);
+      if (!isQuick && latest === this.#own.applied.get(name)) return;
+      player.dragging = latestPhase !== "done";
+      return player.apply(name, latest).finally(() => (player.dragging = false));
+    });
+    applied.then(() => (phase === "moving" ? this.rebuildSoon() : this.rebuild()));
   }
 
   #toggle(tab) {
@@ -224,10 +259,12 @@ export class Ui {
 
   #select(tab) {
     this.#tab = tab;
-    for (const button of this.#tabs) button.ariaPressed = String(button.dataset.tab === tab);
+    for (const button of this.#tabs) button.setAttribute("aria-pressed", button.dataset.tab === tab);
+    this.#player.stage.root.classList.toggle("mm-open", tab !== null);
     this.#body.hidden = tab === null;
     this.#body.scrollTop = 0;
-    this.#own.element.hidden = this.#settings.element.hidden = tab !== "scene";
+    this.#own.element.hidden = tab !== "scene" && tab !== "controls";
+    this.#settings.element.hidden = tab !== "scene";
     this.#tintRow.hidden = tab !== "inspect";
     this.update();
   }
@@ -240,7 +277,8 @@ export class Ui {
 
   #showPaused() {
     const [icon, label] = this.#player.paused ? ["play", "Play"] : ["pause", "Pause"];
-    this.#pause.title = this.#pause.ariaLabel = label;
+    this.#pause.title = label;
+    this.#pause.setAttribute("aria-label", label);
     this.#pause.querySelector("path").setAttribute("d", ICONS[icon]);
   }
 

@@ -145,7 +145,7 @@ def test_controls_stay_in_step_with_the_address(page):
 
 def test_a_live_slider_acts_during_its_drag_and_another_when_let_go(page):
     for name, during_drag in ("shown", 0), ("count", 3):
-        box = page.page.locator(f"[data-name={name}] .lil-slider").bounding_box()
+        box = page.page.locator(f"[data-name={name}] [type=range]").bounding_box()
         page.page.mouse.move(box["x"] + 1, box["y"] + 5)
         page.page.mouse.down()
         assert page.step(0)["instances_drawn"] == during_drag

@@ -98,7 +98,7 @@ def test_problems_are_counted_at_the_top_and_a_clicked_part_comes_into_view(page
     set_control(page, "night", False)
     tally = page.page.get_by_role("button", name="2 errors, 31 warnings")
     assert tally.evaluate(IN_VIEW)
-    menu = page.page.locator("[data-name=car1] .lil-display")
+    menu = page.page.locator("[data-name=car1] .mm-menu > span")
     assert menu.evaluate("(e) => [e.textContent, e.scrollWidth, e.scrollHeight]") == [
         long_name,
         *menu.evaluate("(e) => [e.clientWidth, e.clientHeight]"),

@@ -61,7 +61,7 @@ def test_the_report_lists_what_went_in_and_what_stayed_out(script, tmp_path):
     notices = (tmp_path / "site/THIRD_PARTY_NOTICES.txt").read_text(encoding="utf-8")
     for owner in ("manymesh authors", "Mozilla Public", "PYTHON SOFTWARE", "NumPy Developers"):
         assert owner in notices
-    for package in ("lil-gui", "trimesh", "chardet", "charset_normalizer", "json5", "webcolors"):
+    for package in ("trimesh", "chardet", "charset_normalizer", "json5", "webcolors"):
         assert f"\n{package} " in notices
 
 

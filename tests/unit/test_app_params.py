@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -106,6 +107,20 @@ def test_a_table_takes_a_dict_or_rows_and_keeps_its_place():
     page.remove("Two")
     assert list(page.sections) == ["One", "Three"]
     assert (len(page.sections["One"]["rows"]), page.sections["One"]["more"]) == (2000, 500)
+
+
+def test_a_table_has_every_column_of_any_row():
+    page = Page()
+    page.table("T", [{"a": 1}, {"b": 2, "a": 3}, "none"])
+    table = page.sections["T"]
+    assert (table["columns"], table["rows"]) == (["a", "b"], [["1", ""], ["3", "2"], ["none"]])
+
+
+def test_live_values_are_still_a_plain_namespace():
+    live = mm.live_params(tell=1, frame=2)
+    twin = copy.deepcopy(live)
+    live.frame, live.mine, twin.frame = 7.5, "kept", 9
+    assert vars(live) == {"tell": 1, "frame": 7.5, "mine": "kept"}
 
 
 def test_a_chart_keeps_its_latest_points_and_refuses_what_it_cannot_draw():

@@ -4,7 +4,9 @@ import sys
 import pytest
 
 from manymesh.app.errors import describe
-from manymesh.app.script import ScriptError, run_script
+from manymesh.app.script import ScriptError, ScriptRun, run_script
+from manymesh.scene.page import Page
+from manymesh.scene.params import Parameters
 
 HEAD = "import manymesh as mm\nscene = mm.Scene()\n"
 
@@ -18,9 +20,10 @@ def write(folder, source, **beside):
 
 
 def failure_of(path):
+    run = ScriptRun(path.resolve(), Parameters({}), Page())
     with pytest.raises(BaseException) as raised:
-        run_script(path)
-    return describe(raised.value, path.resolve()).message
+        run.execute()
+    return describe(raised.value, run).message
 
 
 def test_paths_and_imports_follow_the_script_also_inside_callbacks(tmp_path):
@@ -54,6 +57,19 @@ def test_an_edited_sibling_is_read_again(tmp_path):
         assert value == run_script(path).module.N
 
 
+@pytest.mark.parametrize("addition", ["insert(0, 'lib')", "append(os.path.abspath('lib'))"])
+def test_a_helper_in_a_subfolder_on_the_path_is_read_again(tmp_path, addition):
+    source = f"import os, sys; sys.path.{addition}\nfrom helper import N\n"
+    path, before = write(tmp_path, source + "scene.on_key(__import__)"), list(sys.path)
+    (tmp_path / "lib").mkdir()
+    for value in 1, 2:
+        (tmp_path / "lib/helper.py").write_text(f"N = {value}")
+        (tmp_path / f"lib/late{value}.py").write_text("")
+        run = run_script(path)
+        run.scene.emit("key", f"late{value}")
+        assert (value, before) == (run.module.N, sys.path)
+
+
 def test_a_script_may_define_dataclasses(tmp_path):
     source = "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: 'int' = 1\na = A()"
     assert run_script(write(tmp_path, source)).module.a.x == 1
@@ -77,11 +93,11 @@ def test_a_traceback_shows_the_users_lines_and_none_of_the_runner(tmp_path):
     path = write(tmp_path, "import helper\nhelper.go()", helper_dot_py="def go():\n    1 / 0")
     lines = failure_of(path).splitlines()
     assert [line.strip() for line in lines if "File" in line] == [
-        'File "scene.py", line 4, in <module>',
         'File "helper.py", line 2, in go',
+        'File "scene.py", line 4, in <module>',
     ]
     assert "    helper.go()" in lines
-    assert lines[-1] == "ZeroDivisionError: division by zero"
+    assert lines[0] == "ZeroDivisionError: division by zero"
 
 
 def test_a_refused_value_ends_the_traceback_at_the_users_line(tmp_path):
@@ -94,7 +110,7 @@ def test_a_refused_value_ends_the_traceback_at_the_users_line(tmp_path):
 def test_a_syntax_error_gives_file_and_line(tmp_path):
     message = failure_of(write(tmp_path, "\nx = = 1"))
     assert message.count("File") == 1
-    assert 'File "scene.py", line 4' in message
+    assert message.startswith('SyntaxError: invalid syntax\n  File "scene.py", line 4')
 
 
 def test_a_script_without_a_scene_is_told_what_to_write(tmp_path):

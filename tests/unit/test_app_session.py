@@ -1,79 +1,17 @@
 """The page's logic on MockGL, with a recording shell."""
 
-import gc
 import json
 
 import numpy as np
 import pytest
+from app_kit import TRIANGLE
 
 from manymesh.app.address import Site, find_target
-from manymesh.app.input import Input
 from manymesh.app.panels import Panels
-from manymesh.app.session import DRAWN, STOPPED, Session
+from manymesh.app.session import DRAWN, STOPPED
 from manymesh.gl import constants as C
-from manymesh.testing import MockGL
 
-TRIANGLE = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n"
-SCRIPT = """
-import numpy as np, manymesh as mm
-p = mm.params(count=mm.Range(3, 0, 50), family=["a", "b"])
-p2 = mm.params(member=[p.family + "1", p.family + "2"])
-live = mm.live_params(shown=mm.Range(50, 0, 50))
-scene = mm.Scene()
-model = mm.load("one.obj")
-row = scene.add(model, position=np.arange(p.count)[:, None] * [3, 0, 0], keys=range(p.count))
-scene.camera.look_at((0, 0, 0), eye=(0, 0, 20))
-events = []
-scene.on_click(lambda hit: events.append(("click", hit and hit.key)))
-scene.on_hover(lambda hit: events.append(("hover", hit and hit.key)))
-scene.on_key(lambda key: events.append(key) or key == "ArrowUp")
-@scene.on_frame
-def step(t, dt):
-    row.draw_limit = live.shown
-"""
 OWN_GLASS = "scene.add(model, position=(0, 5, 0), color=(1, 1, 1, 0.5), name='glass')"
-
-
-class App:
-    """A session, its script, and the host that hears from it."""
-
-    def __init__(self, folder):
-        self.folder, self.gl = folder, MockGL(size=(400, 200))
-        self.error = self.notice = self.query = ""
-        self.history = []
-        (folder / "one.obj").write_text(TRIANGLE)
-        self.edit("")
-        self.session = Session(self.gl, Site(str(folder / "scene.py"), live=True), self)
-        self.session.resize(400, 200, 2.0)
-        self.input = Input(self.session)
-
-    def edit(self, more):
-        (self.folder / "scene.py").write_text(SCRIPT + more)
-
-    def __getattr__(self, name):
-        return getattr(self.session.showing.run.module, name)
-
-    def fail(self, title, message):
-        self.error = message
-
-    def notify(self, message):
-        self.notice = message
-
-    def address(self, query, paused, new_entry):
-        self.query = query
-        self.history += [query] * new_entry
-
-    def redraw(self):
-        pass
-
-
-@pytest.fixture
-def app(tmp_path, monkeypatch):
-    monkeypatch.setattr(gc, "collect", lambda: 0)  # Under pytest it would take most of the time.
-    app = App(tmp_path.resolve())
-    yield app
-    app.session.close()
-    assert not +app.gl.live_objects()
 
 
 def test_the_address_sets_the_scene_and_the_renderer(app):

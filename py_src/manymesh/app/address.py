@@ -1,15 +1,24 @@
 """What a page's address means: the settings that every scene has, and which script runs."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from manymesh.gallery import DEFAULT_SCENE, SCENES
-from manymesh.scene.params import Parameter, ParameterError
+from manymesh.scene.params import PAGE_NAMES, Parameter, ParameterError, Parameters
 
 Query = dict[str, str]
+
+
+class _Ui(Parameter):
+    expected = "0, 1 or controls"
+
+    def read(self, given: Any) -> Any:
+        return given if given.lower() == "controls" else super().read(given)
+
 
 # A default of None leaves the choice to the script.
 SETTINGS = {
@@ -17,17 +26,32 @@ SETTINGS = {
     for each in (
         Parameter("t", "float", 0.0),
         Parameter("paused", "bool", False),
-        Parameter("ui", "bool", True),
+        _Ui("ui", "bool", True),
         Parameter("instancing", "bool", True),
         Parameter("culling", "bool", True),
         Parameter("budget", "int", None, 0, math.inf),
         Parameter("shadows", "bool", None),
         Parameter("bloom", "bool", None),
         Parameter("msaa", "int", None, 0, 32),
+        Parameter("adapt", "bool", True),
+        Parameter("target_mb", "int", 256, 0, math.inf),
     )
 }
-RENDERER_SETTINGS = ("instancing", "culling", "shadows", "bloom", "msaa", "budget")
+RENDERER_SETTINGS = (
+    "instancing",
+    "culling",
+    "shadows",
+    "bloom",
+    "msaa",
+    "budget",
+    "adapt",
+    "target_mb",
+)
 _KEPT_BETWEEN_SCENES = ("paused", "ui", "instancing", "culling")
+# What social sites, mailers and advertisers add to a link.
+_TRACKER = re.compile(
+    r"(?i)(utm|mtm|pk|mc|hsa|gad)_\w+|_(hs|g)\w+|\w+(clid|braid)|igsh(id)?|ref|si"
+)
 
 
 class Site(NamedTuple):
@@ -37,6 +61,7 @@ class Site(NamedTuple):
     scene: str | None = None
     opened: str | None = None
     live: bool = False
+    exported: bool = False
 
 
 class Target(NamedTuple):
@@ -59,11 +84,26 @@ def format_query(query: Mapping[str, str]) -> str:
     return urlencode(query, safe="/:,")
 
 
-def read_settings(query: Mapping[str, str]) -> dict[str, Any]:
+def read_settings(query: Mapping[str, str], declared: Collection[str]) -> dict[str, Any]:
+    """Leaves out those whose names the script has `declared` for itself."""
     return {
         name: setting.read(query[name]) if name in query else setting.default
         for name, setting in SETTINGS.items()
+        if name not in declared
     }
+
+
+def unknown_notice(params: Parameters, site: Site) -> str:
+    """A visitor can do nothing about what was added to a link, and hears only of a misspelling."""
+    unknown = [name for name in params.unknown if not _TRACKER.fullmatch(name)]
+    if unknown and site.exported:
+        from difflib import get_close_matches
+
+        names = [*params.declared, *PAGE_NAMES]
+        unknown = [name for name in unknown if get_close_matches(name.lower(), names, cutoff=0.75)]
+    known = ", ".join(params.declared) or "none"
+    notice = f"Unknown parameter ignored: {', '.join(unknown)}. This scene has: {known}."
+    return notice if unknown else ""
 
 
 def query_for_scene(query: Mapping[str, str], name: str) -> Query:
@@ -76,7 +116,7 @@ def find_target(site: Site, query: Mapping[str, str], opened: Path | None) -> Ta
     """A URL only ever picks among scripts that the site already has."""
     name = query.get("scene")
     if name is not None and name not in SCENES:
-        raise ParameterError(f"scene must be one of {', '.join(SCENES)}; got {name!r}")
+        raise ParameterError(f"scene must be one of {', '.join(SCENES)}; got {name!r}", "scene")
     if opened is None and site.opened and name in (None, "viewer"):
         opened = Path(site.opened)
     if opened is not None:

@@ -1,55 +1,125 @@
 """Turns an exception into what the page says about it."""
 
+import linecache
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from manymesh.app.script import ScriptError
+from manymesh.app.script import ScriptError, ScriptRun
 from manymesh.gpu.source import ShaderError
 from manymesh.model.problems import FormatError
+from manymesh.render.upload.budget import BudgetError
 from manymesh.scene.params import ParameterError
 
-_APP = str(Path(__file__).parent) + os.sep
+if TYPE_CHECKING:
+    from traceback import FrameSummary, TracebackException
+
 _PACKAGE_PARENT = str(Path(__file__).parents[2]) + os.sep
+_MOST_PLACES = 6
+_BAD_PARAMETER = "A parameter is not valid"
 
 
 class Failure(NamedTuple):
     title: str
-    message: str
+    message: str  # What is wrong, and then the user's own lines, the innermost first.
+    details: str = ""  # The whole traceback.
+    suspects: tuple[str, ...] = ()  # Parameters without which the scene may well start.
 
 
-def describe(error: BaseException, script: Path | None = None, opened: bool = False) -> Failure:
-    """`opened` says that the script is the viewer, whose lines mean nothing to its user."""
+def describe(error: BaseException, run: ScriptRun | None = None) -> Failure:
     if isinstance(error, ParameterError):
-        return Failure("A parameter is not valid", str(error))
+        return Failure(_BAD_PARAMETER, str(error), suspects=(error.name,))
+    if isinstance(error, BudgetError):
+        message = f"budget must be 0, for none, or a whole number from {error.least_bytes}: {error}"
+        return Failure(_BAD_PARAMETER, message, suspects=("budget",))
     if isinstance(error, ScriptError):
         return Failure("There is nothing to show", str(error))
-    if isinstance(error, ShaderError):
-        return Failure("A shader does not compile", str(error))
-    if isinstance(error, FormatError):
-        text = str(error) if opened or script is None else _traceback(error, script)
-        return Failure("A file cannot be read", text)
-    return Failure("The scene stopped with an error", _traceback(error, script))
+    # The viewer's lines mean nothing to someone who has opened a file.
+    script = run if run and run.page.opened is None else None
+    if isinstance(error, FormatError) and script is None:
+        return Failure("A file cannot be read", str(error), suspects=("model", "pack"))
 
-
-def _traceback(error: BaseException, script: Path | None) -> str:
     import traceback
 
-    folder = f"{script.parent}{os.sep}" if script else _APP
     report = traceback.TracebackException.from_exception(error)
-    frames = [
-        frame
-        for frame in report.stack
-        if not frame.filename.startswith((_APP, "<frozen importlib"))
-    ]
-    own = [index for index, frame in enumerate(frames) if frame.filename.startswith(folder)]
-    if own:
-        # These are how a library refuses its input; its own frames would bury the user's line.
-        refused = isinstance(error, ValueError | IndexError | KeyError | OSError)
-        frames = frames[own[0] : own[-1] + 1 if refused else None]
-    elif isinstance(error, SyntaxError):  # It carries its own place.
-        frames = []
-    if frames or isinstance(error, SyntaxError):
-        report.stack = traceback.StackSummary.from_list(frames)
-    text = "".join(report.format()).rstrip()
-    return text.replace(f'File "{folder}', 'File "').replace(f'File "{_PACKAGE_PARENT}', 'File "')
+    title, lines = "The scene stopped with an error", _statement(report)
+    if isinstance(error, ShaderError | FormatError):
+        is_shader = isinstance(error, ShaderError)
+        title = "A shader does not compile" if is_shader else "A file cannot be read"
+        lines = [str(error)]
+    if script:
+        own = [each for each in reversed(report.stack) if script.owns(each.filename)]
+        lines += [*dict.fromkeys(map(_place, own))][:_MOST_PLACES]
+        lines += _miscalled(error, script) if isinstance(error, TypeError) else ()
+        lines += _glsl_places(error, script) if isinstance(error, ShaderError) else ()
+    suspects = _suspects(run, "\n".join(lines)) if run else {}
+    if suspects:
+        lines.append(f"The address sets {', '.join(map('='.join, suspects.items()))}.")
+    message, details = (
+        _shortened("\n".join(each), run) for each in (lines, ["".join(report.format())])
+    )
+    return Failure(title, message, details, tuple(suspects))
+
+
+def _statement(report: "TracebackException") -> list[str]:
+    """A SyntaxError gives its place before its message."""
+    lines = "".join(report.format_exception_only()).splitlines()
+    start = next(index for index, line in enumerate(lines) if not line.startswith(" "))
+    return [*lines[start:], *lines[:start]]
+
+
+def _place(frame: "FrameSummary") -> str:
+    import traceback
+
+    return "".join(traceback.StackSummary.from_list([frame]).format()).rstrip()
+
+
+def _line(filename: str, number: int) -> str:
+    return f'  File "{filename}", line {number}\n    {linecache.getline(filename, number).strip()}'
+
+
+def _miscalled(error: TypeError, run: ScriptRun) -> Iterator[str]:
+    """A callback that takes the wrong arguments is never entered, so it is in no traceback."""
+    import inspect
+
+    for callback, arguments in run.callbacks():
+        code = getattr(callback, "__code__", None)
+        if code and str(error).startswith(f"{callback.__qualname__}() "):
+            try:
+                inspect.signature(callback).bind(*arguments)
+            except TypeError:
+                lines = enumerate(linecache.getlines(code.co_filename), 1)
+                below = (
+                    n for n, text in lines if n >= code.co_firstlineno and text.strip()[:1] != "@"
+                )
+                yield f"It is called as {callback.__name__}({', '.join(arguments)})."
+                yield _line(code.co_filename, next(below, code.co_firstlineno))
+                return
+
+
+def _glsl_places(error: ShaderError, run: ScriptRun) -> Iterator[str]:
+    """Where the script has the first line that the compiler quotes."""
+    quoted = re.search(r"^    (\S.*)", str(error), re.M)
+    for filename in run.files if quoted else ():
+        for number, text in enumerate(linecache.getlines(filename), 1):
+            if quoted and quoted[1] in text:
+                yield _line(filename, number)
+                return
+
+
+def _suspects(run: ScriptRun, message: str) -> dict[str, str]:
+    """The script's parameters that the address sets; only those in the failing lines, if any."""
+    params = run.params
+    given = {name: str(params.given[name]) for name in params.declared if name in params.given}
+    named = {
+        name: text for name, text in given.items() if re.search(rf"\.{re.escape(name)}\b", message)
+    }
+    return named or given
+
+
+def _shortened(text: str, run: ScriptRun | None) -> str:
+    if run:
+        text = text.replace(f'File "{run.path.parent}{os.sep}', 'File "')
+    return text.replace(f'File "{_PACKAGE_PARENT}', 'File "').rstrip()

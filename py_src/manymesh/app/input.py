@@ -15,6 +15,7 @@ class Input:
         self._session = session
         self._gestures = gestures.Gestures()
         self._hovered: object = None
+        self._dragged = False
         self._key_of_code: dict[str, str] = {}
 
     def press(self, pointer: int, x: float, y: float, pans: bool) -> None:
@@ -25,16 +26,20 @@ class Input:
         if session.showing:
             height_px = session.size_px[1] / session.pixel_ratio
             if self._gestures.move(session.showing.scene.camera, pointer, (x, y), height_px):
-                self._camera_moved()
+                self._dragged = True
+                session.camera_moved()
 
     def release(self, pointer: int, x: float, y: float, cancelled: bool) -> None:
+        if self._dragged:
+            self._dragged = False
+            self._session.camera_moved("now")
         if self._gestures.release(pointer) and not cancelled:
             self.click(x, y)
 
     def wheel(self, delta_px: float) -> None:
         if self._session.showing:
             gestures.turn_wheel(self._session.showing.scene.camera, delta_px)
-            self._camera_moved()
+            self._session.camera_moved()
 
     def click(self, x: float, y: float) -> None:
         showing = self._session.showing
@@ -84,7 +89,7 @@ class Input:
             if not repeat:
                 self.click(*(size / session.pixel_ratio / 2 for size in session.size_px))
         elif gestures.press_key(scene.camera, key, shift):
-            self._camera_moved()
+            session.camera_moved("soon" if repeat else "now")
         else:
             return key == " " and scene.handles("key")
         return True
@@ -106,15 +111,8 @@ class Input:
         self.release_all()
 
     def reset_view(self) -> None:
-        if self._session.showing:
-            self._session.showing.go_home()
-            self._session.camera_moved = False
-            self._session.host.redraw()
+        self._session.look("")
 
     def _pick(self, x: float, y: float) -> Hit | None:
         showing = self._session.showing
         return None if not showing or showing.draws_itself else showing.renderer.pick(x, y)
-
-    def _camera_moved(self) -> None:
-        self._session.camera_moved = True
-        self._session.host.redraw()

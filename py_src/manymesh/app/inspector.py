@@ -3,7 +3,12 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
+from manymesh.app.mark import Mark
 from manymesh.app.session import Session
+from manymesh.model.color import srgb_from_linear
+from manymesh.render.draw.tints import PATH_TINTS, PENDING_TINT, SENT_TINT
 from manymesh.render.inspect.explain import InstanceReport, PartReport
 from manymesh.render.renderer import Renderer
 from manymesh.scene.page import Page
@@ -19,12 +24,20 @@ class Inspector:
         self._hit: Hit | None = None
         self._loads = 0  # A hit means nothing to a later run of the script.
         self._queued: InstanceReport | None = None
+        self._mark: Mark | None = None
 
     def select(self, hit: Hit | None) -> None:
         self._hit, self._loads, self._queued = hit, self._session.loads, None
+        self._mark = Mark(hit, self._session.showing) if hit and self._session.showing else None
         if hit and hit.set is None and self._session.showing:
             # It lasts one frame, so there will be nothing to ask about later.
             self._queued = self._session.showing.renderer.explain(hit)
+
+    def outline(self) -> str:
+        """An SVG path around the clicked part, where the last frame drew it."""
+        showing = self._session.showing
+        is_current = self._loads == self._session.loads
+        return self._mark.outline(showing) if self._mark and showing and is_current else ""
 
     def sections(self) -> dict[str, dict[str, Any]]:
         showing, page = self._session.showing, Page()
@@ -34,7 +47,7 @@ class Inspector:
         renderer = showing.renderer
         parts = renderer.explain()
         if self._loads != self._session.loads:
-            self._hit = None
+            self._hit = self._mark = None
         hit, report = self._hit, self._report(renderer)
         picked = None
         if hit is None or report is None:
@@ -60,6 +73,26 @@ class Inspector:
             return renderer.explain(hit) if showing and hit.set in showing.scene.sets else None
         except IndexError:
             return None
+
+
+def legend(renderer: Renderer) -> list[tuple[tuple[float, ...], str]]:
+    """What each colour of the renderer's tint means, in sRGB."""
+    tints: dict[tuple[float, ...], str] = {}
+    if renderer.view_mode == "path":
+        tints = {tint: str(path) for path, tint in PATH_TINTS.items()}
+    elif renderer.view_mode == "uploads":
+        tints = {PENDING_TINT: "pending", SENT_TINT: "just sent"}
+    elif renderer.view_mode == "batch":
+        numbers: dict[tuple[float, ...], set[int]] = {}
+        for part in renderer.explain():
+            if part.batch is not None:
+                numbers.setdefault(part.tint, set()).add(part.batch)
+        tints = {
+            tint: f"batch {', '.join(map(str, sorted(each)))}" for tint, each in numbers.items()
+        }
+    return [
+        (tuple(srgb_from_linear(np.array(tint)).tolist()), text) for tint, text in tints.items()
+    ]
 
 
 def _label(part: PartReport) -> str:

@@ -2,16 +2,19 @@
 
 import math
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from manymesh.app.address import RENDERER_SETTINGS
-from manymesh.app.inspector import Inspector
+from manymesh.app.inspector import Inspector, legend
 from manymesh.app.session import Session
 from manymesh.app.showing import Showing
 from manymesh.gallery import SCENES
-from manymesh.scene.params import Parameter
+from manymesh.scene.params import Parameter, ParameterError
 
 _MAX_LINEAR_SLIDER = 5_000  # Beyond it, the small values would all share one pixel.
+_LABELS = {"budget": "budget (bytes)", "target_mb": "targets (MB)"}
+_EFFECT_WORDS = {"msaa": "anti-aliasing", "bloom": "bloom", "shadows": "shadows"}
 
 
 class Panels:
@@ -34,7 +37,7 @@ class Panels:
             "scene": showing.target.name,
             "title": showing.run.page.requests.title or showing.target.title,
             "own": [_control(each, params.values[name]) for name, each in params.declared.items()],
-            "settings": [] if showing.draws_itself else self._settings(),
+            "settings": [] if showing.draws_itself else self._settings(showing),
             "tint": showing.renderer.view_mode or "",
         }
 
@@ -45,47 +48,67 @@ class Panels:
             return {"stats": {}, "sections": [], "buttons": []}
         page = showing.run.page
         sections = []
-        if tab in ("scene", "inspect"):
-            by_title = page.sections if tab == "scene" else self.inspector.sections()
+        if tab in ("scene", "controls", "inspect"):
+            by_title = self.inspector.sections() if tab == "inspect" else page.sections
             sections = [_section(title, each) for title, each in by_title.items()]
         elif tab == "graph":
             sections = _graph(showing)
-        buttons = list(page.buttons) if tab == "scene" else []
-        stats = showing.stats() | {"budget": showing.renderer.upload_budget}
-        return {"stats": stats, "sections": sections, "buttons": buttons}
+        return {
+            "stats": showing.stats() | {"budget": showing.renderer.upload_budget},
+            "sections": sections,
+            "buttons": list(page.buttons) if tab in ("scene", "controls") else [],
+            "reduced": self._reduced(showing),
+            "legend": legend(showing.renderer),
+        }
 
-    def _settings(self) -> list[dict[str, Any]]:
+    def _reduced(self, showing: Showing) -> list[str]:
+        """What the page has given up for this device."""
+        session, notes = self._session, []
+        if off := [_EFFECT_WORDS[name] for name in showing.adaptation.withheld]:
+            notes.append(
+                f"Frames were slow, so these are off: {', '.join(off)}. adapt=0 keeps them on."
+            )
+        if session.pixel_ratio < session.screen_ratio:
+            notes.append(
+                f"The pixel ratio is {session.pixel_ratio:.3g}, not {session.screen_ratio:.3g}, to "
+                f"keep render targets near {showing.target_mb:,} MB. target_mb=0 lifts the limit."
+            )
+        return notes
+
+    def _settings(self, showing: Showing) -> list[dict[str, Any]]:
         controls = []
-        for name in RENDERER_SETTINGS:
+        for name in (each for each in RENDERER_SETTINGS if each not in showing.run.params.declared):
             setting, given = self._session.parameter(name), self._session.query.get(name)
             value = setting.default if given is None else setting.read(given)
+            value = 0 if name in showing.adaptation.withheld else value
             control = _control(setting, value)
             if name == "msaa":
                 counts = sorted({0, 2, 4, 8, int(value)})
                 control |= {"kind": "choice", "value": str(int(value))}
                 control["choices"] = [[str(n), f"{n} samples" if n else "off"] for n in counts]
-            elif name == "budget":
-                control["label"] = "budget (bytes)"
+            control["label"] = _LABELS.get(name, name)
             controls.append(control)
         return controls
 
 
 def _control(parameter: Parameter, value: Any) -> dict[str, Any]:
-    control = {
+    with suppress(ParameterError):  # A script may have assigned a colour's name, or anything.
+        value = parameter.read(value)
+    control: dict[str, Any] = {
         "name": parameter.name,
         "label": parameter.name.replace("_", " "),
         "kind": parameter.kind,
-        "value": value,
+        # As text, since JavaScript would round a long whole number.
+        "value": bool(value) if parameter.kind == "bool" else parameter.text(value),
         "expected": parameter.expected,
     }
     if parameter.choices is not None:
         control["choices"] = [[parameter.text(v), text] for v, text in parameter.choices.items()]
-        control["value"] = parameter.text(value)
     elif parameter.kind in ("int", "float"):
         low, high = parameter.low, parameter.high
         control["low"] = low if math.isfinite(low) else None
         control["high"] = high if math.isfinite(high) else None
-        control["step"] = parameter.step or (1 if parameter.kind == "int" else None)
+        control["step"], control["initial"] = parameter.step, parameter.default
         control["logarithmic"] = low >= 0 and _MAX_LINEAR_SLIDER < high < math.inf
     return control
 

@@ -10,16 +10,17 @@ from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from manymesh.formats.load import script_dir
 from manymesh.formats.text import decode
 from manymesh.scene.page import Page
 from manymesh.scene.params import Parameters
-from manymesh.scene.scene import Scene
+from manymesh.scene.scene import Scene, contents_of
 
 _MODULE_NAME = "__scene__"
 _DECLARED_ENCODING = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*coding[:=]")
+_ARGUMENTS = {"frame": ("t", "dt"), "click": ("hit",), "hover": ("hit",), "key": ("key",)}
 _page: Any = import_module("manymesh.scene.page")
 _params: Any = import_module("manymesh.scene.params")
 
@@ -37,12 +38,14 @@ class ScriptRun:
     """
 
     scene: Scene
+    _staying: ClassVar["ScriptRun | None"] = None
 
     def __init__(self, path: Path, params: Parameters, page: Page) -> None:
         self.path, self.params, self.page = path, params, page
         self.module = ModuleType(_MODULE_NAME)
         self.module.__file__ = str(path)
         self._modules = {_MODULE_NAME: self.module}
+        self._own_path: list[tuple[int, str]] = []  # What it added to sys.path, and where.
         self._outside: tuple[Any, ...] | None = None
 
     def enter(self) -> None:
@@ -54,7 +57,9 @@ class ScriptRun:
             self._wrote_no_bytecode = sys.dont_write_bytecode
             # Cached bytecode is dated in whole seconds, and would hide a quick edit.
             sys.dont_write_bytecode = True
-            sys.path.insert(0, str(folder))
+            self._path_outside = list(sys.path)
+            for index, entry in (0, str(folder)), *self._own_path:
+                sys.path.insert(index, entry)
             sys.modules.update(self._modules)
             script_dir.set(folder)
             _page.current, _params.current = self.page, self.params
@@ -62,11 +67,6 @@ class ScriptRun:
     def leave(self) -> None:
         if self._outside is None:
             return
-        cwd, outer_dir, _page.current, _params.current = self._outside
-        self._outside = None
-        os.chdir(cwd)
-        script_dir.set(outer_dir)
-        sys.dont_write_bytecode = self._wrote_no_bytecode
         for name in sys.modules.keys() - self._modules_outside.keys():
             if self._is_beside(name):
                 self._modules[name] = sys.modules[name]
@@ -74,8 +74,56 @@ class ScriptRun:
             sys.modules.pop(name, None)
             if name in self._modules_outside:
                 sys.modules[name] = self._modules_outside[name]
-        if str(self.path.parent) in sys.path:
-            sys.path.remove(str(self.path.parent))
+        self._own_path = [
+            (index, entry)
+            for index, entry in enumerate(sys.path)
+            if entry not in self._path_outside and self.owns(os.path.abspath(entry))
+        ]
+        for _, entry in self._own_path:
+            sys.path.remove(entry)
+        if sys.path.count(folder := str(self.path.parent)) > self._path_outside.count(folder):
+            sys.path.remove(folder)
+        cwd, outer_dir, _page.current, _params.current = self._outside
+        self._outside = None
+        os.chdir(cwd)
+        script_dir.set(outer_dir)
+        sys.dont_write_bytecode = self._wrote_no_bytecode
+
+    def stay(self) -> None:
+        """Enters until another run needs this Python, which spares a page's frames the cost."""
+        if ScriptRun._staying is not self:
+            ScriptRun.vacate()
+            self.enter()
+            ScriptRun._staying = self
+
+    @classmethod
+    def vacate(cls) -> None:
+        if cls._staying:
+            cls._staying.leave()
+            cls._staying = None
+
+    def owns(self, path: str) -> bool:
+        """Whether that lies below the script's folder."""
+        return path.startswith(os.path.join(self.path.parent, ""))
+
+    @property
+    def files(self) -> list[str]:
+        """The script, and the modules that it has imported from its folder."""
+        return [
+            file for each in self._modules.values() if (file := getattr(each, "__file__", None))
+        ]
+
+    def callbacks(self) -> Iterator[tuple[Callable[..., Any], tuple[str, ...]]]:
+        """Each, with the names of the arguments that it gets."""
+        yield from ((each, ()) for each in self.page.buttons.values())
+        if self.page.requests.draw:
+            yield self.page.requests.draw, ("gl", "width_px", "height_px")
+        if hasattr(self, "scene"):
+            callbacks = contents_of(self.scene).callbacks
+            yield from ((each.callback, ("t", "dt")) for each in callbacks.fixed_steps)
+            yield from ((each, ("frame",)) for each in self.scene.passes)
+            for event, handlers in callbacks.handlers.items():
+                yield from ((each, _ARGUMENTS[event]) for each in handlers)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -93,7 +141,9 @@ class ScriptRun:
         linecache.clearcache()
         # No date, so that tracebacks keep this text and never decode the file themselves.
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        sys.path_importer_cache.pop(str(self.path.parent), None)
+        for folder in list(sys.path_importer_cache):  # Each remembers which files it has seen.
+            if not os.path.isabs(folder) or self.owns(os.path.join(folder, "")):
+                del sys.path_importer_cache[folder]
         with self.entered():
             exec(compile(source, filename, "exec", dont_inherit=True), vars(self.module))
         scene = getattr(self.module, "scene", None)
@@ -113,7 +163,11 @@ class ScriptRun:
         if top is None or top.name == "manymesh":
             return False
         places = top.submodule_search_locations or [top.origin or ""]
-        return any(os.path.dirname(place) == str(self.path.parent) for place in places)
+        return any(
+            folder == str(self.path.parent)
+            or (self.owns(folder) and folder not in self._path_outside)
+            for folder in (os.path.dirname(os.path.normpath(place)) for place in places)
+        )
 
     def scoped(self, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)

@@ -1,8 +1,8 @@
 """The life of a page: loading, reloading, settings and the clock. It needs no browser."""
 
 import gc
-import sys
-from collections.abc import Collection, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,89 +13,131 @@ from manymesh.app.address import (
     SETTINGS,
     Query,
     Site,
-    Target,
-    find_target,
     format_query,
     parse_query,
     query_for_scene,
-    read_settings,
+    unknown_notice,
 )
 from manymesh.app.errors import Failure, describe
+from manymesh.app.loading import Load, forget_gallery_modules
+from manymesh.app.quality import SHORTEST_SLOW_FRAME_S, affordable_share
 from manymesh.app.script import ScriptRun
 from manymesh.app.showing import Showing
+from manymesh.app.view import View
 from manymesh.formats.load import forget_kept
+from manymesh.formats.steps import Steps, finish
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
-from manymesh.scene.page import Page
 from manymesh.scene.params import Parameter, ParameterError, Parameters
+from manymesh.scene.scene import contents_of
 
 if TYPE_CHECKING:
     from manymesh.app.jar import RememberedJar
 
 DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame returns to the shell.
+_BAD_VIEW = "The camera in the address is ignored: {}."
+
+Loaded = bool | None  # None while a load that goes in slices is unfinished.
 
 
 class Host(Protocol):
     """The shell around a session."""
 
-    def fail(self, title: str, message: str) -> None:
-        """Shows an error, or takes it away if both are empty."""
+    def fail(self, title: str, message: str, details: str, *suspects: str) -> None:
+        """Shows an error, or takes it away if it is empty. It may offer to drop the suspects."""
 
     def notify(self, message: str) -> None: ...
 
-    def address(self, query: str, paused: bool, new_entry: bool) -> None:
-        """Follows a change of the address. `new_entry` asks for a step in the history."""
+    def address(self, query: str, fragment: str, paused: bool, how: str) -> None:
+        """`how` is "new" for a step in the history, "now", or "soon" while changes keep coming."""
+
+    def controls_changed(self) -> None:
+        """Not by the user's hand."""
+
+    def size_canvas(self, width_px: int, height_px: int) -> None: ...
 
     def redraw(self) -> None:
         """Asks for a frame soon, even when paused."""
 
 
 class Session:
-    """Every change is all or nothing: until a new scene has drawn a frame, the old one stays."""
+    """Every change is all or nothing: until a new scene has drawn a frame, the old one stays.
 
-    def __init__(self, gl: GL, site: Site, host: Host) -> None:
+    `drive` runs the steps of a load, and may leave some of them for later.
+    """
+
+    def __init__(
+        self, gl: GL, site: Site, host: Host, drive: Callable[[Steps[bool]], Loaded] = finish
+    ) -> None:
         self.site, self.host = site, host
         self.query: Query = {}
         self.showing: Showing | None = None
         self.failure: Failure | None = None
         self.stopped = False  # A frame raised, and every later one would too.
         self.paused = False
-        self.size_px, self.pixel_ratio = (1, 1), 1.0
-        self.camera_moved = False
+        self.size_px, self.pixel_ratio = (1, 1), 1.0  # The canvas's.
+        self.screen_ratio = 1.0
         self.loads = 0
         self.waiting_for_images = False  # As of the first frame of the last load.
-        self._gl = CachedGL(gl)
+        self._gl, self._drive = CachedGL(gl), drive
+        self._screen_px = (1, 1)
+        self._fitted_for: object = None
+        self._fault: Failure | None = None  # The script's own, which only a new run can mend.
+        self._camera_moved = False  # By the user.
+        self._view_is_held = False  # From a pause or an earlier run, which a link cannot repeat.
+        self._awaited_view: View | None = None  # The address's, until a scene has started.
         self._opened: Path | None = None
         self._opened_copy: str | None = None  # The folder that holds what was dropped.
 
     def resize(self, width_px: int, height_px: int, pixel_ratio: float) -> None:
-        self.size_px, self.pixel_ratio = (width_px, height_px), pixel_ratio
+        """Takes the room that there is on the screen. The canvas may get fewer pixels."""
+        self._screen_px, self.screen_ratio = (width_px, height_px), pixel_ratio
         if self.showing:
-            self.showing.resize(self.size_px, pixel_ratio)
+            self._fit(self.showing)
 
     def frame(self, dt: float, may_idle: bool = False) -> int:
-        if self.stopped or self.showing is None:
+        showing = self.showing
+        if self.stopped or showing is None:
             return STOPPED
         try:
-            if may_idle and self.showing.idle(dt):
+            showing.run.stay()
+            if may_idle and showing.idle(dt):
                 return IDLE
-            return WAITING_FOR_IMAGES if self.showing.frame(dt) else DRAWN
+            if contents_of(showing.scene).effects is not self._fitted_for:
+                self._fit(showing)
+            waiting = showing.frame(dt)
+            if showing.run.params.assigned:
+                self._follow_script(showing.run.params)
+            may_be_slow = dt > SHORTEST_SLOW_FRAME_S or showing.adaptation.slow_frames
+            if (
+                may_be_slow
+                and self._adapts
+                and showing.adaptation.judge(dt - showing.script_s, self.query)
+            ):
+                self.host.controls_changed()
+            return WAITING_FOR_IMAGES if waiting else DRAWN
         except BaseException as error:
             self.stopped = True
-            self.report(error, self.showing.target)
+            self._report(describe(error, showing.run), lasting=True, of_address=self.query)
             return STOPPED
 
-    def navigate(self, address: str, opened: str | None = None, copy: str | None = None) -> bool:
+    def navigate(self, address: str, opened: str | None = None, copy: str | None = None) -> Loaded:
         """Shows what an address names. `opened` is the file that its `model` or `pack` led to."""
-        query, path = parse_query(address), Path(opened) if opened else None
+        search, _, fragment = address.partition("#")
+        load, notice = self._fresh(parse_query(search), Path(opened) if opened else None), ""
+        try:
+            load.view = View.parse(fragment)
+        except ValueError as error:
+            notice = _BAD_VIEW.format(error)
         if self.showing is None:  # So that a reload tries the same again.
-            self.query, self._opened = query, path
-        return self._change_scene(query, path, copy, new_entry=False)
+            self.query, self._opened, self._awaited_view = load.query, load.opened, load.view
+        return self._drive(self._change_scene(load, copy, "now", notice, from_address=True))
 
-    def choose_scene(self, name: str) -> bool:
-        return self._change_scene(query_for_scene(self.query, name), None, None, new_entry=True)
+    def choose_scene(self, name: str) -> Loaded:
+        load = self._fresh(query_for_scene(self.query, name), None)
+        return self._drive(self._change_scene(load, None, "new"))
 
-    def open(self, path: str, copy: str | None = None) -> bool:
+    def open(self, path: str, copy: str | None = None) -> Loaded:
         """Shows a file or folder in the viewer. The folder `copy` is deleted once it is unused."""
         opened, query = Path(path), query_for_scene(self.query, "viewer")
         shows_pack = "pack" in self._viewer_cache()
@@ -105,45 +147,57 @@ class Session:
         continues = shows_pack and _is_pack(opened)
         if continues:  # An author has changed the pack, and wants to see it as it was set up.
             query |= {key: text for key, text in self.query.items() if key not in ("model", "pack")}
-        new_entry = self.query.get("scene") != "viewer"
-        return self._change_scene(query, opened, copy, new_entry, continues)
+        how = "now" if self.query.get("scene") == "viewer" else "new"
+        return self._drive(self._change_scene(self._fresh(query, opened, continues), copy, how))
 
-    def reload(self, changed: Iterable[str] = ()) -> bool:
+    def reload(self, changed: Iterable[str] = ()) -> Loaded:
         """Reads the script and everything that it uses afresh."""
-        _forget_gallery_modules(changed)
+        forget_gallery_modules(changed)
         forget_kept()
-        cache = self._fresh_cache(self._opened, continues=True)
-        return self._load(self.query, self._opened, cache, self._declared(), continues=True)
+        load = self._fresh(self.query, self._opened, continues=True)
+        load.view = self._awaited_view
+        return self._drive(self._load(load, is_reload=True, from_address=not self.showing))
 
     def reruns(self, name: str) -> bool:
         """Whether a change of that control has to run the script."""
-        live = self.showing is not None and name in self.showing.run.params.live
-        return not live and name not in SETTINGS
+        params = self.showing.run.params if self.showing else None
+        is_own = params is not None and name in params.declared
+        return self.stopped or (params is not None and is_own and name not in params.live)
 
-    def set_control(self, name: str, given: Any) -> bool:
+    def set_control(self, name: str, given: Any) -> Loaded:
         showing = self.showing
         if showing is None:
             return False
-        with self.guarded():
+        params = showing.run.params
+        try:
             parameter = self.parameter(name)
             value = parameter.read(given)
-            query = {**self.query, name: parameter.text(value)}
-            if value == parameter.default:
-                del query[name]
-            if self.reruns(name) or self.stopped:
-                carried = showing.run.params.declared.keys() - {name}
-                cache = showing.run.page.cache
-                return self._load(query, self._opened, cache, carried, continues=True)
-            if name in SETTINGS:
-                showing.apply({name: value})
-            else:
-                showing.run.params.set(name, value)
-            self.query = query
-            self.dismiss()
-            self._publish()
-            self.host.redraw()
+        except ParameterError as error:
+            self._report(describe(error), lasting=False)
+            return False
+        if name == "paused":
+            self.pause(value)
             return True
-        return False
+        query = {**self.query, name: parameter.text(value)}
+        # What the user has turned on again must stay on, so the address says it.
+        if value == parameter.default and name not in showing.adaptation.given_up:
+            del query[name]
+        if self.reruns(name):
+            carried = params.declared.keys() - {name}
+            load = Load(query, self._opened, showing.run.page.cache, carried, showing)
+            return self._drive(self._load(load))
+        self.query = query
+        if name in params.declared:
+            params.set(name, value)
+        else:
+            showing.adaptation.give_back()
+            showing.apply({name: value})
+            self._fit(showing)
+            self.show_in_full(False)
+        self._show(self._fault)
+        self._publish()
+        self.host.redraw()
+        return True
 
     def parameter(self, name: str) -> Parameter:
         """A setting's default here is the script's choice."""
@@ -151,8 +205,8 @@ class Session:
         declared = self.showing.run.params.declared
         if name in declared:
             return declared[name]
-        if name not in RENDERER_SETTINGS:
-            known = ", ".join([*declared, *RENDERER_SETTINGS])
+        if name not in (*RENDERER_SETTINGS, "paused"):
+            known = ", ".join(dict.fromkeys([*declared, *RENDERER_SETTINGS, "paused"]))
             raise ParameterError(f"there is no parameter {name!r} to set; there are: {known}")
         from dataclasses import replace
 
@@ -160,41 +214,67 @@ class Session:
         return replace(setting, default=self.showing.defaults.get(name, setting.default))
 
     def pause(self, paused: bool) -> None:
-        """A paused page's address holds its time, so the link shows the same moment."""
+        """A paused page's address holds its time and its camera, so the link shows the same."""
         self.paused = paused
         self.query = {key: text for key, text in self.query.items() if key not in ("paused", "t")}
+        self._view_is_held = paused
         if paused:
             self.query["paused"] = "1"
-            if self.showing and self.showing.scene.time:
-                self.query["t"] = f"{self.showing.scene.time:.4f}".rstrip("0").rstrip(".")
+        if self.showing:
+            self.show_in_full(False)
+            # Rounded up, or the last fixed step might not be due yet.
+            if paused and (microseconds := math.ceil(self.showing.scene.time * 1e6 - 1e-3)):
+                self.query["t"] = f"{microseconds / 1e6:.6f}".rstrip("0").rstrip(".")
         self._publish()
+        self.host.redraw()
 
-    def dismiss(self) -> None:
-        if self.failure and not self.stopped and self.showing:
-            self.failure = None
-            self.host.fail("", "")
+    def show_in_full(self, in_full: bool) -> None:
+        """With every effect, however slow, as for a saved picture. A paused page always is."""
+        if self.showing and self.showing.adaptation.given_up:
+            if in_full or not self._adapts:
+                self.showing.adaptation.give_back()
+            else:
+                self.showing.adaptation.withhold(fixed=self.query)
+            self.host.controls_changed()
 
-    def report(self, error: BaseException, target: Target | None = None) -> None:
-        if target is None:
-            self.failure = describe(error)
-        else:
-            self.failure = describe(error, target.script, target.opened is not None)
-        self.host.fail(*self.failure)
+    def camera_moved(self, how: str = "soon") -> None:
+        self._camera_moved = True
+        self._publish(how)
+        self.host.redraw()
+
+    def look(self, fragment: str) -> None:
+        """Takes the view in a fragment; with none, goes back to the script's own."""
+        try:
+            view = View.parse(fragment)
+        except ValueError as error:
+            return self.host.notify(_BAD_VIEW.format(error))
+        if self.showing:
+            self.showing.go_home() if view is None else view.give_to(self.showing.scene.camera)
+            self._camera_moved, self._view_is_held = view is not None, False
+            self._publish()
+            self.host.redraw()
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Shows an exception from a handler, which need not stop the frames."""
+        """For the script's handlers. Shows an exception, which need not stop the frames."""
+        run = self.showing.run if self.showing else None
         try:
+            if run:
+                run.stay()
             yield
         except BaseException as error:
-            self.report(error, self.showing.target if self.showing else None)
+            self._report(describe(error, run), lasting=True)
 
     def close(self) -> None:
+        ScriptRun.vacate()
         if self.showing:
-            self.showing.run.leave()
-            self._discard(self.showing.run.page, self.showing, kept_cache=None)
+            self._discard(self.showing.run.page.cache, self.showing, kept_cache=None)
             self.showing = None
         gc.unfreeze()
+
+    @property
+    def _adapts(self) -> bool:
+        return bool(self.showing and self.showing.adapts and not self.paused)
 
     @cached_property
     def _jar(self) -> "RememberedJar":
@@ -202,115 +282,141 @@ class Session:
 
         return RememberedJar()
 
-    def _declared(self) -> list[str]:
-        return list(self.showing.run.params.declared) if self.showing else []
-
-    def _change_scene(
-        self,
-        query: Query,
-        opened: Path | None,
-        copy: str | None,
-        new_entry: bool,
-        continues: bool = False,
-    ) -> bool:
-        cache, carried = self._fresh_cache(opened, continues), self._declared() * continues
-        loaded = self._load(query, opened, cache, carried, continues=continues, new_entry=new_entry)
-        if loaded or self._opened == opened:
-            copy, self._opened_copy = self._opened_copy, copy
-        _delete(copy)
-        return loaded
-
-    def _fresh_cache(self, opened: Path | None, continues: bool) -> dict[Any, Any]:
-        """What the viewer keeps: the model that a table alone would place, and the train's ride."""
-        cache, kept = self._viewer_cache(), ["shown"] * bool(opened) + ["ride"] * continues
-        return {key: cache[key] for key in kept if key in cache}
+    def _fresh(self, query: Query, opened: Path | None, continues: bool = False) -> Load:
+        """The viewer keeps the model that a table alone would place, and the train's ride."""
+        old, kept = self._viewer_cache(), ["shown"] * bool(opened) + ["ride"] * continues
+        load = Load(query, opened, {key: old[key] for key in kept if key in old})
+        if opened or self.site.opened:
+            load.cache["jar"] = self._jar
+        if continues and self.showing:
+            load.carried, load.continues = list(self.showing.run.params.declared), self.showing
+            # Someone who edits `look_at` wants to see its effect, unless they chose a view by hand.
+            load.keeps_view = self._camera_moved
+        return load
 
     def _viewer_cache(self) -> dict[Any, Any]:
         return self.showing.run.page.cache if self.showing and self.showing.target.opened else {}
 
-    def _load(
-        self,
-        query: Query,
-        opened: Path | None,
-        cache: dict[Any, Any],
-        carried: Collection[str] = (),
-        *,
-        continues: bool = False,
-        new_entry: bool = False,
-    ) -> bool:
-        old, new, target = self.showing, None, None
-        old_cache = old.run.page.cache if old else None
-        page = Page(opened, cache)
-        if old:
-            old.run.leave()
-        try:
-            settings = read_settings(query)
-            target = find_target(self.site, query, opened)
-            page.opened = target.opened
-            if target.opened:
-                cache["jar"] = self._jar
-            run = ScriptRun(target.script, Parameters(query, carried), page)
-            with run.entered():
-                run.execute()
-                self._gl.forget()
-                new = Showing(target, run, self._gl)
-                new.apply(settings)
-                new.resize(self.size_px, self.pixel_ratio)
-                t = settings["t"]
-                if old and continues:
-                    self._carry_over(old, new, edited=cache is not old_cache)
-                    # A simulation would have to replay all of its steps, so it starts again.
-                    t = t if new.has_fixed_steps else old.scene.time
-                new.scene.seek(t)
-                waiting = new.frame(0.0)
-        except BaseException as error:
-            self.report(error, target)
-            self._discard(page, new, kept_cache=old_cache)
-            if old:
-                old.run.enter()
-                if new:  # It may have drawn over the old picture.
-                    self.frame(0.0)
-            return False
+    def _change_scene(
+        self, load: Load, copy: str | None, how: str, notice: str = "", from_address: bool = False
+    ) -> Steps[bool]:
+        loaded = yield from self._load(load, how, from_address=from_address)
+        if loaded or self._opened == load.opened:
+            copy, self._opened_copy = self._opened_copy, copy
+        _delete(copy)
+        if notice:
+            self.host.notify(notice)
+        return loaded
 
-        if old:
-            self._discard(old.run.page, old, kept_cache=page.cache)
-        run.enter()
-        self.showing, self._opened, self.paused = new, opened, settings["paused"]
-        self.camera_moved &= continues
-        self.query = {key: text for key, text in query.items() if _in_effect(run.params, key, text)}
-        self.stopped = False
-        self.loads += 1
-        self.dismiss()
-        self._publish(new_entry)
-        # The viewer's controls come and go with what it shows; their values wait in the address.
-        self.host.notify("" if continues and target.opened else _unknown_notice(run.params))
-        self.waiting_for_images = waiting
-        if old:
-            del old, old_cache
+    def _load(
+        self, load: Load, how: str = "now", *, is_reload: bool = False, from_address: bool = False
+    ) -> Steps[bool]:
+        is_first, loaded = self.showing is None, True
+        try:
+            yield from load.steps(self.site, self._gl, self._fit)
+        except BaseException as error:
+            loaded = False
+            self._report(describe(error, load.run), is_reload, load.query if from_address else {})
+        if loaded:
+            self._adopt(load, how)
+        else:
+            old = self.showing
+            self._discard(load.cache, load.showing, old.run.page.cache if old else None)
+            if old:
+                old.run.stay()
+                self._fit(old)
+                if load.showing:  # It may have drawn over the old picture.
+                    self.frame(0.0)
+        load.run = load.showing = load.continues = None
+        load.cache = {}
+        if not (is_first and loaded):  # A scene is full of cycles, and the heap never shrinks.
             gc.unfreeze()
             gc.collect()
         gc.freeze()  # A full collection of what is loaded would cost several frames.
-        return True
+        return loaded
 
-    def _carry_over(self, old: Showing, new: Showing, edited: bool) -> None:
-        if old.renderer.view_mode != old.run.page.requests.view_mode:
-            new.renderer.view_mode = old.renderer.view_mode
-        camera = old.scene.camera
-        # Someone who edits `look_at` wants to see its effect, unless they chose a view by hand.
-        new_view = edited and not self.camera_moved and new.home != old.home
-        if camera.placed and camera.up == new.scene.up and not new_view:
-            new.scene.camera.look_at(camera.target, camera.eye)
+    def _adopt(self, load: Load, how: str) -> None:
+        old, new = self.showing, load.showing
+        assert new
+        self._fault = None
+        self._show(None)
+        if old:
+            self._discard(old.run.page.cache, old, kept_cache=load.cache)
+        new.run.stay()
+        params = new.run.params
+        self.showing, self._opened, self.paused = new, load.opened, load.paused
+        self.stopped, self.waiting_for_images = False, load.waiting_for_images
+        self.loads += 1
+        if load.continues is None:
+            self._camera_moved, self._view_is_held = load.view is not None, False
+        elif load.keeps_view:
+            self._view_is_held |= self.paused or not new.home[1]
+        self._awaited_view = None
+        self.query = {key: text for key, text in load.query.items() if _suits(params, key, text)}
+        self._follow_script(params, how)
+        # The viewer's controls come and go with what it shows; their values wait in the address.
+        is_quiet = load.continues and new.target.opened
+        self.host.notify("" if is_quiet else unknown_notice(params, self.site))
 
-    def _discard(self, page: Page, showing: Showing | None, kept_cache: Any) -> None:
+    def _discard(self, cache: dict[Any, Any], showing: Showing | None, kept_cache: Any) -> None:
         if showing:
             showing.dispose()
-        if page.cache is not kept_cache and "dispose" in page.cache:
-            with self.guarded():
-                page.cache.pop("dispose")()
+        if cache is not kept_cache and "dispose" in cache:
+            try:
+                cache.pop("dispose")()
+            except Exception as error:
+                self._report(describe(error, showing.run if showing else None), lasting=False)
         self._gl.forget()
 
-    def _publish(self, new_entry: bool = False) -> None:
-        self.host.address(format_query(self.query), self.paused, new_entry)
+    def _fit(self, showing: Showing) -> None:
+        """Sizes the canvas so that the scene's render targets stay within their memory."""
+        adaptation, (width_px, height_px) = showing.adaptation, self._screen_px
+        was_withholding = bool(adaptation.withheld)
+        adaptation.give_back()  # What was given up for speed must not come back as more pixels.
+        share = affordable_share(
+            showing.scene, self._screen_px, self.screen_ratio, showing.target_mb
+        )
+        if was_withholding:
+            adaptation.withhold(fixed=self.query)
+        size_px = max(1, round(width_px * share)), max(1, round(height_px * share))
+        if size_px != self.size_px or self._fitted_for is None:
+            self.host.size_canvas(*size_px)
+        self.size_px, self.pixel_ratio = size_px, self.screen_ratio * share
+        self._fitted_for = contents_of(showing.scene).effects
+        showing.resize(self.size_px, self.pixel_ratio)
+
+    def _follow_script(self, params: Parameters, how: str = "soon") -> None:
+        """A value that its parameter would refuse cannot go in a link."""
+        for name in sorted(params.assigned):
+            with suppress(ParameterError):
+                parameter = params.declared[name]
+                value = parameter.read(params.values[name])
+                self.query = {**self.query, name: parameter.text(value)}
+                if value == parameter.default:
+                    del self.query[name]
+        params.assigned.clear()
+        self.host.controls_changed()
+        self._publish(how)
+
+    def _report(self, failure: Failure, lasting: bool, of_address: Iterable[str] = ()) -> None:
+        """A lasting failure comes back when a later one is over."""
+        suspects = tuple(name for name in of_address if name in failure.suspects)
+        failure = failure._replace(suspects=suspects)
+        self.failure, self._fault = None, failure if lasting else self._fault
+        self._show(failure)
+
+    def _show(self, failure: Failure | None) -> None:
+        if failure is None or failure is not self.failure:  # The user may have closed it.
+            self.failure = failure
+            title, message, details, suspects = failure or Failure("", "")
+            self.host.fail(title, message, details, *suspects)
+
+    def _publish(self, how: str = "now") -> None:
+        showing, fragment = self.showing, ""
+        if showing and showing.scene.camera.placed and (self._camera_moved or self._view_is_held):
+            view = View.of(showing.scene.camera)
+            fragment = view.fragment if self._camera_moved or (view, True) != showing.home else ""
+        self.host.address(format_query(self.query), fragment, self.paused, how)
 
 
 def _delete(folder: str | None) -> None:
@@ -331,7 +437,7 @@ def _is_pack(path: Path) -> bool:
         return False
 
 
-def _in_effect(params: Parameters, name: str, text: str) -> bool:
+def _suits(params: Parameters, name: str, text: str) -> bool:
     """False for a carried value that gave way to its default."""
     try:
         if name in params.declared:
@@ -339,23 +445,3 @@ def _in_effect(params: Parameters, name: str, text: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _unknown_notice(params: Parameters) -> str:
-    if not params.unknown:
-        return ""
-    known = ", ".join(params.declared) or "none"
-    return f"Unknown parameter ignored: {', '.join(params.unknown)}. This scene has: {known}."
-
-
-def _forget_gallery_modules(changed: Iterable[str]) -> None:
-    """The gallery's helpers may have been edited."""
-    changed = set(changed)
-    for name in sorted(sys.modules, reverse=True):  # A package goes after its modules.
-        if name.startswith("manymesh.gallery."):
-            module = sys.modules.pop(name)
-            parent, _, child = name.rpartition(".")
-            vars(sys.modules[parent]).pop(child, None)
-            if module.__file__ in changed and module.__spec__ and module.__spec__.cached:
-                with suppress(OSError):
-                    Path(module.__spec__.cached).unlink()

@@ -2,13 +2,15 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from manymesh.app.address import Site
 from manymesh.app.input import Input
-from manymesh.app.session import Session
+from manymesh.app.session import Loaded, Session
 from manymesh.formats import steps
 from manymesh.formats.load import script_dir
 from manymesh.gl.webgl import WebGL
@@ -22,10 +24,11 @@ _PAINT_INTERVAL_S = 0.1
 
 class Shell:
     def __init__(self, bridge: Any, host: Any, site: str) -> None:
-        self.session = Session(WebGL(bridge), Site(**json.loads(site)), host)
+        self.session = Session(WebGL(bridge), Site(**json.loads(site)), host, self._begin)
         self.input = Input(self.session)
         self._host = host
         self._painted_s = 0.0
+        self._job: steps.Steps[bool] | None = None
 
     @cached_property
     def _panels(self) -> "Panels":
@@ -33,14 +36,20 @@ class Shell:
 
         return Panels(self.session)
 
-    def load(self, method: str, *arguments: Any) -> bool:
-        """Calls a method of the session that may run the script."""
-        steps.watcher, self._painted_s = self._show_progress, time.monotonic()
-        try:
-            return bool(getattr(self.session, method)(*arguments))
-        finally:
-            steps.watcher = None
-            self.input.reset()
+    def load(self, method: str, *arguments: Any) -> Loaded:
+        """Calls a method of the session that may run the script. After None, call `go_on`."""
+        with self._watched():
+            loaded: Loaded = getattr(self.session, method)(*arguments)
+            return loaded
+
+    def go_on(self) -> Loaded:
+        with self._watched():
+            return self._advance()
+
+    def close(self) -> None:
+        if self._job:
+            self._job.close()
+        self.session.close()
 
     def finish_load(self) -> bool:
         """Returns whether the first frame waits for images."""
@@ -60,6 +69,9 @@ class Shell:
         with self.session.guarded():
             return _to_json(self._panels.contents(tab))
         return None
+
+    def mark(self) -> str:
+        return self._panels.inspector.outline()
 
     def tint(self, mode: str) -> None:
         if self.session.showing:
@@ -99,6 +111,28 @@ class Shell:
         from manymesh.app.opening import linked_files
 
         return _to_json(linked_files(Path(folder), name))
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        steps.watcher, self._painted_s = self._show_progress, time.monotonic()
+        try:
+            yield
+        finally:
+            steps.watcher = None
+            self.input.reset()
+
+    def _begin(self, job: steps.Steps[bool]) -> Loaded:
+        self._job = job
+        return self._advance()
+
+    def _advance(self) -> Loaded:
+        assert self._job
+        try:
+            self._host.progress(*next(self._job))
+        except StopIteration as done:
+            self._job = None
+            return bool(done.value)
+        return None
 
     def _show_progress(self, progress: steps.Progress) -> None:
         """Where the browser can suspend WebAssembly, lets it paint in the middle of a script."""

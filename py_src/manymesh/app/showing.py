@@ -1,14 +1,22 @@
 """One run of a script, with the renderer that draws it."""
 
+import math
+import time
 from collections.abc import Mapping
 from typing import Any
 
-from manymesh.app.address import Target
+from manymesh.app.address import SETTINGS, Target
+from manymesh.app.quality import SHORTEST_SLOW_FRAME_S, Adaptation
 from manymesh.app.script import ScriptRun
+from manymesh.app.view import View
+from manymesh.formats.steps import Progress, Steps
 from manymesh.gl.state import CachedGL
 from manymesh.render.renderer import Renderer
+from manymesh.scene.params import ParameterError
 from manymesh.scene.scene import contents_of
 
+MOST_STEPS_TO_CATCH_UP = 1_000_000
+_SLICE_S = 0.1
 _EFFECTS = ("shadows", "bloom", "msaa")
 _NO_STATS = dict.fromkeys(
     ("draw_calls", "instances_drawn", "uploaded_bytes", "exempt_bytes", "pending"), 0
@@ -27,8 +35,11 @@ class Showing:
         # What applies when the address is silent.
         self.defaults = {name: getattr(self.scene, name) for name in _EFFECTS}
         self.defaults["budget"] = run.page.requests.budget or 0
-        camera = self.scene.camera
-        self.home = (tuple(camera.target), tuple(camera.eye), camera.placed)
+        self.adapts, self.target_mb = False, SETTINGS["target_mb"].default
+        self.adaptation = Adaptation(self.scene)
+        self.home = View.of(self.scene.camera), self.scene.camera.placed
+        self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
+        self.queued = self._contents.queued  # The last frame's.
         self._size_px = (1, 1)
         self._own_stats: Mapping[str, Any] = {}
 
@@ -46,6 +57,10 @@ class Showing:
                 self.renderer.upload_budget = value or None
             elif name in ("instancing", "culling"):
                 setattr(self.renderer, name, value)
+            elif name == "adapt":
+                self.adapts = bool(value)
+            elif name == "target_mb":
+                self.target_mb = value
 
     def resize(self, size_px: tuple[int, int], pixel_ratio: float) -> None:
         self._size_px = self.renderer.size = size_px
@@ -53,13 +68,34 @@ class Showing:
 
     def go_home(self) -> None:
         """Back to the script's own view; if it gave none, the next frame frames the scene."""
-        target, eye, placed = self.home
-        self.scene.camera.look_at(target, eye)
+        view, placed = self.home
+        view.give_to(self.scene.camera)
         self.scene.camera.placed = placed
 
     @property
     def has_fixed_steps(self) -> bool:
         return bool(self._contents.callbacks.fixed_steps)
+
+    def seek(self, t: float) -> Steps[None]:
+        """Runs the fixed steps up to `t`, a slice at a time, with the script entered for each."""
+        hz = max((each.hz for each in self._contents.callbacks.fixed_steps), default=0)
+        first = done = math.floor(self.scene.time * hz)
+        if t * hz - first > MOST_STEPS_TO_CATCH_UP:
+            raise ParameterError(
+                f"t must be at most {(first + MOST_STEPS_TO_CATCH_UP) // hz:,.0f} in this scene, "
+                f"which has to take {hz:g} steps for each second; got {t:g}",
+                "t",
+            )
+        while True:
+            ScriptRun.vacate()
+            with self.run.entered():
+                until_s = time.monotonic() + _SLICE_S
+                while done + 1 < t * hz and time.monotonic() < until_s:
+                    done += 1
+                    self.scene.seek(done / hz)
+                if done + 1 >= t * hz:
+                    return self.scene.seek(t)
+            yield Progress(f"Running the scene up to t = {t:g}", (done - first) / (t * hz - first))
 
     def idle(self, dt: float) -> bool:
         """Lets the time pass without a frame, if that would only repeat the last one."""
@@ -74,7 +110,13 @@ class Showing:
 
     def frame(self, dt: float) -> bool:
         """Returns whether the picture still waits for images."""
-        self.scene.step(dt)
+        if dt > SHORTEST_SLOW_FRAME_S:
+            start_s = time.monotonic()
+            self.scene.step(dt)
+            self.script_s = time.monotonic() - start_s
+        else:
+            self.scene.step(dt)
+        self.queued = self._contents.queued
         draw = self.run.page.requests.draw
         if draw is None:
             return self.renderer.render(self.scene).images_pending > 0

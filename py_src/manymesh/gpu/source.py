@@ -49,11 +49,18 @@ class ShaderSource:
                 self._lines.append(line)
                 self._origins.append((label, number))
 
+    def _is_ours(self, index: int) -> bool:
+        return self._origins[index][0].startswith(("shaders/", "preamble"))
+
     def error(self, log: str) -> ShaderError:
         """The compiler's log, with its line numbers turned back into file and line."""
         messages = []
         for number, message in _LOG_LINE.findall(log):
             index = min(max(int(number), 1), len(self._lines)) - 1
+            # A hook that lacks its last ";" is noticed only in the line of ours that follows it.
+            above = next((at for at in range(index - 1, 0, -1) if self._lines[at].strip()), 0)
+            if "syntax error" in message and self._is_ours(index) and not self._is_ours(above):
+                index = above
             label, line = self._origins[index]
             messages.append(f"{label}, line {line}: {message}\n    {self._lines[index].strip()}")
         return ShaderError("\n".join(messages) or log.strip())

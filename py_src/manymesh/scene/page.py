@@ -73,13 +73,16 @@ class Page:
         `marked` lists the rows to highlight.
         """
         listed: list[Any] = list(rows.items() if isinstance(rows, Mapping) else rows)
-        if listed and isinstance(listed[0], Mapping):
-            columns = list(columns or listed[0])
-            listed = [[row.get(column, "") for column in columns] for row in listed]
+        named = [row for row in listed if isinstance(row, Mapping)]
+        columns = list(columns) or list(dict.fromkeys(name for row in named for name in row))
+        shown = (
+            [row.get(column, "") for column in columns] if isinstance(row, Mapping) else row
+            for row in listed[:_MAX_ROWS]
+        )
         self.sections[title] = {
             "kind": "table",
             "columns": [str(each) for each in columns],
-            "rows": [_cells(row) for row in listed[:_MAX_ROWS]],
+            "rows": [_cells(row) for row in shown],
             "more": max(0, len(listed) - _MAX_ROWS),
             "marked": [int(row) for row in marked],
             "folded": bool(folded),

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -16,6 +16,8 @@ PAGE_NAMES = frozenset(
     {"scene", "model", "pack", "t", "paused", "ui", "instancing", "culling", "budget"}
     | {"shadows", "bloom", "msaa"}
 )
+# And these, unless the script has its own: they came after scripts that may use the names.
+YIELDED_NAMES = frozenset({"adapt", "target_mb"})
 
 _HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _TRUTH = {"1": True, "true": True, "on": True, "yes": True, "": True}
@@ -25,6 +27,10 @@ _NUMBER_TYPES = (int, float, np.integer, np.floating)
 
 class ParameterError(ValueError):
     """A value does not suit its parameter. The script itself is not at fault."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -113,11 +119,12 @@ class Parameter:
         try:
             return self._read(given)
         except (ValueError, TypeError, KeyError, OverflowError):
-            raise ParameterError(f"{self.name} must be {self.expected}; got {given!r}") from None
+            message = f"{self.name} must be {self.expected}; got {given!r}"
+            raise ParameterError(message, self.name) from None
 
     def text(self, value: Any) -> str:
         """As it is written in a URL."""
-        if isinstance(value, bool):
+        if isinstance(value, bool | np.bool_):
             return str(int(value))
         return str(value).removeprefix("#") if self.kind == "color" else str(value)
 
@@ -140,7 +147,7 @@ class Parameter:
             if not number.is_integer():
                 raise ValueError
             # A float cannot hold every 64-bit seed, and int() cannot read "1e6".
-            number = int(given) if re.fullmatch(r"[+-]?\d+", str(given)) else int(number)
+            number = int(given) if re.fullmatch(r"\s*[+-]?[\d_]+\s*", str(given)) else int(number)
         if not (math.isfinite(number) and self.low <= number <= self.high):
             raise ValueError
         return number
@@ -149,6 +156,21 @@ class Parameter:
 class Values(SimpleNamespace):
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"there is no parameter {name!r}; there are: {', '.join(vars(self))}")
+
+
+class LiveValues(Values):
+    """A script may assign to these, to move their controls."""
+
+    __slots__ = ("_on_assign",)  # So that vars() gives only the parameters.
+    _on_assign: Callable[[str, Any], None]
+
+    def tell(self, on_assign: Callable[[str, Any], None]) -> None:
+        super().__setattr__("_on_assign", on_assign)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if hasattr(self, "_on_assign"):  # A copy has none.
+            self._on_assign(name, value)
 
 
 class Parameters:
@@ -163,12 +185,14 @@ class Parameters:
         self.declared: dict[str, Parameter] = {}
         self.values: dict[str, Any] = {}
         self.live: set[str] = set()
+        self.assigned: set[str] = set()  # By the script, since the page last looked.
         self._carried = carried
         self._holders: list[Values] = []
 
     @property
     def unknown(self) -> list[str]:
-        return [name for name in self.given if name not in self.declared and name not in PAGE_NAMES]
+        known = {*self.declared, *PAGE_NAMES, *YIELDED_NAMES}
+        return [name for name in self.given if name not in known]
 
     def declare(self, defaults: Mapping[str, Any], live: bool) -> Values:
         for name, declared in defaults.items():
@@ -180,17 +204,29 @@ class Parameters:
             self.values.setdefault(name, self._initial(parameter))
             if live:
                 self.live.add(name)
-        self._holders.append(Values(**{name: self.values[name] for name in defaults}))
-        return self._holders[-1]
+        holder = (LiveValues if live else Values)(**{name: self.values[name] for name in defaults})
+        if isinstance(holder, LiveValues):
+            LiveValues.tell(holder, self._assign)  # A parameter may be called `tell`.
+        self._holders.append(holder)
+        return holder
 
     def set(self, name: str, given: Any) -> None:
         """Changes a live parameter, as its control does."""
         if name not in self.live:
             raise ValueError(f"{name!r} is not a live parameter; those are: {sorted(self.live)}")
-        self.values[name] = self.declared[name].read(given)
+        self._spread(name, self.declared[name].read(given))
+
+    def _assign(self, name: str, value: Any) -> None:
+        """The script's value is kept as it is, even if a control could not have given it."""
+        if name in self.live:
+            self._spread(name, value)
+            self.assigned.add(name)
+
+    def _spread(self, name: str, value: Any) -> None:
+        self.values[name] = value
         for holder in self._holders:
             if name in vars(holder):
-                setattr(holder, name, self.values[name])
+                vars(holder)[name] = value
 
     def _initial(self, parameter: Parameter) -> Any:
         if parameter.name in self.given:
@@ -215,5 +251,8 @@ def params(**defaults: Any) -> Values:
 
 
 def live_params(**defaults: Any) -> Values:
-    """As `params`, but a change only updates the attribute, for callbacks to read."""
+    """As `params`, but a change only updates the attribute, for callbacks to read.
+
+    Assigning to the attribute moves the control.
+    """
     return (current or Parameters({})).declare(defaults, live=True)

@@ -13,9 +13,6 @@ def third_party_notices() -> bytes:
         f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": (
             Path(__file__).with_name("pyodide_notices.txt").read_bytes()
         ),
-        f"lil-gui {pins.LIL_GUI.version}": (
-            fetch.npm_package(pins.LIL_GUI) / "LICENSE.md"
-        ).read_bytes(),
     }
     for pin in (pins.NUMPY, *pins.PURE_WHEELS):
         with zipfile.ZipFile(fetch.wheel(pin)) as wheel:

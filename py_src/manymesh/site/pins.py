@@ -35,16 +35,6 @@ PYODIDE = NpmPackage(
         "python_stdlib.zip": "2bd3394a145bfbbe5bbc9d9d6ab9136abbb986c6fef6c142b3a2962227aa5c28",
     },
 )
-LIL_GUI = NpmPackage(
-    "lil-gui",
-    "0.21.0",
-    {
-        "dist/lil-gui.esm.min.js": (
-            "609142ae792244de064029d61f25ae8dcdeae76d4996d9eea95a4671d93a954d"
-        ),
-        "LICENSE.md": "8cf4a9691239b14c715613ed8e41580d18ee433c862e263058393b35be6c8e53",
-    },
-)
 # Only the page that shares a canvas with three.js loads this.
 THREE = NpmPackage(
     "three",

@@ -118,9 +118,6 @@ class Site:
             for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
         }
         self._lock_info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
-        self._fixed["vendor/lil-gui.js"] = (
-            fetch.npm_package(pins.LIL_GUI) / "dist/lil-gui.esm.min.js"
-        )
         self.runtime = bundles.runtime()
         for name in self.runtime.sha256_by_name:
             self._fixed[f"runtime/{name}"] = self.runtime.folder / name

@@ -15,6 +15,7 @@ from manymesh.render.draw import classes
 from manymesh.render.draw.payload import Payload, general_layout
 from manymesh.render.draw.queued import boxes_of
 from manymesh.render.draw.routing import path_of
+from manymesh.render.draw.tints import Tint, batch_tint
 from manymesh.render.frame import Frame
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.retained.planner import Plan
@@ -46,6 +47,7 @@ class PartReport:
     material: str = ""
     detail: str = ""
     key: BatchKey | None = field(default=None, repr=False)
+    tint: Tint = field(default=(0, 0, 0), repr=False)  # Its colour in the "batch" view mode.
 
     def split_from(self, other: "PartReport") -> list[str]:
         """The fields of the batch key that keep this part and another in separate batches."""
@@ -129,7 +131,8 @@ def _report(
     material = part.batch.material.name
     detail = "; ".join(map(str, part.texture.problems)) if part.texture else ""
     instances = count * part.copies
-    return PartReport(name, group, path, reason, instances, batch, part.mesh, material, detail, key)
+    about = part.mesh, material, detail, key, batch_tint(part.batch.number)
+    return PartReport(name, group, path, reason, instances, batch, *about)
 
 
 def _undrawn(name: str, model: PreparedModel, reason: Reason) -> list[PartReport]:

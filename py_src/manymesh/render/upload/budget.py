@@ -6,6 +6,12 @@ from typing import Protocol
 from manymesh.render.stats import FrameStats
 
 
+class BudgetError(ValueError):
+    """The budget is too small for anything to go."""
+
+    least_bytes: int
+
+
 class Waiting(Protocol):
     last_served_frame: int
 
@@ -21,12 +27,14 @@ class Waiting(Protocol):
 
 def share_budget(sets: Sequence[Waiting], budget_bytes: int, stats: FrameStats, frame: int) -> None:
     """Each set gets an equal share, and what a modest one leaves goes to the others."""
-    for each in sets:
-        if budget_bytes < each.first_record_bytes:
-            raise ValueError(
-                f"the upload budget of {budget_bytes} bytes is below one record of "
-                f"{each.name!r}, which takes {each.first_record_bytes} bytes"
-            )
+    widest = max(sets, key=lambda each: each.first_record_bytes)
+    if budget_bytes < widest.first_record_bytes:
+        error = BudgetError(
+            f"the upload budget of {budget_bytes} bytes is below one record of "
+            f"{widest.name!r}, which takes {widest.first_record_bytes} bytes"
+        )
+        error.least_bytes = widest.first_record_bytes
+        raise error
     if budget_bytes // len(sets) >= max(each.record_bytes for each in sets):
         in_turn = sorted(sets, key=lambda each: each.waiting_bytes())
     else:  # Too little for a record each, so they take turns.

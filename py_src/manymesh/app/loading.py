@@ -1,0 +1,84 @@
+"""One attempt to run a script up to its first frame. If it fails, the old scene is unharmed."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from manymesh.app.address import Query, Site, find_target, read_settings
+from manymesh.app.script import ScriptRun
+from manymesh.app.showing import Showing
+from manymesh.app.view import View
+from manymesh.formats.steps import Steps
+from manymesh.gl.state import CachedGL
+from manymesh.scene.page import Page
+from manymesh.scene.params import Parameters
+
+
+@dataclass
+class Load:
+    query: Query
+    opened: Path | None
+    cache: dict[Any, Any]
+    carried: Collection[str] = ()  # Parameters whose values may give way to their defaults.
+    continues: Showing | None = None  # Whose time and camera it takes over.
+    keeps_view: bool = True  # Even if the script's own has changed.
+    view: View | None = None  # From the address.
+
+    # How far it has got.
+    run: ScriptRun | None = None
+    showing: Showing | None = None
+    paused: bool = False
+    waiting_for_images: bool = False
+
+    def steps(self, site: Site, gl: CachedGL, fit: Callable[[Showing], None]) -> Steps[None]:
+        ScriptRun.vacate()
+        target = find_target(site, self.query, self.opened)
+        page, params = Page(target.opened, self.cache), Parameters(self.query, self.carried)
+        run = self.run = ScriptRun(target.script, params, page)
+        run.execute()
+        settings = read_settings(self.query, params.declared)
+        self.paused, t = settings["paused"], settings["t"]
+        gl.forget()
+        new = self.showing = Showing(target, run, gl)
+        new.apply(settings)
+        if self.continues:
+            self._carry_over(self.continues, new)
+            # A simulation would have to replay all of its steps, so it starts again.
+            t = t if new.has_fixed_steps else self.continues.scene.time
+        yield from new.seek(t)
+        with run.entered():
+            fit(new)
+            if self.view:  # It was taken after the script had set the camera up for `t`.
+                new.scene.step(0)
+                self.view.give_to(new.scene.camera)
+            if new.adapts and not self.paused:
+                new.adaptation.withhold(self.query)
+            self.waiting_for_images = new.frame(0.0)
+
+    def _carry_over(self, old: Showing, new: Showing) -> None:
+        if old.renderer.view_mode != old.run.page.requests.view_mode:
+            new.renderer.view_mode = old.renderer.view_mode
+        new.adaptation.given_up = old.adaptation.given_up
+        camera = old.scene.camera
+        if (
+            camera.placed
+            and camera.up == new.scene.up
+            and (self.keeps_view or new.home == old.home)
+        ):
+            self.view = View.of(camera)
+
+
+def forget_gallery_modules(changed: Iterable[str]) -> None:
+    """The gallery's helpers may have been edited."""
+    changed = set(changed)
+    for name in sorted(sys.modules, reverse=True):  # A package goes after its modules.
+        if name.startswith("manymesh.gallery."):
+            module = sys.modules.pop(name)
+            parent, _, child = name.rpartition(".")
+            vars(sys.modules[parent]).pop(child, None)
+            if module.__file__ in changed and module.__spec__ and module.__spec__.cached:
+                with suppress(OSError):
+                    Path(module.__spec__.cached).unlink()

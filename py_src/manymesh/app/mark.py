@@ -1,0 +1,67 @@
+"""The box around a clicked part. The shell draws it over the canvas, so the stats stay true."""
+
+import numpy as np
+
+from manymesh.app.showing import Showing
+from manymesh.model.transform import Array
+from manymesh.render.inspect.picking import QueuedHit
+from manymesh.render.view import View
+from manymesh.scene.scene import Hit, contents_of
+
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
+
+
+class Mark:
+    def __init__(self, hit: Hit, showing: Showing) -> None:
+        self._hit = hit
+        if isinstance(hit, QueuedHit):
+            # Each frame queues it anew: it is taken to be in the same call among those of its name.
+            call = hit.origin[0]
+            namesakes = (each for each in showing.queued if each.name == hit.name)
+            self._call = next((at for at, each in enumerate(namesakes) if each is call), 0)
+        model = (
+            hit.origin[0].model if isinstance(hit, QueuedHit) else getattr(hit.set, "model", None)
+        )
+        assert model
+        low, high = model.groups.get(hit.group, model).bounds
+        self._corners = low + _CORNERS * (high - low)
+
+    def outline(self, showing: Showing) -> str:
+        """An SVG path, in CSS pixels."""
+        placed = self._placement(showing)
+        if placed is None:
+            return ""
+        (linear, position), renderer = placed, showing.renderer
+        view = View.of(showing.scene.camera, renderer.size)
+        from_eye = self._corners @ linear.T + (position - view.eye)
+        clip = from_eye @ view.clip_from_eye[:, :3].T + view.clip_from_eye[:, 3]
+        half_px = np.divide(renderer.size, 2 * renderer.pixel_ratio)
+        lines = []
+        for ends in clip[_EDGES]:
+            past_near = ends[:, 2] + ends[:, 3]
+            if past_near.min() < 0 <= past_near.max():
+                share = past_near[0] / (past_near[0] - past_near[1])
+                ends[past_near.argmin()] = ends[0] + share * (ends[1] - ends[0])
+            if past_near.max() >= 0:
+                on_canvas = (ends[:, :2] / ends[:, 3:] * (1, -1) + 1) * half_px
+                lines.append("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*on_canvas.ravel()))
+        return "".join(lines)
+
+    def _placement(self, showing: Showing) -> tuple[Array, Array] | None:
+        hit, contents = self._hit, contents_of(showing.scene)
+        if hit.set is not None:
+            try:
+                store = contents.members[contents.number_of[hit.set]].store
+                cells = store.cells_of([hit.id])
+            except LookupError:  # It has been removed.
+                return None
+            return store.linear(cells)[0], store.columns["position"][cells][0]
+        for call in [each for each in showing.queued if each.name == hit.name][self._call :][:1]:
+            row = hit.index
+            if call.keys is not None and hit.key is not None:
+                row = next((at for at, key in enumerate(call.keys) if key == hit.key), call.count)
+            if row < call.count:
+                linear = np.broadcast_to(call.columns["linear"], (call.count, 3, 3))[row]
+                return linear, np.broadcast_to(call.columns["position"], (call.count, 3))[row]
+        return None

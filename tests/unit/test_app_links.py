@@ -1,0 +1,182 @@
+"""What a link holds, and what a bad link or a broken script is told."""
+
+import gc
+import weakref
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from manymesh.app import showing
+from manymesh.app.address import Site
+from manymesh.app.panels import Panels
+from manymesh.app.session import DRAWN, Session
+from manymesh.app.view import View
+from manymesh.formats import steps
+from manymesh.testing import MockGL
+
+COLLECT = gc.collect
+COUNTING = "ticks = []; scene.on_fixed_step(60)(lambda t, dt: ticks.append(t))\n"
+
+
+def follow_link(app):
+    assert app.session.navigate(f"?{app.query}#{app.fragment}"), app.error
+
+
+def test_the_camera_goes_in_the_fragment_and_comes_back(app):
+    app.session.navigate("")
+    assert app.fragment == ""
+    app.input.key_down("ArrowLeft", "", False, False)
+    app.input.wheel(300)
+    sent = app.scene.camera
+    follow_link(app)
+    assert app.scene.camera is not sent
+    assert app.scene.camera.eye == pytest.approx(sent.eye, abs=1e-4)
+    app.input.reset_view()
+    assert (app.fragment, app.scene.camera.distance) == ("", 20)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e12])
+@pytest.mark.parametrize("origin", [0, 6_671_458])
+def test_a_view_keeps_six_digits_of_its_distance_anywhere(scale, origin):
+    target = np.array([1 / 3, -2 / 3, origin * scale]) * (scale, scale, 1)
+    view = View(tuple((target + np.pi * scale).tolist()), tuple(target.tolist()))
+    assert np.allclose(View.parse("#" + view.fragment), view, rtol=0, atol=1e-5 * scale)
+
+
+def test_a_fragment_may_hold_other_things_and_a_damaged_one_only_gets_a_notice(app):
+    for fragment, distance in ("eye=0,0,5&target=0,0,1&later=1", 4), ("_=_", 20):
+        app.session.navigate("#" + fragment)
+        assert (app.scene.camera.distance, app.notice) == (distance, "")
+    for fragment in "eye=0,0,5&target=0,0", "eye=1,1,1&target=1,1,1", "eye=nan,0,0&target=0,0,0":
+        assert app.session.navigate("#" + fragment)
+        assert (app.scene.camera.distance, app.notice[:10]) == (20, "The camera")
+
+
+def test_a_paused_link_holds_a_camera_that_the_script_moved_and_every_fixed_step(app):
+    app.edit(COUNTING + "scene.on_frame(lambda t, dt: scene.camera.orbit(9 * dt, 0))")
+    app.session.navigate("")
+    for _ in range(2):
+        app.session.frame(1 / 60)
+    app.session.pause(True)
+    eye, ticks = app.scene.camera.eye, app.ticks
+    follow_link(app)
+    assert (app.scene.camera.eye, app.ticks) == (pytest.approx(eye, abs=1e-4), ticks)
+
+
+def test_a_link_holds_the_framing_of_an_earlier_run(app):
+    app.edit("scene.camera.placed = False")
+    app.session.navigate("")
+    app.session.set_control("count", 40)
+    eye = app.scene.camera.eye
+    follow_link(app)
+    assert app.scene.camera.eye == pytest.approx(eye, abs=1e-4)
+
+
+def test_fixed_steps_catch_up_in_slices_and_within_a_limit(app, monkeypatch):
+    seen = []
+    monkeypatch.setattr(steps, "watcher", seen.append)
+    monkeypatch.setattr(showing, "time", Mock(monotonic=iter(np.arange(0, 9, 0.01)).__next__))
+    app.edit(COUNTING + "scene.on_fixed_step(20)(lambda t, dt: ticks.append(t))")
+    assert app.session.navigate("t=1")
+    assert len(app.ticks) == 80 and app.ticks == sorted(app.ticks)
+    fractions = [each.fraction for each in seen if "t = 1" in each.label]
+    assert len(fractions) > 4 and fractions == sorted(fractions) and fractions[-1] < 1
+    assert not app.session.navigate("t=1e9&count=4")
+    assert app.error.startswith("t must be at most 16,666 in this scene")
+    assert (app.suspects, app.session.frame(0)) == (("t",), DRAWN)
+
+
+@pytest.mark.parametrize(
+    ("address", "start", "suspects"),
+    [
+        ("count=4&budget=10", "budget must be 0, for none, or a whole number from ", ("budget",)),
+        ("count=99&shown=2", "count must be a whole number from 0 to 50", ("count",)),
+        ("count=4&ui=all", "ui must be 0, 1 or controls", ("ui",)),
+        ("count=4&seed=-1", "ValueError: ", ("seed",)),
+    ],
+)
+def test_a_bad_link_blames_only_the_parameter_at_fault(app, address, start, suspects):
+    app.edit("q = mm.params(seed=0)\nnp.zeros(q.seed)")
+    assert not app.session.navigate(address)
+    assert (app.error[: len(start)], app.suspects) == (start, suspects)
+    assert suspects[0] in app.error
+
+
+def test_trackers_get_no_notice_and_a_visitor_hears_only_of_a_misspelling(app):
+    address = "fbclid=1&utm_source=a&gclid=2&mc_eid=3&campaign=4&cuont=5"
+    app.session.navigate(address)
+    assert app.notice.startswith("Unknown parameter ignored: campaign, cuont.")
+    app.session.site = app.session.site._replace(exported=True)
+    app.session.navigate(address)
+    assert app.notice.startswith("Unknown parameter ignored: cuont.")
+
+
+def test_a_script_that_assigns_a_live_parameter_moves_its_control_and_the_address(app):
+    app.session.navigate("count=4")
+    for value, query in (np.int64(7), "count=4&shown=7"), (70, "count=4&shown=7"), (50, "count=4"):
+        app.live.shown = value
+        app.session.frame(0)
+        shown = Panels(app.session).controls()["own"][-1]["value"]
+        assert (app.query, shown, app.live.shown) == (query, str(value), value)
+
+
+def test_a_control_hides_its_own_refusal_but_not_the_error_of_a_broken_script(app):
+    app.session.navigate("")
+    app.edit("oops")
+    app.session.reload()
+    for name, value in ("shown", 2), ("shadows", True), ("count", 4):
+        app.session.set_control(name, value)
+        assert app.error.startswith("NameError")
+    app.session.set_control("shown", 99)
+    assert app.error.startswith("shown must be")
+    app.session.set_control("shown", 3)
+    assert app.error.startswith("NameError")
+    app.edit("")
+    app.session.reload()
+    app.session.set_control("shown", 99)
+    app.session.set_control("shown", 4)
+    assert app.error == ""
+
+
+def test_a_failed_run_is_freed(app, monkeypatch):
+    monkeypatch.setattr(gc, "collect", COLLECT)
+    monkeypatch.setattr(np, "seen", lambda scene: kept.append(weakref.ref(scene)), raising=False)
+    kept = []
+    app.edit("np.seen(scene); scene.on_frame(lambda t, dt: oops)")
+    assert not app.session.navigate("")
+    assert [each() for each in kept] == [None]
+
+
+@pytest.mark.parametrize(
+    ("source", "call"),
+    [
+        ("@scene.on_frame\ndef wrong(t): pass", "wrong(t, dt)"),
+        ("@scene.on_fixed_step(60)\ndef wrong(): pass", "wrong(t, dt)"),
+        ("\nscene.on_click(lambda: 0)", "<lambda>(hit)"),
+        ("@mm.page.on_draw\ndef wrong(gl): pass", "wrong(gl, width_px, height_px)"),
+    ],
+)
+def test_a_callback_with_the_wrong_arguments_is_shown_at_its_own_line(app, source, call):
+    app.edit(source)
+    app.session.navigate("t=1")
+    app.input.click(0, 0)
+    first, *rest = app.error.splitlines()
+    assert first.startswith("TypeError: ") and "manymesh" in app.details
+    assert rest == [
+        f"It is called as {call}.",
+        '  File "scene.py", line 18',
+        "    " + source.splitlines()[1],
+    ]
+
+
+def test_two_sessions_can_share_a_python(app):
+    app.edit("scene.on_frame(lambda t, dt: mm.page.note('Count', p.count))")
+    other = Session(MockGL(), Site(str(app.folder / "scene.py")), Mock())
+    app.session.navigate("count=4")
+    other.navigate("count=5")
+    for each, count in (app.session, "4"), (other, "5"), (app.session, "4"):
+        each.showing.run.page.sections.clear()
+        each.frame(0)
+        assert each.showing.run.page.sections["Count"]["text"] == count
+    other.close()
