@@ -82,10 +82,12 @@ class TargetPool:
         mask = C.DEPTH_BUFFER_BIT if source.target.is_depth else C.COLOR_BUFFER_BIT
         recording.add(encode.blitFramebuffer(0, 0, *source.size, 0, 0, *into.size, mask, C.NEAREST))
 
-    def invalidate(self, recording: Recording, targets: Collection[Target]) -> None:
+    def invalidate(self, holder: object, recording: Recording, targets: Collection[Target]) -> None:
         """Says that nothing will read these. A tiled GPU then need not store them."""
         unsaid = set(targets)
-        for key in sorted(self._framebuffers, key=len, reverse=True):
+        # Any other framebuffer may be freed while the recording is still replayed.
+        own = [key for key in self._framebuffers if all(t in self._held[holder] for t, _ in key)]
+        for key in sorted(own, key=len, reverse=True):
             attached = [target for target, _ in key]
             if points := [
                 at for at, each in zip(_points(attached), attached, strict=True) if each in unsaid

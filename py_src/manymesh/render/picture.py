@@ -227,7 +227,7 @@ class Picture:
         # A pass into the screen leaves it bound, for whoever reads the picture back.
         if not spent or any(handle.resource.spec is None for handle in step.writes):
             return None
-        self._pool.invalidate(recording := Recording(), spent)
+        self._pool.invalidate(self, recording := Recording(), spent)
         return recording
 
     def _recorded(self, frame: Frame, step: Pass, inputs: PassInputs) -> Recording:
