@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +71,9 @@ def test_an_obj_loads_without_the_heavy_libraries():
     )
     source = data_dir("assets").parent / "py_src"
     subprocess.run([sys.executable, "-c", code, path], check=True, cwd=source)
+
+
+def test_inspect_lists_the_sets_of_a_saved_scene(inspect):
+    sample = Path(__file__).parents[1] / "unit/samples/version-1.mmscene"
+    code, output = inspect(str(sample))
+    assert (code, output.splitlines()[1]) == (0, "  crates: 9 of 12 triangles")

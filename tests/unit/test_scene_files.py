@@ -168,3 +168,19 @@ def test_a_damaged_file_is_refused_as_a_format_error():
         else:
             scene.bounds()
     assert refused > 40
+
+
+def test_the_page_opens_a_saved_scene_at_its_own_time(app):
+    sample = SAMPLES / "version-1.mmscene"
+    assert app.session.open(str(sample)), app.error
+    shown = app.session.showing
+    assert (shown.target.title, shown.scene.time) == ("version-1.mmscene", 2.5)
+    assert described(shown.scene)["sets"] == described(mm.Scene.load(sample))["sets"]
+    assert shown.stats()["instances_drawn"] > 0
+
+    assert app.session.navigate("t=1", str(sample))
+    assert app.session.showing.scene.time == 1
+
+    (cut := app.folder / "cut.mmscene").write_bytes(sample.read_bytes()[:900])
+    assert not app.session.open(str(cut))
+    assert app.error.startswith("cut.mmscene: ")

@@ -11,6 +11,7 @@ from manymesh.app.script import ScriptError, ScriptRun
 from manymesh.gpu.source import ShaderError
 from manymesh.model.problems import FormatError
 from manymesh.render.upload.budget import BudgetError
+from manymesh.scene.editing import IN_PAGE
 from manymesh.scene.params import ParameterError
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 _PACKAGE_PARENT = str(Path(__file__).parents[2]) + os.sep
 _MOST_PLACES = 6
+_ONLY_IN_BROWSER = (
+    "This script runs in the browser, which has NumPy, trimesh and the modules beside the script. "
+    "To use other packages, end it with scene.show().wait() and run it with python."
+)
 _BAD_PARAMETER = "A parameter is not valid"
 
 
@@ -54,6 +59,7 @@ def describe(error: BaseException, run: ScriptRun | None = None) -> Failure:
         lines += [*dict.fromkeys(map(_place, own))][:_MOST_PLACES]
         lines += _miscalled(error, script) if isinstance(error, TypeError) else ()
         lines += _glsl_places(error, script) if isinstance(error, ShaderError) else ()
+        lines += [_ONLY_IN_BROWSER] if isinstance(error, ModuleNotFoundError) and IN_PAGE else ()
     suspects = _suspects(run, "\n".join(lines)) if run else {}
     if suspects:
         lines.append(f"The address sets {', '.join(map('='.join, suspects.items()))}.")

@@ -40,7 +40,8 @@ class Load:
         run = self.run = ScriptRun(target.script, params, page)
         run.execute()
         settings = read_settings(self.query, params.declared)
-        self.paused, t = settings["paused"], settings["t"]
+        self.paused = settings["paused"]
+        t = settings["t"] if "t" in self.query else page.requests.start_s
         gl.forget()
         new = self.showing = Showing(target, run, gl)
         new.apply(settings)

@@ -1,4 +1,4 @@
-"""`manymesh inspect`: the page's report on a model, table or pack, without a browser."""
+"""`manymesh inspect`: the page's report on a model, table, pack or scene, without a browser."""
 
 import json
 import os
@@ -39,6 +39,8 @@ def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
     from manymesh.rail.mtr import is_pack, load_pack
 
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if len(paths) == 1 and _ends(paths[0], ".mmscene"):
+        return _inspect_scene(Path(paths[0]))
     sources = [gather(each) for each in paths if Path(each).is_dir() or _ends(each, ".zip", ".jar")]
     manifests = [each for each in paths if _ends(each, ".json")]
     if manifests or any(is_pack(source.files) for source in sources):
@@ -46,6 +48,25 @@ def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
         return pack.report(), pack.summary()
     report = finish(open_model(gather(paths))).report()
     return report, _summary(report)
+
+
+def _inspect_scene(path: Path) -> tuple[dict[str, Any], str]:
+    from manymesh.wire.archive import load
+
+    scene = load(path).scene
+    sets = [
+        {"name": each.name, "instances": len(each), "triangles": each.model.triangles}
+        for each in scene.sets
+    ]
+    bounds = scene.bounds()
+    report = {
+        "name": path.name,
+        "sets": sets,
+        "bounds": None if bounds is None else bounds.tolist(),
+        "problems": [],
+    }
+    rows = ("  {name}: {instances:,} of {triangles:,} triangles".format(**each) for each in sets)
+    return report, "\n".join([path.name, *rows])
 
 
 def _ends(path: PathLike, *suffixes: str) -> bool:

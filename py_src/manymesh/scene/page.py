@@ -29,6 +29,7 @@ class Requests:
     budget: int | None = None
     view_mode: str | None = None
     title: str = ""  # In place of the script's name, or that of what was opened.
+    start_s: float = 0.0  # The time of the first frame, unless the address has `t`.
     draw: Callable[[Any, int, int], Any] | None = None
 
 

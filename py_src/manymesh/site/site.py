@@ -81,7 +81,7 @@ class Subject:
             return cls(Mount(f"{inside}/", path, f"/{inside}/"), opened=f"/{inside}")
         if path.name.startswith("."):
             raise CommandError(f"{name} is a dotfile, and those are never served; rename it")
-        only = path.name if path.suffix.lower() in (".zip", ".jar") else None
+        only = path.name if path.suffix.lower() in (".zip", ".jar", ".mmscene") else None
         mount = Mount("scene/", path.parent, "/scene/", only)
         if path.suffix.lower() == ".py":
             return cls(mount, script=f"/{inside}", source=path)

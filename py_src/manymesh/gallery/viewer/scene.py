@@ -1,4 +1,6 @@
-"""Shows what the user opened: a model, a model with a table of placements, or MTR packs."""
+"""Shows what the user opened: a model, a model and its table, a saved scene, or MTR packs."""
+
+from pathlib import Path
 
 import manymesh as mm
 from manymesh.formats.opening import gather
@@ -18,10 +20,21 @@ def invite() -> mm.Scene:
     return empty
 
 
+def show_saved(path: Path) -> mm.Scene:
+    from manymesh.wire.archive import load
+
+    saved, sections = load(path)
+    mm.page.sections.update(sections)
+    mm.page.requests.start_s = saved.time
+    return saved
+
+
 def show() -> mm.Scene:
     path, cache = mm.page.opened, mm.page.cache
     if path is None:
         return invite()
+    if path.suffix.lower() == ".mmscene" and not path.is_dir():
+        return show_saved(path)
     if "source" not in cache:
         source = gather(path)
         if source.entry is None or source.entry.lower().endswith(".json"):
