@@ -189,6 +189,11 @@ def test_the_tgv_stands_on_the_us_rails_and_opens_its_doors(page, corpus):
     assert is_magenta(nose).mean() > 0.005
     assert (nose.min(axis=2) > 190).mean() > 0.4
 
+    # The logo's sheet is mostly clear, and a click beside the letters belongs to the body.
+    look(page, [0, 2.5, 128], [8, 2.5, 128])
+    page.page.locator("canvas").first.click()
+    assert page.page.locator(".mm-marked td").first.text_content() == "car1_outside"
+
     def door_middle_metres():
         door = is_magenta(look(page, [1.5, 1.8, 98], [6.5, 1.8, 98]))
         columns = np.flatnonzero(door.mean(axis=0) > 0.1)
