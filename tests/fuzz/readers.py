@@ -19,6 +19,7 @@ with atheris.instrument_imports(include=["manymesh"]):
     import test_formats_mutation as samples
     import test_formats_table
 
+    import manymesh.formats.bbmodel
     import manymesh.formats.gltf.read
     import manymesh.formats.obj.read
     import manymesh.formats.plain.off
@@ -29,7 +30,7 @@ with atheris.instrument_imports(include=["manymesh"]):
 def mutate(data, most_bytes, seed):
     """Changed bytes alone would seldom leave JSON valid, or reach a number's extremes."""
     rng = random.Random(seed)
-    if suffix == ".gltf" and rng.random() < 0.9:
+    if suffix in (".gltf", ".bbmodel") and rng.random() < 0.9:
         try:
             document = json.loads(data)
             places = list(samples.places(document))

@@ -9,6 +9,7 @@ import re
 
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
+from mtr_kit import cube, project
 from test_formats_gltf import skinned, textured
 from test_formats_plain import BINARY_STL, FORMS, OFF, PLY, TEXT_STL, ply
 
@@ -59,7 +60,19 @@ def posed_gltf():
     return gltf
 
 
+def rich_project():
+    cubes = [
+        cube("a", uv_offset=[1, 2], inflate=0.5, mirror_uv=True),
+        cube("b", stop=(2, 0, 6), inflate=-1, rotation=[0, 45, 0], origin=[1, 2, 3]),
+        cube("c", type="mesh"),
+    ]
+    nested = {"name": "door", "rotation": [10, 0, 0], "origin": [1, 0, 0], "children": ["b"]}
+    texture = {"name": "t.png", "source": "data:image/png;base64,AAAA"}
+    return project(cubes, [{"name": "body", "children": ["a", nested]}, "c"], textures=[texture])
+
+
 SAMPLES = {
+    "a.bbmodel": {"a.bbmodel": json.dumps(rich_project())},
     "a.obj": {"a.obj": OBJ, "a.mtl": MTL},
     "a.mtl": {"a.obj": OBJ, "a.mtl": MTL},
     "t.csv": {"a.obj": TRIANGLE, "t.csv": TABLE},
