@@ -29,6 +29,10 @@ void main() {
     vec3 light = linear_from_srgb(clamp(out_color.rgb, 0.0, 64.0));
     light += texture(bloom, uv).rgb * bloom_strength;
     out_color.rgb = srgb_from_linear(tone_map(light));
+#ifndef DEPTH
+    // A halo over a clear background needs some alpha of its own, or a PNG would lose it.
+    out_color.a = max(out_color.a, max(out_color.r, max(out_color.g, out_color.b)));
+#endif
 #endif
 #ifdef DEPTH
     gl_FragDepth = texture(depth, uv).r;

@@ -1,5 +1,6 @@
 // Starts Pyodide with NumPy, manymesh and the scene's files in place. Everything downloads at once.
 import { SiteFiles } from "./boot-files.js";
+import { carried } from "./carried.js";
 import { fileAdder, startPython } from "./internals.js";
 
 const JAVASCRIPT = { type: "text/javascript" };
@@ -14,12 +15,12 @@ const never = () => new Promise(() => {});
  * changes, and a start that has not got far. Rejects with an Error fit to show.
  */
 export async function boot({
-  base = new URL(".", import.meta.url),
+  base = new URL(".", carried.size ? "https://carried.invalid" : import.meta.url),
   onProgress = () => {},
   onRequested = () => {},
   signal = new AbortController().signal,
 } = {}) {
-  if (location.protocol === "file:") {
+  if (location.protocol === "file:" && !carried.size) {
     throw new Error("This page needs a web server. Run: manymesh serve FOLDER");
   }
   if (!globalThis.WebAssembly || !globalThis.DecompressionStream) {
@@ -31,7 +32,9 @@ export async function boot({
   signal.throwIfAborted();
 
   const runtime = new URL(manifest.pyodide, base);
-  const modules = Promise.all(["pyodide.mjs", "pyodide.asm.mjs"].map((n) => load(runtime + n)));
+  const modules = Promise.all(
+    ["pyodide.mjs", "pyodide.asm.mjs"].map((name) => load(downloads.url(manifest.pyodide + name))),
+  );
   const wasm = downloads.wasm(`${manifest.pyodide}pyodide.asm.wasm`, manifest.wasmBytes);
   const [stdlib, ...packages] = manifest.packs.map((pack) => downloads.pack(...pack));
   const files = new SiteFiles(manifest.mounts, downloads);
@@ -60,6 +63,7 @@ export async function boot({
   const listeners = [];
   const site = {
     base: base.href,
+    url: (path) => downloads.url(path),
     script: manifest.script,
     scene: manifest.scene,
     open: manifest.open,
@@ -93,6 +97,7 @@ class Downloads {
 
   /** `path` is a plain file name, so "#", "?" and "%" in it mean themselves. */
   url(path, stamp) {
+    if (carried.size) return carried.get(path);
     const escaped = path.split("/").map(encodeURIComponent).join("/");
     return new URL(stamp ? `${escaped}?v=${stamp}` : escaped, this.#base).href;
   }
@@ -122,8 +127,10 @@ class Downloads {
     return this.#guard(path, async () => {
       const script = URL.createObjectURL(new Blob([`onmessage = ${inflate}`], JAVASCRIPT));
       const worker = new Worker(script);
-      worker.postMessage(this.url(path, stamp));
       try {
+        // Under file://, a worker has another origin, and may not fetch the page's blob URLs.
+        const url = this.url(path, stamp);
+        worker.postMessage(carried.size ? await (await fetch(url)).blob() : url);
         return await new Promise((resolve, reject) => {
           worker.onerror = () => reject(new Error("the page may not start a worker"));
           worker.onmessage = ({ data }) => {
@@ -206,13 +213,13 @@ function load(url) {
 }
 
 /** Runs in a worker, from its source text, so it can use nothing else in this file. */
-async function inflate({ data: url }) {
+async function inflate({ data: source }) {
   const transform = (chunk, output) => {
     postMessage({ received: chunk.length });
     output.enqueue(chunk);
   };
   try {
-    const response = await fetch(url);
+    const response = source instanceof Blob ? new Response(source) : await fetch(source);
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const counted = response.body.pipeThrough(new TransformStream({ transform }));
     const stream = counted.pipeThrough(new DecompressionStream("gzip"));

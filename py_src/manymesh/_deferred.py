@@ -19,6 +19,11 @@ class _Finder:
             with open(f"/bundles/{bundle}", "rb") as file:
                 file.peek()
                 zipfile.ZipFile(file).extractall("/")
+        except FileNotFoundError:
+            raise OSError(
+                f"this page was saved as one file, without the module {name}; "
+                "if its script needs that, import it at the top and export again"
+            ) from None
         except OSError as error:
             raise OSError(
                 f"could not download runtime/{bundle}, which holds the module {name}; "

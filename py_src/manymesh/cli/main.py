@@ -56,9 +56,14 @@ def make_parser() -> argparse.ArgumentParser:
     serve.add_argument("--no-open", action="store_true", help="do not open a browser")
     serve.set_defaults(run=_serve)
 
-    export = commands.add_parser("export", help="write a scene as a static site")
+    export = commands.add_parser("export", help="write a scene as a static site or one HTML file")
     export.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
-    export.add_argument("folder", metavar="DIR", type=Path, help="new, empty or exported before")
+    export.add_argument(
+        "folder",
+        metavar="DIR|FILE.html",
+        type=Path,
+        help="a folder that is new, empty or exported before; or one file, which needs no server",
+    )
     for option, effect in (
         ("--include", "publish these even if they look like keys, or seem unused"),
         ("--exclude", "leave these out"),
@@ -91,6 +96,14 @@ def make_parser() -> argparse.ArgumentParser:
     shot.add_argument(
         "--frames", type=_count, default=0, metavar="N", help="advance by N frames of 1/60 s first"
     )
+    shot.add_argument(
+        "--scale",
+        type=float,
+        default=1,
+        metavar="X",
+        help="the same picture, with X times the pixels each way",
+    )
+    shot.add_argument("--transparent", action="store_true", help="leave the background clear")
     shot.set_defaults(run=_screenshot)
 
     inspect = commands.add_parser("inspect", help="report on a model or pack, without a browser")
@@ -140,23 +153,37 @@ def _listen(site: Site | ExportedSite, port: int | None) -> Server:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from manymesh.site.export import export
+    from manymesh.site.export import PAGE_SUFFIXES, export, export_page
 
-    options = {name: getattr(arguments, name) for name in ("include", "exclude", "url")}
-    print(export(arguments.scene, arguments.folder, in_browser=not arguments.no_browser, **options))
+    target, in_browser = arguments.folder, not arguments.no_browser
+    options = {name: getattr(arguments, name) for name in ("include", "exclude")}
+    if target.suffix.lower() not in PAGE_SUFFIXES or target.is_dir():
+        print(export(arguments.scene, target, in_browser=in_browser, url=arguments.url, **options))
+    elif arguments.url:
+        raise CommandError("--url is for a site's link preview, and one HTML file has none")
+    else:
+        print(export_page(arguments.scene, target, in_browser=in_browser, **options))
 
 
 def _screenshot(arguments: argparse.Namespace) -> None:
     from manymesh.cli.inspect import printable
-    from manymesh.site.driver import Browser
+    from manymesh.site.driver import ScenePage
+    from manymesh.site.pictures import check_size, in_page, picture
 
-    site = Site(Subject.named(arguments.scene))
-    params = {"paused": 1, "ui": 0, **dict(arguments.param)}
-    with Browser() as browser, browser.open(site, params, size=arguments.size) as page:
-        page.ready().step(arguments.frames)
-        write_atomically(arguments.output, page.screenshot())
+    def take(page: ScenePage) -> None:
+        page.step(arguments.frames)
+        write_atomically(arguments.output, picture(page, arguments.transparent))
         for warning in page.warnings():
             say(printable(warning))
+
+    size, scale = arguments.size, arguments.scale
+    try:
+        check_size(size, scale)
+    except ValueError as error:
+        raise CommandError(str(error)) from None
+    in_page(
+        Subject.named(arguments.scene), take, size=size, scale=scale, params=dict(arguments.param)
+    )
     print(arguments.output)
 
 

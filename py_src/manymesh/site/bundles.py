@@ -86,7 +86,7 @@ def runtime() -> Runtime:
     folder = parent / ("bytecode" if bytecode else "source")
     hashes = {}
     for name, members in groups.items():
-        data = _pack(members) if name.endswith(".pack") else _zip(members)
+        data = pack(members) if name.endswith(".pack") else _zip(members)
         write_atomically(folder / name, data)
         hashes[name] = sha256(data)
     write_atomically(folder / "index.json", json.dumps(hashes).encode())
@@ -102,21 +102,27 @@ def likely_bundles(script: str) -> set[str]:
     return {bundle for name, bundle in BUNDLE_BY_MODULE.items() if name.split(".")[-1] in names}
 
 
-def package_pack(*, leave_bytes: float) -> bytes:
-    """manymesh itself, with its shaders. Sources stay, so that tracebacks show their lines."""
+def package_pack(*, leave_bytes: float, lean: bool = False) -> bytes:
+    """manymesh itself, with its shaders. Sources stay, so that tracebacks show their lines.
+
+    A `lean` one has only the gallery's, which run as scripts, and no MockGL.
+    """
     files = {
         f"{PACKAGE}/{name}": file.path.read_bytes()
         for name, file in list_folder(PACKAGE_DIR).files.items()
-        if not name.startswith(("_data/", "cli/", "site/"))
+        if not name.startswith(("_data/", "cli/", "site/", *["testing/"] * lean))
     }
     for name, file in list_folder(data_dir("shaders")).files.items():
         files[f"{PACKAGE}/_data/shaders/{name}"] = file.path.read_bytes()
     tag = "cpython-" + pins.PYTHON_VERSION.replace(".", "")
     for path, pyc in cached_bytecode(_sources(files), leave_bytes=leave_bytes).items():
         source = PurePosixPath(path)
-        if pyc:
+        if pyc and lean and not path.startswith(f"{PACKAGE}/gallery/"):
+            del files[path]
+            files[path + "c"] = pyc
+        elif pyc:
             files[f"{source.parent}/__pycache__/{source.stem}.{tag}.pyc"] = pyc
-    return _pack(files)
+    return pack(files)
 
 
 def _read_runtime(parent: Path, *, compiled: bool) -> Runtime | None:
@@ -159,14 +165,14 @@ def _unzip(path: Path, folder: str) -> Files:
         return {f"{folder}/{name}": archive.read(name) for name in names}
 
 
-def _pack(files: Files) -> bytes:
+def pack(files: Files) -> bytes:
     paths = sorted(files)
     index = json.dumps([["/" + path, len(files[path])] for path in paths]).encode()
     parts = [len(index).to_bytes(4, "little"), index, *(files[path] for path in paths)]
     return _gzip(b"".join(parts))
 
 
-@functools.lru_cache(maxsize=1)  # Every page load packs manymesh again, and it seldom changes.
+@functools.lru_cache(maxsize=3)  # Each page load or saved page packs again what seldom changes.
 def _gzip(data: bytes) -> bytes:
     return gzip.compress(data, compresslevel=6, mtime=0)
 

@@ -20,7 +20,8 @@ with zipfile.ZipFile("/sources.zip") as sources, zipfile.ZipFile("/bytecode.zip"
 `;
 
 async function compile(sources) {
-  const pyodide = await loadPyodide();
+  // Columns only underline a traceback's lines, and would be a fifth of the download.
+  const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } });
   pyodide.FS.writeFile("/sources.zip", new Uint8Array(sources));
   pyodide.runPython(COMPILE);
   return pyodide.FS.readFile("/bytecode.zip");

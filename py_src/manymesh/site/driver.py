@@ -5,9 +5,10 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import urlencode
 
 from manymesh.site.chromium import find_chromium, launch_options
@@ -17,6 +18,8 @@ from manymesh.site.site import Site
 
 if TYPE_CHECKING:
     from playwright import sync_api
+
+Result = TypeVar("Result")
 
 _TIMEOUT_MS = 120_000
 _GL_ERROR = re.compile(
@@ -41,7 +44,7 @@ _RUN_PYTHON = """async ([code, values]) => {
   for (const [name, value] of Object.entries(values)) {
     pyodide.globals.set(name, pyodide.toPy(value));
   }
-  const { crashOf } = await import(new URL("internals.js", site.base));
+  const { crashOf } = await import(site.url("internals.js"));
   const result = await Promise.race([pyodide.runPythonAsync(code), crashOf(pyodide)]);
   return result?.toJs?.({ dict_converter: Object.fromEntries }) ?? result;
 }"""
@@ -65,6 +68,12 @@ class PageError(CommandError):
 
 class PageTimeoutError(PageError):
     """The page has neither drawn nor failed."""
+
+
+def off_the_loop(work: Callable[[], Result]) -> Result:
+    """For work with a Browser. It needs a thread with no event loop, and a notebook's has one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
 
 
 class Browser:

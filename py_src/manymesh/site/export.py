@@ -1,5 +1,6 @@
 """Writes a scene as a static site."""
 
+import base64
 import html
 import json
 import shutil
@@ -8,13 +9,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from manymesh.resources import data_dir
+from manymesh.site.bundles import likely_bundles
 from manymesh.site.cache import say, write_atomically
+from manymesh.site.carried import one_page
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.notices import third_party_notices
 from manymesh.site.publishing import Selection, select
 from manymesh.site.site import Site, Subject
 from manymesh.site.trial import POSTER_SIZE, Trial, check_syntax, try_out
+
+PAGE_SUFFIXES = (".html", ".htm")
 
 _POSTER = "poster.jpg"
 _STAGING = ".manymesh-export-"
@@ -50,14 +56,40 @@ def export(
     _write(files, folder, earlier)
 
     sizes = {name: (folder / name).stat().st_size for name in sorted(files)}
-    lines = _inventory(sizes, selection.left_out)
-    if not site.runtime.compiled:
-        lines.append("Python is included as source. With Node or Chromium it would start faster.")
-    if trial.why_not:
-        lines.append(f"Left out the poster, and did not try the scene: {trial.why_not}")
-    lines += [f"Warning: {each}" for each in (*selection.warnings, *trial.warnings)]
+    lines = _inventory(sizes, selection.left_out) + _remarks(site, selection, trial)
     lines.append(f"Wrote {_count(len(sizes))}, {_size(sum(sizes.values()))}, to {folder}")
     return "\n".join(lines)
+
+
+def export_page(
+    scene: str | Path,
+    path: Path,
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    in_browser: bool = False,
+) -> str:
+    """As `export`, but to one HTML file. The trial also says which Python modules it needs."""
+    subject = Subject.named(scene)
+    site, selection, trial = checked_site(subject, include, exclude, in_browser)
+    scripts = (file.path for name, file in selection.files.items() if name.endswith(".py"))
+    imported = likely_bundles("\n".join(each.read_text("ascii", "ignore") for each in scripts))
+    wanted = trial.fetched and trial.fetched | {f"runtime/{name}" for name in imported}
+    data = as_page(site, subject.title, wanted, trial.poster)
+    write_atomically(path, data)
+
+    sizes = {f"scene/{name}": file.size_bytes for name, file in sorted(selection.files.items())}
+    lines = _inventory(sizes, selection.left_out) + _remarks(site, selection, trial)
+    if trial.why_not:
+        lines.append("So every Python module is included, which adds about 5 MB.")
+    return "\n".join([*lines, f"Wrote {_size(len(data))} to {path}"])
+
+
+def as_page(site: Site, title: str, wanted: set[str] | None, poster: bytes | None = None) -> bytes:
+    """The site as one HTML file. `wanted` is as for `carried.packs`."""
+    image = poster and _poster_tag(f"data:image/jpeg;base64,{base64.b64encode(poster).decode()}")
+    index = _index(data_dir("web") / "index.html", title, None, "")
+    return one_page(site, index.replace(b"<body>", f"<body>{image or ''}".encode(), 1), wanted)
 
 
 def checked_site(
@@ -95,11 +127,24 @@ def _index(page: Path | bytes, title: str, poster: str | None, url: str) -> byte
         properties |= {"image": url + poster, "image:width": width, "image:height": height}
         head.append('<meta name="twitter:card" content="summary_large_image" />')
         head.append(f'<link rel="preload" as="image" href="{poster}" fetchpriority="high" />')
-        body = f'<img class="mm-poster" elementtiming="poster" src="{poster}" alt="" />'
+        body = _poster_tag(poster)
     for name, value in properties.items():
         head.append(f'<meta property="og:{name}" content="{html.escape(str(value))}" />')
     text = text.replace("<body>", f"<body>{body}", 1)
     return text.replace("<title>manymesh</title>", "\n    ".join(head), 1).encode()
+
+
+def _poster_tag(url: str) -> str:
+    return f'<img class="mm-poster" elementtiming="poster" src="{url}" alt="" />'
+
+
+def _remarks(site: Site, selection: Selection, trial: Trial) -> list[str]:
+    lines = []
+    if not site.runtime.compiled:
+        lines.append("Python is included as source. With Node or Chromium it would start faster.")
+    if trial.why_not:
+        lines.append(f"Left out the poster, and did not try the scene: {trial.why_not}")
+    return lines + [f"Warning: {each}" for each in (*selection.warnings, *trial.warnings)]
 
 
 def _write(files: dict[str, Path | bytes], folder: Path, earlier: set[str]) -> None:

@@ -155,10 +155,10 @@ class Site:
             file = list_folder(data_dir("web")).files.get(url)
         return file.path if file else None
 
-    def static_files(self) -> dict[str, Path | bytes]:
-        """Everything that a plain file host needs."""
+    def static_files(self, *, lean: bool = False) -> dict[str, Path | bytes]:
+        """Everything that a plain file host needs. `lean` leaves out manymesh's Python sources."""
         web = list_folder(data_dir("web")).files
-        self._pack_manymesh(0)
+        self._pack_manymesh(0, lean)
         manifest = self._manifest(exported=True)
         return {
             **{url: file.path for url, file in web.items() if not url.startswith("demos/")},
@@ -168,9 +168,9 @@ class Site:
             "site.json": manifest,
         }
 
-    def _pack_manymesh(self, leave_bytes: float) -> None:
+    def _pack_manymesh(self, leave_bytes: float, lean: bool = False) -> None:
         leave_bytes = leave_bytes if self.runtime.compiled else math.inf
-        self._package = bundles.package_pack(leave_bytes=leave_bytes)
+        self._package = bundles.package_pack(leave_bytes=leave_bytes, lean=lean)
 
     def _scan(self) -> dict[str, File]:
         self._mounted = {url: file for m in self._mounts for url, file in m.files().items()}

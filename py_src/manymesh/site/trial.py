@@ -1,13 +1,12 @@
 """Tries a scene before it is published, and takes its poster."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from manymesh.site import pins
 from manymesh.site.bytecode import compile_sources
-from manymesh.site.driver import Browser, PageTimeoutError
+from manymesh.site.driver import Browser, PageTimeoutError, off_the_loop
 from manymesh.site.errors import CommandError
 from manymesh.site.server import serving
 from manymesh.site.site import Site
@@ -56,9 +55,7 @@ def _syntax_error(source: str | bytes) -> SyntaxError | None:
 
 def try_out(site: Site) -> Trial:
     """Raises PageError, with the page's own message, if the scene does not start."""
-    # Playwright needs a thread with no event loop, and a notebook's has one.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(_try_out, site).result()
+    return off_the_loop(lambda: _try_out(site))
 
 
 class _Noting:

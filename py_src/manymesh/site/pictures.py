@@ -1,0 +1,100 @@
+"""Pictures of a scene, from the real page in a headless Chromium."""
+
+import math
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TypeVar
+
+from manymesh.scene.scene import Scene
+from manymesh.site.cache import write_atomically
+from manymesh.site.driver import Browser, ScenePage, off_the_loop
+from manymesh.site.saving import as_subject
+from manymesh.site.site import Site, Subject
+from manymesh.wire.archive import write_archive
+
+Result = TypeVar("Result")
+
+MAX_SIDE_PX = 8192
+_CALLER = 4  # How far up the user's line is, from `in_page`.
+# The page runs a script as the module __scene__.
+_CLEAR_THE_BACKGROUND = """
+import __scene__
+if hasattr(__scene__, "scene"):
+    __scene__.scene.background = (*__scene__.scene.background[:3], 0.0)
+    __scene__.scene.sky = False
+"""
+_NO_BACKDROP = (
+    "html, body { background: none !important } .mm-clear { --backdrop: none !important }"
+)
+
+
+def screenshot(
+    scene: Scene,
+    given: str | os.PathLike[str],
+    size: tuple[int, int],
+    scale: float,
+    transparent: bool,
+) -> None:
+    path = Path(given).expanduser()
+    if path.suffix.lower() != ".png":
+        raise ValueError(f"screenshot writes a .png file; got {os.fspath(given)!r}")
+    check_size(size, scale)
+    png = in_page(scene, lambda page: picture(page, transparent), size=size, scale=scale)
+    write_atomically(path, png)
+
+
+def in_page(
+    shown: Scene | Subject,
+    work: Callable[[ScenePage], Result],
+    *,
+    size: tuple[int, int],
+    scale: float = 1,
+    params: Mapping[str, object] | None = None,
+) -> Result:
+    """Shows the canvas alone, paused and in full quality, and gives the ready page to `work`."""
+    if isinstance(shown, Scene):
+        written = write_archive(shown, "the scene")
+        if written.left_behind:
+            lost = ", or ".join(written.left_behind)
+            warnings.warn(f"the picture is drawn without {lost}", stacklevel=_CALLER)
+        with as_subject(written.data, "scene") as subject:
+            return in_page(subject, work, size=size, scale=scale, params=params)
+    site = Site(shown)
+    query = {"paused": 1, "ui": 0, **({"target_mb": 0} if scale > 1 else {}), **(params or {})}
+    sides, ratio = (int(size[0]), int(size[1])), float(scale)
+
+    def run() -> Result:
+        with (
+            Browser() as browser,
+            browser.open(site, query, size=sides, device_scale_factor=ratio) as page,
+        ):
+            return work(page.ready())
+
+    return off_the_loop(run)
+
+
+def picture(page: ScenePage, transparent: bool = False) -> bytes:
+    """The viewport as PNG, clear where the scene is. `transparent` takes its background away."""
+    if transparent:
+        page.python(_CLEAR_THE_BACKGROUND)
+        page.step(0)
+    return page.page.screenshot(omit_background=True, style=_NO_BACKDROP)
+
+
+def check_size(size: tuple[int, int], scale: float) -> None:
+    sides = tuple(size) if isinstance(size, tuple | list) else ()
+    if len(sides) != 2 or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+        raise ValueError(
+            f"size must be a width and a height in pixels, such as (960, 540); got {size!r}"
+        )
+    if not (isinstance(scale, Real) and 0 < scale < math.inf):
+        raise ValueError(f"scale must be a positive number; got {scale!r}")
+    width_px, height_px = (round(side * scale) for side in sides)
+    if not 1 <= min(width_px, height_px) <= max(width_px, height_px) <= MAX_SIDE_PX:
+        raise ValueError(
+            f"a picture may have from 1 to {MAX_SIDE_PX} pixels a side; "
+            f"size times scale gives {width_px} x {height_px}"
+        )
