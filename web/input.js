@@ -59,13 +59,14 @@ export function listen(player, { ownsPage, signal }) {
   on(canvas, "touchmove", (event) => {
     if (event.targetTouches.length > 1 && event.cancelable) event.preventDefault();
   });
+  on(canvas, "dblclick", (event) => send("double_click", ...at(event)));
   on(canvas, "contextmenu", (event) => event.preventDefault());
   on(canvas, "wheel", (event) => {
     if (isGuest && !(clicked || event.ctrlKey || event.metaKey)) return player.stage.hint(HINT);
     event.preventDefault();
     const px = event.deltaY * PIXELS_PER_WHEEL_UNIT[event.deltaMode];
     const pinchPx = Math.min(PINCH_GAIN * Math.abs(px), Math.max(Math.abs(px), PX_PER_NOTCH));
-    send("wheel", event.ctrlKey ? Math.sign(px) * pinchPx : px);
+    send("wheel", event.ctrlKey ? Math.sign(px) * pinchPx : px, ...at(event));
   });
 
   // On a page of its own, keys work before anything has been clicked.

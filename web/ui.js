@@ -14,7 +14,9 @@ const NARROW_AND_SHORT_PX = 520;
 const MOST_IN_LEGEND = 12;
 const TABS = { scene: "Scene", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
+const VIEWS = ["Top", "Front", "Right", "Back", "Left", "Bottom", "Iso"];
 const ICONS = {
+  view: "M10 2.5l6.5 3.7v7.6L10 17.5l-6.5-3.7V6.2zM3.5 6.2L10 10l6.5-3.8M10 10v7.5",
   pause: "M7 4v12M13 4v12",
   play: "M6 4l10 6-10 6z",
   step: "M5 4l8 6-8 6zM16 4v12",
@@ -25,11 +27,38 @@ const ICONS = {
   folder: "M2.5 4.5H8l2 2h7.5v9h-15z",
 };
 
-function tool(icon, label, onclick) {
+function drawing(icon) {
   const path = el("svg:path", { d: ICONS[icon] });
-  const picture = el("svg:svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, path);
+  return el("svg:svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, path);
+}
+
+function tool(icon, label, onclick) {
   const attributes = { type: "button", class: `mm-tool mm-${icon}`, title: label, onclick };
-  return el("button", { ...attributes, "aria-label": label }, picture);
+  return el("button", { ...attributes, "aria-label": label }, drawing(icon));
+}
+
+/** The browser's own menu behind an icon. It never stays on a choice, so each can be repeated. */
+function viewMenu(player) {
+  const projection = new Option();
+  const menu = el(
+    "select",
+    { "aria-label": "View", title: "View" },
+    el("option", { value: "", hidden: true }, "View"),
+    VIEWS.map((text) => new Option(text, text.toLowerCase())),
+    projection,
+  );
+  const offerTheOther = () => {
+    projection.text = player.call("input.is_orthographic") ? "Perspective" : "Orthographic";
+    projection.value = projection.text.toLowerCase();
+  };
+  menu.onfocus = menu.onpointerdown = offerTheOther;
+  menu.onchange = () => {
+    player.call("input.choose_view", menu.value);
+    menu.value = "";
+    offerTheOther();
+  };
+  offerTheOther();
+  return el("span", { class: "mm-tool mm-view" }, drawing("view"), menu);
 }
 
 export class Ui {
@@ -212,6 +241,7 @@ export class Ui {
       this.#pause,
       tool("step", "Step one frame", () => this.#stepOnce()),
       tool("home", "Reset the view", () => player.call("input.reset_view")),
+      viewMenu(player),
       tool("reload", "Reload resources", () => reloadResources(player)),
       tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})),
       tool("file", "Open files", () => files.click()),

@@ -1,5 +1,7 @@
 """The page with its panels, driven as a user would, at pixel ratio 2."""
 
+import re
+
 import pytest
 from app_scenes import BESIDE, BLACK, BLUE, GREEN, RED, SCRIPT, SQUARE, ask, color_at, point, query
 from playwright.sync_api import expect
@@ -100,6 +102,17 @@ def test_the_mouse_orbits_pans_and_zooms(page):
     page.page.wait_for_timeout(100)
     assert ask(page, "scene.camera.distance") < 19
     assert not [kind for kind, _ in ask(page, "events") if kind == "click"]
+
+
+def test_the_view_menu_and_a_double_click_reach_the_address(page):
+    page.page.mouse.dblclick(*point(page, 4))
+    assert ask(page, "scene.camera.target[0]") == pytest.approx(4, abs=0.3)
+    menu = page.page.get_by_label("View", exact=True)
+    menu.select_option("top")
+    menu.select_option("orthographic")
+    assert ask(page, "scene.camera.axes()[2]") == [0, 1, 0]
+    expect(page.page).to_have_url(re.compile("&projection=orthographic$"))
+    expect(menu).to_contain_text("Perspective")
 
 
 def test_two_fingers_zoom(page):

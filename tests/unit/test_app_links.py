@@ -41,7 +41,7 @@ def test_the_camera_goes_in_the_fragment_and_comes_back(app):
 def test_a_view_keeps_six_digits_of_its_distance_anywhere(scale, origin):
     target = np.array([1 / 3, -2 / 3, origin * scale]) * (scale, scale, 1)
     view = View(tuple((target + np.pi * scale).tolist()), tuple(target.tolist()))
-    assert np.allclose(View.parse("#" + view.fragment), view, rtol=0, atol=1e-5 * scale)
+    assert np.allclose(View.parse("#" + view.fragment)[:2], view[:2], rtol=0, atol=1e-5 * scale)
 
 
 def test_a_fragment_may_hold_other_things_and_a_damaged_one_only_gets_a_notice(app):

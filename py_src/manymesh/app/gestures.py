@@ -2,7 +2,9 @@
 
 import math
 
-from manymesh.scene.camera import Camera
+import numpy as np
+
+from manymesh.scene.camera import Camera, Vector
 
 Point = tuple[float, float]  # CSS pixels from the canvas's top left.
 
@@ -32,18 +34,21 @@ class Gestures:
         self._pans = pans
         self._may_click = len(self._points) == 1 and not pans
 
-    def move(self, camera: Camera, pointer: int, point: Point, height_px: float) -> bool:
+    def move(self, camera: Camera, pointer: int, point: Point, size_px: Point) -> bool:
         """Returns whether the camera moved."""
         before = self._points.get(pointer)
         if before is None or (self._may_click and math.dist(before, point) < _CLICK_SLOP_PX):
             return False
         self._may_click = False
         self._points[pointer] = point
+        height_px = size_px[1]
         right, down = (point[0] - before[0]) / height_px, (point[1] - before[1]) / height_px
         other = next((each for key, each in self._points.items() if key != pointer), None)
         if other is not None:
             camera.pan(-right / len(self._points), down / len(self._points))
-            camera.zoom(max(math.dist(before, other), 1) / max(math.dist(point, other), 1))
+            factor = max(math.dist(before, other), 1) / max(math.dist(point, other), 1)
+            middle = (point[0] + other[0]) / 2, (point[1] + other[1]) / 2
+            _zoom_towards(camera, factor, middle, size_px)
         elif self._pans:
             camera.pan(-right, down)
         else:
@@ -55,8 +60,26 @@ class Gestures:
         return self._points.pop(pointer, None) is not None and self._may_click
 
 
-def turn_wheel(camera: Camera, delta_px: float) -> None:
-    camera.zoom(math.exp(max(-600, min(600, delta_px)) * _ZOOM_PER_WHEEL_PX))
+def turn_wheel(camera: Camera, delta_px: float, point: Point, size_px: Point) -> None:
+    factor = math.exp(max(-600, min(600, delta_px)) * _ZOOM_PER_WHEEL_PX)
+    _zoom_towards(camera, factor, point, size_px)
+
+
+def _zoom_towards(camera: Camera, factor: float, point: Point, size_px: Point) -> None:
+    """Whatever is under the point stays under it, at any depth."""
+    (width_px, height_px), before = size_px, camera.distance
+    camera.zoom(factor)
+    heights_per_px = (before / camera.distance - 1) / height_px  # It may have met its limit.
+    camera.pan(
+        (point[0] - width_px / 2) * heights_per_px, (height_px / 2 - point[1]) * heights_per_px
+    )
+
+
+def orbit_about(camera: Camera, point: Vector) -> None:
+    """Slides the point to the middle of the view, at the size that it has."""
+    back = np.array(camera.axes()[2])
+    depth = camera.distance if camera.orthographic else (camera.eye - point) @ back
+    camera.look_at(point, point + back * depth)
 
 
 def press_key(camera: Camera, key: str, shift: bool) -> bool:

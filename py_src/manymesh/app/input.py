@@ -22,12 +22,10 @@ class Input:
         self._gestures.press(pointer, (x, y), pans)
 
     def move(self, pointer: int, x: float, y: float) -> None:
-        session = self._session
-        if session.showing:
-            height_px = session.size_px[1] / session.pixel_ratio
-            if self._gestures.move(session.showing.scene.camera, pointer, (x, y), height_px):
-                self._dragged = True
-                session.camera_moved()
+        showing = self._session.showing
+        if showing and self._gestures.move(showing.scene.camera, pointer, (x, y), self._size_px):
+            self._dragged = True
+            self._session.camera_moved()
 
     def release(self, pointer: int, x: float, y: float, cancelled: bool) -> None:
         if self._dragged:
@@ -36,10 +34,31 @@ class Input:
         if self._gestures.release(pointer) and not cancelled:
             self.click(x, y)
 
-    def wheel(self, delta_px: float) -> None:
-        if self._session.showing:
-            gestures.turn_wheel(self._session.showing.scene.camera, delta_px)
+    def wheel(self, delta_px: float, *point: float) -> None:
+        """Zooms towards the point, or else the middle."""
+        if showing := self._session.showing:
+            x, y = point or (size / 2 for size in self._size_px)
+            gestures.turn_wheel(showing.scene.camera, delta_px, (x, y), self._size_px)
             self._session.camera_moved()
+
+    def double_click(self, x: float, y: float) -> None:
+        with self._session.guarded():
+            if (showing := self._session.showing) and (hit := self._pick(x, y)):
+                gestures.orbit_about(showing.scene.camera, hit.point)
+                self._session.camera_moved("now")
+
+    def choose_view(self, name: str) -> None:
+        """A named view, or a projection."""
+        if showing := self._session.showing:
+            camera = showing.scene.camera
+            if name in ("orthographic", "perspective"):
+                camera.orthographic = name == "orthographic"
+            else:
+                camera.view(name)
+            self._session.camera_moved("now")
+
+    def is_orthographic(self) -> bool:
+        return bool(self._session.showing and self._session.showing.scene.camera.orthographic)
 
     def click(self, x: float, y: float) -> None:
         showing = self._session.showing
@@ -87,7 +106,7 @@ class Input:
             self.reset_view()
         elif key == "Enter":
             if not repeat:
-                self.click(*(size / session.pixel_ratio / 2 for size in session.size_px))
+                self.click(*(size / 2 for size in self._size_px))
         elif gestures.press_key(scene.camera, key, shift):
             session.camera_moved("soon" if repeat else "now")
         else:
@@ -112,6 +131,11 @@ class Input:
 
     def reset_view(self) -> None:
         self._session.look("")
+
+    @property
+    def _size_px(self) -> gestures.Point:
+        (width_px, height_px), ratio = self._session.size_px, self._session.pixel_ratio
+        return width_px / ratio, height_px / ratio
 
     def _pick(self, x: float, y: float) -> Hit | None:
         showing = self._session.showing

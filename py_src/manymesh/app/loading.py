@@ -70,6 +70,8 @@ class Load:
             and (self.keeps_view or new.home == old.home)
         ):
             self.view = View.of(camera)
+            if camera.orthographic == old.home[0].orthographic:  # The visitor has not chosen.
+                self.view = self.view._replace(orthographic=new.home[0].orthographic)
 
 
 def forget_gallery_modules(changed: Iterable[str]) -> None:

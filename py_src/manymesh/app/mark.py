@@ -34,8 +34,7 @@ class Mark:
             return ""
         (linear, position), renderer = placed, showing.renderer
         view = View.of(showing.scene.camera, renderer.size)
-        from_eye = self._corners @ linear.T + (position - view.eye)
-        clip = from_eye @ view.clip_from_eye[:, :3].T + view.clip_from_eye[:, 3]
+        clip = view.to_clip(self._corners @ linear.T + position)
         half_px = np.divide(renderer.size, 2 * renderer.pixel_ratio)
         lines = []
         for ends in clip[_EDGES]:

@@ -1,5 +1,6 @@
 """The camera as the fragment of an address: `#eye=3,2,5&target=0,0,0`.
 
+Parallel rays add `projection=orthographic`.
 It is written like a query, and unknown names are ignored, so that later releases can add to it.
 """
 
@@ -9,24 +10,30 @@ from typing import NamedTuple
 from manymesh.app.address import format_query, parse_query
 from manymesh.scene.camera import Camera, Vector
 
+_POINTS = "eye", "target"
 _DIGITS = 6  # Of the distance to the target, wherever in the world that is.
 
 
 class View(NamedTuple):
     eye: Vector
     target: Vector
+    orthographic: bool = False
 
     @classmethod
     def of(cls, camera: Camera) -> "View":
-        return cls(*camera.state()[:2])
+        return cls(camera.state()[0], camera.state()[1], camera.orthographic)
 
     @classmethod
     def parse(cls, fragment: str) -> "View | None":
         """None if the fragment is about something else. Raises if it is damaged."""
         given = parse_query(fragment.removeprefix("#"))
-        if given.keys().isdisjoint(cls._fields):
+        if given.keys().isdisjoint(_POINTS):
             return None
-        view = cls(*(_point(name, given.get(name, "")) for name in cls._fields))
+        projection = given.get("projection", "perspective")
+        if projection not in ("perspective", "orthographic"):
+            raise ValueError(f"projection must be perspective or orthographic; got {projection!r}")
+        eye, target = (_point(name, given.get(name, "")) for name in _POINTS)
+        view = cls(eye, target, projection == "orthographic")
         if not 1e-30 < math.dist(view.eye, view.target) < 1e30:
             raise ValueError("eye and target must be apart, by less than 1e30")
         return view
@@ -34,17 +41,15 @@ class View(NamedTuple):
     @property
     def fragment(self) -> str:
         decimals = max(0, _DIGITS - math.floor(math.log10(math.dist(self.eye, self.target))))
-        return format_query(
-            {
-                name: ",".join(
-                    f"{round(each, decimals) + 0.0!r}".removesuffix(".0") for each in xyz
-                )
-                for name, xyz in self._asdict().items()
-            }
-        )
+        points = {
+            name: ",".join(f"{round(each, decimals) + 0.0!r}".removesuffix(".0") for each in xyz)
+            for name, xyz in zip(_POINTS, self[:2], strict=True)
+        }
+        return format_query(points | ({"projection": "orthographic"} if self.orthographic else {}))
 
     def give_to(self, camera: Camera) -> None:
         camera.resume(self.target, self.eye)
+        camera.orthographic = self.orthographic
 
 
 def _point(name: str, text: str) -> Vector:
