@@ -52,3 +52,17 @@ def color_at(page, world_x=0.0):
 
 def query(page):
     return page.page.evaluate("location.search")
+
+
+def visit(page, address):
+    """Follows a link as a new visitor would, but without starting Python again."""
+    page.page.evaluate(
+        """async (address) => {
+          history.replaceState(null, "", "?scene=nothing");
+          dispatchEvent(new PopStateEvent("popstate"));
+          history.replaceState(null, "", address);
+          dispatchEvent(new PopStateEvent("popstate"));
+          await manymesh.step(0);
+        }""",
+        address,
+    )

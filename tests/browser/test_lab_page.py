@@ -1,5 +1,6 @@
 import pytest
 
+from manymesh.gallery.lab.grid import FAULTS, STEPS
 from manymesh.testing.pictures import pixels
 
 
@@ -51,6 +52,18 @@ def test_a_fault_breaks_the_picture_and_undoing_it_restores_all(page, fault, dif
     assert report["First difference"]["text"].startswith(difference)
     assert ("Read past a buffer" in report) == (fault == "past_buffer")
     assert show(page, step="matrix") == (picture, sections)
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_every_fault_shows_in_every_step_and_is_explained_above_the_calls(page, step):
+    for fault in FAULTS.keys() - {"none"}:
+        for count in 4, 100:
+            healthy, _ = show(page, step=step, count=count)
+            broken, report = show(page, step=step, fault=fault, count=count)
+
+            changed = float((pixels(broken) != pixels(healthy)).any(axis=2).mean())
+            assert changed > 0.02, (fault, count)
+            assert list(report)[-2:] == ["Attributes", "GL calls of this frame"]
 
 
 def test_the_devices_own_uniform_limit_is_explained(page):

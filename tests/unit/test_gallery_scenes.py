@@ -52,6 +52,7 @@ def test_the_world_is_planted_on_dry_land_and_the_keys_steer():
     assert sum(map(len, planted)) == 1001
     assert min(each.position[:, 1].min() for each in planted) > 0
 
+    scene.step(0)
     right_before, _, _ = scene.camera.axes()
     scene.keys_down.add("a")
     scene.step(0.5)

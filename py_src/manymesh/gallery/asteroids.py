@@ -6,6 +6,7 @@ import numpy as np
 
 import manymesh as mm
 from manymesh.gallery.shapes import sphere
+from manymesh.gallery.swivel import Swivel
 from manymesh.resources import data_dir
 
 p = mm.params(count=mm.Range(10_000, 0, 5_000_000), seed=0, drift=True)
@@ -105,9 +106,10 @@ nebula = mm.Material(
     stage=1,  # Last, so that only the pixels still empty are shaded.
 )
 scene.add(sphere(24, 12), name="nebula", position=(0, 0, 0), scale=SKY_RADIUS, material=nebula)
+swivel = Swivel(scene.camera)
 
 
 @scene.on_frame
 def drift(t: float, dt: float) -> None:
     if p.drift:
-        scene.camera.orbit(-0.015 * dt, 0)
+        swivel.turn_to(-0.015 * t)

@@ -57,14 +57,26 @@ def stage(changed: np.ndarray, height: np.ndarray, priority: int) -> None:
     staged[rows] = height[rows]
 
 
-@scene.on_frame
-def edit(t: float, dt: float) -> None:
+def edit(t: float) -> None:
     global land_number, ground
     if (number := max(int(t / live.period), 0)) != land_number:
         land_number, ground = number, land(number)
         stage(staged != ground, ground, priority=0)
     height = ground + swells(t) * live.swells
     stage(staged != height, height, priority=1000)
+
+
+@scene.on_frame
+def advance(t: float, dt: float) -> None:
+    renderer = mm.page.renderer
+    if renderer and scene.stats is None:
+        # A link opens on land that has already arrived: the moments before are sent whole.
+        budget, renderer.upload_budget = renderer.upload_budget, None
+        for frames_ago in (2, 1):
+            edit(t - frames_ago / 60)
+            renderer.render(scene)
+        renderer.upload_budget = budget
+    edit(t)
 
 
 @scene.on_frame

@@ -4,6 +4,7 @@ import numpy as np
 import trimesh
 
 import manymesh as mm
+from manymesh.gallery.swivel import Swivel
 
 p = mm.params(
     count=mm.Range(5_000, 0, 5_000_000),
@@ -31,6 +32,7 @@ scene.light.sun_direction, scene.light.sun_intensity = (-0.62, 0.6, 0.3), 0.9
 scene.light.sky_color, scene.light.sky_intensity = "#c4ccff", 0.45
 scene.camera.fov_degrees = 36
 scene.camera.look_at((0, -9, 0), eye=(0, 58, 106))
+swivel = Swivel(scene.camera)
 
 zeros = np.zeros(p.count)
 cubes = scene.add(
@@ -46,7 +48,7 @@ cubes = scene.add(
 @scene.on_frame
 def animate(t: float, dt: float) -> None:
     if p.drift:
-        scene.camera.orbit(0.08 * dt, 0)
+        swivel.turn_to(0.08 * t)
     if p.ripple:
         height = heights(t)
         cubes.position[:, 1] = height

@@ -4,6 +4,7 @@ import numpy as np
 
 import manymesh as mm
 from manymesh.gallery.shapes import grid_mesh
+from manymesh.gallery.swivel import Swivel
 from manymesh.resources import data_dir
 
 p = mm.params(count=mm.Range(20_000, 0, 2_000_000), wind=mm.Range(1.0, 0.0, 3.0), seed=0)
@@ -85,7 +86,9 @@ for species, count, colors in (
         color=mm.colormap(rng.random(count), colors),
     )
 
+swivel = Swivel(scene.camera)
+
 
 @scene.on_frame
 def drift(t: float, dt: float) -> None:
-    scene.camera.orbit(0.025 * dt, 0)
+    swivel.turn_to(0.025 * t)

@@ -4,15 +4,23 @@ import numpy as np
 
 import manymesh as mm
 from manymesh.gallery.shapes import grid_mesh, grid_normals, height_in_cells
+from manymesh.gallery.swivel import Swivel
 from manymesh.resources import data_dir
 
 p = mm.params(
     count=mm.Range(1_000_000, 0, 4_000_000),
     view_distance=mm.Range(1100, 200, 4000),
-    time_of_day=mm.Range(15.6, 0.0, 24.0),
-    speed=mm.Range(30, 0, 200),
     far_from_origin=False,
     seed=0,
+)
+live = mm.live_params(
+    time_of_day=mm.Range(15.6, 0.0, 24.0),
+    speed=mm.Range(30.0, 0, 400),
+    # Where the flight was last steered, and when. Steering sets these, so a link holds the flight.
+    heading=mm.Range(34.0, 0, 360),
+    east=0.0,
+    south=0.0,
+    since=0.0,
 )
 rng = np.random.default_rng(p.seed)
 ASSETS = data_dir("assets") / "world"
@@ -21,6 +29,7 @@ CELLS = TILES * TILE_CELLS
 HALF = CELLS * CELL / 2
 ORIGIN = np.array([1e7, 0, 1e7]) * p.far_from_origin
 TREE_LINE = 135.0
+CIRCLE_RADIUS, CLEARANCE, BLOCK_CELLS = 1800.0, 25.0, 8
 
 ticks = np.linspace(-HALF, HALF, CELLS + 1)
 x, z = np.meshgrid(ticks, ticks)
@@ -44,8 +53,6 @@ normals = grid_normals(points)
 woods, season = noise(700, 3), noise(900, 3)
 
 scene = mm.Scene(shadows=True, sky=True, fog=(0.45 * p.view_distance, p.view_distance))
-scene.light.time_of_day = p.time_of_day
-scene.light.sun_intensity *= 1.3
 scene.camera.fov_degrees, scene.camera.near, scene.camera.far = 50, 2.0, p.view_distance
 
 # The ground comes in tiles, so that those out of view are culled.
@@ -101,44 +108,66 @@ plant("pine", p.count - broadleaves - boulders, forest * (1 - lowland), needles,
 plant("broadleaf", broadleaves, forest * lowland, autumn, middle=36, far=10)
 plant("boulder", boulders, 1.03 - normals[..., 1], np.ones_like(needles), far=10, hidden=2)
 
-
-class Flight:
-    """Carries the camera's target over the land. Dragging still orbits around it."""
-
-    def __init__(self) -> None:
-        # Start over the lake nearest to the middle.
-        start = np.argmin(np.hypot(x, z) + 1e5 * (heights > -8))
-        self.place = np.array([x.flat[start], 0.0, z.flat[start]])
-        self.heading, self.speed = 0.6, float(p.speed)
-        self.place[1] = self.safe_height()
-
-    def safe_height(self) -> float:
-        column, row = ((self.place[[0, 2]] + HALF) / CELL).clip(7, CELLS - 7).astype(int)
-        return float(max(heights[row - 7 : row + 8, column - 7 : column + 8].max(), 0) + 25)
-
-    def advance(self, dt: float) -> None:
-        def held(*keys: str) -> bool:
-            return not scene.keys_down.isdisjoint(keys)
-
-        near_the_edge = abs(self.place[[0, 2]]).max() > HALF - 900
-        outwards = self.place[0] * np.sin(self.heading) + self.place[2] * np.cos(self.heading) > 0
-        turn = (0.7 * (held("a", "A") - held("d", "D")) or 0.4 * (near_the_edge and outwards)) * dt
-        self.speed = min(max(self.speed + 60 * dt * (held("w", "W") - held("s", "S")), 0), 400)
-        self.heading += turn
-        self.place += self.speed * dt * np.array([np.sin(self.heading), 0, np.cos(self.heading)])
-        self.place[1] += (self.safe_height() - self.place[1]) * min(0.8 * dt, 1)
-        scene.camera.follow(ORIGIN + self.place)
-        scene.camera.orbit(turn, 0)
+# The flight starts over the lake nearest to the middle, and keeps above the highest ground nearby.
+lake = np.argmin(np.hypot(x, z) + 1e5 * (heights > -8))
+start = np.array([x.flat[lake], z.flat[lake]])
+BLOCKS = CELLS // BLOCK_CELLS
+peaks = np.pad(heights[:-1, :-1].reshape((BLOCKS, BLOCK_CELLS) * 2).max(axis=(1, 3)).clip(0), 1)
+ceiling = np.lib.stride_tricks.sliding_window_view(peaks, (2, 2)).max(axis=(2, 3)) + CLEARANCE
 
 
-flight = Flight()
-behind = np.array([-np.sin(flight.heading), 0.22, -np.cos(flight.heading)]) * 110
-scene.camera.look_at(ORIGIN + flight.place, eye=ORIGIN + flight.place + behind)
+def safe_height(place: np.ndarray) -> float:
+    whole, part = np.divmod(((place + HALF) / (CELL * BLOCK_CELLS)).clip(0, BLOCKS - 1e-6), 1)
+    (column, row), (u, v) = whole.astype(int), part**2 * (3 - 2 * part)
+    return float([1 - v, v] @ ceiling[row : row + 2, column : column + 2] @ [1 - u, u])
+
+
+def flight_at(t: float, speed: float) -> tuple[np.ndarray, float]:
+    """Left alone, it flies a circle towards the middle. Returns x and z, and the heading."""
+    place, heading = start + np.array([live.east, live.south]), np.radians(live.heading)
+
+    def left_of(heading: float) -> np.ndarray:
+        return np.array([np.cos(heading), -np.sin(heading)])
+
+    radius = np.copysign(CIRCLE_RADIUS, -place @ left_of(heading))
+    turned = heading + speed * (t - live.since) / radius
+    return place + radius * (left_of(heading) - left_of(turned)), turned
+
+
+def target_over(place: np.ndarray) -> np.ndarray:
+    return np.asarray(ORIGIN + np.insert(place, 1, safe_height(place)))
+
+
+scene.camera.look_at(target_over(start), eye=target_over(start) + np.array([0, 24, -110]))
+swivel, flown_speed, lit_for = Swivel(scene.camera), live.speed, None
+
+
+def steer(t: float, dt: float) -> None:
+    global flown_speed
+
+    def held(key: str) -> bool:
+        return not scene.keys_down.isdisjoint((key, key.upper()))
+
+    if faster := dt * (held("w") - held("s")):
+        live.speed = round(min(max(live.speed + 60 * faster, 0.0), 400.0), 1)
+    turn = 0.7 * dt * (held("a") - held("d"))
+    if turn or live.speed != flown_speed:
+        place, heading = flight_at(round(t, 3), flown_speed)
+        live.east, live.south = (place - start).round(2).tolist()
+        live.heading = round(float(np.degrees(heading + turn)) % 360, 2)
+        live.since, flown_speed = round(t, 3), live.speed
 
 
 @scene.on_frame
 def fly(t: float, dt: float) -> None:
-    flight.advance(dt)
+    global lit_for
+    if lit_for != live.time_of_day:
+        scene.light.time_of_day = lit_for = live.time_of_day
+        scene.light.sun_intensity *= 1.3
+    steer(t, dt)
+    place, heading = flight_at(t, live.speed)
+    swivel.turn_to(heading)
+    scene.camera.follow(target_over(place))
     hint = "A, D: steer    W, S: speed    drag: look around"
     with scene.overlay.pose(anchor="bottom"):
         scene.overlay.text(hint, 0, -14, size=13, background="#0007", align="bottom")

@@ -123,6 +123,9 @@ class Grid:
         records = setup.records()
         stride = 4 * records.shape[1]
         gl.bindBuffer(C.ARRAY_BUFFER, self._instances)
+        if len(records) < setup.count:
+            # Some devices keep the longer storage, and would find the missing records in it.
+            self.gl.bufferData(C.ARRAY_BUFFER, bytes(stride * setup.count), C.DYNAMIC_DRAW)
         gl.bufferData(C.ARRAY_BUFFER, records, C.DYNAMIC_DRAW)
         gl.enableVertexAttribArray(1)
         gl.vertexAttribPointer(1, 3, C.FLOAT, False, stride, stride - 12)

@@ -26,6 +26,7 @@ _LESSONS = {
     "past_buffer": "The buffer holds fewer records than the draw asks for. Reads past its end "
     "give zeros or other records, as the device pleases.",
 }
+_TABLES = "Attributes", "GL calls of this frame"
 _COLUMNS = ("attribute", "loc", "size", "stride", "offset", "divisor", "buffer")
 
 
@@ -58,6 +59,8 @@ class Lab:
         found, instances = attributes(gl), grid.instances(setup)
         grid.draw(cast(GL, trace), setup, size_px)
 
+        for title in _TABLES:  # A section keeps its place, and notes that come later go above.
+            mm.page.remove(title)
         number = list(STEPS).index(setup.step) + 1
         moved = f"Shown in step {number}, where it can happen.\n" if setup.step != step else ""
         mm.page.note("Lesson", moved + _LESSONS[setup.step if fault == "none" else fault])

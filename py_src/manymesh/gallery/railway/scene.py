@@ -14,12 +14,9 @@ from manymesh.gallery.railway.scenery import Scenery
 from manymesh.rail import stock
 
 p = mm.params(trains=mm.Range(6, 1, 400), cars=mm.Range(4, 1, 12), seed=mm.Range(0, 0, math.inf))
-live = mm.live_params(
-    time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True, signs=True, adapt=True
-)
+live = mm.live_params(time_of_day=mm.Range(16.8, 0, 24, step=0.1), follow=True, signs=True)
 
 TRAINS_PER_ISLAND, ISLAND_SPACING = 8, 1400
-SLOW_FRAME_SECONDS = {"msaa": 0.09, "bloom": 0.15, "shadows": 0.15}
 LIVERIES = ["#e23b2e", "#f2b632", "#1f9e96", "#2f6fd0", "#f07a2e", "#7a52b8", "#3f9a4a"]
 
 scene = mm.Scene(sky=True, shadows=True, bloom=True, fog=(220, 4200))
@@ -59,7 +56,6 @@ for reverse, track in enumerate(tracks[0]):
 
 signs = centre.position(list(route.STATIONS.values())) + np.array([0, 15, 0])
 distance, doors = np.zeros(p.trains), np.zeros((p.trains, 2))
-slow_frames = 0
 
 
 # The line's heading, smoothed, by compass bearing from the island's middle.
@@ -113,21 +109,8 @@ def draw_journey(time: float) -> None:
         overlay.bar(station, progress, 16, 40, 228, 5, color="#ffb454", background="#ffffff30")
 
 
-def adapt(dt: float) -> None:
-    """A slow page, as on a software rasteriser, gives up its effects one at a time."""
-    global slow_frames
-    left = [effect for effect in SLOW_FRAME_SECONDS if getattr(scene, effect)]
-    slow_frames = slow_frames + 1 if left and dt > SLOW_FRAME_SECONDS[left[0]] else 0
-    if slow_frames == 12:
-        slow_frames = 0
-        setattr(scene, left[0], 0 if left[0] == "msaa" else False)
-        mm.page.note("Speed", "Frames were slow, so some effects are off. adapt=0 keeps them on.")
-
-
 @scene.on_frame
 def run(t: float, dt: float) -> None:
-    if live.adapt:
-        adapt(dt)
     if scene.light.time_of_day != live.time_of_day % 24:
         set_time_of_day(live.time_of_day)
     for reverse, timetable in enumerate(timetables):
