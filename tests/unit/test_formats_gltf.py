@@ -240,7 +240,7 @@ def test_a_missing_image_and_skipped_lines_are_warnings():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["extensionsRequired"], ["KHR_draco_mesh_compression"], "'KHR_draco_mesh_compression'"),
+        (["extensionsRequired"], ["KHR_materials_volume"], "'KHR_materials_volume'"),
         (["asset", "version"], "1.0", "asset.version is '1.0'"),
         (["asset", "minVersion"], "2.1", "asset.minVersion is '2.1'"),
         (["asset"], None, "not a glTF"),

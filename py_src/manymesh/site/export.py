@@ -13,6 +13,7 @@ from manymesh.resources import data_dir
 from manymesh.site.bundles import likely_bundles
 from manymesh.site.cache import say, write_atomically
 from manymesh.site.carried import one_page
+from manymesh.site.decoders import decoder_bundles
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.notices import third_party_notices
@@ -74,6 +75,7 @@ def export_page(
     site, selection, trial = checked_site(subject, include, exclude, in_browser)
     scripts = (file.path for name, file in selection.files.items() if name.endswith(".py"))
     imported = likely_bundles("\n".join(each.read_text("ascii", "ignore") for each in scripts))
+    imported |= decoder_bundles(file.path for file in selection.files.values())
     wanted = trial.fetched and trial.fetched | {f"runtime/{name}" for name in imported}
     data = as_page(site, subject.title, wanted, trial.poster)
     write_atomically(path, data)

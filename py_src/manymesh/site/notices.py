@@ -13,6 +13,10 @@ def third_party_notices() -> bytes:
         f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": (
             Path(__file__).with_name("pyodide_notices.txt").read_bytes()
         ),
+        f"Draco {pins.DRACO.version}": Path(__file__).with_name("draco_notices.txt").read_bytes(),
+        f"meshoptimizer {pins.MESHOPT.version}": (
+            fetch.npm_package(pins.MESHOPT) / "LICENSE.md"
+        ).read_bytes(),
     }
     for pin in (pins.NUMPY, *pins.PURE_WHEELS):
         with zipfile.ZipFile(fetch.wheel(pin)) as wheel:

@@ -45,6 +45,25 @@ THREE = NpmPackage(
     },
 )
 
+# For compressed glTF. formats/gltf/compressed/draco.py knows this build's shortened names.
+DRACO = NpmPackage(
+    "draco3dgltf",
+    "1.5.9",
+    {
+        "draco_decoder_gltf.wasm": (
+            "39b78cec9398af525d76f7eecf336ccf829891cec9524905e55fe686499834bf"
+        ),
+    },
+)
+MESHOPT = NpmPackage(
+    "meshoptimizer",
+    "1.3.0",
+    {
+        "meshopt_decoder.mjs": "10b313edaa0e322b0c1b46443f6c8b186b42139fe1eca189d50c09511d0ebedc",
+        "LICENSE.md": "f03037ca7bad1e3eb7f4a63fa6084a8baabd5ba30d3c239a9a7f35705d873e26",
+    },
+)
+
 # The only NumPy release with a WebAssembly wheel; Pyodide's lock file names another build.
 NUMPY = Wheel(
     "numpy",

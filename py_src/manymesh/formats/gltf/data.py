@@ -14,7 +14,7 @@ from manymesh.formats.text import excerpt, parse_json
 from manymesh.model.problems import FormatError, Problem, Severity
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class Fields:
@@ -148,6 +148,18 @@ class Document:
             self._lists[kind] = self.root.children(kind)
         return self._lists[kind]
 
+    def append(self, kind: str, value: dict[str, Any]) -> int:
+        """Adds an entry to a top-level list, and gives its index."""
+        entries = self.all(kind)
+        entries.append(Fields(value, f"{kind}[{len(entries)}]", self.file))
+        return len(entries) - 1
+
+    def hold(self, data: bytes) -> dict[str, Any]:
+        """Keeps decoded bytes as a new buffer, and gives the fields of a view of them."""
+        index = self.append("buffers", {})
+        self._sources[f"/buffers[{index}]"] = memoryview(data)
+        return {"buffer": index, "byteOffset": 0, "byteLength": len(data)}
+
     def follow(self, owner: Fields, key: str, kind: str) -> Fields:
         """The entry of a top-level list that a field points at."""
         index, entries = owner.whole(key), self.all(kind)
@@ -232,7 +244,7 @@ class Document:
     def array(self, owner: Fields, key: str, *widths: int, count: int | None = None) -> Array:
         """The accessor that a field points at, as (count, width). Do not write to it."""
         accessor = self.follow(owner, key, "accessors")
-        width = accessor.choice("type", {name: n for name, n in _WIDTHS.items() if n in widths})
+        width = accessor.choice("type", {name: n for name, n in WIDTHS.items() if n in widths})
         if count not in (None, self.count(owner, key)):
             owner.fail(
                 key, f"has {accessor.whole('count')} elements, where the others have {count}"

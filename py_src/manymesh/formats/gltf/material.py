@@ -105,7 +105,10 @@ class Materials:
         texture = follow(info, "index", "textures")
         owner = texture.extension("EXT_texture_webp") or texture.extension("EXT_texture_avif")
         if "source" not in (owner := owner or texture):
-            self._document.report("warning", f"{texture.path} has no PNG, JPEG or WebP source")
+            why = "has no PNG, JPEG or WebP source"
+            if texture.extension("KHR_texture_basisu"):
+                why = "is a KTX2 image, which is not decoded; a placeholder is shown"
+            self._document.report("warning", f"{texture.path} {why}")
             return {"texture": Texture(name=texture.path)}
         fields: dict[str, Any] = {"texture": self._image(follow(owner, "source", "images"))}
         if "sampler" in texture:

@@ -26,9 +26,9 @@ def _compose(translations: Array, rotations: Array, scales: Array) -> Array:
 
 def node_indices(owner: Fields, key: str, count: int) -> list[int]:
     indices = owner.items(key)
-    if not all(type(index) is int and 0 <= index < count for index in indices):
+    if not all(type(at) in (int, float) and 0 <= at < count and not at % 1 for at in indices):
         owner.fail(key, f"must list indices of the file's {count} nodes")
-    return list(dict.fromkeys(indices))
+    return list(dict.fromkeys(map(int, indices)))
 
 
 class NodeTree:

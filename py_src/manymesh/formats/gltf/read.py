@@ -18,7 +18,9 @@ from manymesh.formats.steps import Progress, Steps
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError
 
+_COMPRESSIONS = ("EXT_meshopt_compression", "KHR_draco_mesh_compression", "KHR_meshopt_compression")
 _EXTENSIONS = (
+    *_COMPRESSIONS,
     "EXT_mesh_gpu_instancing",
     "EXT_texture_avif",
     "EXT_texture_webp",
@@ -26,6 +28,7 @@ _EXTENSIONS = (
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_texture_basisu",  # Its textures get a warning and a placeholder.
     "KHR_texture_transform",
 )
 
@@ -45,6 +48,11 @@ def read_gltf(files: FileSet, name: str) -> Steps[Model]:
     yield Progress(f"Reading {name}", 0)
     document = Document(files, name)
     _check_support(document)
+    named = document.root.items("extensionsUsed") + document.root.items("extensionsRequired")
+    if any(extension in named for extension in _COMPRESSIONS):
+        from manymesh.formats.gltf.compressed.expand import expand
+
+        yield from expand(document)
     with np.errstate(all="ignore"):
         tree = NodeTree(document)
     users = _users(document, tree)

@@ -1,0 +1,1 @@
+"""Draco and meshopt, by their makers' WebAssembly decoders."""
