@@ -1,6 +1,14 @@
-// Every mesh, on every path: the instance's inputs are attributes, or uniforms when per object.
+// Every mesh, on every path: the instance's inputs are attributes, or uniforms when per object,
+// or fetched from textures in a listed draw.
 #define VARYING out
+#ifdef LISTED
+#include "word table"
+ivec2 mm_word_at(int texel) { return ivec2(texel % MM_ROW_TEXELS, texel / MM_ROW_TEXELS); }
+#endif
 #include "inputs"
+#ifdef LISTED
+#include "listed.glsl"
+#endif
 #include "View"
 #include "tag bits"
 #include "srgb.glsl"
@@ -19,6 +27,9 @@ uniform uvec4 mm_select;
 uniform vec4 mm_tint;
 
 void main() {
+#ifdef LISTED
+    mm_fetch_instance();
+#endif
     vec3 position = mm_vertex;
     vec3 normal = mm_normal;
     vec2 uv = vec2(0.0);
@@ -49,6 +60,8 @@ void main() {
 #else
     mm_origin -= mm_eye_low;
 #endif
+    // Metal may fold those subtractions into one, unless the shader calls isnan.
+    mm_origin = isnan(mm_eye_high.w) ? vec3(0.0) : mm_origin;
 
 #ifdef PLACED
     mat4 mm_placement = mm_model_from_mesh();

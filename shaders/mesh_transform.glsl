@@ -30,7 +30,11 @@ const int MM_TEXELS_PER_PLACEMENT = 3;
 #endif
 
 vec4 mm_placement_texel(int column) {
+#ifdef LISTED
+    int index = int(mm_entry.y);
+#else
     int index = gl_InstanceID % mm_placement_count;
+#endif
     column += index % MM_PLACEMENTS_PER_ROW * MM_TEXELS_PER_PLACEMENT;
     return texelFetch(mm_placements, ivec2(column, index / MM_PLACEMENTS_PER_ROW), 0);
 }

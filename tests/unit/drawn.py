@@ -1,5 +1,6 @@
 """Decodes MockGL's draws into the instances that the mesh shader would really show."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,38 @@ class Shown(NamedTuple):
         return self.draw.state[C.BLEND]
 
 
+def _words(draw, sampler):
+    return draw.textures[sampler].pixels().reshape(-1)
+
+
+def listed_entries(draw):
+    """The record and the placement of each instance of a listed draw."""
+    entries = _words(draw, "mm_list").reshape(-1, 2)
+    first = entries[draw.uniforms["mm_first_draw"] + draw.draw_id, 0]
+    return entries[first : first + draw.instances]
+
+
+def _fetched(draw, name):
+    """As the generated GLSL says: which words of which texture the input is made of."""
+    line = re.search(rf"^{name} = (.*t(\d)_.*);$", draw.sources[0], re.MULTILINE)
+    if not line:
+        return None
+    texels = int(re.search(rf"t{line[2]}_0 = .*index \* (\d+)", draw.sources[0])[1])
+    table = draw.textures[f"mm_records{line[2]}"].pixels()
+    table, rows = table.reshape(-1, table.shape[-1]), listed_entries(draw)[:, 0] * texels
+    places = re.findall(r"t\d_(\d+)\.(\w)", line[1])
+    words = np.stack([table[rows + int(at), "xyzw".index(part)] for at, part in places], axis=1)
+    if "255u" in line[1]:
+        return words.view(np.uint8) / (255 if "255.0" in line[1] else 1)
+    if "uintBitsToFloat" not in line[1]:
+        return words[:, 0]
+    floats = words.view(np.float32)
+    return floats.reshape(-1, 4, 4).swapaxes(1, 2) if line[1].startswith("mat4") else floats
+
+
 def _input(draw, name):
+    if "mm_list" in draw.textures:
+        return _fetched(draw, name)
     if name in draw.attributes:
         return draw.attribute(name)
     return np.array([draw.uniforms[name]]) if name in draw.uniforms else None
@@ -41,8 +73,8 @@ def shown(draw, eye):
         rotation[~rotation.any(axis=1), 3] = 1  # Slots that have never been filled.
         matrix = affine(compose(rotation, _input(draw, "mm_scale")), _input(draw, "mm_position"))
     matrix = matrix.astype(float)
-    if "mm_position_low" in draw.attributes:
-        matrix[:, :3, 3] += _input(draw, "mm_position_low")
+    if (low := _input(draw, "mm_position_low")) is not None:
+        matrix[:, :3, 3] += low
     matrix[:, :3, 3] -= draw.uniforms["mm_eye_high"][:3].astype(float) + draw.uniforms["mm_eye_low"]
     matrix[:, :3, 3] += eye
     tags = _input(draw, "mm_tag")
@@ -58,11 +90,11 @@ def shown(draw, eye):
 class Rig:
     """A scene, with a renderer on a MockGL."""
 
-    def __init__(self, eye=(0, 0, 50), scene=None, **options):
+    def __init__(self, eye=(0, 0, 50), scene=None, gl=None, **options):
         self.scene = scene or mm.Scene()
         if eye is not None:
             self.scene.camera.look_at((0, 0, 0), eye=eye)
-        self.gl = mm.testing.MockGL()
+        self.gl = gl or mm.testing.MockGL()
         self.renderer = mm.Renderer(self.gl, **options)
 
     def frame(self):

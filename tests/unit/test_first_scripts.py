@@ -51,8 +51,8 @@ def rig_for(folder, script, **options):
 
 def test_retained_rocks_and_a_pane_under_a_budget(tmp_path):
     rig = rig_for(tmp_path, RETAINED, culling=False)
-    assert (rig.frame().instances_drawn, len(rig.gl.draws)) == (10_001, 3)
-    assert [each.blended for each in rig.shown] == [False, False, True]
+    assert (rig.frame().instances_drawn, len(rig.gl.draws)) == (10_001, 2)
+    assert [each.blended for each in rig.shown] == [False, True]  # The two groups are one draw.
     rig.renderer.upload_budget = 60 * 12
     rig.scene.step(0.5)
     stats = rig.frame()

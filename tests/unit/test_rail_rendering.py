@@ -50,7 +50,7 @@ def test_parts_that_ride_together_send_their_matrix_once():
 
     stats = renderer().render(scene)
 
-    assert stats.draw_calls == 3
+    assert stats.draw_calls == 2  # The body and the roof have one material, and merge.
     assert stats.exempt_bytes == 40 * 72
 
 

@@ -69,3 +69,19 @@ def test_samples_and_depths_are_invalidated_once_nothing_reads_them():
     color, glow = C.COLOR_ATTACHMENT0, C.COLOR_ATTACHMENT0 + 1
     assert steps == [[C.DEPTH_ATTACHMENT], "resolve", [glow], "resolve", [color]]
     assert rig.gl.getParameter(C.DRAW_FRAMEBUFFER_BINDING) == 0
+
+
+def test_metal_is_kept_from_folding_the_eyes_two_floats():
+    rig = Rig()
+    rig.scene.add(cube())
+    rig.frame()
+    assert "isnan(" in rig.shown[0].draw.sources[0]
+
+
+def test_an_array_with_more_layers_than_the_device_holds_is_cut_with_a_note():
+    rig = Rig(gl=MockGL(limits={C.MAX_ARRAY_TEXTURE_LAYERS: 4}))
+    layers = tuple(mm.Texture(pixels=np.full((2, 2, 4), 255, np.uint8)) for _ in range(6))
+    rig.scene.add(cube(texture=layers), layer=5)
+    rig.frame()
+    assert rig.shown[0].draw.textures["mm_texture"].size[2] == 4
+    assert ["4 of its 6 layers" in each.message for each in rig.renderer.problems] == [True]

@@ -2,16 +2,36 @@
 
 import sys
 import weakref
+from collections.abc import ValuesView
 from typing import Any
 
+from manymesh.model.choice import ModelChoice
+from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Model, Part
+
+_LISTS = list, tuple, ValuesView
 
 # id(source) -> (its fingerprint, its Model), so that drawing it every frame uploads it once.
 _converted: dict[int, tuple[Any, Model]] = {}
 
 
+def as_models(source: Any) -> Model:
+    """As `as_model`, but a list of them gives a ModelChoice."""
+    if not isinstance(source, _LISTS):
+        return source if isinstance(source, ModelChoice) else as_model(source)
+    models, plain = [], Material()
+    for index, each in enumerate(source):
+        try:
+            models.append(Model([Part(each, plain)]) if isinstance(each, Mesh) else as_model(each))
+        except ValueError as error:
+            raise ValueError(f"model {index} of the list: {error}") from None
+    return ModelChoice(models)
+
+
 def as_model(source: Any) -> Model:
     """A Model, Mesh, Part, trimesh.Trimesh or trimesh.Scene, as a Model."""
+    if isinstance(source, (ModelChoice, *_LISTS)):
+        raise ValueError("cannot draw a list here: only scene.add takes several models")
     if isinstance(source, Model):
         return source
     if isinstance(source, (Mesh, Part)):

@@ -37,6 +37,14 @@ class Device:
         return int(self.gl.getParameter(C.MAX_TEXTURE_SIZE) or 2048)
 
     @cached_property
+    def max_layers(self) -> int:
+        return int(self.gl.getParameter(C.MAX_ARRAY_TEXTURE_LAYERS) or 256)
+
+    @cached_property
+    def has_multi_draw(self) -> bool:
+        return bool(self.gl.getExtension("WEBGL_multi_draw"))
+
+    @cached_property
     def no_attributes(self) -> int:
         """A vertex array for shaders that read none. The default one may be a host's."""
         return self.create("VertexArray")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,37 +30,49 @@ def vertex_layout(has_uvs: bool, has_colors: bool) -> Layout:
 
 
 class MeshBuffers:
-    """With `back_first`, every triangle comes twice: turned over, and then as it is.
+    """A mesh that was joined from several has `starts`: each one's first triangle, then the end.
 
+    With `back_first`, each one's triangles come twice: turned over, and then as they are.
     Culling then draws the far side of a glass shape before the near one, within each instance of
     one draw. The turned triangles use the even vertices, whose normals the shader reverses.
     """
 
-    def __init__(self, device: Device, mesh: Mesh, back_first: bool = False) -> None:
-        self._device, self._mesh = device, mesh
+    def __init__(
+        self,
+        device: Device,
+        mesh: Mesh,
+        starts: NDArray[Any] | None = None,
+        back_first: bool = False,
+    ) -> None:
+        self._device, self._mesh, self.back_first = device, mesh, back_first
+        self._starts = np.array([0, len(mesh.indices)]) if starts is None else starts
         self.doubled: MeshBuffers | None = None  # Once `for_glass` has made it.
         self.layout = vertex_layout(mesh.uvs is not None, mesh.colors is not None)
-        vertices = np.empty(len(mesh.positions), self.layout.dtypes[0])
-        vertices["mm_vertex"], vertices["mm_normal"] = mesh.positions, mesh.normals
-        if mesh.uvs is not None:
-            vertices["mm_uv"] = mesh.uvs
-        if mesh.colors is not None:
-            linear = mesh.colors.clip(0, 1)
-            linear[:, :3] = linear_from_srgb(linear[:, :3])
-            vertices["mm_vertex_color"] = linear * 65535 + 0.5
-        indices = mesh.indices
-        if back_first:
-            vertices, indices = (
-                vertices.repeat(2),
-                np.vstack([2 * indices[:, ::-1], 2 * indices + 1]),
-            )
         # WebGL2 always takes the largest index as a primitive restart, so 65,535 needs 32 bits.
-        short = len(vertices) <= 65535
-        self.index_type = C.UNSIGNED_SHORT if short else C.UNSIGNED_INT
-        self.index_count = indices.size
-        indices = np.ascontiguousarray(indices, np.uint16 if short else np.uint32)
-        self.vertices = Buffer(device, vertices.view(np.uint8), usage=C.STATIC_DRAW)
-        self.indices = Buffer(device, indices, C.ELEMENT_ARRAY_BUFFER, C.STATIC_DRAW)
+        self._is_short = len(mesh.positions) << back_first <= 65535
+        self.index_type = C.UNSIGNED_SHORT if self._is_short else C.UNSIGNED_INT
+        self.index_count = mesh.indices.size << back_first
+        self._buffers: tuple[Buffer, Buffer] | None = None
+
+    @cached_property
+    def ranges(self) -> NDArray[np.int32]:
+        """For each mesh that was joined, its count of indices and their offset in bytes."""
+        starts = 3 * self._starts << self.back_first
+        offsets = starts[:-1] * (2 if self._is_short else 4)
+        return np.column_stack([np.diff(starts), offsets]).astype(np.int32)
+
+    def uploaded(self) -> tuple[Buffer, Buffer]:
+        """The vertices and the indices. A part that is only drawn merged never needs its own."""
+        if self._buffers is None:
+            vertices, indices = self._vertices(), self._mesh.indices
+            if self.back_first:
+                vertices, indices = vertices.repeat(2), _doubled(indices, self._starts)
+            indices = np.ascontiguousarray(indices, np.uint16 if self._is_short else np.uint32)
+            self._buffers = (
+                Buffer(self._device, vertices.view(np.uint8), usage=C.STATIC_DRAW),
+                Buffer(self._device, indices, C.ELEMENT_ARRAY_BUFFER, C.STATIC_DRAW),
+            )
+        return self._buffers
 
     @cached_property
     def for_glass(self) -> "MeshBuffers":
@@ -68,14 +81,35 @@ class MeshBuffers:
         points -= points.mean(axis=1, keepdims=True)
         least, _, most = np.linalg.eigvalsh(np.einsum("in,jn->ij", points, points))
         if least > 1e-10 * most:
-            self.doubled = MeshBuffers(self._device, self._mesh, back_first=True)
+            self.doubled = MeshBuffers(self._device, self._mesh, self._starts, back_first=True)
         return self.doubled or self
 
     def release(self) -> None:
         if self.doubled:
             self.doubled.release()
-        self.vertices.release()
-        self.indices.release()
+        for buffer in self._buffers or ():
+            buffer.release()
+
+    def _vertices(self) -> NDArray[Any]:
+        mesh = self._mesh
+        vertices = np.empty(len(mesh.positions), self.layout.dtypes[0])
+        vertices["mm_vertex"], vertices["mm_normal"] = mesh.positions, mesh.normals
+        if mesh.uvs is not None:
+            vertices["mm_uv"] = mesh.uvs
+        if mesh.colors is not None:
+            linear = mesh.colors.clip(0, 1)
+            linear[:, :3] = linear_from_srgb(linear[:, :3])
+            vertices["mm_vertex_color"] = linear * 65535 + 0.5
+        return vertices
+
+
+def _doubled(indices: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
+    counts = np.diff(starts)
+    turned_at = np.arange(len(indices)) + starts[:-1].repeat(counts)
+    both = np.empty((2 * len(indices), 3), np.uint32)
+    both[turned_at] = 2 * indices[:, ::-1]
+    both[turned_at + counts.repeat(counts)] = 2 * indices + 1
+    return both
 
 
 class VertexArray:
@@ -97,10 +131,12 @@ class VertexArray:
         self._device, self.mesh, self.repeat, self.moves = device, mesh, repeat, moves
         self.handle = device.create("VertexArray")
         gl = device.gl
+        if mesh:
+            vertices, indices = mesh.uploaded()
         gl.bindVertexArray(self.handle)
         if mesh:
-            gl.bindBuffer(C.ELEMENT_ARRAY_BUFFER, mesh.indices.handle)
-            _enable(gl, mesh.layout.pointers([mesh.vertices.handle]), 0)
+            gl.bindBuffer(C.ELEMENT_ARRAY_BUFFER, indices.handle)
+            _enable(gl, mesh.layout.pointers([vertices.handle]), 0)
         if layout:
             self.pointers = layout.pointers([buffer.handle for buffer in buffers])
             _enable(gl, self.pointers, repeat)

@@ -26,6 +26,11 @@ def float_type(width: int) -> str:
     return "float" if width == 1 else f"vec{width}"
 
 
+def texel_words(record_bytes: int) -> int:
+    """The most words to a texel that leave a record in whole texels."""
+    return next(words for words in (4, 2, 1) if record_bytes % (4 * words) == 0)
+
+
 class Attribute(NamedTuple):
     """A shader input. A mat4 is stored by columns, over four locations."""
 
@@ -79,6 +84,23 @@ class Layout:
             for name, glsl_type, _, _ in self.attributes
         )
 
+    def fetch_glsl(self) -> str:
+        """The inputs as variables, and `mm_fetch_record`, which reads them from a texture for
+        each stream. It needs `mm_word_at`, from a texel's number to its place."""
+        head, body = [f"{each.glsl_type} {each.name};" for each in self.attributes], []
+        for number, (stream, dtype) in enumerate(zip(self.streams, self.dtypes, strict=True)):
+            head.append(f"uniform highp usampler2D mm_records{number};")
+            width, words = texel_words(dtype.itemsize), []
+            for texel in range(texels := dtype.itemsize // 4 // width):
+                name, place = f"t{number}_{texel}", f"mm_word_at(index * {texels} + {texel})"
+                body.append(f"uvec4 {name} = texelFetch(mm_records{number}, {place}, 0);")
+                words += [f"{name}.{channel}" for channel in "xyzw"[:width]]
+            for each in stream:
+                count = dtype[each.name].itemsize // 4
+                body.append(f"{each.name} = {_from_words(each, words[:count])};")
+                del words[:count]
+        return "\n".join([*head, "void mm_fetch_record(int index) {", *body, "}"])
+
     def pointers(self, buffers: Sequence[int]) -> NDArray[np.int32]:
         """A row per location: buffer, location, size, type, normalized, integer, stride, offset."""
         rows = []
@@ -92,3 +114,11 @@ class Layout:
                     rows.append((buffer, location, size, *kind, dtype.itemsize, offset))
                     offset += size * np.dtype(stored_as).itemsize
         return np.array(rows, np.int32).reshape(-1, 8)
+
+
+def _from_words(attribute: Attribute, words: list[str]) -> str:
+    if attribute.stored_as == "u1":
+        unpacked = f"vec4((uvec4({words[0]}) >> uvec4(0, 8, 16, 24)) & 255u)"
+        return unpacked + " / 255.0" * attribute.normalized
+    cast = {"f4": "uintBitsToFloat", "u4": ""}[attribute.stored_as]
+    return f"{attribute.glsl_type}({', '.join(f'{cast}({word})' for word in words)})"

@@ -8,7 +8,9 @@ from manymesh.resources import data_dir
 _INCLUDE = re.compile(r'\s*#include "(.+)"\s*')
 _LOG_LINE = re.compile(r"(?:ERROR|WARNING): \d+:(\d+): (.*)")
 _PREAMBLE = (
-    "#version 300 es",
+    "#ifdef MULTI_DRAW",
+    "#extension GL_ANGLE_multi_draw : require",
+    "#endif",
     "precision highp float;",
     "precision highp int;",
     "precision highp sampler2D;",
@@ -30,7 +32,7 @@ class ShaderSource:
         self, file: str, defines: Iterable[str], snippets: Snippets, files: dict[str, str]
     ) -> None:
         self._snippets, self._files = snippets, files
-        self._lines = [*_PREAMBLE, *(f"#define {define}" for define in defines)]
+        self._lines = ["#version 300 es", *(f"#define {name}" for name in defines), *_PREAMBLE]
         self._origins = [("preamble", 0)] * len(self._lines)
         self._include(file)
 

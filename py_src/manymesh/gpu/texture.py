@@ -41,6 +41,7 @@ class ImageTexture:
         is_array: bool,
         extras: tuple[Texture, ...] = (),
     ) -> None:
+        given, layers = len(layers), layers[: device.max_layers]
         self._device, self.layers = device, layers
         self._images = images = layers + extras  # The extras are decoded alike, for a subclass.
         self.target = C.TEXTURE_2D_ARRAY if is_array else C.TEXTURE_2D
@@ -50,6 +51,9 @@ class ImageTexture:
         self.size_px = (0, 0)
         self._stored_limit_px: int | None = None
         self.problems: list[Problem] = []
+        if given > len(layers):
+            message = f"this device holds {len(layers)} of its {given} layers; the last stands in"
+            self.problems.append(Problem("note", layers[0].name or "texture", message))
         self._encoded = {index: layer.data for index, layer in enumerate(images) if layer.data}
         self._decoding: dict[int, int] = {}
         for layer in images:

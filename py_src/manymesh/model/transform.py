@@ -45,8 +45,8 @@ def mirrors(shape: Array) -> Array:
 
 
 def transformed(linear: Array, point: Sequence[float] | Array) -> Array:
-    """Each (3, 3) matrix times one point, as (3, N) float64."""
-    x, y, z = np.asarray(point, np.float64)
+    """Each (3, 3) matrix times one point, or a point of its own, as (3, N) float64."""
+    x, y, z = np.asarray(point, np.float64).T
     rows = linear.transpose(1, 2, 0)
     result: Array = rows[:, 0] * x + rows[:, 1] * y + rows[:, 2] * z
     return result
@@ -96,7 +96,7 @@ def affine(linear: Array, position: Array) -> Array:
 
 
 def world_bounds(linear: Array, position: Array, model_bounds: Array) -> Array:
-    """[min, max] around a model's box under every one of the transforms."""
+    """[min, max] around a (2, 3) box, or (2, 3, N) boxes, under every one of the transforms."""
     centre, half = model_bounds.mean(axis=0), (model_bounds[1] - model_bounds[0]) / 2
     rows = linear.transpose(1, 2, 0)
     low, high = [], []

@@ -2,6 +2,7 @@
 
 from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.program import Declarations
+from manymesh.gpu.word_texture import ROW_TEXELS
 
 # What a view shares between its draws. Positions are relative to the eye; colours are linear.
 VIEW = UniformBlock(
@@ -46,6 +47,7 @@ SKY = UniformBlock(
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
 TEXTURE_UNIT, SHADOW_UNIT, PLACEMENT_UNIT = range(3)
+LIST_UNIT = 8  # A listed draw's list. A texture for each stream of its records follows.
 PLACEMENTS_PER_ROW = 256  # Of the texture that holds a part's placements.
 
 # A tag is an instance's serial number, above two bits of marks and four of its class.
@@ -69,6 +71,8 @@ DECLARATIONS = Declarations(
         "mm_texture": TEXTURE_UNIT,
         "shadow_map": SHADOW_UNIT,
         "mm_placements": PLACEMENT_UNIT,
+        "mm_list": LIST_UNIT,
+        **{f"mm_records{stream}": LIST_UNIT + 1 + stream for stream in range(7)},
     },
     snippets={
         "tag bits": constants_glsl(
@@ -79,6 +83,7 @@ DECLARATIONS = Declarations(
             MM_SERIAL_SHIFT=SERIAL_SHIFT,
             MM_SERIAL_MASK=SERIAL_MASK,
         ),
+        "word table": constants_glsl("int", MM_ROW_TEXELS=ROW_TEXELS),
         "placement table": constants_glsl("int", MM_PLACEMENTS_PER_ROW=PLACEMENTS_PER_ROW),
     },
 )

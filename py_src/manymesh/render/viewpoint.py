@@ -85,7 +85,7 @@ class Viewpoint:
         for replica in due:
             planner = self.planners.get(replica)
             if planner and replica.shown:
-                planner.update()
+                frame.stats.exempt_bytes += planner.update()
                 self._put(replica.number, planner.plan.routes, replica in frame.sets.changed)
             elif planner:
                 self.planners.pop(replica).release()

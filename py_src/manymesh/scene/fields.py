@@ -34,6 +34,7 @@ DEFAULTS: Columns = {
     "light": np.array([[0, 15]], np.float32),
     "layer": np.zeros(1, np.uint16),
     "visible": np.ones(1, bool),
+    "mesh": np.zeros(1, np.int32),  # Only in a set of many meshes.
 }
 
 
@@ -133,6 +134,19 @@ def _layer(value: Any) -> Array:
     return rows.astype(np.uint16)
 
 
+def _mesh(value: Any) -> Array:
+    rows = _rows("mesh", value, ())
+    good = (rows >= 0) & (rows < 2**31) & (rows == np.floor(rows))
+    _refuse("mesh", rows, good, "it is a whole number from 0: a place in the set's list of models")
+    return rows.astype(np.int32)
+
+
+def check_meshes(rows: Array, model_count: int) -> None:
+    if not model_count:
+        raise ValueError("mesh= chooses among a list of models, as in scene.add([a, b], mesh=...)")
+    _refuse("mesh", rows, rows < model_count, f"this set's models run from 0 to {model_count - 1}")
+
+
 def _visible(value: Any) -> Array:
     rows = _rows("visible", value, ())
     if rows.dtype.kind == "f":
@@ -148,6 +162,7 @@ _READERS: dict[str, Callable[[Any], Array]] = {
     "light": _light,
     "layer": _layer,
     "visible": _visible,
+    "mesh": _mesh,
 }
 
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from manymesh.formats.convert import as_models
+from manymesh.model.choice import ModelChoice
+from manymesh.model.material import Material
 from manymesh.model.model import Model
 from manymesh.model.transform import Array, world_bounds
 from manymesh.scene.editing import one_edit
@@ -34,7 +37,39 @@ def check_levels(levels: Levels) -> Levels:
             f"lod takes up to {MAX_LOD_LEVELS} (model, below_px) pairs, with positive sizes "
             f"that decrease; got sizes {sizes_px[1:]}"
         )
+    counts = [_model_count(model) for model, _ in levels if model.parts or _model_count(model)]
+    if len({_model_count(levels[0][0]), *counts}) > 1:
+        raise ValueError(
+            "a level of detail may be a list only if it has a model for each of the set's"
+        )
     return levels
+
+
+def _model_count(model: Model) -> int:
+    return len(model.models) if isinstance(model, ModelChoice) else 0
+
+
+def levels_of(given: Iterable[tuple[Any, float]], material: Material | None, unlit: bool) -> Levels:
+    """From what a script passes. One model may stand for all of a list at a coarser level."""
+    levels: list[tuple[Model, float]] = []
+    for source, size_px in given:
+        model = Model([]) if source is None and levels else as_models(source)
+        if levels and model.parts and not _model_count(model) and _model_count(levels[0][0]):
+            model = ModelChoice([model] * _model_count(levels[0][0]))
+        levels.append((model.variant(material, unlit), float(size_px)))
+    return check_levels(tuple(levels))
+
+
+def with_meshes(columns: Columns, model: Model) -> Columns:
+    """Unless told otherwise, a list of models gives one instance of each."""
+    if not (count := _model_count(model)) or "mesh" in columns:
+        return columns
+    if count > 1 and count_rows(columns) not in (1, count):
+        raise ValueError(
+            f"there are {count} models and {count_rows(columns)} instances; "
+            "give mesh=, with the number of each instance's model"
+        )
+    return {**columns, "mesh": np.arange(count, dtype=np.int32)}
 
 
 class _Field:
@@ -102,6 +137,7 @@ class InstanceSet:
     light = _Field()
     layer = _Field()
     visible = _Field()
+    mesh = _Field()
 
     def __init__(
         self,
@@ -115,6 +151,9 @@ class InstanceSet:
         self._store, self._model, self._name = store, model, name
         self._immediate, self._shown = bool(immediate), True
         self._draw_limit: int | None = None
+        store.model_count = _model_count(model)
+        if store.model_count and "mesh" not in columns:
+            raise ValueError("a set of many meshes needs a mesh for each instance")
         self._append(columns, keys, 0)
 
     def __len__(self) -> int:
@@ -216,7 +255,10 @@ class InstanceSet:
             if not len(cells):
                 return None
         position = self._store.columns["position"][cells]
-        return world_bounds(self._store.linear(cells), position, self.model.bounds)
+        boxes = self.model.bounds
+        if isinstance(self.model, ModelChoice):
+            boxes = self.model.boxes[self._store.columns["mesh"][cells]].transpose(1, 2, 0)
+        return world_bounds(self._store.linear(cells), position, boxes)
 
     def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> Array:
         if keys is None:
@@ -243,6 +285,8 @@ class InstanceSet:
 
     @one_edit
     def _tracked(self, name: str) -> Array:
+        if name == "mesh" and not self._store.model_count:
+            raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
         return tracked(Field(self._store, name, self._name, self._write))
 
     @one_edit

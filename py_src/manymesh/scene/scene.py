@@ -14,7 +14,6 @@ import numpy as np
 
 from manymesh.formats.convert import as_model
 from manymesh.model.material import Material
-from manymesh.model.model import Model
 from manymesh.model.transform import Array, affine, compose, world_bounds
 from manymesh.scene import effects
 from manymesh.scene.attributes import warn_if_misspelt
@@ -22,7 +21,7 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
 from manymesh.scene.editing import IN_PAGE, one_edit, turn
 from manymesh.scene.fields import DEFAULTS, count_rows, read_fields
-from manymesh.scene.instances import InstanceSet, check_levels, key_list
+from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_meshes
 from manymesh.scene.light import Light
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
@@ -141,15 +140,14 @@ class Scene:
 
         The fields are `position`, `rotation` and `scale`, or else `matrix`; and `color`, `light`,
         `layer`, `visible` and `attributes`. Each is one value for all, or one per instance.
+        With a list of models, `mesh` says which one each instance shows.
         """
         lod = list(lod)
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
             raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
-        levels = tuple(
-            (Model([]) if each is None else as_model(each).variant(material, unlit), float(size_px))
-            for each, size_px in [(as_model(model), math.inf), *lod]
-        )
-        finest, columns = check_levels(levels)[0][0], read_fields(fields)
+        levels = levels_of([(model, math.inf), *lod], material, unlit)
+        finest = levels[0][0]
+        columns = with_meshes(read_fields(fields), finest)
         store, label = (
             Store(self._contents.next_number, columns),
             finest.name if name is None else name,
@@ -178,6 +176,8 @@ class Scene:
         """Queues copies of `model` for one frame. It takes the same fields as `add`."""
         drawable = as_model(model).variant(material, unlit)
         given = read_fields(fields)
+        if "mesh" in given:
+            raise ValueError("mesh= is for scene.add; draw each model with a call of its own")
         count = count_rows(given)
         if not isinstance(keys, np.ndarray | range | None):
             keys = key_list(keys)

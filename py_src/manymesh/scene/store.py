@@ -13,7 +13,15 @@ import numpy as np
 
 from manymesh.model.transform import Array, compose, decompose
 from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
-from manymesh.scene.fields import ATTRIBUTE, DEFAULTS, Cells, Columns, attribute_widths, check_count
+from manymesh.scene.fields import (
+    ATTRIBUTE,
+    DEFAULTS,
+    Cells,
+    Columns,
+    attribute_widths,
+    check_count,
+    check_meshes,
+)
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
@@ -93,7 +101,9 @@ class Store:
         self.widths = attribute_widths(first_columns)
         self.key_of_id: dict[int, Hashable] = {}
         self.id_of_key: dict[Hashable, int] = {}
-        unused = ("rotation", "scale") if "linear" in first_columns else ("linear",)
+        self.model_count = 0  # In a set of many meshes.
+        unused = {"rotation", "scale"} if "linear" in first_columns else {"linear"}
+        unused |= {"mesh"} - first_columns.keys()
         zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self.widths.items()}
         self._defaults = {**DEFAULTS, **zeros}
         self.columns: Columns = {
@@ -182,6 +192,8 @@ class Store:
     ) -> Array:
         """`ids` are for a copy of another store: ascending, from `next_id` on."""
         check_count(self.count + count)
+        if "mesh" in columns:
+            check_meshes(columns["mesh"], self.model_count)
         self._read_deferred()
         cells = slice(self.used_cells, self.used_cells + count)
         if cells.stop > len(self.alive):
@@ -216,6 +228,8 @@ class Store:
         self.key_of_id.update(zip(id_of_key.values(), id_of_key, strict=True))
 
     def write(self, cells: Cells, columns: Columns, priority: int) -> None:
+        if "mesh" in columns:
+            check_meshes(columns["mesh"], self.model_count)
         if self.deferred and not _TRANSFORM_COLUMNS.isdisjoint(columns):
             self._read_deferred()
         for name, values in columns.items():

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+from manymesh.model.choice import ModelChoice
 from manymesh.model.lettering import Lettering
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh, Model, Part
@@ -129,6 +130,7 @@ KINDS = [
     ),
     _by_text(Reason, str, Reason),
     *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Part, Model)),
+    by_arguments(ModelChoice, shared=True),
     *map(by_arguments, (Problem, Queued, Skipped)),
     *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),
     by_arguments(overlay.Pose),

@@ -148,12 +148,15 @@ class Batch:
     def _build(self, variant: Variant) -> Pipeline:
         material, mesh_layout = self.material, self.key.vertex_layout
         snippets = self._hook_snippets(variant.layout)
-        inputs = mesh_layout.glsl() + variant.layout.glsl(as_uniforms=variant.per_object)
+        is_listed = "LISTED" in variant.defines
+        inputs = mesh_layout.glsl() + (
+            variant.layout.fetch_glsl() if is_listed else variant.layout.glsl(variant.per_object)
+        )
         program = self._device.program(
             "mesh.vert",
             "mesh.frag",
             self._defines(variant),
-            (mesh_layout,) if variant.per_object else (mesh_layout, variant.layout),
+            (mesh_layout,) if variant.per_object or is_listed else (mesh_layout, variant.layout),
             {**snippets, "inputs": ("instance attributes", inputs)},
             # Without the user's own text, there are few programs, and any may soon be back.
             holder=self if any(text for _, text in snippets.values()) else None,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -14,12 +14,16 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.text_texture import TextTexture
 from manymesh.gpu.texture import ImageTexture, float_texture
+from manymesh.model.choice import ModelChoice
 from manymesh.model.color import linear_from_srgb
+from manymesh.model.joining import joined, triangle_starts
 from manymesh.model.lettering import Lettering
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.transform import Array, mirrors, stretch
 from manymesh.render.assets.batch import Batch, BatchKey
+from manymesh.render.assets.merging import can_merge, merged_mesh
+from manymesh.render.assets.pieces import Pieces, by_winding, pieces_of, pivots_of
 from manymesh.render.assets.uniforms import LiveUniforms
 from manymesh.render.declarations import PLACEMENTS_PER_ROW
 from manymesh.scene.reasons import DrawPath, Reason
@@ -57,7 +61,12 @@ class ModelHandle(Model):
 
 
 def pivot_of(model: Model) -> Array | None:
-    """The centre of a model that lies so far from its own origin that float32 would blur it."""
+    """The centre of a model that lies so far from its own origin that float32 would blur it.
+
+    For a many-mesh set, there is one for each of its models.
+    """
+    if isinstance(model, ModelChoice):
+        return pivots_of(model)
     low, high = model.bounds
     centre: Array = (low + high) / 2
     return centre if abs(centre).max() > _FAR_IN_OWN_SIZES * (high - low).max() else None
@@ -75,8 +84,11 @@ class PreparedPart:
         batch: Batch,
         buffers: MeshBuffers,
         texture: ImageTexture | None,
+        pieces: Pieces | None,
     ) -> None:
         self._device = device
+        self.pieces = pieces  # In a many-mesh set. Its mesh is then all of theirs, joined.
+        self.members: list[PreparedPart] = []  # The parts that were merged into this one.
         self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
         self.buffers, self.texture = buffers, texture
@@ -84,8 +96,8 @@ class PreparedPart:
         if colors is not None:
             alpha = colors[:, 3] if batch.translucent else np.ones(len(colors))
             self.colors = np.column_stack([linear_from_srgb(colors[:, :3]), alpha])
-        self.copies = 1 if placements is None else len(placements)
-        self.triangles = len(part.mesh.indices)
+        self.copies = 1 if placements is None or pieces else len(placements)
+        self.triangles = pieces.mean_triangles if pieces else len(part.mesh.indices)
         self.centre = part.mesh.bounds.mean(axis=0)
         self.mirrored = placements is not None and bool(mirrors(placements[:1, :3, :3])[0])
         self.path, self.reason = DrawPath.INSTANCED, Reason.FAST_PATH
@@ -95,12 +107,12 @@ class PreparedPart:
             self.path, self.reason = DrawPath.PER_OBJECT, Reason.OBJECT_UNIFORMS
         self.placement_texture = 0
         if placements is not None and self.path is DrawPath.INSTANCED:
-            width = min(self.copies, PLACEMENTS_PER_ROW)
+            width = min(len(placements), PLACEMENTS_PER_ROW)
             rows = placements[:, :3]
             if self.colors is not None:
                 rows = np.hstack([rows, self.colors[:, None]])
-            texels = np.zeros((-(-self.copies // width), width * rows.shape[1], 4), np.float32)
-            texels.reshape(-1, *rows.shape[1:])[: self.copies] = rows
+            texels = np.zeros((-(-len(rows) // width), width * rows.shape[1], 4), np.float32)
+            texels.reshape(-1, *rows.shape[1:])[: len(rows)] = rows
             self.placement_texture = float_texture(device, texels)
 
     def release(self) -> None:
@@ -114,17 +126,26 @@ class PreparedPart:
         first, second, third = self.mesh.uvs[self.mesh.indices.T.astype(np.intp)]
         (a, b), (c, d) = (second - first).T, (third - first).T
         uv_area = float(abs(a * d - b * c).sum()) / 2
-        area = Part(self.mesh, placements=self.placements).area / self.copies
+        placements = self.placements
+        if self.pieces and placements is not None:
+            placements = placements[None, stretch(placements[:, :3, :3]).argmax()]
+        area = Part(self.mesh, placements=placements).area / self.copies
         return float(np.sqrt(area / uv_area)) if uv_area else 0.0
 
 
 class PreparedModel:
     def __init__(
-        self, parts: list[tuple[str, PreparedPart]], radius: float, pivot: Array | None
+        self,
+        parts: list[tuple[str, PreparedPart]],
+        drawn: list[PreparedPart],
+        radii: Array,
+        pivot: Array | None,
     ) -> None:
         self.groups = [group for group, _ in parts]
         self.parts = [part for _, part in parts]
-        self.radius = radius  # Of a sphere about the origin, or the pivot, around it all.
+        self.drawn = drawn  # The same, with those that can share a draw merged.
+        self.radii = radii  # For each model of a many-mesh set.
+        self.radius = float(radii.max())  # Of a sphere about the origin, or the pivot, around it.
         self.copies = max((part.copies for part in self.parts), default=0)
         self.triangles = sum(part.triangles * part.copies for part in self.parts)
         self.pivot = pivot
@@ -181,7 +202,9 @@ class Registry:
                 self.next_sweep_frame = min(self.next_sweep_frame, due_frame)
                 continue
             self._unheld.remove(key)
-            for part in filter(self._parts.let_go, self._models.pop(key).parts):
+            model = self._models.pop(key)
+            merged = [part for part in model.drawn if part.members]
+            for part in filter(self._parts.let_go, model.parts + merged):
                 if self._batches.let_go(part.batch):
                     self._uniforms.let_go(part.batch.live)
                 if self._meshes.let_go(part.buffers):
@@ -213,26 +236,59 @@ class Registry:
         return self._models[key]
 
     def _prepare_model(self, model: Model, pivot: Array | None) -> PreparedModel:
-        parts, margin = [], 0.0
-        for part in model.parts:
-            placements = part.placements
-            if pivot is not None:
-                placements = np.eye(4)[None] if placements is None else placements.copy()
-                placements[:, :3, 3] -= pivot
-            if placements is None:
-                parts.append((part.group, self._prepare_part(part, None, None)))
-                margin = max(margin, part.material.bounds_margin)
-                continue
-            linear = placements[:, :3, :3]
-            margin = max(margin, part.material.bounds_margin * float(stretch(linear).max()))
-            mirrored = mirrors(linear)
-            for alike in filter(np.any, (~mirrored, mirrored)):
-                colors = None if part.colors is None else part.colors[alike]
-                parts.append((part.group, self._prepare_part(part, placements[alike], colors)))
-        return PreparedModel(parts, radius_of(model, pivot) + margin, pivot)
+        if isinstance(model, ModelChoice):
+            parts = [("", self._prepare_pieces(each)) for each in pieces_of(model, pivot)]
+            drawn = [part for _, part in parts]
+        else:
+            parts = []
+            for part in model.parts:
+                placements = part.placements
+                if pivot is not None:
+                    placements = np.eye(4)[None] if placements is None else placements.copy()
+                    placements[:, :3, 3] -= pivot
+                for _, *alike in by_winding(placements, part.colors):
+                    parts.append((part.group, self._prepare_part(part, *alike)))
+            drawn = self._merged([part for _, part in parts])
+        for each in drawn:
+            each.buffers.uploaded()
+        margin = max((_margin_of(part) for part in model.parts), default=0)
+        return PreparedModel(parts, drawn, radii_of(model, pivot) + margin, pivot)
+
+    def _merged(self, parts: list[PreparedPart]) -> list[PreparedPart]:
+        alike: dict[object, list[PreparedPart]] = {}
+        for number, part in enumerate(parts):
+            is_plain = part.path is DrawPath.INSTANCED and part.colors is None
+            merges = is_plain and can_merge(part.mesh, part.placements, part.batch.key)
+            alike.setdefault(part.batch if merges else number, []).append(part)
+        return [each[0] if len(each) == 1 else self._merge(each) for each in alike.values()]
+
+    def _merge(self, members: list[PreparedPart]) -> PreparedPart:
+        def make() -> PreparedPart:
+            mesh = merged_mesh([(each.mesh, each.placements) for each in members])
+            merged = self._make_part(Part(mesh, members[0].batch.material), None, None)
+            merged.members = members
+            return merged
+
+        return self._parts.take(tuple(members), make)
+
+    def _prepare_pieces(self, pieces: Pieces) -> PreparedPart:
+        whole = Part(joined(pieces.meshes), pieces.material)
+        make = partial(self._make_part, whole, pieces.placements, pieces.colors, pieces)
+        return self._parts.take(pieces, make)
 
     def _prepare_part(
         self, part: Part, placements: Array | None, colors: Array | None
+    ) -> PreparedPart:
+        arrays = (each.tobytes() for each in (placements, colors) if each is not None)
+        identity = BatchKey.of(part.material, part.mesh), part.mesh, *arrays
+        return self._parts.take(identity, partial(self._make_part, part, placements, colors))
+
+    def _make_part(
+        self,
+        part: Part,
+        placements: Array | None,
+        colors: Array | None,
+        pieces: Pieces | None = None,
     ) -> PreparedPart:
         device, material, mesh = self.device, part.material, part.mesh
         key = BatchKey.of(material, mesh)
@@ -254,18 +310,25 @@ class Registry:
             self.textures_version += 1
             return texture
 
-        def make_part() -> PreparedPart:
-            batch = self._batches.take(key, make_batch)
-            buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh))
-            stored_as = key.texture, key.alpha_work
-            texture = self.textures.take(stored_as, make_texture) if material.layers else None
-            return PreparedPart(device, part, placements, colors, batch, buffers, texture)
-
-        identity = key, mesh, *(each.tobytes() for each in (placements, colors) if each is not None)
-        return self._parts.take(identity, make_part)
+        batch = self._batches.take(key, make_batch)
+        starts = triangle_starts(pieces.meshes) if pieces else None
+        buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh, starts))
+        stored_as = key.texture, key.alpha_work
+        texture = self.textures.take(stored_as, make_texture) if material.layers else None
+        return PreparedPart(device, part, placements, colors, batch, buffers, texture, pieces)
 
 
-def radius_of(model: Model, pivot: Array | None) -> float:
-    """Of a sphere about the model's origin, or its pivot, that holds it."""
-    corner = abs(model.bounds - (0 if pivot is None else pivot)).max(axis=0)
-    return float(np.linalg.norm(corner)) if model.parts else 0.0
+def radii_of(model: Model, pivot: Array | None) -> Array:
+    """Of a sphere about the origin, or the pivot, that holds a model; one for each of many."""
+    boxes = model.boxes if isinstance(model, ModelChoice) else model.bounds[None]
+    corners = abs(boxes - (0 if pivot is None else pivot.reshape(-1, 1, 3))).max(axis=1)
+    radii: Array = np.linalg.norm(corners, axis=1) if model.parts else np.zeros(len(boxes))
+    return radii
+
+
+def _margin_of(part: Part) -> float:
+    """How far its vertex hook may move it, in the model's space."""
+    margin = part.material.bounds_margin
+    if margin and part.placements is not None:
+        margin *= float(stretch(part.placements[:, :3, :3]).max())
+    return margin

@@ -45,14 +45,14 @@ class Setup(NamedTuple):
     state: tuple[bytes, ...]
     triangles: int
     hooks: tuple[bool, bool]
+    parts: int  # That were merged into it.
 
     def draw(
         self, vertices: VertexArray, body: bytes, calls: int, copies: int, uniforms: bytes = b""
     ) -> PartDraw:
         state = *self.state, uniforms, encode.bindVertexArray(vertices.handle)
-        return PartDraw(
-            self.order, state, body, Totals(calls, copies, copies * self.triangles, *self.hooks)
-        )
+        totals = Totals(calls, copies * self.parts, copies * self.triangles, *self.hooks)
+        return PartDraw(self.order, state, body, totals)
 
 
 def set_up(part: PreparedPart, variant: Variant, view_mode: str | None, eye_slot: int) -> Setup:
@@ -69,9 +69,9 @@ def _encoded(part: PreparedPart, variant: Variant, view_mode: str | None, eye_sl
     batch, pipeline = part.batch, part.batch.pipeline(variant)
     program, textures = pipeline.program, b""
     if part.texture:
-        textures = _bind(TEXTURE_UNIT, part.texture.target, part.texture.handle, batch.sampler)
+        textures = bind_code(TEXTURE_UNIT, part.texture.target, part.texture.handle, batch.sampler)
     if variant.placed:
-        textures += _bind(PLACEMENT_UNIT, C.TEXTURE_2D, part.placement_texture, 0)
+        textures += bind_code(PLACEMENT_UNIT, C.TEXTURE_2D, part.placement_texture, 0)
         textures += program.uniform("mm_placement_count", (part.copies,))
     state = (
         encode.useProgram(program.handle),
@@ -81,10 +81,11 @@ def _encoded(part: PreparedPart, variant: Variant, view_mode: str | None, eye_sl
         textures,
     )
     order = *pipeline.sort_key, program.handle, batch.number
-    return Setup(program, order, state, part.triangles, batch.hooks_in(variant.defines))
+    hooks = batch.hooks_in(variant.defines)
+    return Setup(program, order, state, part.triangles, hooks, len(part.members) or 1)
 
 
-def _bind(unit: int, target: int, texture: int, sampler: int) -> bytes:
+def bind_code(unit: int, target: int, texture: int, sampler: int) -> bytes:
     code = encode.activeTexture(C.TEXTURE0 + unit) + encode.bindTexture(target, texture)
     return code + encode.bindSampler(unit, sampler)
 

@@ -9,7 +9,8 @@ import numpy as np
 from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
 from manymesh.gpu.layout import Attribute, Layout, float_type
 from manymesh.model.color import linear_from_srgb, srgb_from_linear
-from manymesh.model.transform import Array
+from manymesh.model.transform import Array, transformed
+from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.declarations import CUSTOM, SERIAL_SHIFT
 
 Widths = tuple[tuple[str, int], ...]
@@ -94,6 +95,7 @@ class Payload(NamedTuple):
     light: Array  # (N,) words, as in mm_light.
     serial: Array
     custom: dict[str, Array]
+    choice: Array | None = None  # In a many-mesh set: each one's model or, once spread, its piece.
 
     @property
     def size(self) -> int:
@@ -113,7 +115,25 @@ class Payload(NamedTuple):
 
         custom = {name: some(values) for name, values in self.custom.items()}
         position, linear, color, light, serial = map(some, self[:5])
-        return Payload(position, linear, color, light, serial, custom)
+        choice = None if self.choice is None else some(self.choice)
+        return Payload(position, linear, color, light, serial, custom, choice)
+
+    def spread(self, part: PreparedPart) -> "Payload":
+        """One instance for each copy of a mesh that the part draws for these."""
+        if part.pieces is None:
+            return self.placed(part.placements, part.colors)
+        assert self.choice is not None
+        rows, pieces = part.pieces.of(self.choice)
+        spread = self.take(rows)._replace(choice=pieces)
+        if part.colors is not None:
+            spread = spread._replace(color=_words(_linear_colors(spread) * part.colors[pieces]))
+        if part.placements is None:
+            return spread
+        placements = part.placements.take(pieces, axis=0)
+        return spread._replace(
+            position=spread.position + transformed(spread.linear, placements[:, :3, 3]).T,
+            linear=np.einsum("nij,njk->nik", spread.linear, placements[:, :3, :3]),
+        )
 
     def placed(self, placements: Array | None, colors: Array | None = None) -> "Payload":
         """One instance for each placement of each instance; the instances vary fastest.
@@ -132,11 +152,8 @@ class Payload(NamedTuple):
             custom = {name: repeated(values) for name, values in self.custom.items()}
             spread = Payload(*self[:2], *map(repeated, self[2:5]), custom)  # type: ignore[arg-type, call-arg]
         if colors is not None:
-            own = np.ascontiguousarray(self.color).view(np.uint8).reshape(-1, 4) / 255
-            own[:, :3] = linear_from_srgb(own[:, :3])
-            both = (colors[:, None] * np.broadcast_to(own, (self.size, 4))).reshape(-1, 4)
-            both[:, :3] = srgb_from_linear(both[:, :3])
-            spread = spread._replace(color=as_words(color_bytes(both)))
+            both = colors[:, None] * _linear_colors(self)
+            spread = spread._replace(color=_words(both.reshape(-1, 4)))
         rows = np.empty((3, 3, self.size))
         rows[:] = self.linear.transpose(1, 2, 0)
         product = np.einsum("rin,kic->crkn", rows, placements[:, :3], order="C")
@@ -156,6 +173,17 @@ class Payload(NamedTuple):
             records[CUSTOM + name] = values
 
 
+def _linear_colors(payload: Payload) -> Array:
+    colors = np.ascontiguousarray(payload.color).view(np.uint8).reshape(-1, 4) / 255
+    colors[:, :3] = linear_from_srgb(colors[:, :3])
+    return np.broadcast_to(colors, (payload.size, 4))
+
+
+def _words(linear_colors: Array) -> Array:
+    linear_colors[:, :3] = srgb_from_linear(linear_colors[:, :3])
+    return as_words(color_bytes(linear_colors))
+
+
 def join(payloads: Sequence[Payload]) -> Payload:
     """The instances of several payloads with the same custom attributes, in order."""
     if len(payloads) == 1:
@@ -171,4 +199,6 @@ def join(payloads: Sequence[Payload]) -> Payload:
 
     position, linear, color, light, serial = map(joined, list(zip(*payloads, strict=True))[:5])
     custom = {name: joined([each.custom[name] for each in payloads]) for name in payloads[0].custom}
-    return Payload(position, linear, color, light, serial, custom)
+    choices = [each.choice for each in payloads if each.choice is not None]
+    choice = joined(choices) if choices else None
+    return Payload(position, linear, color, light, serial, custom, choice)

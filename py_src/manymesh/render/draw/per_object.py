@@ -24,7 +24,9 @@ def object_draws(
     part: PreparedPart, instances: Payload, eye: Vector, eye_slot: int, stream: Stream, style: Style
 ) -> Iterator[PartDraw]:
     """Opaque instances of a part. `eye_slot` holds no offset, as the records start at the eye."""
-    payload = instances.placed(part.placements, part.colors)
+    payload = instances.spread(part)
+    if not payload.size:
+        return
     layout = general_layout(payload.widths, part.batch.needs_serial)
     records = np.empty(payload.size, layout.dtypes[0])
     payload.pack(records, eye)
@@ -34,13 +36,14 @@ def object_draws(
         if count := len(objects):
             variant = Variant(layout, style.defines, winding, per_object=True)
             setup = set_up(part, variant, style.view_mode, eye_slot)
-            shared, commands = object_commands(part, part.buffers, setup.program, objects)
+            pieces = None if payload.choice is None else payload.choice[some]
+            shared, commands = object_commands(part, part.buffers, setup.program, objects, pieces)
             body = shared + commands.tobytes()
             yield setup.draw(stream.vertex_array(part.buffers), body, count, count)
 
 
 def object_commands(
-    part: PreparedPart, mesh: MeshBuffers, program: Program, records: Array
+    part: PreparedPart, mesh: MeshBuffers, program: Program, records: Array, pieces: Array | None
 ) -> tuple[bytes, Array]:
     """The commands for the uniforms that all the records share, and a row of commands for each."""
     columns = {name: records[name] for name in (records.dtype.names or ())[1:]}
@@ -68,4 +71,6 @@ def object_commands(
     for code, values in varying:
         end += len(code) // 4
         commands[:, end - values.shape[1] : end] = values.view(np.int32)
+    if part.pieces:  # The draw ends with its count, type and offset.
+        commands[:, [-3, -1]] = mesh.ranges[part.pieces.mesh_of_piece[pieces]]
     return shared, commands

@@ -122,7 +122,7 @@ class QueuedFrame:
         callers_of_part: dict[Any, list[int]] = {}
         for number, (_, model, payload) in enumerate(self.calls):
             widths = payload.widths
-            for part in model.parts if payload.size else ():
+            for part in model.drawn if payload.size else ():
                 callers_of_part.setdefault((part, widths), []).append(number)
         parts_of_callers: dict[tuple[int, ...], list[PreparedPart]] = {}
         for (part, _), callers in callers_of_part.items():
@@ -138,7 +138,7 @@ class QueuedFrame:
         payload = join([payload for _, _, payload in calls])
         radius = max(model.radius if call.cull else np.inf for call, model, _ in calls)
         # An instance whose parts fall in several sections counts with its first part.
-        weight = max(model.copies * (model.parts[0] in parts) for _, model, _ in calls)
+        weight = max(model.copies * (model.drawn[0] in parts) for _, model, _ in calls)
         numbers = classes.of_payload(payload)
         for number in sorted(set(numbers.tobytes())):
             rows = np.flatnonzero(numbers == number)

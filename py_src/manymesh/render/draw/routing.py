@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.layout import Layout
+from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
 from manymesh.render.assets.batch import Variant
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.draw import classes
 from manymesh.render.draw.encoding import Style, set_up
+from manymesh.render.draw.listed import Way, as_listed, listed_draws, textures_code, write_list
 from manymesh.render.draw.payload import Payload
 from manymesh.render.draw.table import PartDraw
 from manymesh.scene.reasons import DrawPath, Reason
@@ -28,6 +32,15 @@ def path_of(part: PreparedPart, number: int, instancing: bool) -> tuple[DrawPath
     return part.path, part.reason
 
 
+class Listing(NamedTuple):
+    """The instances of a many-mesh set, one by one."""
+
+    slots: Array
+    models: Array
+    textures: list[int]  # That mirror the set's buffers.
+    scratch: Scratch
+
+
 class Records(NamedTuple):
     """Where some instances lie in GPU buffers."""
 
@@ -37,6 +50,7 @@ class Records(NamedTuple):
     instances: int
     eye_slot: int
     window: tuple[int, int] | None = None  # Of serial numbers, if the records have tags.
+    listing: Listing | None = None
 
 
 @dataclass(slots=True)
@@ -60,20 +74,41 @@ class Routes:
             path, _ = path_of(part, number, style.instancing)
             if path is DrawPath.INSTANCED:
                 assert records is not None
-                self.draws.append(_instanced(part, number, mirrored, style, records))
+                self.draws += _instanced(part, number, mirrored, style, records)
                 continue
             payload = payload or values()
-            (self.translucent if path is DrawPath.SORTED else self.per_object).append(
-                (part, payload)
-            )
+            # Each part of a faded model has its own place in the order.
+            loose = self.translucent if path is DrawPath.SORTED else self.per_object
+            loose += [(each, payload) for each in part.members or [part]]
 
 
 def _instanced(
     part: PreparedPart, number: int, mirrored: bool, style: Style, records: Records
-) -> PartDraw:
-    layout, vertex_array, runs, instances, eye_slot, window = records
+) -> list[PartDraw]:
+    layout, vertex_array, runs, instances, eye_slot, window, listing = records
     variant = Variant(layout, style.defines, mirrored != part.mirrored, part.placements is not None)
+    if listing:
+        variant = as_listed(variant, listing.scratch)
     setup, vertices = set_up(part, variant, style.view_mode, eye_slot), vertex_array(part, runs)
     select = setup.program.uniform("mm_select", (number, *window, 0)) if window else b""
+    if listing:
+        return _listed(part, Way(setup, vertices, select), listing)
     body = vertices.draw_code(runs)
-    return setup.draw(vertices, body, len(runs), instances * part.copies, select)
+    return [setup.draw(vertices, body, len(runs), instances * part.copies, select)]
+
+
+def _listed(part: PreparedPart, way: Way, listing: Listing) -> list[PartDraw]:
+    """A draw for each mesh, with all the instances that show it."""
+    assert part.pieces
+    rows, pieces = part.pieces.of(listing.models)
+    if not len(rows):
+        return []
+    meshes = part.pieces.mesh_of_piece.take(pieces)
+    # NumPy sorts 16-bit keys by radix.
+    keys = meshes.astype(np.uint16) if len(part.pieces.meshes) <= 2**16 else meshes
+    order, counts = np.argsort(keys, kind="stable"), np.bincount(meshes)
+    ranges, counts = part.buffers.ranges[: len(counts)][counts > 0], counts[counts > 0]
+    entries = listing.slots.take(rows).take(order), pieces.take(order)
+    list_texture = write_list(listing.scratch, counts.cumsum() - counts, *entries)
+    way = way._replace(code=way.code + textures_code(list_texture, listing.textures))
+    return listed_draws(listing.scratch, {0: way}, np.zeros(len(counts), int), ranges, counts)

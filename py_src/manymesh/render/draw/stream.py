@@ -7,12 +7,16 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.uploader import Uploader
+from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
+from manymesh.render.draw.shared_meshes import SharedMeshes
 
 
 class Stream:
     def __init__(self, device: Device) -> None:
         self._device = device
+        self.scratch = Scratch(device)  # For the records and the list of listed draws.
+        self.shared_meshes = SharedMeshes(device, self._forget_vertex_arrays)
         self._buffer: Buffer | None = None
         self._bytes = np.zeros(0, np.uint8)
         self._used_bytes = 0
@@ -30,11 +34,12 @@ class Stream:
 
     def restart(self) -> None:
         self._used_bytes = 0
+        self.scratch.restart()
 
     def upload(self, uploader: Uploader) -> int:
         if self._used_bytes:
             uploader.write_buffer(self._gpu_buffer(), self._bytes[: self._used_bytes])
-        return self._used_bytes
+        return self._used_bytes + self.scratch.sent_bytes
 
     def vertex_array(
         self, mesh: MeshBuffers, layout: Layout | None = None, repeat: int = 1
@@ -49,13 +54,19 @@ class Stream:
         return self._vertex_arrays[key]
 
     def forget(self, meshes: set[MeshBuffers]) -> None:
-        for key in [key for key in self._vertex_arrays if key[0] in meshes]:
-            self._vertex_arrays.pop(key).release()
+        self._forget_vertex_arrays(meshes)
+        self.shared_meshes.forget(meshes)
 
     def release(self) -> None:
-        self.forget({mesh for mesh, *_ in self._vertex_arrays})
+        self._forget_vertex_arrays({mesh for mesh, *_ in self._vertex_arrays})
+        self.shared_meshes.release()
+        self.scratch.release()
         if self._buffer:
             self._buffer.release()
+
+    def _forget_vertex_arrays(self, meshes: set[MeshBuffers]) -> None:
+        for key in [key for key in self._vertex_arrays if key[0] in meshes]:
+            self._vertex_arrays.pop(key).release()
 
     def _gpu_buffer(self) -> Buffer:
         if self._buffer is None:

@@ -1,6 +1,7 @@
 """Says which path each part and instance took in the last frame, and why."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from manymesh.gpu.layout import Layout
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array, affine, transformed
 from manymesh.render.assets.batch import BatchKey
+from manymesh.render.assets.pieces import Pieces
 from manymesh.render.assets.registry import ModelHandle, PreparedModel, PreparedPart
 from manymesh.render.declarations import CLASS_MASK
 from manymesh.render.draw import classes
@@ -101,10 +103,17 @@ class _Reporter:
         self._numbers: dict[BatchKey, int] = {}
 
     def drawn(
-        self, name: str, model: PreparedModel, count: int, layout: Layout, number: int
+        self,
+        name: str,
+        model: PreparedModel,
+        count: int,
+        layout: Layout,
+        number: int,
+        choice: Array | None = None,
     ) -> list[PartReport]:
-        """`count` instances of class `number`."""
+        """`count` instances of class `number`. In a many-mesh set, `choice` has their models."""
         reports = []
+        merged = {part: len(whole.members) for whole in model.drawn for part in whole.members}
         for group, part in zip(model.groups, model.parts, strict=True):
             path, reason = path_of(part, number, self.frame.options.instancing)
             key = part.batch.key._replace(
@@ -114,8 +123,30 @@ class _Reporter:
             if reason is Reason.TRANSLUCENT_INSTANCE:
                 key = key._replace(blend=("blend", *key.blend[1:]))
             batch = self._numbers.setdefault(key, len(self._numbers))
-            reports.append(_report(name, group, part, path, reason, count, batch, key))
+            report = _report(name, group, part, path, reason, count, batch, key)
+            if part in merged and path is DrawPath.INSTANCED:
+                report = _with_detail(report, f"one of {merged[part]} parts merged into one draw")
+            if part.pieces and choice is not None:
+                reports += _piece_reports(report, part.pieces, choice)
+            else:
+                reports.append(report)
         return reports
+
+
+def _with_detail(report: PartReport, detail: str) -> PartReport:
+    return replace(report, detail="; ".join(filter(None, (report.detail, detail))))
+
+
+def _piece_reports(whole: PartReport, pieces: Pieces, choice: Array) -> list[PartReport]:
+    """One instance has a report for each of its parts. Many have one for all their meshes."""
+    _, shown = pieces.of(choice)
+    if len(choice) == 1:
+        parts = Counter((pieces.group_of_piece[each], pieces.mesh(each)) for each in shown.tolist())
+        return [replace(whole, group=g, mesh=m, instances=n) for (g, m), n in parts.items()]
+    meshes = np.count_nonzero(np.bincount(pieces.mesh_of_piece[shown]))
+    detail = f"{len(shown)} copies of {meshes} meshes, from one buffer"
+    report = _with_detail(replace(whole, mesh=None, instances=len(shown)), detail)
+    return [report] if len(shown) else []
 
 
 def _report(
@@ -172,7 +203,10 @@ def _set_reports(reporter: _Reporter, replica: Replica, slots: Array) -> list[Pa
     numbers, levels = classes.of_flags(flags), classes.levels(flags)
     for level, model in enumerate(replica.models):
         for number, count in _counted(numbers[levels == level]):
-            reports += reporter.drawn(name, model, count, replica.snapshot.layout, number)
+            choice = replica.snapshot.choice
+            if choice is not None:
+                choice = choice[slots[(levels == level) & (numbers == number)]]
+            reports += reporter.drawn(name, model, count, replica.snapshot.layout, number, choice)
     return reports or _undrawn(name, replica.models[0], Reason.OTHER_LOD)
 
 
@@ -271,7 +305,8 @@ def _retained_instance(
 def _values(payload: Payload, pivot: Array | None) -> dict[str, Any]:
     position = payload.position
     if pivot is not None:
-        position = position - transformed(payload.linear, pivot).T
+        own = pivot if payload.choice is None else pivot[payload.choice]
+        position = position - transformed(payload.linear, own).T
     color, light = (np.array(words[:1]).view(np.uint8).tolist() for words in payload[2:4])
     return {
         "matrix": affine(payload.linear, position)[0],

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from manymesh.render.assets.registry import PreparedModel, PreparedPart
 from manymesh.render.draw import classes
 from manymesh.render.draw.payload import Payload
 from manymesh.render.frame import Frame
+from manymesh.render.inspect.triangle_tree import triangles_near
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window
 from manymesh.render.view import View
@@ -50,10 +51,14 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
     nearest, found = view.far, None
     for each in _candidates(frame, view.through(ndc_x, ndc_y, width)):
         for group, part in zip(each.model.groups, each.model.parts, strict=True):
-            copies = each.payload.placed(part.placements)
+            copies = each.payload.spread(part)
             depth, copy = _nearest(part, copies, view, start, ray, nearest)
             if depth < nearest:
-                nearest, found = depth, (each, copy % each.payload.size, group)
+                place = copy % each.payload.size
+                if part.pieces and each.payload.choice is not None:
+                    places, pieces = part.pieces.of(each.payload.choice)
+                    place, group = places[copy], part.pieces.group_of_piece[pieces[copy]]
+                nearest, found = depth, (each, place, group)
     if found is None:
         return None
     (owner, rows, model, payload), place, group = found
@@ -94,8 +99,12 @@ def _nearest(
     """The depth of the nearest hit on any copy of a part, if below `limit`, and which copy."""
     linear = np.broadcast_to(copies.linear, (copies.size, 3, 3)).astype(np.float64)
     offsets = copies.position - start
-    centres = offsets + transformed(linear, part.centre).T
-    radii = stretch(linear) * np.linalg.norm(part.mesh.bounds[1] - part.centre) * 1.001
+    pieces = part.pieces
+    centre, radius = part.centre, np.linalg.norm(part.mesh.bounds[1] - part.centre)
+    if pieces:
+        centre, radius = pieces.centres[copies.choice], pieces.radii[copies.choice]
+    centres = offsets + transformed(linear, centre).T
+    radii = stretch(linear) * radius * 1.001
     speed = np.linalg.norm(ray)
     along = centres @ ray / speed**2
     near_ray = np.linalg.norm(centres - along[:, None] * ray, axis=1) <= radii
@@ -103,26 +112,27 @@ def _nearest(
     rows = np.flatnonzero(near_ray & (entries < limit) & (determinants(linear) != 0))
     if not len(rows):
         return limit, -1
-    cast, best = _ray_caster(part.mesh, part.batch.key.double_sided), -1
+    best = -1
     for row in rows[np.argsort(entries[rows])].tolist():
         if entries[row] >= limit:
             break
         mesh_from_world = np.linalg.inv(linear[row])
-        depths, triangles, weights = cast(mesh_from_world @ -offsets[row], mesh_from_world @ ray)
+        mesh = part.mesh if copies.choice is None or not pieces else pieces.mesh(copies.choice[row])
+        line = mesh_from_world @ -offsets[row], mesh_from_world @ ray
+        depths, corners, weights = _crossings(mesh, *line, part.batch.key.double_sided)
         for at in np.argsort(depths).tolist():
             if view.near <= depths[at] < limit:
                 layer = int(copies.light[row % len(copies.light)]) >> 16
-                if not _is_hole(part, triangles[at], weights[:, at], layer):
+                if not _is_hole(part, mesh, corners[:, at], weights[:, at], layer):
                     limit, best = float(depths[at]), row
     return limit, best
 
 
-def _is_hole(part: PreparedPart, triangle: int, weights: Array, layer: int) -> bool:
+def _is_hole(part: PreparedPart, mesh: Mesh, corners: Array, weights: Array, layer: int) -> bool:
     """Whether a cutout shows nothing at that point of a triangle."""
-    material, mesh = part.batch.material, part.mesh
+    material = part.batch.material
     if material.alpha_mode != "cutout":
         return False
-    corners = mesh.indices[triangle]
     alpha = 1.0 if mesh.colors is None else float(weights @ mesh.colors[corners, 3])
     if isinstance(part.texture, CutoutTexture):
         u, v = (0, 0) if mesh.uvs is None else (weights @ mesh.uvs[corners]).tolist()
@@ -131,22 +141,20 @@ def _is_hole(part: PreparedPart, triangle: int, weights: Array, layer: int) -> b
     return alpha < material.alpha_cutoff
 
 
-def _ray_caster(mesh: Mesh, double_sided: bool) -> Callable[[Array, Array], Any]:
-    """A function from a ray in mesh space to its crossings: depths, triangles, corner weights."""
-    corners = np.ascontiguousarray(mesh.indices.T, np.intp)
-
-    def cast(start: Array, direction: Array) -> tuple[Array, Array, Array]:
-        # Seen along the ray, a triangle is hit if it holds the origin.
-        across = np.cross(direction, np.eye(3)[np.argmin(abs(direction))])
-        axes = np.array([across, np.cross(direction, across), direction / (direction @ direction)])
-        flat = np.einsum("ij,nj->in", axes, mesh.positions - start)
-        (x0, x1, x2), (y0, y1, y2) = flat[0].take(corners), flat[1].take(corners)
-        weights = np.array([x2 * y1 - x1 * y2, x0 * y2 - x2 * y0, x1 * y0 - x0 * y1])
-        inside = (weights >= 0).all(axis=0)
-        if double_sided:
-            inside |= (weights <= 0).all(axis=0)
-        hits = np.flatnonzero(inside & weights.any(axis=0))
-        weights = weights[:, hits] / weights[:, hits].sum(axis=0)
-        return (weights * flat[2].take(corners[:, hits])).sum(axis=0), hits, weights
-
-    return cast
+def _crossings(
+    mesh: Mesh, start: Array, direction: Array, double_sided: bool
+) -> tuple[Array, Array, Array]:
+    """Of a ray in mesh space: their depths, and (3, N) corners and their weights."""
+    corners = triangles_near(mesh, start, direction).T.astype(np.intp)
+    # Seen along the ray, a triangle is hit if it holds the origin.
+    across = np.cross(direction, np.eye(3)[np.argmin(abs(direction))])
+    axes = np.array([across, np.cross(direction, across), direction / (direction @ direction)])
+    points = mesh.positions.take(corners, axis=0) - start
+    (x0, x1, x2), (y0, y1, y2), depths = np.einsum("ij,cnj->icn", axes, points)
+    weights = np.array([x2 * y1 - x1 * y2, x0 * y2 - x2 * y0, x1 * y0 - x0 * y1])
+    inside = (weights >= 0).all(axis=0)
+    if double_sided:
+        inside |= (weights <= 0).all(axis=0)
+    hits = np.flatnonzero(inside & weights.any(axis=0))
+    weights = weights[:, hits] / weights[:, hits].sum(axis=0)
+    return (weights * depths[:, hits]).sum(axis=0), corners[:, hits], weights

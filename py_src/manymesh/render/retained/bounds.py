@@ -35,6 +35,7 @@ class Bounds:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.model_radius = 0.0
+        self.model_radii = np.zeros(1)  # For each model of a many-mesh set.
         self.leaf_slots = 1
         self.loose = False  # Whether some leaves are out of date.
         self.stale = False  # Whether `box` may have lost some instance.
@@ -141,7 +142,9 @@ class Bounds:
         )
         centres, scales = self._snapshot.spheres(slots)
         arrived = (self._snapshot.tags.flags[slots] & ARRIVED) != 0
-        radii = np.where(arrived, scales * np.float32(self.model_radius), -_EMPTY)
+        choice = self._snapshot.choice
+        own = self.model_radius if choice is None else self.model_radii.take(choice[slots])
+        radii = np.where(arrived, scales * np.asarray(own, np.float32), -_EMPTY)
         boxes = _merged(boxes_around(centres, radii), size).astype(np.float64)
         boxes[:3] -= abs(boxes[:3]) * _FLOAT32_SLACK
         boxes[3:] += abs(boxes[3:]) * _FLOAT32_SLACK

@@ -9,6 +9,7 @@ from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.uploader import Uploader
+from manymesh.gpu.word_texture import WordTexture
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.retained.slots import take_rows
@@ -33,6 +34,7 @@ class SetBuffers:
         self.device, self._snapshot = device, snapshot
         self.buffers: dict[str, Buffer] = {}
         self._vertex_arrays: dict[tuple[object, int, bool], VertexArray] = {}
+        self._mirrors: dict[str, WordTexture] = {}  # A many-mesh set's shaders read these.
         self._staging: Buffer | None = None
         self._fitted: tuple[object, int] = (None, 0)
 
@@ -63,6 +65,11 @@ class SetBuffers:
                 resent += uploader.write_ranges(new, records, np.array([[0, committed_slots]]))
             self.buffers[name] = new
         self.buffers = {name: self.buffers[name] for name in streams}
+        if snapshot.choice is not None:
+            self._release_mirrors()
+            for name, records in streams.items():
+                self._mirrors[name] = WordTexture(self.device, records.strides[0])
+                self._mirrors[name].copy(self.buffers[name], 0, records.nbytes)
         self._fitted = shape
         return resent
 
@@ -93,6 +100,15 @@ class SetBuffers:
     ) -> int:
         """`slots` are those of the ranges, unless there is only one."""
         buffer = self.buffers[name]
+        sent_bytes = self._write_buffer(uploader, buffer, records, slots, ranges)
+        if self._mirrors and len(ranges):
+            start, stop = ranges.item(0), int(ranges[-1].sum())
+            self._mirrors[name].copy(buffer, start * records.itemsize, stop * records.itemsize)
+        return sent_bytes
+
+    def _write_buffer(
+        self, uploader: Uploader, buffer: Buffer, records: Array, slots: Cells | None, ranges: Array
+    ) -> int:
         if len(ranges) == 1:
             first, count = ranges[0].tolist()
             if (len(records) - count) * records.itemsize <= _DIRECT_REST_BYTES or 2 * count > len(
@@ -106,17 +122,22 @@ class SetBuffers:
         packed = take_rows(records.view(np.uint8).reshape(len(records), -1), slots)
         return uploader.scatter(self._staging, buffer, packed, ranges)
 
+    def textures(self) -> list[int]:
+        return [mirror.handle for mirror in self._mirrors.values()]
+
     def vertex_array(self, part: PreparedPart, runs: Array) -> VertexArray:
         # WebGL2 has no base instance, so a run that starts later needs its own pointers.
-        moves = len(runs) > 1 or runs.item(0) != 0
+        moves = not part.pieces and (len(runs) > 1 or runs.item(0) != 0)
         key = part.buffers, part.copies, moves
         if key not in self._vertex_arrays:
-            instances = self._snapshot.layout, list(self.buffers.values()), part.copies
+            layout = None if part.pieces else self._snapshot.layout
+            instances = layout, list(self.buffers.values()), part.copies
             self._vertex_arrays[key] = VertexArray(self.device, part.buffers, *instances, moves)
         return self._vertex_arrays[key]
 
     def release(self) -> None:
         self._release_vertex_arrays()
+        self._release_mirrors()
         for buffer in self.buffers.values():
             buffer.release()
         if self._staging:
@@ -125,3 +146,7 @@ class SetBuffers:
     def _release_vertex_arrays(self) -> None:
         while self._vertex_arrays:
             self._vertex_arrays.popitem()[1].release()
+
+    def _release_mirrors(self) -> None:
+        while self._mirrors:
+            self._mirrors.popitem()[1].release()

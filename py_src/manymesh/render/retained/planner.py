@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
 from manymesh.render.draw import classes
 from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.eyes import Eyes
 from manymesh.render.draw.payload import Payload
-from manymesh.render.draw.routing import Records, Routes
+from manymesh.render.draw.routing import Listing, Records, Routes
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import ClassRuns, class_runs, serial_window, slots_of
 from manymesh.render.view import Margin, View
@@ -40,6 +41,7 @@ class Planner:
         self._eye_slot = eyes.take(self._origin)
         # For all of the set, and for a part of it: what the plan came from, and the plan.
         self._cached: dict[bool, tuple[Any, int, Plan]] = {}
+        self._lists: dict[bool, Scratch] = {}  # Likewise, for a many-mesh set.
 
     def cull(self, view: View) -> bool:
         """Returns whether the leaves were found anew.
@@ -72,21 +74,22 @@ class Planner:
         """In place of `cull`: all of the set, or none."""
         self.leaves, self._found_for = leaves, None
 
-    def update(self) -> None:
-        replica, leaves = self.replica, self.leaves
+    def update(self) -> int:
+        """Returns the bytes that it had to send."""
+        replica, leaves, sent_bytes = self.replica, self.leaves, 0
         if leaves is not None and not len(leaves):
             self.plan = NO_PLAN
-            return
+            return 0
         snapshot, window, whole = replica.snapshot, serial_window(replica), leaves is None
         if snapshot.origin != self._origin:  # A set that was empty has chosen one.
-            self.release()
+            self._eyes.let_go(self._origin)
             self._origin, self._eye_slot = snapshot.origin, self._eyes.take(snapshot.origin)
         source = (
             *(
                 window,
                 snapshot.layout,
                 replica.slots.capacity,
-                replica.tags.version,
+                replica.tags.version + snapshot.choice_version,
                 self._eye_slot,
             ),
             None if leaves is None else leaves.tobytes(),
@@ -94,14 +97,26 @@ class Planner:
         old_source, old_version, plan = self._cached.get(whole) or (None, 0, NO_PLAN)
         holds_values = plan.routes.per_object or plan.routes.translucent
         if source != old_source or (holds_values and old_version != snapshot.version):
-            plan = self._build(window)
+            lists = self._restarted_lists(whole)
+            plan = self._build(window, lists)
             self._cached[whole] = source, snapshot.version, plan
+            sent_bytes = lists.sent_bytes if lists else 0
         self.plan = plan
+        return sent_bytes
 
     def release(self) -> None:
         self._eyes.let_go(self._origin)
+        for lists in self._lists.values():
+            lists.release()
 
-    def _build(self, window: tuple[int, int]) -> Plan:
+    def _restarted_lists(self, whole: bool) -> Scratch | None:
+        if self.replica.snapshot.choice is None or not self.replica.gpu:
+            return None
+        lists = self._lists.setdefault(whole, Scratch(self.replica.gpu.device))
+        lists.restart()
+        return lists
+
+    def _build(self, window: tuple[int, int], lists: Scratch | None) -> Plan:
         replica, style, routes = self.replica, self._style, Routes()
         snapshot, all_found = replica.snapshot, class_runs(replica, self.leaves, window)
         for found in all_found:
@@ -113,9 +128,13 @@ class Planner:
             if replica.gpu:
                 where = found.runs, found.instances, self._eye_slot, window
                 records = Records(snapshot.layout, replica.gpu.vertex_array, *where)
+                if lists and snapshot.choice is not None:
+                    slots = slots_of(replica, found, window)
+                    listed = slots, snapshot.choice.take(slots), replica.gpu.textures()
+                    records = records._replace(listing=Listing(*listed, lists))
             routes.instances += found.instances * model.copies
             values = partial(_values, replica, found, window)
-            routes.add(model.parts, found.number, style, records, values)
+            routes.add(model.drawn, found.number, style, records, values)
         return Plan(routes, all_found)
 
     def _add_faded(self, routes: Routes, slots: Array) -> None:
@@ -126,7 +145,7 @@ class Planner:
             model, some = replica.models[level], slots[levels == level]
             routes.instances += len(some) * model.copies
             values = partial(replica.snapshot.payload, some)
-            routes.add(model.parts, classes.SORTED, self._style, None, values)
+            routes.add(model.drawn, classes.SORTED, self._style, None, values)
 
 
 def _values(replica: Replica, found: ClassRuns, window: tuple[int, int]) -> Payload:

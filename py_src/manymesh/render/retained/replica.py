@@ -1,12 +1,13 @@
 """A renderer's copy of one retained set: notes its edits, and commits them."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
-from manymesh.render.assets.registry import PreparedModel, pivot_of, radius_of
+from manymesh.render.assets.registry import PreparedModel, pivot_of, radii_of
 from manymesh.render.draw import classes
 from manymesh.render.retained.bounds import Bounds
 from manymesh.render.retained.buffers import SetBuffers
@@ -53,7 +54,8 @@ class Replica:
         self.last_served_frame = 0
         self.committed_slots = 0
         widths = tuple(self.store.widths.items())
-        self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot_of(self.instances.model))
+        pivot, has_choice = pivot_of(self.instances.model), "mesh" in self.store.columns
+        self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot, has_choice)
         self.tags = self.snapshot.tags
         self.bounds = Bounds(self.snapshot)
         has_lod = len(self.levels) > 1
@@ -69,11 +71,16 @@ class Replica:
         self.sort_by_place = sort_by_place
         if succeeds:
             old, order = succeeds
-            self.models, self.bounds.model_radius = old.models, old.bounds.model_radius
+            self.use_models(old.models)
             self._first_record_bytes = old.first_record_bytes
             self._place(self.store.living_cells(), 0, order)
         else:
             self._added(self.store.living_cells(), 0)
+
+    def use_models(self, models: list[PreparedModel]) -> None:
+        self.models = models
+        self.bounds.model_radii = reduce(np.maximum, [model.radii for model in models])
+        self.bounds.model_radius = max(model.radius for model in models)
 
     def note(self, change: RowChange) -> None:
         match change:
@@ -222,7 +229,7 @@ class Replica:
         position = self.snapshot.latest_positions(self.store, sample)
         sizes = abs(self.store.linear(sample)).max(axis=(1, 2))
         size = float(sizes[sizes > 0].mean()) if sizes.any() else 1.0
-        radius = size * radius_of(self.instances.model, self.snapshot.pivot)
+        radius = size * float(radii_of(self.instances.model, self.snapshot.pivot).mean())
         self._float32_reach = _FLOAT32_REACH_RADII * radius
         low, high = position.min(axis=0), position.max(axis=0)
         centre = (low + high) / 2

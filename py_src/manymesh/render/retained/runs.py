@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manymesh.model.choice import ModelChoice
 from manymesh.model.transform import Array
 from manymesh.render.declarations import CLASS_MASK, SERIAL_MASK, SERIAL_SHIFT
 from manymesh.render.draw import classes
@@ -60,8 +61,12 @@ def choose_levels(replica: Replica, leaves: Array | None, view: View) -> None:
     for axis, eye in enumerate(np.float32(np.subtract(view.eye, snapshot.origin))):  # type: ignore[arg-type, var-annotated]
         offset = centres[:, axis] - eye
         squared += offset * offset
-    low, high = levels[0][0].bounds
-    size_px = scales * np.float32((high - low).max())
+    finest_model = levels[0][0]
+    if isinstance(finest_model, ModelChoice) and snapshot.choice is not None:
+        sizes = np.ptp(finest_model.boxes, axis=1).max(axis=1).take(snapshot.choice[slots])
+    else:
+        sizes = np.ptp(finest_model.bounds, axis=0).max()
+    size_px = scales * sizes.astype(np.float32)
     size_px *= view.px_per_unit(np.sqrt(squared) + np.float32(1e-20))
 
     flags = replica.tags.flags[slots]
@@ -92,7 +97,10 @@ def class_runs(replica: Replica, leaves: Array | None, window: tuple[int, int]) 
         """Where skipping the gap after a leaf is worth another draw."""
         cost = (replica.models[level].triangles + _TRIANGLES_PER_INSTANCE) * leaf_slots
         steps = rows[1:] - rows[:-1]
-        worth: Array = steps > 1 + _TRIANGLES_PER_DRAW // cost
+        worth: Array = steps > 1
+        if replica.snapshot.choice is not None:  # Its instances are listed one by one.
+            return worth
+        worth = steps > 1 + _TRIANGLES_PER_DRAW // cost
         if np.count_nonzero(worth) >= most_runs:
             worth = steps > np.partition(steps, -most_runs)[-most_runs]
         return worth

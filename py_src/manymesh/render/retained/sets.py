@@ -177,8 +177,7 @@ class RetainedSets:
 
     def _prepare(self, replica: Replica, registry: Registry, instancing: bool) -> None:
         if not replica.models:
-            replica.models = registry.hold([model for model, _ in replica.levels])
-            replica.bounds.model_radius = max(model.radius for model in replica.models)
+            replica.use_models(registry.hold([model for model, _ in replica.levels]))
             self.textured_version += 1
         if instancing != (replica.gpu is not None):
             self._abandon_layout(replica)

@@ -39,6 +39,7 @@ BIT_OF_COLUMN = {
     "light": PAINT,
     "layer": PAINT,
     "visible": 0,
+    "mesh": POSITION | SCALE,  # It has its own pivot and size.
 }
 _BITS_OF_STREAM = {
     "mm_matrix": TRANSFORM,
@@ -53,8 +54,12 @@ _BITS_OF_STREAM = {
 class Snapshot:
     """`streams` maps the first attribute of each stream to its records."""
 
-    def __init__(self, widths: Widths, uses_matrix: bool, pivot: Array | None) -> None:
+    def __init__(
+        self, widths: Widths, uses_matrix: bool, pivot: Array | None, has_choice: bool
+    ) -> None:
         self.widths, self.pivot = widths, pivot
+        self.choice = np.zeros(0, np.int32) if has_choice else None  # Each slot's `mesh`.
+        self.choice_version = 0
         self.origin: Vector = (0.0, 0.0, 0.0)
         self.tags = Tags()
         self.streams: dict[str, Array] = {}
@@ -85,6 +90,8 @@ class Snapshot:
         self._capacity = capacity
         self.streams = {name: grown(records, capacity) for name, records in self.streams.items()}
         self.tags.grow(capacity)
+        if self.choice is not None:
+            self.choice = grown(self.choice, capacity)
 
     def widen(self) -> None:
         """Adds a stream for the part of each position that float32 leaves over."""
@@ -100,7 +107,8 @@ class Snapshot:
         """The store's positions of the model's pivot, from our origin, in float64."""
         position = take_rows(store.columns["position"], cells)
         if self.pivot is not None:
-            position = position + transformed(store.linear(cells), self.pivot).T
+            pivot = self.pivot if self.choice is None else self.pivot[store.columns["mesh"][cells]]
+            position = position + transformed(store.linear(cells), pivot).T
         return position - self.origin if any(self.origin) else position
 
     def copy_stream(self, name: str, store: Store, cells: Cells, slots: Cells) -> None:
@@ -110,6 +118,9 @@ class Snapshot:
         def latest(column: str) -> Array:
             return take_rows(store.columns[column], cells)
 
+        if self.choice is not None and name in ("mm_matrix", "mm_scale"):
+            self.choice_version += not np.array_equal(self.choice[slots], models := latest("mesh"))
+            self.choice[slots] = models
         if name in _LENDABLE and self._borrow(name, store, cells, slots):
             return
         if name == "mm_matrix":
@@ -179,6 +190,7 @@ class Snapshot:
             as_words(paint["mm_light"])[slots],
             self.tags.words[slots] >> SERIAL_SHIFT,
             {name: custom[CUSTOM + name][slots] for name, _ in self.widths},
+            None if self.choice is None else self.choice.take(slots),
         )
 
     def _linear(self, slots: Array) -> Array:
