@@ -19,6 +19,9 @@ uniform float mm_alpha_cutoff;
 #ifdef COVERAGE
 #include "coverage.glsl"
 #endif
+#ifdef SHAPED
+#include "shape.frag"
+#endif
 
 #ifndef DEPTH_ONLY
 layout(location = 0) out vec4 mm_out_srgb;
@@ -28,6 +31,15 @@ layout(location = 1) out vec4 mm_out_glow;
 #endif
 
 void main() {
+#ifdef SHAPED
+    float mm_covering = mm_in_samples(mm_coverage());
+    if (mm_covering == 0.0) discard;
+#endif
+#if defined(SPHERES)
+    vec3 mm_from_eye = mm_sphere_from_eye;
+#elif defined(HAS_FROM_EYE)
+    vec3 mm_from_eye = mm_v_from_eye;
+#endif
 #ifdef HAS_COLOR
     vec4 texel = vec4(1.0);
 #if defined(COVERAGE)
@@ -41,7 +53,9 @@ void main() {
     texel.a = 1.0;
 #endif
     vec4 color = mm_v_color * texel;
-#ifdef HAS_NORMAL
+#if defined(HAS_NORMAL) && defined(SPHERES)
+    vec3 normal = mm_sphere_normal;
+#elif defined(HAS_NORMAL)
     vec3 normal = mm_v_normal_and_sky.xyz;
     normal *= inversesqrt(max(dot(normal, normal), 1e-12));
 #ifdef DOUBLE_SIDED
@@ -52,7 +66,7 @@ void main() {
     {
         float time = mm_eye_and_time.w;
         vec2 uv = mm_v_uv_and_layer.xy;
-        vec3 to_eye = -mm_ray_through(mm_v_from_eye);
+        vec3 to_eye = -mm_ray_through(mm_from_eye);
         int mm_instance_id = mm_v_instance_id;
 #include "fragment locals"
 #include "color hook"
@@ -70,13 +84,16 @@ void main() {
 #ifndef BLENDED
     color.a = 1.0;
 #endif
+#ifdef SHAPED
+    color.a *= mm_covering;
+#endif
 #ifdef TINT
     color.rgb = mix(color.rgb, mm_v_tint.rgb, mm_v_tint.a);
 #endif
 #ifdef LIT
     float sun = max(dot(normal, mm_to_sun.xyz), 0.0);
 #ifdef SHADOWS
-    sun *= sun_visibility(mm_v_from_eye, normal);
+    sun *= sun_visibility(mm_from_eye, normal);
 #endif
     vec3 sky = mix(mm_ground_light.rgb, mm_sky_light.rgb, dot(normal, mm_up.xyz) * 0.5 + 0.5);
     vec3 daylight = (sky + mm_sun_light.rgb * sun) * mm_v_normal_and_sky.w;
@@ -91,8 +108,8 @@ void main() {
     color.rgb += glow;
 #endif
 #ifdef FOG
-    float fog = fog_amount(mm_ray_length(mm_v_from_eye));
-    color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_v_from_eye)), fog);
+    float fog = fog_amount(mm_ray_length(mm_from_eye));
+    color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_from_eye)), fog);
     glow *= 1.0 - fog;
 #endif
     mm_out_srgb = vec4(srgb_from_linear(color.rgb), color.a);

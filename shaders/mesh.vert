@@ -9,7 +9,7 @@ ivec2 mm_word_at(int texel) { return ivec2(texel % MM_ROW_TEXELS, texel / MM_ROW
 #ifdef LISTED
 #include "listed.glsl"
 #endif
-#include "View"
+#include "view.glsl"
 #include "tag bits"
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
@@ -25,6 +25,9 @@ uniform vec3 mm_material_emissive;
 // The class of instance that this draw is for, the oldest serial number, and the draw limit.
 uniform uvec4 mm_select;
 uniform vec4 mm_tint;
+#ifdef SHAPED
+#include "shape.vert"
+#endif
 
 void main() {
 #ifdef LISTED
@@ -94,7 +97,11 @@ void main() {
     mm_apply_rotation_scale(mm_rotation, mm_scale, position, normal);
 #endif
     position += mm_origin;
+#ifdef SHAPED
+    gl_Position = mm_shape(position, normal, color);
+#else
     gl_Position = mm_clip_from_eye * vec4(position, 1.0);
+#endif
 #ifdef RETAINED
     // A run may span slots that are empty, hidden or another draw's. Those leave the screen.
     bool mm_selected = (mm_tag & MM_CLASS_MASK) == mm_select.x

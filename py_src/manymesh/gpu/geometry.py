@@ -52,12 +52,13 @@ class MeshBuffers:
         self._is_short = len(mesh.positions) << back_first <= 65535
         self.index_type = C.UNSIGNED_SHORT if self._is_short else C.UNSIGNED_INT
         self.index_count = mesh.indices.size << back_first
+        self.mode = C.POINTS if mesh.shape == "points" else C.TRIANGLES
         self._buffers: tuple[Buffer, Buffer] | None = None
 
     @cached_property
     def ranges(self) -> NDArray[np.int32]:
         """For each mesh that was joined, its count of indices and their offset in bytes."""
-        starts = 3 * self._starts << self.back_first
+        starts = self._mesh.indices.shape[1] * self._starts << self.back_first
         offsets = starts[:-1] * (2 if self._is_short else 4)
         return np.column_stack([np.diff(starts), offsets]).astype(np.int32)
 
@@ -77,6 +78,8 @@ class MeshBuffers:
     @cached_property
     def for_glass(self) -> "MeshBuffers":
         """The buffers for a two-sided translucent draw. A flat mesh hides none of itself."""
+        if self._mesh.shape != "triangles":
+            return self
         points = self._mesh.used_axes().astype(np.float64)
         points -= points.mean(axis=1, keepdims=True)
         least, _, most = np.linalg.eigvalsh(np.einsum("in,jn->ij", points, points))
@@ -117,6 +120,9 @@ class VertexArray:
 
     One that `moves` sets its pointers for each run that it draws. Any other stays at the first
     record, which recorded commands count on.
+
+    For a mesh of one point, the roles are swapped: the records are the vertices of one instance,
+    since any GPU draws a million vertices much faster than a million instances.
     """
 
     def __init__(
@@ -130,19 +136,22 @@ class VertexArray:
     ) -> None:
         self._device, self.mesh, self.repeat, self.moves = device, mesh, repeat, moves
         self.handle = device.create("VertexArray")
+        self._is_swapped = bool(mesh and layout and mesh.index_count == repeat == 1)
         gl = device.gl
         if mesh:
             vertices, indices = mesh.uploaded()
         gl.bindVertexArray(self.handle)
         if mesh:
             gl.bindBuffer(C.ELEMENT_ARRAY_BUFFER, indices.handle)
-            _enable(gl, mesh.layout.pointers([vertices.handle]), 0)
+            _enable(gl, mesh.layout.pointers([vertices.handle]), int(self._is_swapped))
         if layout:
             self.pointers = layout.pointers([buffer.handle for buffer in buffers])
-            _enable(gl, self.pointers, repeat)
+            _enable(gl, self.pointers, 0 if self._is_swapped else repeat)
 
     def draw_code(self, runs: NDArray[np.int32]) -> bytes:
         """Draws the mesh for each (first, count) run of instance records, once this is bound."""
+        if self._is_swapped:
+            return b"".join(encode.drawArraysInstanced(C.POINTS, *run, 1) for run in runs.tolist())
         if self.moves:
             return self._encode_runs(runs)
         return encode.drawElementsInstanced(*self._indices, runs.item(1) * self.repeat)
@@ -150,7 +159,7 @@ class VertexArray:
     @property
     def _indices(self) -> tuple[int, int, int, int]:
         assert self.mesh is not None
-        return C.TRIANGLES, self.mesh.index_count, self.mesh.index_type, 0
+        return self.mesh.mode, self.mesh.index_count, self.mesh.index_type, 0
 
     @cached_property
     def _encode_runs(self) -> Callable[[NDArray[np.int32]], bytes]:

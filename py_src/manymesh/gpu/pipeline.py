@@ -12,6 +12,8 @@ from manymesh.gpu.program import Program
 _BLEND_FACTORS = {
     "over": (C.SRC_ALPHA, C.ONE_MINUS_SRC_ALPHA, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     "premultiplied": (C.ONE, C.ONE_MINUS_SRC_ALPHA, C.ONE, C.ONE_MINUS_SRC_ALPHA),
+    # The colour as it is. An alpha that has become coverage must not thin out what was opaque.
+    "replace": (C.ONE, C.ZERO, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     "add": (C.ONE, C.ONE, C.ZERO, C.ONE),
 }
 
@@ -20,7 +22,7 @@ _BLEND_FACTORS = {
 class Pipeline:
     program: Program
     layout: Layout | None = None  # Of the instances.
-    blend: Literal["over", "premultiplied", "add"] | None = None
+    blend: Literal["over", "premultiplied", "replace", "add"] | None = None
     depth_test: bool = True
     depth_write: bool = True
     cull: bool = True  # Back faces.

@@ -30,7 +30,12 @@ class ModelChoice(Model):
     def boxes(self) -> NDArray[np.float64]:
         """(M, 2, 3): the bounds of each model."""
         boxes = np.empty((len(self.models), 2, 3))
-        plain = [len(m.parts) == 1 and m.parts[0].placements is None for m in self.models]
+        plain = [
+            len(m.parts) == 1
+            and m.parts[0].placements is None
+            and m.parts[0].mesh.shape == "triangles"
+            for m in self.models
+        ]
         if meshes := [m.parts[0].mesh for m, on in zip(self.models, plain, strict=True) if on]:
             boxes[plain] = boxes_of_meshes(meshes)
         for index in np.flatnonzero(np.logical_not(plain)).tolist():

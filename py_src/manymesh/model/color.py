@@ -52,8 +52,14 @@ def _css_color(text: str) -> Rgba:
     return red, green, blue, alpha
 
 
+def from_bytes(value: Any) -> Any:
+    """A uint8 array runs to 255. One of only zeros and ones runs to 1, as other integers do."""
+    is_bytes = getattr(value, "dtype", None) == np.uint8 and value.size and value.max() > 1
+    return value / np.float32(255) if is_bytes else value
+
+
 def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
-    """CSS strings, or RGB or RGBA floats from 0 to 1, as an array shaped (..., 4)."""
+    """CSS strings, or RGB or RGBA from 0 to 1 or as uint8, as an array shaped (..., 4)."""
     refuse_masked(name, value)
     try:
         array = np.asarray(value)
@@ -66,6 +72,7 @@ def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
         names, name_of_row = np.unique(array.astype(str), return_inverse=True)
         table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
         array = table[name_of_row.reshape(array.shape)]
+    array = from_bytes(array)
     if array.shape == (0,):
         array = array.reshape(0, 4)
     if array.dtype.kind not in "fiub" or array.ndim == 0 or array.shape[-1] not in (3, 4):
@@ -77,7 +84,7 @@ def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
         row = int(np.argmin(((rows >= 0) & (rows <= 1)).all(axis=1)))
         raise ValueError(
             f"{name} row {row} is {rows[row].tolist()}; channels run from 0 to 1 "
-            "(divide bytes by 255)"
+            "(divide bytes by 255, or give them as uint8)"
         )
     rgba = np.ones((*array.shape[:-1], 4), np.float32)
     rgba[..., : array.shape[-1]] = array

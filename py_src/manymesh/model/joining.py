@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from manymesh.model.model import Mesh
+from manymesh.model.shapes import from_vertices
 from manymesh.model.transform import Array, mirrors
 
 
@@ -52,4 +53,6 @@ def joined(meshes: Sequence[Mesh], placements: Array | None = None) -> Mesh:
         normals = turned / np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-300)
         flipped = mirrored.repeat(np.diff(triangle_starts(meshes)))
         indices[flipped] = indices[flipped, ::-1]
+    if meshes[0].shape != "triangles":
+        return from_vertices(meshes[0].shape, positions, colors)
     return Mesh(positions, indices, normals, uvs, colors)

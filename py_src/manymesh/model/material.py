@@ -98,6 +98,7 @@ class Material:
     # Multiplies the texture's alpha: by its own, or by its brightness if it is opaque throughout.
     alpha_map: Texture | None = None
     emissive_textured: bool = True  # False leaves the texture out of `emissive`.
+    size_px: float | None = None  # Of a model's points, or the width of its lines.
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -111,6 +112,9 @@ class Material:
                 raise ValueError(f"{name} must be a finite number; got {value!r}")
         if self.bounds_margin < 0:
             raise ValueError(f"bounds_margin cannot be negative; got {self.bounds_margin}")
+        size_px = self.size_px
+        if not (size_px is None or (isinstance(size_px, Real) and 0 <= float(size_px) < np.inf)):
+            raise ValueError(f"size_px must be a finite number from 0; got {size_px!r}")
         if isinstance(self.texture, list):
             object.__setattr__(self, "texture", tuple(self.texture))
         if not isinstance(self.alpha_map, Texture | None):

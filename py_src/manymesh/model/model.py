@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from manymesh.model.color import parse_colors
+from manymesh.model.color import from_bytes, parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.material import Material
 from manymesh.model.problems import Problem
@@ -19,7 +19,7 @@ from manymesh.model.transform import affine
 _FAR = 2048
 
 
-def _vertex_array(
+def vertex_array(
     name: str, value: ArrayLike, width: int, count: int | None, dtype: Any = np.float32
 ) -> NDArray[Any]:
     refuse_masked(name, value)
@@ -65,6 +65,8 @@ class Mesh:
     Positions are float32, or float64 in a mesh that lies far from the origin, as surveys do.
     """
 
+    shape = "triangles"  # model/shapes.py has the others.
+
     def __init__(
         self,
         positions: ArrayLike,
@@ -73,7 +75,7 @@ class Mesh:
         uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
     ) -> None:
-        self.positions = _vertex_array("positions", positions, 3, None)
+        self.positions = vertex_array("positions", positions, 3, None)
         count = len(self.positions)
         corners = np.asarray(indices)
         if corners.dtype.kind not in "iu" or corners.ndim != 2 or corners.shape[1] != 3:
@@ -87,13 +89,14 @@ class Mesh:
         self.indices.flags.writeable = False
         if max(self.positions.max(), -self.positions.min()) > _FAR:
             if _far_centre(self.bounds).any():
-                self.positions = _vertex_array("positions", positions, 3, None, np.float64)
+                self.positions = vertex_array("positions", positions, 3, None, np.float64)
             del self.bounds
         if normals is None:
             normals = smooth_normals(self.positions, self.indices)
-        self.normals = _vertex_array("normals", normals, 3, count)
-        self.uvs = None if uvs is None else _vertex_array("uvs", uvs, 2, count)
-        self.colors = None if colors is None else _vertex_array("colors", colors, 4, count)
+        self.normals = vertex_array("normals", normals, 3, count)
+        self.uvs = None if uvs is None else vertex_array("uvs", uvs, 2, count)
+        colors = None if colors is None else from_bytes(colors)
+        self.colors = None if colors is None else vertex_array("colors", colors, 4, count)
         if self.colors is not None and np.asarray(colors).dtype.kind in "iu":
             parse_colors(self.colors, "colors")  # Bytes would all show as white.
 
@@ -108,7 +111,15 @@ class Mesh:
         """A float32 mesh of the same shape, and where its origin lies in this one's space."""
         centre = _far_centre(self.bounds)
         moved = (self.positions - centre).astype(np.float32)
-        return Mesh(moved, self.indices, self.normals, self.uvs, self.colors), centre
+        return self.moved_to(moved), centre
+
+    def moved_to(self, positions: NDArray[Any]) -> "Mesh":
+        return Mesh(positions, self.indices, self.normals, self.uvs, self.colors)
+
+    @property
+    def primitives(self) -> int:
+        """How many of its `shape` it has."""
+        return len(self.indices)
 
     def used_axes(self) -> NDArray[Any]:
         used = np.zeros(len(self.positions), bool)
@@ -116,7 +127,7 @@ class Mesh:
         return np.ascontiguousarray(self.positions[used].T)
 
     def __repr__(self) -> str:
-        return f"<Mesh of {len(self.indices)} triangles>"
+        return f"<Mesh of {self.primitives} {self.shape}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +183,8 @@ class Part:
 
     @property
     def area(self) -> float:
+        if self.mesh.shape != "triangles":
+            return 0.0
         crosses = _face_crosses(self.mesh.positions.astype(np.float64), self.mesh.indices)
         if self.placements is None:
             return float(np.linalg.norm(crosses, axis=1).sum() / 2)
@@ -218,7 +231,7 @@ class Model:
 
     @property
     def triangles(self) -> int:
-        return sum(len(part.mesh.indices) * part.copies for part in self.parts)
+        return count_of("triangles", self)
 
     @property
     def area(self) -> float:
@@ -261,3 +274,8 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.parts)} parts, {self.triangles} triangles>"
+
+
+def count_of(shape: str, model: Model) -> int:
+    """How many triangles, lines or points it draws."""
+    return sum(p.mesh.primitives * p.copies for p in model.parts if p.mesh.shape == shape)

@@ -12,6 +12,7 @@ VIEW = UniformBlock(
     mm_eye_and_time="vec4",
     mm_forward="vec4",  # w is 1 if the rays are parallel.
     mm_viewport="vec4",  # Width and height in device pixels, those in a CSS pixel, and `focal_px`.
+    mm_target="vec4",  # x is the number of samples in a pixel.
     mm_to_sun="vec4",
     mm_up="vec4",
     mm_sun_light="vec4",
@@ -46,6 +47,7 @@ SKY = UniformBlock(
 )
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
+SEGMENT, SEGMENT_END_COLOR = "segment", "end_color"  # Attributes of a line's pieces.
 TEXTURE_UNIT, SHADOW_UNIT, PLACEMENT_UNIT = range(3)
 LIST_UNIT = 8  # A listed draw's list. A texture for each stream of its records follows.
 PLACEMENTS_PER_ROW = 256  # Of the texture that holds a part's placements.

@@ -64,4 +64,5 @@ class Frame:
     skipped: list[Skipped]
     stats: FrameStats
     uniforms_changed: bool
+    reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.

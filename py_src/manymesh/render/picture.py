@@ -179,6 +179,7 @@ class Picture:
             self.meshes[defines] = (
                 old.pop(defines) if defines in old else Viewpoint(self._device, style)
             )
+            self.meshes[defines].samples = self.settings.samples
         for viewpoint in old.values():
             viewpoint.release()
         if not self.settings.request.shadows:

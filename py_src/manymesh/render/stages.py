@@ -104,6 +104,8 @@ class Stages:
             stats=FrameStats(),
             uniforms_changed=uniforms_changed,
         )
+        if largest_px := max(sets.largest_px, registry.largest_px):
+            frame.reach_px = largest_px * options.pixel_ratio / 2 + 1
         if contents.overlay.sheet or (self._painter and not self._painter.is_idle):
             self._lay_out_overlay(frame)
         return frame

@@ -40,6 +40,7 @@ class Viewpoint:
         self.opaque, self.translucent = DrawTable(), DrawSequence()
         self.planners: dict[Replica, Planner] = {}
         self.instances = 0
+        self.samples = 0  # In each pixel of its target.
         self.is_volatile = False  # It calls a user's function in every frame.
         self.changed = True  # Whether the last frame may have given it another picture.
         self._values, self._uploader = device.values, Uploader(device.gl)
@@ -65,13 +66,16 @@ class Viewpoint:
             due.update(dict.fromkeys(sets.overview.row_of))
         if frame.view is not self._main_view:
             due.update(sets.with_levels)
+        wider = view
+        if frame.reach_px and not self.style.depth_only:
+            wider = view.through(0, 0, 1 / (1 + 2 * frame.reach_px / min(view.size_px)))
         if culling and (moved or due):
-            self._sort_out(frame, view, moved)
+            self._sort_out(frame, wider, moved)
         for replica in [each for each in due if each.shown]:
-            if not self._cull_set(frame, view, replica) and replica not in sets.changed:
+            if not self._cull_set(frame, wider, replica) and replica not in sets.changed:
                 del due[replica]
         if frame.queued:
-            self._spans = frame.queued.spans_in(view, culling)
+            self._spans = frame.queued.spans_in(wider, culling)
         if moved:
             self._eyes.move_to(view.eye)
             self._loose_are_due = True
@@ -190,7 +194,7 @@ class Viewpoint:
     def _send_block(self, frame: Frame, view: View) -> None:
         contents, block, ratio = frame.contents, self.block, frame.options.pixel_ratio
         light, time = contents.light, contents.time if self.reads_time else None
-        source = view.key, time, (light, light.version, contents.camera.up), ratio
+        source = view.key, time, (light, light.version, contents.camera.up), ratio, self.samples
         if source == block.source:
             return
         if source[2] != self._light:
@@ -208,6 +212,7 @@ class Viewpoint:
             mm_clip_from_eye=view.clip_columns,
             mm_eye_and_time=(*view.eye, contents.time),
             mm_forward=(*view.forward, view.orthographic),
+            mm_target=(self.samples, 0, 0, 0),
             mm_viewport=(*view.size_px, ratio, view.focal_px),
         )
         block.send(source)

@@ -5,14 +5,17 @@ here keeps or changes an input, so a call that fails here has changed nothing.
 """
 
 import re
+import sys
+import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
-from manymesh.model.transform import Array
+from manymesh.model.rotations import are_rotations, rotation_onto
+from manymesh.model.transform import Array, decompose
 
 Columns = dict[str, Array]
 Cells = slice | Array  # Some rows of a column.
@@ -20,10 +23,12 @@ Cells = slice | Array  # Some rows of a column.
 MAX_INSTANCES = 8_000_000
 MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.
 ATTRIBUTE = "@"  # Starts the column name of a custom attribute.
+SIZE_PX = "size_px"  # The attribute from which the shader takes a point's size or a line's width.
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _LAST_ROW = np.array([0.0, 0.0, 0.0, 1.0])
 _GLSL_NAME = re.compile(r"(?!gl_|mm_|.*__)[A-Za-z][A-Za-z0-9_]*")
 _HOOK_NAMES = {"position", "normal", "uv", "color", "time", "to_eye", "instance_position"}
+_OTHER_FIELDS = "direction", "matrix", "attributes"
 
 DEFAULTS: Columns = {
     "position": np.zeros((1, 3)),
@@ -38,13 +43,18 @@ DEFAULTS: Columns = {
 }
 
 
+class Checked(NamedTuple):
+    """A column that a kind of set has made from its own fields, and checked."""
+
+    rows: Array
+
+
 def check_count(count: int) -> None:
     if count > MAX_INSTANCES:
         raise ValueError(f"{count:,} instances is past the limit of {MAX_INSTANCES:,} in one set")
 
 
-def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> Array:
-    """`value` as (N, *shape) or (1, *shape), without a copy where none is needed."""
+def _numbers(name: str, value: Any) -> Array:
     refuse_masked(name, value)
     try:
         array = np.asarray(value)
@@ -59,6 +69,15 @@ def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> A
             raise ValueError(f"{name} must be numbers; got {array.dtype}") from None
     elif array.dtype.char == "e":  # float16 cannot hold the limits that it is checked against.
         array = array.astype(np.float32)
+    return array
+
+
+def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> Array:
+    """`value` as (N, *shape) or (1, *shape), without a copy where none is needed."""
+    return _shaped(name, _numbers(name, value), shape, dtype)
+
+
+def _shaped(name: str, array: Array, shape: tuple[int, ...], dtype: Any = None) -> Array:
     given = array.shape
     if given == (0,):
         array = array.reshape(0, *shape)
@@ -68,10 +87,8 @@ def _rows(name: str, value: Any, shape: tuple[int, ...], dtype: Any = None) -> A
     if array.shape[1:] != shape:
         if len(shape) != 1 or array.shape[1:] != (1,):
             wanted = ", ".join(str(size) for size in shape)
-            hint = "; one value per instance is (N, 1)" if name == "scale" else ""
-            raise ValueError(
-                f"{name} must be shaped ({wanted}) or (N, {wanted}); got {given}{hint}"
-            )
+            wanted = f"({wanted}) or (N, {wanted})" if shape else "() or (N,)"
+            raise ValueError(f"{name} must be shaped {wanted}; got {given}")
         array = np.repeat(array, shape[0], axis=1)
     if dtype is None or array.dtype == dtype:
         return array
@@ -100,13 +117,39 @@ def check_finite(name: str, rows: Array) -> Array:
     return rows
 
 
-def _position(value: Any) -> Array:
-    rows = _rows("position", value, (3,))
-    return check_finite("position", rows if rows.dtype.kind == "f" else rows.astype(np.float64))
+def read_vectors(name: str, value: Any) -> Array:
+    """As (N, 3) floats. Where there are only x and y, z is 0."""
+    array = _numbers(name, value)
+    if array.shape[-1:] == (2,) and array.ndim <= 2:
+        array = np.concatenate([array, np.zeros_like(array[..., :1])], axis=-1)
+    rows = _shaped(name, array, (3,))
+    return check_finite(name, rows if rows.dtype.kind == "f" else rows.astype(np.float64))
+
+
+def read_sizes(name: str, value: Any) -> Array:
+    """As (N, 1) float32."""
+    array = _numbers(name, value)
+    rows = _shaped(name, array[:, 0] if array.shape[1:] == (1,) else array, (), np.float32)
+    _refuse(name, rows, (rows >= 0) & (rows < np.inf), "it must be a finite number from 0")
+    return rows[:, None]
+
+
+def _scale(value: Any) -> Array:
+    array = _numbers("scale", value)
+    is_by_instance = array.ndim == 1 and len(array) != 3
+    rows = _shaped("scale", array[:, None] if is_by_instance else array, (3,), np.float32)
+    return check_finite("scale", rows)
 
 
 def _rotation(value: Any) -> Array:
-    rows = _rows("rotation", value, (4,), np.float32)
+    array = _numbers("rotation", value.as_quat() if hasattr(value, "as_quat") else value)
+    if array.shape[-2:] == (3, 3):
+        matrices = _shaped("rotation", array, (3, 3), np.float64)
+        rule = "a rotation matrix must not scale, shear or mirror; for that, give matrix="
+        with np.errstate(all="ignore"):
+            _refuse("rotation", matrices, are_rotations(matrices), rule)
+        return decompose(matrices)[0]
+    rows = _shaped("rotation", array, (4,), np.float32)
     if not _sum_of_squares(rows) < 1e30 or np.count_nonzero(rows[:, 3]) < len(rows):
         squares = np.einsum("ij,ij->i", rows, rows)
         good = (squares > 1e-30) & (squares < 1e30)
@@ -155,9 +198,9 @@ def _visible(value: Any) -> Array:
 
 
 _READERS: dict[str, Callable[[Any], Array]] = {
-    "position": _position,
+    "position": lambda value: read_vectors("position", value),
     "rotation": _rotation,
-    "scale": lambda value: check_finite("scale", _rows("scale", value, (3,), np.float32)),
+    "scale": _scale,
     "color": _color,
     "light": _light,
     "layer": _layer,
@@ -195,11 +238,17 @@ def read_fields(fields: Mapping[str, Any], widths: Mapping[str, int] | None = No
     """Columns for the fields that are not None. `widths` names the only attributes allowed."""
     columns: Columns = {}
     for name, value in fields.items():
-        if name not in _READERS and name not in ("matrix", "attributes"):
-            known = ", ".join([*_READERS, "matrix", "attributes"])
+        if type(value) is Checked:
+            columns[name] = value.rows
+        elif name not in _READERS and name not in _OTHER_FIELDS:
+            known = ", ".join([*_READERS, *_OTHER_FIELDS])
             raise TypeError(f"unknown field {name!r}; the fields are {known}")
-        if value is not None and name in _READERS:
+        elif value is not None and name in _READERS:
             columns[name] = _READERS[name](value)
+    if fields.get("direction") is not None:
+        if "rotation" in columns or fields.get("matrix") is not None:
+            raise ValueError("give either direction, or rotation or matrix; not both")
+        columns["rotation"] = rotation_onto(read_vectors("direction", fields["direction"]))
     if fields.get("matrix") is not None:
         if columns.keys() & {"position", "rotation", "scale"}:
             raise ValueError("give either matrix, or position, rotation and scale; not both")
@@ -232,6 +281,21 @@ def count_rows(columns: Columns, count: int | None = None) -> int:
         elif len(column) != count:
             raise ValueError(f"{label} has {len(column)} rows, but {source} has {count}")
     return 1 if count is None else count
+
+
+def warn_if_ambiguous(fields: Mapping[str, Any], count: int) -> None:
+    """Three numbers are a scale on each axis, even where there are three instances."""
+    if count != 3 or np.shape(scale := fields.get("scale", 1)) != (3,) or not np.ptp(scale):
+        return
+    frame: Any = sys._getframe()  # noqa: SLF001 (documented)
+    level = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("manymesh.scene"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(
+        "scale has 3 values for 3 instances, and is read as x, y and z for them all; "
+        "shape it (3, 1) for one value each, or (1, 3) to keep this meaning",
+        stacklevel=level,
+    )
 
 
 def attribute_widths(columns: Columns) -> dict[str, int]:

@@ -10,10 +10,18 @@ from manymesh.formats.convert import as_models
 from manymesh.model.choice import ModelChoice
 from manymesh.model.material import Material
 from manymesh.model.model import Model
-from manymesh.model.transform import Array, world_bounds
+from manymesh.model.transform import Array, affine, compose, decompose, world_bounds
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import SetChanged
-from manymesh.scene.fields import ATTRIBUTE, Cells, Columns, count_rows, read_fields
+from manymesh.scene.fields import (
+    ATTRIBUTE,
+    DEFAULTS,
+    Cells,
+    Columns,
+    count_rows,
+    read_fields,
+    warn_if_ambiguous,
+)
 from manymesh.scene.store import Store
 from manymesh.scene.tracked import tracked
 from manymesh.scene.windows import Field
@@ -72,14 +80,18 @@ def with_meshes(columns: Columns, model: Model) -> Columns:
     return {**columns, "mesh": np.arange(count, dtype=np.int32)}
 
 
-class _Field:
+class TrackedField:
     """A per-instance field, read as a tracked array and assigned as a whole."""
 
+    def __init__(self, column: str = "") -> None:
+        """`column` is what it shows, if that has another name."""
+        self._column = column
+
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name, self._column = name, self._column or name
 
     def __get__(self, instances: "InstanceSet", owner: type) -> Array:
-        return instances._tracked(self._name)  # noqa: SLF001 (a part of that class)
+        return instances._tracked(self._column)  # noqa: SLF001 (a part of that class)
 
     @one_edit
     def __set__(self, instances: "InstanceSet", value: Any) -> None:
@@ -129,15 +141,16 @@ class InstanceSet:
         "_store",
     )
 
-    position = _Field()
-    rotation = _Field()
-    scale = _Field()
-    matrix = _Field()
-    color = _Field()
-    light = _Field()
-    layer = _Field()
-    visible = _Field()
-    mesh = _Field()
+    position = TrackedField()
+    rotation = TrackedField()
+    direction = TrackedField()
+    scale = TrackedField()
+    matrix = TrackedField()
+    color = TrackedField()
+    light = TrackedField()
+    layer = TrackedField()
+    visible = TrackedField()
+    mesh = TrackedField()
 
     def __init__(
         self,
@@ -229,7 +242,10 @@ class InstanceSet:
         self, *, keys: Iterable[Hashable] | None = None, priority: int = 0, **fields: Any
     ) -> Array:
         """Adds instances and returns their ids. Fields left out take their defaults."""
-        return self._append(read_fields(fields, self._store.widths), keys, check_priority(priority))
+        columns = read_fields(self._ordinary(fields, None), self._store.widths)
+        ids = self._append(columns, keys, check_priority(priority))
+        warn_if_ambiguous(fields, len(ids))
+        return ids
 
     @one_edit
     def update(self, ids: Any, *, priority: int = 0, **fields: Any) -> None:
@@ -278,8 +294,9 @@ class InstanceSet:
         return ids
 
     def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
-        columns = read_fields(fields, self._store.widths)
+        columns = read_fields(self._ordinary(fields, cells), self._store.widths)
         count = count_rows(columns, cells.stop if isinstance(cells, slice) else len(cells))
+        warn_if_ambiguous(fields, count)
         if count and columns:
             self._store.write(cells, columns, priority)
 
@@ -287,7 +304,22 @@ class InstanceSet:
     def _tracked(self, name: str) -> Array:
         if name == "mesh" and not self._store.model_count:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
-        return tracked(Field(self._store, name, self._name, self._write))
+        return tracked(Field(self._store, name, self._name, self._write, self._derive))
+
+    def _ordinary(self, fields: dict[str, Any], cells: Cells | None) -> dict[str, Any]:
+        """A kind of set turns its own fields into those that all have. `cells` is None if new."""
+        return fields
+
+    def _derive(self, name: str, cells: Cells) -> Array:
+        """A field that is not stored."""
+        linear = self._store.linear(cells)
+        if name == "matrix":
+            return affine(linear, self._store.columns["position"][cells])
+        if name != "direction":
+            return decompose(linear)[name == "scale"]
+        stored = self._store.columns.get("rotation")
+        rotation = decompose(linear)[0] if stored is None else stored[cells]
+        return compose(rotation, DEFAULTS["scale"])[:, :, 2]
 
     @one_edit
     def _change(self, slot: str, value: Any) -> None:

@@ -20,7 +20,8 @@ from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
 from manymesh.scene.editing import IN_PAGE, one_edit, turn
-from manymesh.scene.fields import DEFAULTS, count_rows, read_fields
+from manymesh.scene.fields import DEFAULTS, count_rows, read_fields, warn_if_ambiguous
+from manymesh.scene.figure_methods import Figure, FigureMethods
 from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_meshes
 from manymesh.scene.light import Light
 from manymesh.scene.reasons import Reason
@@ -70,7 +71,7 @@ def _held(name: str, wanted: str = "", accepts: Callable[[Any], bool] | None = N
     return property(attrgetter(f"_contents.{name}"), assign)
 
 
-class Scene:
+class Scene(FigureMethods):
     """Everything that a frame shows. It holds no GL object, so any renderer can draw it."""
 
     background: Any = _effect("background")
@@ -138,21 +139,24 @@ class Scene:
     ) -> InstanceSet:
         """Adds copies of `model` that stay until removed.
 
-        The fields are `position`, `rotation` and `scale`, or else `matrix`; and `color`, `light`,
-        `layer`, `visible` and `attributes`. Each is one value for all, or one per instance.
+        The fields are `position`, `rotation` or `direction`, and `scale`, or else `matrix`; and
+        `color`, `light`, `layer`, `visible` and `attributes`. Each is one value for all, or one per
+        instance.
         With a list of models, `mesh` says which one each instance shows.
         """
         lod = list(lod)
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
             raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
-        levels = levels_of([(model, math.inf), *lod], material, unlit)
+        figure = model if isinstance(model, Figure) else Figure(model)
+        levels = levels_of([(figure.model, math.inf), *lod], material, unlit)
         finest = levels[0][0]
         columns = with_meshes(read_fields(fields), finest)
         store, label = (
             Store(self._contents.next_number, columns),
             finest.name if name is None else name,
         )
-        instances = InstanceSet(store, finest, columns, keys, label, immediate)
+        instances = figure.make(store, finest, columns, keys, label, immediate)
+        warn_if_ambiguous(fields, len(instances))
         self._contents.add(Member(instances, store, levels))
         return instances
 
@@ -179,6 +183,7 @@ class Scene:
         if "mesh" in given:
             raise ValueError("mesh= is for scene.add; draw each model with a call of its own")
         count = count_rows(given)
+        warn_if_ambiguous(fields, count)
         if not isinstance(keys, np.ndarray | range | None):
             keys = key_list(keys)
         if keys is not None and len(keys) != count:

@@ -39,7 +39,8 @@ def grown(array: Array, capacity: int, to_be_filled: int = 0) -> Array:
     """A longer copy of `array`, with zeros from the row `to_be_filled` on."""
     longer = np.empty((capacity, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
-    longer[max(len(array), to_be_filled) :].view(np.uint8).fill(0)
+    if not array.dtype.hasobject:
+        longer[max(len(array), to_be_filled) :].view(np.uint8).fill(0)
     return longer
 
 
@@ -105,7 +106,8 @@ class Store:
         unused = {"rotation", "scale"} if "linear" in first_columns else {"linear"}
         unused |= {"mesh"} - first_columns.keys()
         zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self.widths.items()}
-        self._defaults = {**DEFAULTS, **zeros}
+        own = {n: rows[:0] for n, rows in first_columns.items() if n not in DEFAULTS}  # Its kind's.
+        self._defaults = {**DEFAULTS, **own, **zeros}
         self.columns: Columns = {
             name: default[:0] for name, default in self._defaults.items() if name not in unused
         }

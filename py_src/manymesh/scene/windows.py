@@ -8,7 +8,7 @@ import numpy as np
 
 from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
-from manymesh.model.transform import Array, affine, decompose
+from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
 from manymesh.scene.fields import ATTRIBUTE, Cells
 from manymesh.scene.store import FIRST_ID, Store
@@ -21,8 +21,14 @@ class Field:
     """One field of a set, until instances are added or removed. Its rows are the store's cells."""
 
     def __init__(
-        self, store: Store, name: str, owner: str, write: Callable[[Cells, dict[str, Any]], None]
+        self,
+        store: Store,
+        name: str,
+        owner: str,
+        write: Callable[[Cells, dict[str, Any]], None],
+        derive: Callable[[str, Cells], Array],
     ) -> None:
+        self._derive = derive
         store.prepare_view(name)
         self.store, self.name, self._owner, self._write = store, name, owner, write
         self._arrangement = store.arrangement
@@ -35,10 +41,8 @@ class Field:
 
     def read(self, rows: range | Array) -> Array:
         store, cells = self.store, _as_cells(rows)
-        if self.name == "matrix":
-            return affine(store.linear(cells), store.columns["position"][cells])
         if not self.is_stored:
-            return decompose(store.linear(cells))[self.name == "scale"]
+            return self._derive(self.name, cells)
         column = store.columns[self.name][cells]
         return column[:, 0] if column.shape[1:] == (1,) else column
 
@@ -209,4 +213,4 @@ def _needs_parsing(value: Any) -> bool:
         array = np.asarray(value)
     except ValueError:  # A mix of strings, RGB and RGBA.
         return True
-    return array.dtype.kind not in "fiub" or array.shape[-1:] == (3,)
+    return array.dtype.kind not in "fiub" or array.dtype == np.uint8 or array.shape[-1:] == (3,)

@@ -17,6 +17,7 @@ from manymesh.scene.fields import (
     read_fields,
 )
 from manymesh.scene.instances import InstanceSet
+from manymesh.scene.lines import check_packed
 from manymesh.wire.errors import refuse_unknown
 
 _SAMPLE_ROWS = 64
@@ -69,7 +70,9 @@ def checked_columns(
     for name, rows in plain.items():
         if name in DEFAULTS and rows.shape[1:] != DEFAULTS[name].shape[1:]:
             raise ValueError(f"the column {name} cannot be shaped {rows.shape}")
-        if rows.dtype.kind == "f":
+        if name not in DEFAULTS:
+            check_packed(name, rows)
+        elif rows.dtype.kind == "f":
             check_finite(name, rows)
     checked = read_fields({**fields, "attributes": attributes}, widths) | plain
     count_rows(checked, count)

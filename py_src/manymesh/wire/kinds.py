@@ -15,12 +15,15 @@ from manymesh.model.lettering import Lettering
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
+from manymesh.model.shapes import Lines, Points, Sphere
 from manymesh.scene import effects, overlay
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.feed import Aspect
+from manymesh.scene.figures import ArrowSet, PointSet, SegmentSet, SphereSet
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.light import Light
+from manymesh.scene.lines import LineSet
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.wire.columns import checked_call
@@ -131,6 +134,7 @@ KINDS = [
     _by_text(Reason, str, Reason),
     *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Part, Model)),
     by_arguments(ModelChoice, shared=True),
+    *(by_arguments(cls, shared=True) for cls in (Points, Lines, Sphere)),
     *map(by_arguments, (Problem, Queued, Skipped)),
     *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),
     by_arguments(overlay.Pose),
@@ -138,7 +142,14 @@ KINDS = [
 ]
 
 # Their columns cross by name, and their settings are the properties that have a setter.
-SET_KINDS: list[type[InstanceSet]] = [InstanceSet]
+SET_KINDS: list[type[InstanceSet]] = [
+    InstanceSet,
+    PointSet,
+    SphereSet,
+    LineSet,
+    ArrowSet,
+    SegmentSet,
+]
 
 SCENE_PARTS = {
     "camera": ScenePart(Aspect.CAMERA, lambda contents: contents.camera, _write_camera),

@@ -6,7 +6,7 @@ JSON's own values stand for themselves. Any other is an object whose "$" names i
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
@@ -159,6 +159,9 @@ class Encoder:
         return {"#": number}
 
     def _array(self, array: Array) -> Fields:
+        if array.dtype == object and array.ndim == 1 and {*map(type, array)} == {bytes}:
+            lengths = np.fromiter(map(len, array), np.uint32, len(array))
+            return {"$": "ragged", **self._named({"lengths": lengths, "data": b"".join(array)})}
         if array.dtype.kind not in "biuf":
             return {
                 "$": "objects",
@@ -225,6 +228,9 @@ class Decoder:
             case "objects":
                 items = fields["items"]
                 return np.fromiter(items, object, len(items)).reshape(fields["shape"])
+            case "ragged":
+                ends, data = fields["lengths"].cumsum(dtype=np.int64).tolist(), fields["data"]
+                return np.fromiter((data[a:b] for a, b in pairwise([0, *ends])), object, len(ends))
             case "bytes":
                 return bytes(self._buffers.pop(fields["buffer"]))
             case "dict":

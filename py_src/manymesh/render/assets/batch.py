@@ -12,7 +12,8 @@ from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
 from manymesh.render.assets.uniforms import LiveUniforms, uniform_values
-from manymesh.render.declarations import CUSTOM
+from manymesh.render.declarations import CUSTOM, SEGMENT
+from manymesh.scene.fields import SIZE_PX
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
 _TIME = re.compile(r"\b(time|mm_eye_and_time)\b")
@@ -22,7 +23,10 @@ _DEFINE_OF_INPUT = {
     "mm_matrix": "MATRIX",
     "mm_position_low": "WIDE",
     "mm_tag": "TAGGED",
+    CUSTOM + SIZE_PX: "SIZED",
+    CUSTOM + SEGMENT: "SEGMENT",
 }
+_USUAL_SIZE_PX = {"points": 3.0, "lines": 2.0}
 
 
 class AlphaWork(NamedTuple):
@@ -62,10 +66,13 @@ class BatchKey(NamedTuple):
     instance_layout: Layout | None = None
     mirrored: bool = False
     alpha_work: AlphaWork | None = None
+    shape: str = "triangles"
+    size_px: float | None = None  # Of a shape that is sized on screen, and so has no shading.
 
     @classmethod
     def of(cls, material: Material, mesh: Mesh) -> "BatchKey":
         tables = material.uniforms, material.object_uniforms
+        size_px = _USUAL_SIZE_PX.get(mesh.shape)
         return cls(
             material.stage,
             (material.vertex_hook, material.color_hook),
@@ -74,12 +81,14 @@ class BatchKey(NamedTuple):
             (*material.emissive[:3], material.emissive_strength, material.emissive_textured),
             material.texture,
             (material.filter, material.wrap_u, material.wrap_v),
-            material.light_mode,
+            "unlit" if size_px else material.light_mode,
             (material.alpha_mode, material.alpha_cutoff, material.depth_write),
             material.double_sided,
-            material.cast_shadow,
+            material.cast_shadow and not size_px,
             vertex_layout(mesh.uvs is not None, mesh.colors is not None),
             alpha_work=AlphaWork.of(material),
+            shape=mesh.shape,
+            size_px=material.size_px if size_px and material.size_px is not None else size_px,
         )
 
     def differences(self, other: "BatchKey") -> list[str]:
@@ -121,6 +130,8 @@ class Batch:
             self.uniforms["mm_material_emissive"] = tuple(strong.tolist())
         if material.alpha_mode == "cutout":
             self.uniforms["mm_alpha_cutoff"] = (float(material.alpha_cutoff),)
+        if key.size_px is not None:
+            self.uniforms["mm_size_px"] = (float(key.size_px),)
         self._pipelines: dict[Variant, Pipeline] = {}
 
     def pipeline(self, variant: Variant) -> Pipeline:
@@ -128,6 +139,11 @@ class Batch:
         if pipeline is None:
             pipeline = self._pipelines[variant] = self._build(variant)
         return pipeline
+
+    def covers(self, variant: Variant) -> bool:
+        """Whether its alpha says how many of a pixel's samples it covers, to smooth its edge."""
+        is_opaque = not variant.blended and "DEPTH_ONLY" not in variant.defines
+        return is_opaque and self.key.shape != "triangles"
 
     def uniforms_code(self, pipeline: Pipeline) -> bytes:
         program = pipeline.program
@@ -165,10 +181,11 @@ class Batch:
         return Pipeline(
             program,
             variant.layout,
-            blend="over" if variant.blended else None,
+            blend="over" if variant.blended else "replace" if self.covers(variant) else None,
             depth_write=not variant.blended if writes_depth is None else writes_depth,
             # A one-sided roof or leaf must still cast a shadow.
             cull=(variant.back_first or not material.double_sided)
+            and self.key.shape == "triangles"
             and "DEPTH_ONLY" not in variant.defines,
             clockwise=variant.mirrored,
             sort_key=(variant.per_object, material.stage, material.alpha_mode == "cutout"),
@@ -181,6 +198,7 @@ class Batch:
         wanted = {
             "RETAINED": len(variant.layout.streams) > 1,
             "PLACED": variant.placed,
+            **dict.fromkeys(("SHAPED", self.key.shape.upper()), self.key.shape != "triangles"),
             "BLENDED": variant.blended,
             "BLENDED_MATERIAL": self.translucent,
             "CUTOUT": material.alpha_mode == "cutout",
@@ -190,8 +208,8 @@ class Batch:
             "NEAREST": self.key.alpha_work and material.filter == "nearest",
             "BACK_FIRST": variant.back_first,
             "COLOR_HOOK": colored and material.color_hook,
-            "LIT": shaded and material.light_mode != "unlit",
-            "FULL_LIGHT": shaded and material.light_mode == "full",
+            "LIT": shaded and self.key.light_mode != "unlit",
+            "FULL_LIGHT": shaded and self.key.light_mode == "full",
             "DOUBLE_SIDED": colored and material.double_sided and not variant.back_first,
             "EMISSIVE": shaded and "mm_material_emissive" in self.uniforms,
             "PLAIN_EMISSIVE": shaded and not material.emissive_textured,
@@ -199,7 +217,7 @@ class Batch:
         inputs = {*self.key.vertex_layout.inputs, *variant.layout.inputs}
         defines = {name for name, is_wanted in wanted.items() if is_wanted}
         defines |= {define for name, define in _DEFINE_OF_INPUT.items() if name in inputs}
-        unused = {"SHADOWS"} if material.light_mode != "world" else set()
+        unused = {"SHADOWS"} if self.key.light_mode != "world" else set()
         return defines | (variant.defines - unused)
 
     def _hook_snippets(self, layout: Layout) -> Snippets:

@@ -168,6 +168,7 @@ class Registry:
         self._batches = Counted[Batch]()
         self._uniforms = Counted[LiveUniforms]()
         self._batch_numbers = count()
+        self.largest_px = 0.0  # Of any point or line that a model has had.
 
     def borrow(self, model: Model, frame: int) -> PreparedModel:
         """For this frame. It stays prepared for a while, in case it comes again."""
@@ -292,6 +293,7 @@ class Registry:
     ) -> PreparedPart:
         device, material, mesh = self.device, part.material, part.mesh
         key = BatchKey.of(material, mesh)
+        self.largest_px = max(self.largest_px, key.size_px or 0)
 
         def make_batch() -> Batch:
             table = material.uniforms

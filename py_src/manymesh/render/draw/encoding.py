@@ -46,13 +46,21 @@ class Setup(NamedTuple):
     triangles: int
     hooks: tuple[bool, bool]
     parts: int  # That were merged into it.
+    covers: bool
 
     def draw(
         self, vertices: VertexArray, body: bytes, calls: int, copies: int, uniforms: bytes = b""
     ) -> PartDraw:
         state = *self.state, uniforms, encode.bindVertexArray(vertices.handle)
         totals = Totals(calls, copies * self.parts, copies * self.triangles, *self.hooks)
-        return PartDraw(self.order, state, body, totals)
+        return PartDraw(self.order, state, self.around(body), totals)
+
+    def around(self, body: bytes) -> bytes:
+        """Few draws need this state, so it is not among that which every draw sets."""
+        if not (self.covers and body):
+            return body
+        capability = C.SAMPLE_ALPHA_TO_COVERAGE
+        return encode.enable(capability) + body + encode.disable(capability)
 
 
 def set_up(part: PreparedPart, variant: Variant, view_mode: str | None, eye_slot: int) -> Setup:
@@ -82,7 +90,9 @@ def _encoded(part: PreparedPart, variant: Variant, view_mode: str | None, eye_sl
     )
     order = *pipeline.sort_key, program.handle, batch.number
     hooks = batch.hooks_in(variant.defines)
-    return Setup(program, order, state, part.triangles, hooks, len(part.members) or 1)
+    return Setup(
+        program, order, state, part.triangles, hooks, len(part.members) or 1, batch.covers(variant)
+    )
 
 
 def bind_code(unit: int, target: int, texture: int, sampler: int) -> bytes:

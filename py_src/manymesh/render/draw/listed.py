@@ -66,16 +66,17 @@ def listed_draws(
             key, some = way_of_draw.item(first), slice(first, first + length)
             body = ways[key].setup.program.uniform("mm_first_draw", (first,))
             body += encode.multiDrawElementsInstancedWEBGL(
-                C.TRIANGLES,
+                _mesh(ways[key]).mode,
                 ranges[some, 0],
                 _mesh(ways[key]).index_type,
                 ranges[some, 1],
                 counts[some],
             )
-            draws.append(blanks[key]._replace(body=body, totals=Totals()))
+            draws.append(blanks[key]._replace(body=ways[key].setup.around(body), totals=Totals()))
     else:
         body, calls = _one_by_one(ways, blanks, way_of_draw, ranges, counts), len(counts)
-        draws = [blanks[way_of_draw.item(0)]._replace(body=body)]
+        first = way_of_draw.item(0)  # Only translucent draws have several ways.
+        draws = [blanks[first]._replace(body=ways[first].setup.around(body))]
     sides = np.ones(max(ways) + 1, np.int64)
     sides[list(ways)] = [1 + _mesh(way).back_first for way in ways.values()]
     triangles = int((ranges[:, 0] // (3 * sides.take(way_of_draw)) * counts).sum())
@@ -98,7 +99,8 @@ def _one_by_one(
     patterns = []
     for before, key in (divmod(change, base) for change in distinct.tolist()):
         first_draw = ways[key].setup.program.uniform("mm_first_draw", (0,))
-        draw = encode.drawElementsInstanced(C.TRIANGLES, 0, _mesh(ways[key]).index_type, 0, 0)
+        mesh = _mesh(ways[key])
+        draw = encode.drawElementsInstanced(mesh.mode, 0, mesh.index_type, 0, 0)
         patterns.append(code_after(blanks[before], blanks[key]) + first_draw + draw)
     lengths = np.array([len(pattern) // 4 for pattern in patterns])
     runs = np.column_stack([lengths.cumsum() - lengths, lengths]).take(pattern_of_draw, axis=0)

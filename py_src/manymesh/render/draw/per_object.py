@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.program import Program
@@ -65,7 +64,7 @@ def object_commands(
     )
 
     # The first record's commands are repeated, and each one's values are at its end.
-    draw = encode.drawElements(C.TRIANGLES, mesh.index_count, mesh.index_type, 0)
+    draw = encode.drawElements(mesh.mode, mesh.index_count, mesh.index_type, 0)
     first = np.frombuffer(b"".join([code for code, _ in varying]) + draw, np.int32)
     commands, end = np.tile(first, (len(records), 1)), 0
     for code, values in varying:

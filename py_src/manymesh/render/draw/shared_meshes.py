@@ -29,7 +29,8 @@ class SharedMeshes:
         """For each part, buffers that hold its mesh, and its number among their ranges."""
         wanted: dict[Batch, dict[MeshBuffers, Mesh]] = {}
         for part in parts:
-            if not part.pieces and len(part.mesh.positions) <= _MOST_VERTICES_EACH:
+            is_joinable = not part.pieces and part.mesh.shape != "spheres"
+            if is_joinable and len(part.mesh.positions) <= _MOST_VERTICES_EACH:
                 wanted.setdefault(part.batch, {})[part.buffers] = part.mesh
         for batch, meshes in wanted.items():
             old = self._of_batch.get(batch)

@@ -58,7 +58,7 @@ class PartReport:
     def __str__(self) -> str:
         words = [f"{'/'.join(filter(None, (self.name, self.group)))}: {self.path} ({self.reason})"]
         if self.mesh is not None:
-            words.append(f"{self.instances} x {len(self.mesh.indices)} triangles")
+            words.append(f"{self.instances} x {self.mesh.primitives} {self.mesh.shape}")
         words += [f"batch {self.batch}"] * (self.batch is not None)
         return ", ".join(filter(None, [*words, self.detail]))
 
@@ -288,17 +288,21 @@ def _retained_instance(
                 reason, detail = Reason.STALE_HANDLE, model.reason
         report = PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail)
         return InstanceReport(name, id, False, reason is Reason.PENDING, Explanation([report]))
+    segments = frame.sets.segments.get(number)  # A line is reported with all its segments.
+    if segments and not len(cells := segments.cells_of(cells)):
+        report = PartReport(name, "", DrawPath.SKIPPED, Reason.NOT_DRAWABLE)
+        return InstanceReport(name, id, False, False, Explanation([report]))
     slot = as_indices(replica.slots.slots_of(cells))
     flags = int(replica.tags.flags[slot[0]])
     level = int(classes.levels(replica.tags.flags[slot])[0])
-    if slot[0] in _drawn_slots(replica, reporter.plans[replica]):
-        reports = _set_reports(reporter, replica, slot)
+    if len(shown := slot[np.isin(slot, _drawn_slots(replica, reporter.plans[replica]))]):
+        reports = _set_reports(reporter, replica, shown)
     else:
         reports = _undrawn(name, replica.models[0], _why_undrawn(replica, slot))
     snapshot = replica.snapshot
     values = _values(snapshot.payload(slot), snapshot.pivot) if flags & classes.ARRIVED else {}
     drawn = any(report.path is not DrawPath.SKIPPED for report in reports)
-    pending = bool(replica.pending.dirty[slot[0]])
+    pending = bool(replica.pending.dirty[slot].any())
     return InstanceReport(name, int(id), drawn, pending, Explanation(reports), level, **values)
 
 

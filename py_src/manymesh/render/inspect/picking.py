@@ -13,13 +13,14 @@ from manymesh.render.assets.registry import PreparedModel, PreparedPart
 from manymesh.render.draw import classes
 from manymesh.render.draw.payload import Payload
 from manymesh.render.frame import Frame
+from manymesh.render.inspect import shapes
 from manymesh.render.inspect.triangle_tree import triangles_near
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window
 from manymesh.render.view import View
 from manymesh.scene.contents import Queued
 from manymesh.scene.scene import Hit
-from manymesh.scene.store import as_indices
+from manymesh.scene.store import FIRST_ID
 
 _WRAPS: dict[str, Callable[[float], float]] = {
     "repeat": lambda t: t % 1,
@@ -49,28 +50,37 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
     ndc_x, ndc_y = 2 * x_px / width - 1, 1 - 2 * y_px / height
     start, ray = view.ray(ndc_x, ndc_y)
     nearest, found = view.far, None
-    for each in _candidates(frame, view.through(ndc_x, ndc_y, width)):
+    aim = shapes.Aim(view, (ndc_x, ndc_y), frame.options.pixel_ratio)
+    reach_px = frame.reach_px and max(frame.reach_px, shapes.LEAST_REACH_PX * aim.pixel_ratio)
+    zoom = min(width, height) / (2 * reach_px) if reach_px else width
+    for each in _candidates(frame, view.through(ndc_x, ndc_y, zoom)):
         for group, part in zip(each.model.groups, each.model.parts, strict=True):
             copies = each.payload.spread(part)
-            depth, copy = _nearest(part, copies, view, start, ray, nearest)
+            if part.mesh.shape == "triangles":
+                depth, copy = _nearest(part, copies, view, start, ray, nearest)
+                point = start + ray * depth if depth < nearest else start
+            else:
+                depth, copy, point = shapes.nearest(part, copies, aim) or (nearest, -1, start)
             if depth < nearest:
                 place = copy % each.payload.size
                 if part.pieces and each.payload.choice is not None:
                     places, pieces = part.pieces.of(each.payload.choice)
                     place, group = places[copy], part.pieces.group_of_piece[pieces[copy]]
-                nearest, found = depth, (each, place, group)
+                nearest, found = depth, (each, place, group, point)
     if found is None:
         return None
-    (owner, rows, model, payload), place, group = found
-    x, y, z = (start + ray * nearest).tolist()
-    row, where = int(rows[place]), (group, (x, y, z), nearest * float(np.linalg.norm(ray)))
+    (owner, rows, model, payload), place, group, point = found
+    x, y, z = point.tolist()
+    row, where = (
+        int(rows[place]),
+        (group, (x, y, z), float((point - start) @ ray / np.linalg.norm(ray))),
+    )
     if not isinstance(owner, Replica):
         key = None if owner.keys is None else owner.keys[row]
         origin = owner, model, payload.take(np.array([place]))
         return QueuedHit(None, None, key, row, owner.name, *where, origin)
     instances = owner.instances
-    cell = as_indices(owner.slots.cells_of(np.array([row])))[0]
-    instance_id = int(owner.store.id_of_cell[cell])
+    instance_id = FIRST_ID + int(owner.store.serials(owner.slots.cells_of(np.array([row])))[0])
     index = int(np.searchsorted(instances.ids, instance_id))
     key = owner.store.key_of_id.get(instance_id)
     return Hit(instances, instance_id, key, index, instances.name, *where)

@@ -37,9 +37,9 @@ class ClassRuns(NamedTuple):
 def serial_window(replica: Replica) -> tuple[int, int]:
     """The draw limit, as the oldest serial number and how many after it are drawn."""
     limit = replica.instances.draw_limit
-    if limit is None or limit >= replica.store.count:
+    if limit is None or limit >= len(replica.instances):
         return NO_LIMIT
-    ids = replica.store.ids
+    ids = replica.instances.ids
     oldest = int(ids[0])
     return (oldest - FIRST_ID) & SERIAL_MASK, min(int(ids[limit]) - oldest, NO_LIMIT[1])
 

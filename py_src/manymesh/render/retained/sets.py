@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
@@ -16,8 +16,15 @@ from manymesh.render.stats import FrameStats
 from manymesh.render.upload.budget import share_budget
 from manymesh.render.view import View
 from manymesh.scene.contents import Member, Skipped
-from manymesh.scene.feed import RowChange
+from manymesh.scene.feed import RowChange, RowsAdded, RowsWritten
+from manymesh.scene.fields import ATTRIBUTE, SIZE_PX
 from manymesh.scene.reasons import Reason
+from manymesh.scene.store import Store
+
+if TYPE_CHECKING:
+    from manymesh.render.retained.segments import Segments
+
+_SIZE_PX = ATTRIBUTE + SIZE_PX
 
 Replicas = dict[Replica, None]
 """A set that keeps its order."""
@@ -43,7 +50,10 @@ class RetainedSets:
         self.textured_version = 0
         self.stale: dict[int, Skipped] = {}  # Sets of a model whose handle has ended.
         self.leases: dict[Lease, set[int]] = {}
+        self.segments: dict[int, Segments] = {}  # Of the sets of lines.
+        self.largest_px = 0.0  # Of any point or line that a set has had.
         self._uploader = uploader
+        self._sized: dict[int, Store] = {}
         self._waiting: Replicas = {}
         self._marked: Replicas = {}
         self._unbounded: Replicas = {}
@@ -70,6 +80,21 @@ class RetainedSets:
             yield from ((row, part) for model in replica.models for part in model.textured)
 
     def note_rows(self, change: RowChange) -> None:
+        self._measure(change)
+        if segments := self.segments.get(change.number):
+            segments.follow(change)
+            self.noted[change.number] = None
+        else:
+            self._note_replica(change)
+
+    def _measure(self, change: RowChange) -> None:
+        if store := self._sized.get(change.number):
+            is_new = isinstance(change, RowsAdded)
+            if is_new or (isinstance(change, RowsWritten) and _SIZE_PX in change.columns):
+                sizes = store.columns[_SIZE_PX][change.cells]  # type: ignore[union-attr]
+                self.largest_px = float(sizes.max(initial=self.largest_px))
+
+    def _note_replica(self, change: RowChange) -> None:
         if replica := self.by_number.get(change.number):
             replica.note(change)
             if (relayout := self.upkeep.relayouts.get(replica)) and relayout.successor:
@@ -108,7 +133,9 @@ class RetainedSets:
                     self._drop(replica, registry)
             else:
                 if replica is None:
-                    replica = self.by_number[number] = Replica(member, self._uploader, culling)
+                    replica = self.by_number[number] = Replica(
+                        self._drawn_as(member), self._uploader, culling
+                    )
                 self._prepare(replica, registry, instancing)
             del self.noted[number]
 
@@ -165,6 +192,18 @@ class RetainedSets:
             if replica.tags.unsent and replica.gpu and replica.shown:
                 stats.exempt_bytes += replica.gpu.send_tags(self._uploader)
 
+    def _drawn_as(self, member: Member) -> Member:
+        store = member.store
+        if _SIZE_PX in store.columns:
+            self._sized[store.number] = store
+            self._measure(RowsAdded(store.number, slice(0, store.used_cells), 0))
+        if "path" not in store.columns:
+            return member
+        from manymesh.render.retained.segments import Segments  # Most scenes have no lines.
+
+        self.segments[store.number] = Segments(member, self._note_replica)
+        return self.segments[store.number].member
+
     def _is_stale(self, number: int, member: Member) -> bool:
         for model, _ in member.levels:
             if isinstance(model, ModelHandle):
@@ -212,6 +251,8 @@ class RetainedSets:
         self._hide(replica)
         self.changed[replica] = None
         del self.by_number[replica.number]
+        self.segments.pop(replica.number, None)
+        self._sized.pop(replica.number, None)
         for numbers in self.leases.values():
             numbers.discard(replica.number)
         if replica.gpu:

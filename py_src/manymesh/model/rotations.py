@@ -1,0 +1,28 @@
+"""Quaternions from the other ways in which people hold a rotation."""
+
+import numpy as np
+
+from manymesh.model.transform import Array, determinants
+
+_TOLERANCE = 0.02  # A matrix that was printed to two decimals is still a rotation.
+
+
+def rotation_onto(vectors: Array) -> Array:
+    """The shortest turns of +Z onto (N, 3) vectors. Zero gives no turn, and -Z one about Y."""
+    x, y, z = np.asarray(vectors.T, np.float64)
+    aside = x * x + y * y
+    reach = np.sqrt(aside + z * z) + abs(z)
+    # Near -Z, length + z would cancel to nothing.
+    w = np.where(z < 0, aside / np.where(reach > 0, reach, 1), reach)
+    size = np.sqrt(aside + w * w)
+    is_free = size == 0
+    parts = [-y, np.where(is_free, z < 0, x), np.zeros_like(x), np.where(is_free, z >= 0, w)]
+    quaternions: Array = np.array(parts) / np.where(is_free, 1, size)
+    return np.ascontiguousarray(quaternions.T, np.float32)
+
+
+def are_rotations(matrices: Array) -> Array:
+    """Which of (N, 3, 3) matrices neither scale, shear nor mirror."""
+    errors = abs(np.einsum("nki,nkj->nij", matrices, matrices) - np.eye(3))
+    good: Array = (errors.reshape(-1, 9) <= _TOLERANCE).all(axis=1) & (determinants(matrices) > 0)
+    return good
