@@ -15,6 +15,8 @@ from contest import (
     ONE_MESH,
     OURS,
     PER_OBJECT,
+    ROUND_POINTS,
+    SQUARE_POINTS,
     THREE,
     THREE_WHOLE,
     TILES,
@@ -57,6 +59,8 @@ WORKLOADS = {
     "fixed_cost": Workload("fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE)),
     "batched": Workload("batched", {"work": "batched", "count": 10_000}, (BATCHED,)),
     "glass": Workload("glass", {"work": "glass", "count": 10_000}),
+    "points": Workload("points", {"work": "points", "count": 1_000_000}, (SQUARE_POINTS, ROUND_POINTS)),
+    "spheres": Workload("spheres", {"work": "spheres", "count": 100_000}, (THREE,)),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }
 
@@ -171,6 +175,12 @@ class Rows:
         one = replace(two, params={**two.params, "kinds": 1})
         engines = take_turns(self._stage, {OURS: two, ONE_MESH: one}, self._effort)
         return against(engines, "main_ms", 2.0, ONE_MESH)
+
+    def points(self):
+        return against(self._contest("points"), "frame_ms", 1.5)
+
+    def spheres(self):
+        return against(self._contest("spheres"), "frame_ms", 0.25)
 
     def scaling(self):
         table = {}

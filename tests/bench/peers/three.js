@@ -1,12 +1,16 @@
 // three.js InstancedMesh: direct array writes, update ranges, and no bounding sphere to keep.
 import * as THREE from "three";
+import { mergeVertices } from "three/addons/utils/BufferGeometryUtils.js";
 import { createStage, geometryOf } from "./three_stage.js";
 import { Workload } from "./workload.js";
+
+// 320 triangles that share their 162 vertices.
+const sphere = () => mergeVertices(new THREE.IcosahedronGeometry(1, 3).deleteAttribute("uv"));
 
 export function start(gl, options) {
   const work = new Workload(options);
   const stage = createStage(gl, work.layout);
-  const geometries = work.meshes.map(geometryOf);
+  const geometries = options.work === "spheres" ? [sphere()] : work.meshes.map(geometryOf);
   const material = new THREE.MeshLambertMaterial();
   stage.renderer.sortObjects = false;
   let attribute = null;

@@ -94,6 +94,11 @@ def build():
     if p.work == "batched":
         sets.append(scene.add(meshes, mesh=np.arange(p.count) // each, **fields))
         return
+    if p.work in ("points", "spheres"):
+        size = {"size_px": SPEC["point_size_px"]}
+        size = size if p.work == "points" else {"radius": fields["scale"]}
+        sets.append(scene.add_points(home, color=fields["color"], **size))
+        return
     for index, mesh in enumerate(meshes):
         rows = slice(index * each, (index + 1) * each)
         sets.append(scene.add(mesh, **{name: value[rows] for name, value in fields.items()}))
