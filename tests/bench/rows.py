@@ -59,7 +59,9 @@ WORKLOADS = {
     "fixed_cost": Workload("fixed_cost", {"count": 1000, "turning": False}, (AFTER_EFFECTS, THREE)),
     "batched": Workload("batched", {"work": "batched", "count": 10_000}, (BATCHED,)),
     "glass": Workload("glass", {"work": "glass", "count": 10_000}),
-    "points": Workload("points", {"work": "points", "count": 1_000_000}, (SQUARE_POINTS, ROUND_POINTS)),
+    "points": Workload(
+        "points", {"work": "points", "count": 1_000_000}, (SQUARE_POINTS, ROUND_POINTS)
+    ),
     "spheres": Workload("spheres", {"work": "spheres", "count": 100_000}, (THREE,)),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }

@@ -29,7 +29,8 @@ def test_triangles_area_and_bounds(cases):
 def test_obj_groups_and_materials(cases):
     for name, model, answer in (case for case in cases if case[2]["format"] == "obj"):
         assert list(model.groups) == [group or "default" for group in answer["groups"]], name
-        assert {(p.group, p.material.name): len(p.mesh.indices) for p in model.parts} == {
+        faces = [part for part in model.parts if part.mesh.shape == "triangles"]
+        assert {(p.group, p.material.name): len(p.mesh.indices) for p in faces} == {
             (p["group"] or "default", p["material"] or ""): p["triangles"] for p in answer["parts"]
         }, name
         for material in model.materials:

@@ -183,7 +183,7 @@ def test_further_models_are_mentioned():
         ({}, "found nothing"),
         ({"a.doc": "x"}, "found a.doc, but no model"),
         ({"a.fbx": "x", "t.csv": TABLE}, "a.fbx: this kind of model is not read"),
-        ({"t.csv": TABLE}, "t.csv: a table needs a model"),
+        ({"t.csv": "name,age\nAda,36"}, "t.csv: .*x"),
         ({"a.obj": TRIANGLE, "t.csv": TABLE + "1,two,3"}, "t.csv: line 4"),
         ({"a.zip": zipped(FILES)[:-30]}, "a.zip: this is not a zip, or it is cut short"),
     ],

@@ -226,15 +226,17 @@ def test_buffers_are_embedded_or_beside_the_file_but_never_fetched():
         opened({"a.gltf": gltf.text("a.bin"), "a.bin": gltf.binary[:8]})
 
 
-def test_a_missing_image_and_skipped_lines_are_warnings():
+def test_a_missing_image_and_a_skipped_primitive_are_warnings():
     gltf = textured()
     gltf.json["images"] = [{"uri": "gone.png"}]
     primitives = gltf.json["meshes"][0]["primitives"]
-    primitives.append({**primitives[0], "mode": 1})
+    primitives.append({"attributes": {}})
     model = gltf.model()
     assert model.triangles == 1 and model.materials[0].texture.data is None
     assert "warning: a.glb: images[0].uri 'gone.png' is missing" in messages(model)
-    assert "warning: a.glb: meshes[0].primitives[1] is skipped: it draws lines" in messages(model)
+    assert "warning: a.glb: meshes[0].primitives[1] is skipped: it has no POSITION" in messages(
+        model
+    )
 
 
 @pytest.mark.parametrize(
@@ -254,7 +256,7 @@ def test_a_missing_image_and_skipped_lines_are_warnings():
         (["accessors", 0, "type"], "VEC2", "accessors[0].type is 'VEC2'; it must be one of VEC3"),
         (["bufferViews", 0, "byteStride"], 4, "bufferViews[0].byteStride is 4"),
         (["meshes", 0, "primitives", 0, "indices"], 1, "indices run from 0 to 3"),
-        (["meshes", 0, "primitives", 0, "mode"], 0, "no triangles"),
+        (["meshes", 0, "primitives", 0, "attributes"], {}, "no triangles"),
     ],
 )
 def test_a_wrong_field_is_named(path, value, message):

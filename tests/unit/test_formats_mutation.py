@@ -103,7 +103,7 @@ def damaged(data, rng):
 def assert_loads_or_is_refused(files):
     with contextlib.suppress(FormatError):
         report = opened(files).report()
-        assert report["triangles"] > 0
+        assert any(report.get(shape) for shape in ("triangles", "lines", "points"))
         json.dumps(report, allow_nan=False, ensure_ascii=False).encode()
 
 

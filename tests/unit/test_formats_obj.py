@@ -152,8 +152,8 @@ def test_survey_coordinates_keep_their_millimetres():
 
 
 def test_skipped_statements_are_counted_and_located():
-    said = messages(obj(TRIANGLE + "l 1 2\nl 2 3\np 1\nf 1 2\nsurf 0 1\nwhat 1\nf 1/7 2/7 3/7\n"))
-    assert "line 5: lines are skipped (2 in all)" in said
+    said = messages(obj(TRIANGLE + "l 1 9\nl 2\np x\nf 1 2\nsurf 0 1\nwhat 1\nf 1/7 2/7 3/7\n"))
+    assert "line 5: lines without usable vertices are skipped (2 in all)" in said
     for line in ("7: points", "8: faces with fewer", "9: free-form", "10: unknown", "11: the face"):
         assert f"warning: a.obj: line {line}" in said
 

@@ -116,7 +116,7 @@ def test_ply_with_a_texture_and_coordinates_for_each_corner():
         ("a.off", "3 1 0", "must be 'OFF'"),
         ("a.ply", PLY.removesuffix("3 0 2 1\n"), "cut short"),
         ("a.ply", PLY.replace("3 0 2 1", "3 0 2 9"), "vertices 0 to 9, but there are 4"),
-        ("a.ply", PLY.replace("face 2", "face 0"), "4 points but no faces"),
+        ("a.ply", PLY.replace("vertex_ind", "other"), "no list of vertex indices"),
         ("a.ply", PLY.replace("face 2", "face 999999999"), "past the limit"),
         ("a.ply", "solid", "starts with a header"),
     ],

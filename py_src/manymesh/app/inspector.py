@@ -113,7 +113,7 @@ def _facts(hit: Hit, report: InstanceReport, parts: list[PartReport]) -> list[tu
         facts += [("material", part.material or None), ("path", part.path)]
         facts += [("reason", part.reason), ("detail", part.detail or None), ("batch", part.batch)]
         if (mesh := part.mesh) is not None:
-            size = f"{len(mesh.indices):,} triangles, {len(mesh.positions):,} vertices"
+            size = f"{mesh.primitives:,} {mesh.shape}, {len(mesh.positions):,} vertices"
             facts.append(("mesh", size))
     facts.append(("upload", "an edit is pending" if report.pending else None))
     facts.append(("LOD level", report.level or None))

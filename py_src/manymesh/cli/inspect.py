@@ -86,6 +86,7 @@ def _summary(report: dict[str, Any]) -> str:
     lines = [
         report["name"],
         f"  triangles  {report['triangles']:,}",
+        *(f"  {shape:11}{report[shape]:,}" for shape in ("lines", "points") if shape in report),
         f"  area       {report['area']:.7g}",
         f"  bounds     {box(report['bounds'])}",
         f"  groups     {names(report['groups'])}",

@@ -29,7 +29,7 @@ def as_models(source: Any) -> Model:
 
 
 def as_model(source: Any) -> Model:
-    """A Model, Mesh, Part, trimesh.Trimesh or trimesh.Scene, as a Model."""
+    """A Model, Mesh, Part, or any geometry or scene of trimesh, as a Model."""
     if isinstance(source, (ModelChoice, *_LISTS)):
         raise ValueError("cannot draw a list here: only scene.add takes several models")
     if isinstance(source, Model):
@@ -43,11 +43,13 @@ def as_model(source: Any) -> Model:
         return model
 
     trimesh = sys.modules.get("trimesh")
-    if trimesh is None or not isinstance(source, (trimesh.Trimesh, trimesh.Scene)):
+    if trimesh is None or not isinstance(
+        source, (trimesh.Trimesh, trimesh.Scene, trimesh.PointCloud, trimesh.path.path.Path)
+    ):
         hint = "; read a file with mm.load(path)" if isinstance(source, str) else ""
         raise ValueError(
-            f"cannot draw a {type(source).__name__}: give a Model, Mesh, Part, trimesh.Trimesh "
-            f"or trimesh.Scene{hint}"
+            f"cannot draw a {type(source).__name__}: give a Model, Mesh, Part, or trimesh's "
+            f"Trimesh, Scene, PointCloud or Path3D{hint}"
         )
     from manymesh.formats import from_trimesh
 

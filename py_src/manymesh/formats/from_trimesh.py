@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.formats.geometry import Array
+from manymesh.formats.marks import chained, finite_only, marks_part
 from manymesh.formats.shading import shaded_part
 from manymesh.model.color import srgb_from_linear
 from manymesh.model.material import Material, Texture
@@ -18,6 +19,8 @@ def fingerprint(source: Any) -> Any:
         return hash(source.graph), [
             (name, fingerprint(each)) for name, each in source.geometry.items()
         ]
+    if not hasattr(source, "faces"):
+        return hash(source), np.asarray(getattr(source, "colors", None)).tobytes()
     visual = getattr(source, "visual", None)
     if visual is None or visual.kind is None:
         return hash(source)
@@ -31,8 +34,8 @@ def fingerprint(source: Any) -> Any:
 
 def convert(source: Any) -> Model:
     if not hasattr(source, "graph"):
-        if not len(source.faces):
-            raise ValueError("this trimesh.Trimesh has no faces to draw")
+        if not _has_something(source):
+            raise ValueError(f"this {type(source).__name__} has no faces, lines or points to draw")
         name = str(source.metadata.get("name") or "mesh")
         return Model([_part(source, "default", None, {})], name)
 
@@ -43,7 +46,7 @@ def convert(source: Any) -> Model:
     parts, problems = [], []
     materials: dict[int, Material] = {}
     for name, geometry in source.geometry.items():
-        if not len(getattr(geometry, "faces", ())):
+        if not _has_something(geometry):
             problems.append(Problem("warning", "scene", f"{name!r} has no faces, so it is skipped"))
         elif name in placements:
             parts.append(_part(geometry, str(name), np.array(placements[name]), materials))
@@ -52,7 +55,31 @@ def convert(source: Any) -> Model:
     return Model(parts, "scene", problems)
 
 
+def _has_something(geometry: Any) -> bool:
+    kinds = [name for name in ("faces", "entities", "vertices") if hasattr(geometry, name)]
+    return bool(kinds and len(getattr(geometry, kinds[0])))
+
+
+def _marks(source: Any, group: str, placements: Array | None) -> Part:
+    """A cloud has a colour for each point, and a path one for each entity."""
+    positions, colors = np.asarray(source.vertices), source.colors
+    order = np.arange(len(positions))
+    if hasattr(source, "entities"):
+        curves = [each.discrete(positions, scale=source.scale) for each in source.entities]
+        entity = np.arange(len(curves)).repeat([*map(len, curves)])
+        positions, order = np.concatenate(curves), chained(np.arange(len(entity)))
+        positions = np.pad(positions, ((0, 0), (0, 3 - positions.shape[1])))
+        order, colors = order[entity[1:] == entity[:-1]], None if colors is None else colors[entity]
+    has_colors = colors is not None and len(colors) == len(positions)
+    order = finite_only(positions, order, group, [])
+    return marks_part(
+        positions, order, np.asarray(colors) if has_colors else None, group, placements
+    )
+
+
 def _part(mesh: Any, group: str, placements: Array | None, materials: dict[int, Material]) -> Part:
+    if not hasattr(mesh, "faces"):
+        return _marks(mesh, group, placements)
     visual, material, uvs, colors = mesh.visual, None, None, None
     if visual.kind == "texture":
         if id(visual.material) not in materials:

@@ -56,9 +56,11 @@ def load(path: str | os.PathLike[str]) -> Model:
     """
     full = _existing(path)
     if full.is_dir() or full.suffix.lower() == ".zip":
-        from manymesh.formats.opening import find_model, gather
+        from manymesh.formats.opening import TableMark, find_model, gather
 
-        return finish(find_model(gather(full))).model
+        if isinstance(model := finish(find_model(gather(full))).model, TableMark):
+            raise FormatError(full.name, "it holds no model; read a table with mm.load_table")
+        return model
     root = (script_dir.get() or full.parent).resolve()
     if not full.is_relative_to(root):
         root = full.parent

@@ -3,8 +3,9 @@
 import numpy as np
 
 from manymesh.formats import limits
-from manymesh.formats.geometry import Array
-from manymesh.model.model import Mesh
+from manymesh.formats.geometry import Array, placed_part
+from manymesh.model.material import Material
+from manymesh.model.model import Mesh, Part
 from manymesh.model.problems import FormatError, Problem
 from manymesh.model.shapes import Lines, Points
 
@@ -14,6 +15,21 @@ def marks(positions: Array, order: Array, colors: Array | None = None) -> Mesh:
     used = order.ravel()
     kind = Points if order.ndim == 1 else Lines
     return kind(positions[used], None if colors is None else colors[used])
+
+
+def marks_part(
+    positions: Array,
+    order: Array,
+    color_bytes: Array | None,
+    group: str,
+    placements: Array | None = None,
+) -> Part:
+    """With a plain material."""
+    mesh = marks(positions, order, None if color_bytes is None else color_bytes / np.float32(255))
+    is_clear = mesh.colors is not None and mesh.colors[:, 3].min() < 1
+    return placed_part(
+        mesh, Material(alpha_mode="blend" if is_clear else "opaque"), group, placements
+    )
 
 
 def chained(order: Array, closed: bool = False) -> Array:

@@ -13,8 +13,10 @@ from manymesh.formats.readers import MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.read import Table, Up, read_table
-from manymesh.model.model import Model
+from manymesh.model.material import Material
+from manymesh.model.model import Model, Part, count_of
 from manymesh.model.problems import FormatError, Problem, Severity
+from manymesh.model.shapes import Points
 
 _ARCHIVES = (".zip", ".jar")
 _TABLES = (".csv", ".tsv")
@@ -29,6 +31,7 @@ _UNREAD_MODELS = tuple(
     )
     for suffix in line.split()
 )
+_UNUSED = "it is not used: "
 _MOST_TABLES_TRIED = 20
 _MOST_ARCHIVES_TRIED = 8
 _NAMES_SHOWN = 5
@@ -60,6 +63,7 @@ class Opened:
         report = {
             "name": model.name,
             "triangles": model.triangles,
+            **{shape: count for shape in ("lines", "points") if (count := count_of(shape, model))},
             "area": model.area,
             "bounds": model.bounds.tolist(),
             "groups": list(model.groups),
@@ -133,6 +137,14 @@ def joined(earlier: Selection, source: Selection) -> Selection | None:
     return earlier._replace(later=(*earlier.later, added))
 
 
+class TableMark(Model):
+    """What a table places when it comes with no model: a point."""
+
+    def __init__(self, name: str) -> None:
+        point = Part(Points([(0, 0, 0)]), Material(size_px=6))
+        super().__init__([point], posixpath.basename(name))
+
+
 class Found(NamedTuple):
     model: Model
     unused: list[str]  # The files that its reader had no need of.
@@ -164,7 +176,9 @@ def find_model(source: Selection) -> Steps[Found]:
         if unread := _ending_in(names, _UNREAD_MODELS):
             raise FormatError(unread[0], f"this kind of model is not read; export one of {kinds}")
         if tables := _ending_in(names, _TABLES):
-            raise FormatError(tables[0], f"a table needs a model to place; add one of {kinds}")
+            if files is not source.files:
+                raise FormatError(tables[0], "unpack this table, or add a model to its zip")
+            return Found(TableMark(tables[0]), names)
         if source.entry is None:
             found = _listed(names) or "nothing"
             raise FormatError(
@@ -206,7 +220,7 @@ def _find_table(files: FileSet, names: list[str], up: Up) -> tuple[Table | None,
             if not isinstance(error, NoHeaderError) and _ending_in([name], _TABLES):
                 raise
             if not (is_text and isinstance(error, NoHeaderError)):
-                remarks.append(Problem("warning", name, f"it is not used: {error.problem.message}"))
+                remarks.append(Problem("warning", name, _UNUSED + error.problem.message))
     return table, remarks
 
 
@@ -230,6 +244,8 @@ def find_table(source: Selection, up: Up = "y") -> tuple[Table | None, list[Prob
 def opened(source: Selection, found: Found, up: Up = "y") -> Opened:
     """The model with its table, and a word on every file that went into neither."""
     table, remarks = find_table(source, up)
+    if table is None and isinstance(found.model, TableMark):
+        raise FormatError(remarks[0].file, remarks[0].message.removeprefix(_UNUSED))
     mentioned = {each.file for each in remarks} | {table.name if table else ""}
     unused = [name for name in found.unused if name not in mentioned]
     unread = _ending_in(unused, _UNREAD_MODELS)

@@ -8,9 +8,11 @@ from manymesh.formats.geometry import Array, triangle_crosses, unit, usable
 from manymesh.formats.gltf.data import Document, Fields, within_range
 from manymesh.formats.gltf.deform import Influences, Skin, morphed, skinned
 from manymesh.formats.gltf.material import Look, srgb_rgba
+from manymesh.formats.marks import chained, marks
 from manymesh.model.model import Mesh
 
-_MODES = dict(enumerate(["points", *["lines"] * 3, "triangles", "strip", "fan"]))
+_MODES = dict(enumerate(["points", "lines", "loop", "line strip", "triangles", "strip", "fan"]))
+_MARKS = "points", "lines", "loop", "line strip"
 
 
 class Size(NamedTuple):
@@ -24,8 +26,6 @@ def stated_size(document: Document, primitive: Fields) -> Size:
     why = None
     if "POSITION" not in attributes:
         why = "it has no POSITION"
-    elif mode in ("points", "lines"):
-        why = f"it draws {mode}"
     elif not document.has_data(attributes, "POSITION"):
         why = "its POSITION has no data"
     if why:
@@ -33,6 +33,11 @@ def stated_size(document: Document, primitive: Fields) -> Size:
         return Size()
     count = document.count(attributes, "POSITION")
     corners = document.count(primitive, "indices") if "indices" in primitive else count
+    if mode == "points":  # Each costs about what a triangle does, and a line what two do.
+        return Size(corners, corners)
+    if mode in _MARKS:
+        lines = corners // 2 if mode == "lines" else max(0, corners - (mode != "loop"))
+        return Size(2 * lines, 4 * lines)
     if mode == "triangles" and corners % 3:
         document.report("warning", f"{primitive.path} ends part of the way into a triangle")
     triangles = corners // 3 if mode == "triangles" else max(0, corners - 2)
@@ -43,7 +48,8 @@ def is_skinned(primitive: Fields) -> bool:
     return "JOINTS_0" in primitive.child("attributes")
 
 
-def _triangles(document: Document, primitive: Fields, count: int) -> Array:
+def _corners(document: Document, primitive: Fields, count: int) -> Array:
+    """A row of vertices for each point, line or triangle."""
     mode = primitive.choice("mode", _MODES, 4)
     if "indices" in primitive:
         order = document.array(primitive, "indices", 1).ravel()
@@ -55,8 +61,10 @@ def _triangles(document: Document, primitive: Fields, count: int) -> Array:
         order = order.astype(np.intp)
     else:
         order = np.arange(count)
-    if mode == "triangles":
-        return order[: len(order) // 3 * 3].reshape(-1, 3)
+    if width := {"points": 1, "lines": 2, "triangles": 3}.get(mode):
+        return order[: len(order) // width * width].reshape(-1, width)
+    if mode in _MARKS:
+        return chained(order, closed=mode == "loop")
     triangles = np.stack([order[:-2], order[1:-1], order[2:]], axis=1)
     if mode == "fan":
         triangles[:, 0] = order[0]
@@ -73,11 +81,15 @@ def read_mesh(
     skin: Skin | None,
     model_from_node: Array,
 ) -> Mesh:
-    """A primitive with triangles. With a skin it is in model space, and otherwise in its node's."""
+    """With a skin it is in model space, and otherwise in its node's."""
     attributes = primitive.child("attributes")
     positions = document.array(attributes, "POSITION", 3)
     count = len(positions)
-    triangles = _triangles(document, primitive, count)
+    triangles = _corners(document, primitive, count)
+    if triangles.shape[1] < 3:
+        return _read_marks(
+            document, primitive, positions, triangles, weights, skin, model_from_node
+        )
 
     kept: Array | slice = slice(None)
     if "NORMAL" not in attributes:  # The specification asks for flat shading.
@@ -110,3 +122,27 @@ def read_mesh(
     colors = optional("COLOR_0", 3, 4)
     normals = unit(normals.T.astype(np.float64)).T
     return Mesh(positions, triangles, normals, uvs, None if colors is None else srgb_rgba(colors))
+
+
+def _read_marks(
+    document: Document,
+    primitive: Fields,
+    positions: Array,
+    corners: Array,
+    weights: tuple[float, ...],
+    skin: Skin | None,
+    model_from_node: Array,
+) -> Mesh:
+    attributes, count, kept = primitive.child("attributes"), len(positions), corners.ravel()
+    positions = morphed(document, primitive, "POSITION", positions, weights)[kept]
+    if skin is not None:
+        influences = Influences.read(document, attributes, count, skin)
+        matrices = influences.blend(skin.palette(model_from_node), kept)
+        positions = skinned(matrices, positions, None, np.zeros((0, 3), np.intp))[0]
+    within_range(positions, attributes, "POSITION")
+    colors = None
+    if "COLOR_0" in attributes:
+        colors = document.array(attributes, "COLOR_0", 3, 4, count=count)[kept]
+        colors = srgb_rgba(colors if colors.dtype.kind != "f" else usable(colors))
+    order = np.arange(len(kept))
+    return marks(positions, order if corners.shape[1] == 1 else order.reshape(-1, 2), colors)

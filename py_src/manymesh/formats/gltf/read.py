@@ -59,7 +59,9 @@ def read_gltf(files: FileSet, name: str) -> Steps[Model]:
     drawn = _drawn_primitives(document, users)
     if not drawn:
         reasons = [problem.message for problem in document.problems[:3]]
-        raise FormatError(name, "; ".join(["its scene has no triangles", *reasons]))
+        raise FormatError(
+            name, "; ".join(["its scene has no triangles, lines or points", *reasons])
+        )
     materials, parts = Materials(document), list[Part]()
     for done, (shape, primitives) in enumerate(drawn.items()):
         yield Progress(f"Reading {name}", done / len(drawn))
@@ -112,7 +114,7 @@ def _users(document: Document, tree: NodeTree) -> dict[_Shape, _Users]:
 def _drawn_primitives(
     document: Document, users: dict[_Shape, _Users]
 ) -> dict[_Shape, list[Fields]]:
-    """Those with triangles. A few bytes can state any count, so the totals are checked first."""
+    """Those that draw. A few bytes can state any count, so the totals are checked first."""
     drawn: dict[_Shape, list[Fields]] = {}
     parts = triangles = vertices = placements = drawn_triangles = 0
     for shape, nodes in users.items():

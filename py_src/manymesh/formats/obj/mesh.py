@@ -14,6 +14,7 @@ from manymesh.formats.geometry import (
     unit,
     weld,
 )
+from manymesh.formats.marks import marks
 from manymesh.formats.obj.parse import ObjFile
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.steps import Progress, Steps
@@ -86,6 +87,13 @@ def build_parts(
         )
         parts.append(Part(mesh, template.material, template.group))
     return parts
+
+
+def marks_mesh(obj: ObjFile, order: Array) -> Mesh:
+    limits.check(obj.file, order.size, limits.TRIANGLES, "points and ends of lines")
+    used = order.ravel()
+    colors = None if obj.colors is None else _rgba(obj.colors[used])
+    return marks(obj.positions[used], np.arange(len(used)).reshape(order.shape), colors)
 
 
 def _rgba(colors: Array) -> Array | None:

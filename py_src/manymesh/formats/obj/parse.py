@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -40,6 +41,14 @@ class FaceRun(NamedTuple):
     material: str | None
 
 
+class MarkKey(NamedTuple):
+    """What the `p` or `l` statements of one part have in common."""
+
+    keyword: str
+    name: str | None
+    material: str | None
+
+
 @dataclass
 class ObjFile:
     """An OBJ as written, before any rule about groups or materials."""
@@ -57,14 +66,15 @@ class ObjFile:
     libraries: list[str]
     first_grouping: str | None
     problems: list[Problem] = field(default_factory=list)
+    marks: dict[MarkKey, Array] = field(default_factory=dict)  # Vertices, or pairs of them.
 
 
-def parse_obj(data: bytes, file: str) -> Steps[ObjFile]:
+def parse_obj(data: bytes, file: str, faces_only: bool = True) -> Steps[ObjFile]:
     yield Progress(f"Reading {file}", 0)
     text = _plain_lines(decode(data, file).encode(errors="replace"))
     if not text or text.isspace():
         raise FormatError(file, "the file is empty")
-    parser = _Parser(file)
+    parser = _Parser(file, faces_only)
     start = 0
     while start < len(text):
         stop = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
@@ -147,8 +157,9 @@ class _Block:
 
 
 class _Parser:
-    def __init__(self, file: str) -> None:
-        self.file = file
+    def __init__(self, file: str, faces_only: bool) -> None:
+        self.file, self.faces_only = file, faces_only
+        self.marks: dict[MarkKey, list[int]] = {}
         self.next_line = 1
         self.vectors: dict[int, list[Array]] = {kind: [] for kind in _SHAPES}
         self.counts = dict.fromkeys((_V, _VT, _VN, _F, _OTHER), 0)
@@ -170,8 +181,9 @@ class _Parser:
         self.counts[_OTHER] += len(rows)
         limits.check(self.file, self.counts[_OTHER], limits.STATEMENTS, "statements")
         faces_before = np.searchsorted(face_rows, rows) + self.counts[_F]
-        for row, face in zip(rows.tolist(), faces_before.tolist(), strict=True):
-            self._read_statement(block.statement(row), int(block.lines[row]), face)
+        vertices_before = np.searchsorted(np.flatnonzero(block.kinds == _V), rows) + self.counts[_V]
+        for row, face, vertices in np.column_stack([rows, faces_before, vertices_before]).tolist():
+            self._read_statement(block.statement(row), int(block.lines[row]), face, vertices)
         self.counts[_F] += len(face_rows)
         for kind in _SHAPES:
             self._read_vectors(block, kind)
@@ -251,7 +263,7 @@ class _Parser:
         self.lines.append(block.lines[rows])
         return rows
 
-    def _read_statement(self, statement: str, line: int, face: int) -> None:
+    def _read_statement(self, statement: str, line: int, face: int, vertices: int) -> None:
         keyword, _, text = statement.partition(" ")
         # A '#' within a word is part of the name, as in MTR's "body#interior".
         keyword, text = keyword.lower(), re.split(r"(?<=\S) +#(?: |$)", text.strip())[0]
@@ -271,6 +283,11 @@ class _Parser:
         elif keyword == "s":
             groups, word = self.smoothing_groups, text.partition("#")[0].strip().lower()
             self.smoothing.append((face, groups.setdefault(word, len(groups))))
+        elif keyword in ("p", "l") and not self.faces_only:
+            if indices := _mark_indices(keyword, text, vertices):
+                self.marks.setdefault(MarkKey(keyword, run.name, run.material), []).extend(indices)
+            else:
+                self._skip(f"{_NOT_DRAWN[keyword]} without usable vertices", line, statement)
         elif statement and not _HARMLESS.fullmatch(keyword):
             self._skip(_NOT_DRAWN.get(keyword, "unknown statements"), line, statement)
         if run != self.runs[-1]:
@@ -291,7 +308,7 @@ class _Parser:
             f"line {line}: {what} are skipped ({count:,} in all), such as {excerpt(statement)}"
             for what, (count, line, statement) in self.skipped.items()
         ]
-        if not self.counts[_F]:
+        if not self.counts[_F] and not self.marks:
             found = f"{self.counts[_V]:,} vertices"
             raise FormatError(self.file, "; ".join([f"no faces ('f'), and {found}", *skipped]))
         self._close_run(self.counts[_F])
@@ -306,14 +323,18 @@ class _Parser:
             self._vertex_colors(),
             uvs,
             normals,
-            np.concatenate(self.corners, axis=1),
-            np.concatenate(self.sizes),
-            np.concatenate(self.lines),
+            np.concatenate(self.corners or [np.zeros((3, 0), np.int32)], axis=1),
+            np.concatenate(self.sizes or [np.zeros(0, np.int32)]),
+            np.concatenate(self.lines or [np.zeros(0, np.int32)]),
             np.repeat(groups, np.diff(firsts, append=self.counts[_F]).astype(np.intp)),
             self.runs,
             self.libraries,
             self.first_grouping,
             [Problem("warning", self.file, message) for message in skipped],
+            {
+                key: np.array(own).reshape((-1, 2) if key.keyword == "l" else -1)
+                for key, own in self.marks.items()
+            },
         )
         _check_indices(obj)
         return obj
@@ -325,6 +346,18 @@ class _Parser:
         for start, block in self.colors:
             colors[start : start + len(block)] = block
         return (colors / 255 if (colors >= 2).any() else colors).clip(0, 1)
+
+
+def _mark_indices(keyword: str, text: str, vertices: int) -> list[int]:
+    """From 0: the points, or both ends of each line. Only vertices that came before will do."""
+    try:
+        written = [int(word.partition("/")[0]) for word in text.partition("#")[0].split()]
+    except ValueError:
+        return []
+    if not all(0 < abs(index) <= vertices for index in written):
+        return []
+    indices = [index - 1 if index > 0 else index + vertices for index in written]
+    return indices if keyword == "p" else [end for pair in pairwise(indices) for end in pair]
 
 
 def _face_indices(text: bytes) -> tuple[Array, Array] | None:

@@ -6,27 +6,33 @@ import re
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
 from manymesh.formats.images import Images
-from manymesh.formats.obj.mesh import PartTemplate, build_parts
+from manymesh.formats.obj.mesh import PartTemplate, build_parts, marks_mesh
 from manymesh.formats.obj.mtl import MtlMaterial, parse_mtl
 from manymesh.formats.obj.parse import ObjFile, parse_obj
 from manymesh.formats.steps import Steps, within
 from manymesh.model.material import Material, Texture
-from manymesh.model.model import Model
+from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError, Problem, Severity
 
 
 def read_obj(files: FileSet, name: str) -> Steps[Model]:
-    obj = yield from within(parse_obj(files.read(name), name), 0, 0.65)
+    obj = yield from within(parse_obj(files.read(name), name, faces_only=False), 0, 0.65)
     library = _Library(files, obj)
     keys = [(run.name or "default", run.material or "") for run in obj.runs]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     looks = {used: library.template(used) for used in dict.fromkeys(key[1] for key in numbers)}
     templates = [looks[used]._replace(group=group) for group, used in numbers]
-    parts = yield from within(build_parts(obj, [numbers[key] for key in keys], templates), 0.65, 1)
+    building = build_parts(obj, [numbers[key] for key in keys], templates)
+    parts = (yield from within(building, 0.65, 1)) if keys else []
     for part in parts:
         if part.material.texture and part.mesh.uvs is None:
             message = f"faces of the textured material {part.material.name!r} have no UVs (vt)"
             library.report("warning", name, message)
+    limits.check(name, len(obj.marks), limits.PARTS, "groups of points and lines")
+    for (_, group, used), order in obj.marks.items():
+        entry = library.materials.get(used or "")
+        material = Material(used or "", (entry and entry.diffuse) or (1, 1, 1))
+        parts.append(Part(marks_mesh(obj, order), material, group or "default"))
     return Model(parts, posixpath.basename(name), dict.fromkeys(obj.problems + library.problems))
 
 

@@ -36,7 +36,7 @@ def read_ply(files: FileSet, name: str) -> Steps[Model]:
         surface = _surface(elements, name, problems)
         named = (re.fullmatch(r"(?i)texture_?file:?\s+(.+)", comment) for comment in comments)
         references = [found[1].replace("<this>", _stem(name)) for found in named if found]
-        numbers = _map_textures(surface, elements, problems)
+        numbers = _map_textures(surface, elements, problems) if len(surface.sizes) else None
         if "multi_texture_face" in elements and not references and numbers is not None:
             references = [
                 _artec_image(files, name, at) for at in range(min(numbers.max() + 1, 256))
@@ -98,11 +98,17 @@ def _surface(elements: dict[str, Element], name: str, problems: list[Problem]) -
     if polygons is None and (strips := elements.get("tristrips", _NOTHING).lists):
         polygons, face = _strips(*next(iter(strips.values()))), _NOTHING
         elements.pop("face", None)
-    if polygons is None:
-        raise FormatError(name, f"it has {len(positions):,} points but no faces to draw")
-    if edges := elements.get("edge", _NOTHING).count:
-        problems.append(Problem("note", name, f"edges are not drawn ({edges:,} in all)"))
-    surface = Surface(name, positions, *polygons, vertex.stack("nx", "ny", "nz"))
+    if polygons is None and face.count:
+        raise FormatError(name, "its faces have no list of vertex indices")
+    corners, sizes = polygons or (np.arange(0), np.arange(0))
+    surface = Surface(name, positions, corners, sizes, vertex.stack("nx", "ny", "nz"))
+    edge = elements.get("edge", _NOTHING)
+    if edge.count and (len(surface.sizes) or (ends := edge.stack("vertex1", "vertex2")) is None):
+        problems.append(Problem("note", name, f"edges are not drawn ({edge.count:,} in all)"))
+    elif edge.count and ends is not None:
+        surface.edges = _whole(ends)
+        if not 0 <= surface.edges.min() <= surface.edges.max() < len(positions):
+            raise FormatError(name, f"an edge uses a vertex beyond its {len(positions):,}")
     surface.vertex_colors, face_colors = _colors(vertex), _colors(face)
     if (palette := _colors(elements.get("material", _NOTHING))) is not None:
         if "material_index" in face.columns and face_colors is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array, unit, usable
+from manymesh.formats.marks import finite_only, marks_part
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.shading import shaded_part
 from manymesh.model.material import Material
@@ -51,6 +52,7 @@ class Surface:
     corner_uvs: Array | None = None
     vertex_colors: Array | None = None
     corner_colors: Array | None = None
+    edges: Array | None = None  # Without faces, these are drawn; without these, the vertices.
 
     def color_faces(self, colors: Array) -> None:
         self.corner_colors = np.repeat(colors, self.sizes, axis=0)
@@ -63,6 +65,10 @@ class Surface:
         material_of_face: Array | None = None,
     ) -> list[Part]:
         """One for each material in use. Where a texture shows, the colours do not."""
+        if len(self.positions) and not len(self.sizes):
+            order = np.arange(len(self.positions)) if self.edges is None else self.edges
+            order = finite_only(self.positions, order, self.file, problems)
+            return [marks_part(self.positions, order, self.vertex_colors, group)]
         corners, is_kept = self._checked(problems)
         positions = usable(self.positions)
         kept = np.flatnonzero(np.repeat(is_kept, self.sizes))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 import manymesh as mm
-from manymesh.formats.opening import Found, Opened, Selection, find_model, joined, opened
+from manymesh.formats.opening import Found, Opened, Selection, TableMark, find_model, joined, opened
 from manymesh.formats.steps import finish
 from manymesh.formats.table.read import Table, Up
 from manymesh.formats.table.rotations import upright
+from manymesh.model.model import count_of
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
@@ -20,7 +21,8 @@ def _open(source: Selection, up: Up) -> Opened:
     if "found" not in cache:
         is_added = "shown" in cache and joined(source, source) is not None
         cache["found"] = Found(cache["shown"], []) if is_added else finish(find_model(source))
-        cache["shown"] = cache["found"].model
+        if not isinstance(cache["found"].model, TableMark):
+            cache["shown"] = cache["found"].model
     if ("opened", up) not in cache:
         cache["opened", up] = opened(source, cache["found"], up)
     result: Opened = cache["opened", up]
@@ -50,6 +52,11 @@ def describe(model: mm.Model) -> dict[str, Any]:
     low, high = model.bounds
     return {
         "Triangles": f"{model.triangles:,}",
+        **{
+            shape.title(): f"{n:,}"
+            for shape in ("lines", "points")
+            if (n := count_of(shape, model))
+        },
         "Size": " \N{MULTIPLICATION SIGN} ".join(f"{side:.4g}" for side in high - low),
         "Groups": len(model.groups),
         "Materials": len(model.materials),
@@ -72,14 +79,21 @@ def show_model(source: Selection) -> mm.Scene:
         ).group
         model = model.groups.get(group, model)
     # These formats do not say which side is the outside, and their winding is often careless.
-    if mm.params(double_sided=is_plain).double_sided:
+    if model.triangles and mm.params(double_sided=is_plain).double_sided:
         model = model.with_material(double_sided=True)
+    if any(part.mesh.shape != "triangles" for part in model.parts):
+        usual_px = float(model.materials[0].size_px or 2)
+        size_px = mm.params(size_px=mm.Range(usual_px, 0.5, 16, 0.5)).size_px
+        model = model.with_material(size_px=size_px)
 
     scene = mm.Scene(background="#2a303c", up=up)
-    mm.page.table("Model", {"Name": model.name} | describe(model))
+    is_bare = isinstance(shown.model, TableMark)
+    if not is_bare:
+        mm.page.table("Model", {"Name": model.name} | describe(model))
     scene.add(model, **upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up))
     if table is not None:
-        hint = f"{table.name} places {len(table):,} copies. Click one to see its row."
+        what = "points" if is_bare else "copies"
+        hint = f"{table.name} places {len(table):,} {what}. Click one to see its row."
         mm.page.note("Row", hint)
 
         @scene.on_click

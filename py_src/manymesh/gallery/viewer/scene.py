@@ -5,7 +5,7 @@ from pathlib import Path
 import manymesh as mm
 from manymesh.formats.opening import gather
 
-INVITATION = "Drop a model, a model with a CSV table, or MTR resource packs here"
+INVITATION = "Drop a model, a CSV table, both, or MTR resource packs here"
 
 
 def invite() -> mm.Scene:
