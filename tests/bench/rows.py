@@ -182,7 +182,8 @@ class Rows:
         return against(self._contest("points"), "frame_ms", 1.5)
 
     def spheres(self):
-        return against(self._contest("spheres"), "frame_ms", 0.25)
+        effort = replace(self._effort, rounds=2)  # Each of the peer's frames takes seconds.
+        return against(contest(self._stage, WORKLOADS["spheres"], effort), "frame_ms", 0.25)
 
     def scaling(self):
         table = {}
