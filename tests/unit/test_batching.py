@@ -6,10 +6,12 @@ from drawn import Rig, along_x, cube, moved, pane
 
 import manymesh as mm
 from manymesh.gl import constants as C
+from manymesh.model.shapes import Points, Sphere
 from manymesh.render.assets.batch import BatchKey
 
 MESH = cube().parts[0].mesh
 PLAIN_MESH = mm.Mesh(MESH.positions, MESH.indices)
+POINT = Points([(0, 0, 0)])
 HOLES = mm.Texture(pixels=np.zeros((2, 2, 4), np.uint8))
 
 # Key field -> changes to the material, and to the call, that alter that field alone.
@@ -29,12 +31,14 @@ SPLITS = {
     "instance_layout": ({}, {"attributes": {"heat": 1}}),
     "mirrored": ({}, {"scale": -1}),
     "alpha_work": ({"alpha_map": HOLES}, {"both": {"texture": HOLES, "alpha_mode": "cutout"}}),
+    "shape": ({}, {"mesh": Sphere()}),
+    "size_px": ({"size_px": 9}, {"mesh": POINT, "first": POINT}),
 }
 
 
-def draw_two(material, mesh=MESH, both=(), **fields):
+def draw_two(material, mesh=MESH, first=MESH, both=(), **fields):
     rig = Rig()
-    rig.scene.draw(mm.Model([mm.Part(MESH, mm.Material(**dict(both)))]))
+    rig.scene.draw(mm.Model([mm.Part(first, mm.Material(**dict(both)))]))
     rig.scene.draw(mm.Model([mm.Part(mesh, mm.Material(**dict(both), **material))]), **fields)
     return rig.frame(), rig.renderer.explain()
 

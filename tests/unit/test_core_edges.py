@@ -161,7 +161,7 @@ def test_a_write_through_a_slice_is_checked_before_it_is_cast(boxes):
 def test_flattening_a_matrix_keeps_its_rotation(boxes, flat):
     boxes.rotation = (0.2, 0.4, 0.4, 0.8)
     boxes.matrix = before = boxes.matrix.copy()
-    boxes.scale = flat
+    boxes.scale = [flat]
     boxes.scale = 1
     np.testing.assert_allclose(boxes.matrix, before, atol=1e-5)
 

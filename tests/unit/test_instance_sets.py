@@ -21,7 +21,7 @@ def rocks(rig):
 def test_fields_broadcast():
     add, xyz = mm.Scene().add, np.zeros((3, 3))
     assert add(cube(), position=xyz, scale=2).scale.tolist() == [[2, 2, 2]] * 3
-    assert add(cube(), position=xyz, scale=(1, 2, 3)).scale.tolist() == [[1, 2, 3]] * 3
+    assert add(cube(), position=xyz, scale=[(1, 2, 3)]).scale.tolist() == [[1, 2, 3]] * 3
     assert add(cube(), position=xyz, scale=[[1], [2], [3]]).scale[:, 2].tolist() == [1, 2, 3]
     assert add(cube(), color=["red", "#00f8"]).color[:, 2].tolist() == [0, 1]
     assert len(add(cube())) == 1
@@ -33,11 +33,11 @@ def test_fields_broadcast():
         ({"position": [[0, 0, 0], [0, np.nan, 0]]}, "position row 1"),
         ({"position": [[0, 0, 0], [1e39, 0, 0]]}, "position row 1"),
         ({"position": np.zeros((3, 3))}, "3 rows"),
-        ({"position": np.zeros((2, 2))}, "shaped"),
+        ({"position": np.zeros((2, 4))}, "shaped"),
         ({"position": (9, 9, 9), "rotation": (0, 0, 0, 0)}, "quaternion"),
         ({"position": (9, 9, 9), "color": (255, 0, 0)}, "0 to 1"),
         ({"color": "reddish"}, "CSS"),
-        ({"scale": [1, 2]}, r"\(N, 1\)"),
+        ({"scale": [1, 2, 3, 4]}, "scale has 4 rows"),
         ({"light": (0, 16)}, "0 to 15"),
         ({"layer": 0.5}, "whole"),
         ({"matrix": moved(1).T}, "last row"),

@@ -8,9 +8,12 @@ from drawn import Rig, along_x, cube, field, moved
 from wire_kit import Wire, everything
 
 import manymesh as mm
+from manymesh.formats.opening import TableMark
 from manymesh.render.assets.registry import ModelHandle
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, RowsAdded, RowsWritten
+from manymesh.scene.figure_methods import Figure
+from manymesh.scene.figures import FigureSet
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.scene import contents_of
 from manymesh.wire import kinds
@@ -161,8 +164,7 @@ def test_a_listed_kind_of_set_travels_with_its_own_settings(monkeypatch):
     wire = Wire()
     wire.scene.remove(wire.scene.add(cube()))
     anchor = wire.scene.add(cube())
-    monkeypatch.setattr("manymesh.scene.scene.InstanceSet", Tethered)
-    wire.scene.add(cube()).anchor = anchor
+    wire.scene.add(Figure(cube(), Tethered)).anchor = anchor
     wire.send()
     assert type(wire.copy.sets[1]) is Tethered and wire.copy.sets[1].anchor is wire.copy.sets[0]
 
@@ -176,7 +178,8 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
 
     listed = {kind.cls for kind in kinds.KINDS} | {*kinds.SET_KINDS}
     ours = [cls for cls in listed if cls.__module__.startswith("manymesh.")]
-    assert set().union(*map(family, ours)) - listed == {ModelHandle}  # It crosses as its model.
+    # The first two cross as their models, and the last is only a base.
+    assert set().union(*map(family, ours)) - listed == {ModelHandle, TableMark, FigureSet}
     assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect} - {Aspect.PANELS}
     sent = {"camera", "light", "effects", "time", "members", "queued", "skipped", "overlay"}
     stays = {"feed", "passes", "callbacks", "stats", "number_of", "next_number"}
