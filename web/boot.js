@@ -67,6 +67,7 @@ export async function boot({
     script: manifest.script,
     scene: manifest.scene,
     open: manifest.open,
+    watches: manifest.watches,
     live: manifest.live,
     exported: manifest.exported,
     /**

@@ -94,8 +94,8 @@ export class Player {
     pyodide.setStdout({ batched: (line) => this.#print(line, console.log) });
     pyodide.setStderr({ batched: (line) => this.#print(line, console.warn) });
     this.#bridge = createBridge(gl, pyodide);
-    const { script, scene, open, live, exported } = site;
-    const about = JSON.stringify({ script, scene, opened: open, live, exported });
+    const { script, scene, open, live, exported, watches } = site;
+    const about = JSON.stringify({ script, scene, opened: open, live, exported, watches });
     const gc = pyodide.pyimport("gc");
     gc.disable(); // Importing makes many objects and next to no garbage.
     this.#shell = pyodide.pyimport("manymesh.app.shell").Shell(this.#bridge, this.#host(), about);
@@ -121,7 +121,11 @@ export class Player {
       (fragment) => this.attempt(() => this.call("session.look", fragment)),
       signal,
     );
-    await this.#navigate(String(this.#address));
+    const start = () => this.#navigate(String(this.#address));
+    if (!watches) return start();
+    const { watch } = await import("./watching.js");
+    const channel = this.#options.channel ?? (await import("./socket.js")).socketChannel(site.base);
+    await watch(this, channel, start, signal);
   }
 
   async #navigate(address) {

@@ -1,16 +1,19 @@
 """After any edits, sends and reconnections, each reader's scene equals the sender's."""
 
+import gc
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
 from drawn import Rig, cube, moved
-from wire_kit import Wire, described
+from live_kit import Shown
+from wire_kit import Wire, described, plain
 
 import manymesh as mm
 from manymesh.scene.scene import contents_of
@@ -158,3 +161,48 @@ TestSession.settings = settings(
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
+
+
+class LiveSession(Session):
+    """The same edits, through a real host to two real sessions."""
+
+    def __init__(self):
+        super().__init__()
+        self.shown = Shown(self.scene)
+        self.pages = [self.shown.open("culling=0&paused=1") for _ in range(2)]
+
+    @rule(which=st.integers(0, 1))
+    def send(self, which):
+        with self.scene.atomic():  # It ends the frame of any loose calls.
+            page = self.pages[which]
+        for _ in range(2):
+            self.shown.round()
+            page.frame()
+        ours, theirs = described(self.scene), described(page.scene)
+        ours["overlay"] = plain([*contents_of(self.scene).frame.strata])
+        assert theirs | {"camera": None} == ours | {"camera": None} and not page.error
+
+    @rule(which=st.integers(0, 1))
+    def reconnect(self, which):
+        self.shown.round()
+        self.pages[which].reconnect()
+
+    @rule()
+    def draw(self):
+        self.send(0), self.send(1)
+        assert len({page.scene.stats.instances_drawn for page in self.pages}) == 1
+
+    def teardown(self):
+        try:
+            self.draw()
+        finally:
+            self.shown.close()
+
+
+@pytest.fixture(autouse=True)
+def no_collections(monkeypatch):
+    monkeypatch.setattr(gc, "collect", lambda: 0)  # Under pytest it would take most of the time.
+
+
+TestLiveSession = LiveSession.TestCase
+TestLiveSession.settings = settings(TestSession.settings, max_examples=12)

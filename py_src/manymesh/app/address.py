@@ -62,6 +62,7 @@ class Site(NamedTuple):
     opened: str | None = None
     live: bool = False
     exported: bool = False
+    watches: str | None = None  # The title of a scene in another process.
 
 
 class Target(NamedTuple):
@@ -121,6 +122,8 @@ def find_target(site: Site, query: Mapping[str, str], opened: Path | None) -> Ta
         opened = Path(site.opened)
     if opened is not None:
         return Target("viewer", SCENES["viewer"], opened)
+    if name is None and site.watches:
+        return Target("", Path(__file__).with_name("watching.py"))
     if name is None and site.script:
         return Target("", Path(site.script))
     name = name or site.scene or DEFAULT_SCENE

@@ -26,9 +26,10 @@ class Panels:
         """What changes only when the scene or a control does."""
         site, showing = self._session.site, self._session.showing
         # Someone else's published scene is no place for our gallery.
-        scenes = {name: name for name in SCENES} if site.live or not site.script else {}
-        if site.script:
-            scenes = {"": site.script.rpartition("/")[2], **scenes}
+        own = site.script or site.watches
+        scenes = {name: name for name in SCENES} if site.live or not own else {}
+        if own:
+            scenes = {"": own.rpartition("/")[2], **scenes}
         state: dict[str, Any] = {"scenes": list(scenes.items()), "scene": None}
         if showing is None:
             return state

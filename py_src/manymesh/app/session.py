@@ -16,6 +16,7 @@ from manymesh.app.address import (
     format_query,
     parse_query,
     query_for_scene,
+    read_settings,
     unknown_notice,
 )
 from manymesh.app.errors import Failure, describe
@@ -78,6 +79,7 @@ class Session:
         self.size_px, self.pixel_ratio = (1, 1), 1.0  # The canvas's.
         self.screen_ratio = 1.0
         self.loads = 0
+        self.mirror: object = None  # Of the scene in another process, if the page watches one.
         self.waiting_for_images = False  # As of the first frame of the last load.
         self._gl, self._drive = CachedGL(gl), drive
         self._screen_px = (1, 1)
@@ -265,6 +267,20 @@ class Session:
         except BaseException as error:
             self._report(describe(error, run), lasting=True)
 
+    def report(self, failure: Failure) -> None:
+        """Shows one that has happened elsewhere."""
+        self._report(failure, lasting=False)
+
+    def follow_defaults(self) -> None:
+        """For when the scene's own settings have been replaced. The address still goes first."""
+        if showing := self.showing:
+            showing.read_defaults()
+            settings = read_settings(self.query, showing.run.params.declared)
+            showing.apply(settings)
+            self._fit(showing)
+            self.show_in_full(False)
+            self.host.controls_changed()
+
     def close(self) -> None:
         ScriptRun.vacate()
         if self.showing:
@@ -286,6 +302,8 @@ class Session:
         """The viewer keeps the model that a table alone would place, and the train's ride."""
         old, kept = self._viewer_cache(), ["shown"] * bool(opened) + ["ride"] * continues
         load = Load(query, opened, {key: old[key] for key in kept if key in old})
+        if self.mirror:
+            load.cache["mirror"] = self.mirror
         if opened or self.site.opened:
             load.cache["jar"] = self._jar
         if continues and self.showing:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +50,14 @@ class Shell:
         if self._job:
             self._job.close()
         self.session.close()
+
+    def watch(self, send: Callable[[str], object]) -> None:
+        from manymesh.app.mirror import Mirror
+
+        self.mirror = self.session.mirror = Mirror(self.session, send)
+
+    def receive(self, packet: Any) -> int:
+        return self.mirror.receive(packet.to_bytes())
 
     def finish_load(self) -> bool:
         """Returns whether the first frame waits for images."""

@@ -12,6 +12,7 @@ from manymesh.app.view import View
 from manymesh.formats.steps import Progress, Steps
 from manymesh.gl.state import CachedGL
 from manymesh.render.renderer import Renderer
+from manymesh.scene.camera import Camera
 from manymesh.scene.params import ParameterError
 from manymesh.scene.scene import contents_of
 
@@ -30,14 +31,11 @@ class Showing:
         self.target, self.run, self.scene, self._gl = target, run, run.scene, gl
         self._contents = contents_of(self.scene)
         self.renderer = Renderer(gl, size=(1, 1))
-        self.renderer.view_mode = run.page.requests.view_mode
         run.page.renderer = self.renderer
-        # What applies when the address is silent.
-        self.defaults = {name: getattr(self.scene, name) for name in _EFFECTS}
-        self.defaults["budget"] = run.page.requests.budget or 0
         self.adapts, self.target_mb = False, SETTINGS["target_mb"].default
         self.adaptation = Adaptation(self.scene)
-        self.home = View.of(self.scene.camera), self.scene.camera.placed
+        self.read_defaults()
+        self.set_home(self.scene.camera)
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self._contents.queued  # The last frame's.
         self._size_px = (1, 1)
@@ -46,6 +44,17 @@ class Showing:
     @property
     def draws_itself(self) -> bool:
         return self.run.page.requests.draw is not None
+
+    def read_defaults(self) -> None:
+        """What applies when the address is silent."""
+        requests = self.run.page.requests
+        self.defaults = {name: getattr(self.scene, name) for name in _EFFECTS}
+        self.defaults["budget"] = requests.budget or 0
+        self.renderer.view_mode = requests.view_mode or self.renderer.view_mode
+        self.adaptation.withheld.clear()
+
+    def set_home(self, camera: Camera) -> None:
+        self.home = View.of(camera), camera.placed
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Takes on the given settings, and leaves the others as the script has them now."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from manymesh.formats.opening import PathLike, gather, open_model
 from manymesh.formats.steps import finish
 from manymesh.model.problems import FormatError, Problem
+from manymesh.site.cache import printable
 
 _NAMES_SHOWN = 12
 
@@ -101,10 +101,3 @@ def _summary(report: dict[str, Any]) -> str:
             f"  bounds     {box(table['bounds'])}",
         ]
     return "\n".join(lines)
-
-
-def printable(line: str) -> str:
-    """Names from files must not steer the terminal, nor fail in its encoding."""
-    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
-from manymesh.site.cache import say, write_atomically
+from manymesh.site.cache import printable, say, write_atomically
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import EXPORT_RECORD, MAX_FILES, list_folder
 from manymesh.site.server import ExportedSite, Server
@@ -166,7 +166,6 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _screenshot(arguments: argparse.Namespace) -> None:
-    from manymesh.cli.inspect import printable
     from manymesh.site.driver import ScenePage
     from manymesh.site.pictures import check_size, in_page, picture
 

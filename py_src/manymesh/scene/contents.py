@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from itertools import compress
 from operator import ne
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from manymesh.model.model import Model
 from manymesh.scene import page
@@ -48,6 +48,25 @@ class Skipped(NamedTuple):
     detail: str
 
 
+class Frame(NamedTuple):
+    """What lasts one frame."""
+
+    calls: Sequence[Queued | Skipped]
+    strata: Sequence[Stratum]
+
+
+class FrameKeeper(Protocol):
+    """Ends the frames of a scene that is shown elsewhere, and keeps the last whole one."""
+
+    frame: Frame
+
+    def settle(self) -> None:
+        """The calls that were made outside a step are complete."""
+
+    def before_step(self) -> None: ...
+    def after_step(self) -> None: ...
+
+
 class Contents:
     def __init__(self, up: str, effects: Effects) -> None:
         self.feed = Feed()
@@ -62,6 +81,7 @@ class Contents:
         self.skipped: list[Skipped] = []
         self.overlay = Overlay()
         self.callbacks = Callbacks()
+        self.keeper: FrameKeeper | None = None
         self._sets: tuple[InstanceSet, ...] | None = ()
         self._from_last_step: list[Queued | Skipped] = []
         self._held_calls: Sequence[Queued | Skipped] = ()
@@ -69,6 +89,9 @@ class Contents:
         self._uniforms = UniformWatch()
         self._polled: tuple[Any, ...] = (None,) * len(Aspect)
         self._sheets = 0  # Goes up whenever what lasts one frame may have been replaced.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"keeper": None}  # A copy of a scene is not shown.
 
     def follow(self, follower: Follower) -> None:
         """Tells a new follower everything, as changes to an empty scene, and then what changes."""
@@ -121,6 +144,7 @@ class Contents:
         self._uniforms.release(number)
         self.feed.publish(SetRemoved(number))
 
+    @one_edit
     def queue(self, call: Queued | Skipped) -> None:
         if self._captured:
             self.end_frame()
@@ -130,10 +154,35 @@ class Contents:
             self.skipped.append(call)
 
     @property
+    @one_edit
     def recorder(self) -> Recorder:
         if self._captured:
             self.end_frame()
         return self.overlay.recorder
+
+    @property
+    def frame(self) -> Frame:
+        """As it should be seen elsewhere."""
+        if self.keeper:
+            return self.keeper.frame
+        return Frame([*self.queued, *self.skipped], self.overlay.strata)
+
+    @property
+    def held(self) -> Frame:
+        return Frame(self._held_calls, self.overlay.held)
+
+    def count_new_calls(self) -> int:
+        """Of `draw`, `skip` and the overlay, beyond those that are held."""
+        calls = len(self.queued) + len(self.skipped) - len(self._held_calls)
+        return calls + self.overlay.count_new()
+
+    def cut_frame(self) -> Frame:
+        """Takes those calls away. The frame does not end, as another thread may be recording."""
+        held = set(map(id, self._held_calls))
+        calls: list[Queued | Skipped] = [*self.queued, *self.skipped]
+        self._captured = False
+        self._begin_calls()
+        return Frame([each for each in calls if id(each) not in held], self.overlay.cut())
 
     def hold_calls(self, calls: Sequence[Queued | Skipped]) -> None:
         """Starts this frame, and each later one, with these: a frame that was made elsewhere."""
@@ -148,10 +197,15 @@ class Contents:
         """Readies a frame for a file. It stays for the next file, until another is begun."""
         if self.callbacks.handlers["frame"] and not self._stepped:
             self.step(0.0)
-        self._captured = True
+        if self.keeper:
+            self.keeper.settle()
+        else:
+            self._captured = True
 
     @one_edit
     def step(self, dt: float) -> None:
+        if keeper := self.keeper:
+            keeper.before_step()
         if self._captured:
             self.end_frame()
         self._stepped = True
@@ -174,6 +228,8 @@ class Contents:
                 callback(self.time, dt)
         finally:
             self._from_last_step = [*self.queued[queued_before:], *self.skipped[skipped_before:]]
+            if keeper and keeper is self.keeper:  # A callback may have closed the view.
+                keeper.after_step()
 
     def end_frame(self) -> None:
         """Uses up what lasts one frame."""

@@ -1,4 +1,4 @@
-"""Keeps each edit whole, now that a shown scene is read and called back on another thread.
+"""Keeps each edit whole, since a shown scene is read and called back on another thread.
 
 There is one lock for all scenes, since they may share a light, a camera or `mm.page`, and two locks
 could be taken in either order.
@@ -17,9 +17,14 @@ Result = TypeVar("Result")
 
 IN_PAGE = sys.platform == "emscripten"
 
-lock = threading.RLock()
-_queue = threading.Lock()
-_turns = threading.local()
+
+class _Turn(threading.local):
+    held = False
+
+
+_lock = threading.RLock()
+_queue = threading.Lock()  # Python's locks are not fair: whoever has just let go would win again.
+_turn = _Turn()
 
 
 def one_edit(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -29,32 +34,48 @@ def one_edit(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @wraps(method)
     def locked(*args: Arguments.args, **named: Arguments.kwargs) -> Result:
-        with lock:
+        if _turn.held:
             return method(*args, **named)
+        try:
+            _take_turn()
+            return method(*args, **named)
+        finally:
+            _end_turn()
 
     return locked
 
 
 @contextmanager
-def turn() -> Iterator[None]:
-    """Holds the lock for a longer while. A loop of these lets a waiting thread go in between."""
-    if getattr(_turns, "held", False):
-        yield
+def turn() -> Iterator[bool]:
+    """Holds the lock for a longer while. Gives False within another turn, or within an edit."""
+    if _turn.held:
+        yield False
         return
-    with _queue:  # Python's locks are not fair: whoever has just let go would get it again.
-        lock.acquire()
-    _turns.held = True
     try:
-        yield
+        _take_turn()
+        yield True
     finally:
-        _turns.held = False
-        lock.release()
+        _end_turn()
+
+
+def _take_turn() -> None:
+    with _queue:
+        _lock.acquire()
+    _turn.held = True
+
+
+def _end_turn() -> None:
+    _turn.held = False
+    try:  # noqa: SIM105 - Every edit passes here, and `suppress` is slow.
+        _lock.release()
+    except RuntimeError:  # Ctrl+C came while it waited for the lock.
+        pass
 
 
 def _renew_in_child() -> None:
     """A thread that held them at a fork does not exist in the child."""
-    global lock, _queue
-    lock, _queue = threading.RLock(), threading.Lock()
+    global _lock, _queue
+    _lock, _queue = threading.RLock(), threading.Lock()
 
 
 if hasattr(os, "register_at_fork"):

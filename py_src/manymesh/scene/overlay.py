@@ -398,7 +398,7 @@ class Overlay:
     def __init__(self) -> None:
         self.sheet: Sheet | None = None  # None until this frame records something.
         self._recorder: Recorder | None = None
-        self._held: Sequence[Stratum] = ()
+        self.held: Sequence[Stratum] = ()
         self._stepped = False
         self._dt = 0.0
         self._bars: dict[Hashable, float] = {}
@@ -417,8 +417,24 @@ class Overlay:
 
     def hold(self, strata: Sequence[Stratum]) -> None:
         """Starts this frame, and each later one, with these in place of nothing."""
-        self._held = strata
+        self.held = strata
         self.end_frame()
+
+    def count_new(self) -> int:
+        """How many elements and blurs this frame has, beyond those that are held."""
+        new = self.sheet.strata[len(self.held) :] if self.sheet else []
+        return sum(len(each.elements) + bool(each.blur) for each in new)
+
+    def cut(self) -> list[Stratum]:
+        """Takes those away, and begins another frame with the same recorder."""
+        if self._stepped:
+            self._bars_before = self._bars
+        self._bars, self._stepped, self._dt = {}, False, 0.0
+        if self.sheet is None:
+            return []
+        strata, first = self.sheet.strata, len(self.held)
+        new, strata[first:] = strata[first:], [Stratum([])]
+        return [each for each in new if each.elements or each.blur]
 
     def begin_frame(self, dt: float) -> None:
         """Ends a frame that was stepped but never drawn. Calls made between frames are kept."""
@@ -433,11 +449,11 @@ class Overlay:
         if sheet is not None:
             sheet.ended, self.sheet, self._recorder = True, None, None
         self._stepped, self._dt = False, 0.0
-        if self._held:
+        if self.held:
             self._begin_sheet()
 
     def _begin_sheet(self) -> Recorder:
-        self.sheet = Sheet([*self._held, Stratum([])], self._ease)
+        self.sheet = Sheet([*self.held, Stratum([])], self._ease)
         self._recorder = Recorder(self.sheet)
         return self._recorder
 

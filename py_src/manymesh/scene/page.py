@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from manymesh.model.color import parse_color
 from manymesh.model.problems import Problem
+from manymesh.scene.editing import one_edit
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -53,6 +54,7 @@ class Page:
             raise ValueError(f"view_mode must be one of {VIEW_MODES}; got {view_mode!r}")
         self.requests.budget, self.requests.view_mode = budget and int(budget), view_mode
 
+    @one_edit
     def note(self, title: str, text: Any, severity: str = "note") -> None:
         """Shows text, with its line breaks."""
         if severity not in _SEVERITIES:
@@ -60,6 +62,7 @@ class Page:
         self.sections[title] = {"kind": "note", "text": str(text), "severity": severity}
         self.version += 1
 
+    @one_edit
     def table(
         self,
         title: str,
@@ -90,6 +93,7 @@ class Page:
         }
         self.version += 1
 
+    @one_edit
     def problems(self, problems: Iterable[Problem], title: str = "Problems") -> None:
         """Lists what a reader found, the worst first."""
         ordered = sorted(problems, key=lambda each: _SEVERITIES.index(each.severity))
@@ -100,6 +104,7 @@ class Page:
         }
         self.version += 1
 
+    @one_edit
     def chart(
         self,
         title: str,
@@ -126,6 +131,7 @@ class Page:
             section["lines"][name].append(value)
         self.version += 1
 
+    @one_edit
     def remove(self, title: str) -> None:
         """Takes away the section or button of that title, if there is one."""
         self.sections.pop(title, None)
@@ -137,6 +143,7 @@ class Page:
         if not isinstance(label, str):
             raise ValueError(f'write @mm.page.button("Label"); got {label!r}')
 
+        @one_edit
         def register(callback: Callback) -> Callback:
             self.buttons[label] = callback
             self.version += 1

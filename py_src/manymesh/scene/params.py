@@ -186,6 +186,7 @@ class Parameters:
         self.values: dict[str, Any] = {}
         self.live: set[str] = set()
         self.assigned: set[str] = set()  # By the script, since the page last looked.
+        self.on_set: Callable[[str, Any], None] | None = None  # Hears of each `set`.
         self._carried = carried
         self._holders: list[Values] = []
 
@@ -215,6 +216,8 @@ class Parameters:
         if name not in self.live:
             raise ValueError(f"{name!r} is not a live parameter; those are: {sorted(self.live)}")
         self._spread(name, self.declared[name].read(given))
+        if self.on_set:
+            self.on_set(name, self.values[name])
 
     def _assign(self, name: str, value: Any) -> None:
         """The script's value is kept as it is, even if a control could not have given it."""
@@ -239,6 +242,8 @@ class Parameters:
 
 
 current: Parameters | None = None  # Set by the script runner.
+# Outside a runner: who last declared each live parameter. `scene.show` gives them controls.
+shown_live: dict[str, Parameters] = {}
 
 
 def params(**defaults: Any) -> Values:
@@ -255,4 +260,8 @@ def live_params(**defaults: Any) -> Values:
 
     Assigning to the attribute moves the control.
     """
-    return (current or Parameters({})).declare(defaults, live=True)
+    owner = current or Parameters({})
+    values = owner.declare(defaults, live=True)
+    if current is None:
+        shown_live.update(dict.fromkeys(defaults, owner))
+    return values

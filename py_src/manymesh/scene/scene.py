@@ -3,8 +3,8 @@
 import math
 import os
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 from operator import attrgetter
@@ -15,7 +15,7 @@ import numpy as np
 from manymesh.formats.convert import as_model
 from manymesh.model.material import Material
 from manymesh.model.transform import Array, affine, compose, world_bounds
-from manymesh.scene import effects
+from manymesh.scene import effects, params
 from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
@@ -26,6 +26,7 @@ from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_mesh
 from manymesh.scene.light import Light
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
+from manymesh.scene.view import View
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -276,9 +277,23 @@ class Scene(FigureMethods):
         self.time = float(t)
         self._contents.callbacks.seek(t)
 
-    def atomic(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
         """`with scene.atomic():` makes its edits show together. No callback runs meanwhile."""
-        return turn()
+        with turn() as is_outermost:
+            try:
+                yield
+            finally:
+                if is_outermost and self._contents.keeper:
+                    self._contents.keeper.settle()
+
+    def show(self, *, open: bool = True, port: int = 0) -> View:
+        """Shows the scene in a browser, and returns at once. Every later edit shows too."""
+        if params.current is not None or IN_PAGE:  # A page or a test is running this script.
+            return View()
+        from manymesh.live.show import show
+
+        return show(self, open, port)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the scene as it is now to a `.mmscene` file."""

@@ -112,7 +112,7 @@ def package_pack(*, leave_bytes: float, lean: bool = False) -> bytes:
     files = {
         f"{PACKAGE}/{name}": file.path.read_bytes()
         for name, file in list_folder(PACKAGE_DIR).files.items()
-        if not name.startswith(("_data/", "cli/", "site/", *["testing/"] * lean))
+        if not name.startswith(("_data/", "cli/", "live/", "site/", *["testing/"] * lean))
     }
     for name, file in list_folder(data_dir("shaders")).files.items():
         files[f"{PACKAGE}/_data/shaders/{name}"] = file.path.read_bytes()

@@ -37,3 +37,10 @@ def sha256(data: bytes) -> str:
 def say(message: str) -> None:
     """Progress goes to stderr, which leaves stdout to the command's result."""
     print(message, file=sys.stderr, flush=True)
+
+
+def printable(line: str) -> str:
+    """Names from files must not steer the terminal, nor fail in its encoding."""
+    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -4,6 +4,7 @@ import contextlib
 import io
 import mimetypes
 import os
+import re
 import shutil
 import socketserver
 import threading
@@ -33,6 +34,26 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+def is_loopback(host_header: str) -> bool:
+    """Another site can point its own name at 127.0.0.1, and then read our answers as its own.
+
+    Any port will do, since a tunnel has its own.
+    """
+    return bool(re.fullmatch(r"(?i)(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", host_header))
+
+
+def headers_for(url: str, query: str, size_bytes: int) -> dict[str, str]:
+    kind = _TYPES.get(PurePosixPath(url).suffix) or mimetypes.guess_type(url)[0]
+    # A runtime URL names its version or hash, so what it holds never changes.
+    lasting = url.startswith("runtime/") and (query or "/pyodide-" in url)
+    return {
+        "Content-Type": kind or "application/octet-stream",
+        "Content-Length": str(size_bytes),
+        "Cache-Control": "max-age=31536000" if lasting else "no-store",
+        **_HEADERS,
+    }
 
 
 class Site(Protocol):
@@ -84,9 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        # Another site can point its own name at 127.0.0.1, and then read our answers as its own.
-        host = self.headers.get("Host", "").lower().rsplit(":", 1)[0]
-        if host not in ("127.0.0.1", "localhost"):
+        if not is_loopback(self.headers.get("Host", "")):
             self.send_error(HTTPStatus.FORBIDDEN, "Use the address that manymesh printed")
             return
         address = urlsplit(self.path)
@@ -106,14 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
         with stream:
             size_bytes = stream.seek(0, os.SEEK_END)
             stream.seek(0)
-            kind = _TYPES.get(PurePosixPath(url).suffix) or mimetypes.guess_type(url)[0]
-            # A runtime URL names its version or hash, so what it holds never changes.
-            lasting = url.startswith("runtime/") and (address.query or "/pyodide-" in url)
             self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", kind or "application/octet-stream")
-            self.send_header("Content-Length", str(size_bytes))
-            self.send_header("Cache-Control", "max-age=31536000" if lasting else "no-store")
-            for name, value in _HEADERS.items():
+            for name, value in headers_for(url, address.query, size_bytes).items():
                 self.send_header(name, value)
             self.end_headers()
             if self.command == "GET":

@@ -61,6 +61,11 @@ class Subject:
     gallery_scene: str | None = None
     opened: str | None = None
     source: Path | None = None  # The script that runs, if it is known beforehand.
+    watches: str | None = None  # The title of a scene in another process.
+
+    @classmethod
+    def watching(cls, title: str = "scene") -> "Subject":
+        return cls(watches=title)
 
     @classmethod
     def named(cls, name: str | Path | None) -> "Subject":
@@ -183,6 +188,7 @@ class Site:
             "script": self.subject.script,
             "scene": self.subject.gallery_scene,
             "open": self.subject.opened,
+            "watches": self.subject.watches,
             "live": self.live,
             "exported": exported,
             "poster": self.poster,

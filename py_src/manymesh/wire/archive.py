@@ -52,7 +52,7 @@ def write_archive(scene: Scene, name: str, **more: Any) -> Written:
         message = {part: value for part, value in (sender.take() | more).items() if value}
         _check_size(message, name)
         data = _zip(sender.encode(message), name)
-        return Written(data, left_behind(contents, sender.encoder), sorted(sender.encoder.as_text))
+        return Written(data, left_behind(contents), sorted(sender.encoder.as_text))
 
 
 def _zip(encoded: Encoded, name: str) -> bytes:

@@ -157,10 +157,6 @@ SCENE_PARTS = {
     "effects": ScenePart(
         Aspect.EFFECTS, lambda contents: unlike(contents.effects, _EFFECTS), _write_effects
     ),
-    "calls": ScenePart(
-        Aspect.QUEUED, lambda contents: [*contents.queued, *contents.skipped], _write_calls
-    ),
-    "overlay": ScenePart(
-        Aspect.OVERLAY, lambda contents: [*contents.overlay.strata], _write_overlay
-    ),
+    "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
+    "overlay": ScenePart(Aspect.OVERLAY, lambda contents: [*contents.frame.strata], _write_overlay),
 }

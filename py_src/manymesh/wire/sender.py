@@ -12,7 +12,7 @@ from manymesh.wire.values import Encoded, Encoder
 
 
 class Sender:
-    """Where other threads edit the scene, hold `scene.editing.lock` while calling it."""
+    """Where other threads edit the scene, call it within a `scene.editing.turn`."""
 
     def __init__(self, contents: Contents, on_change: Callable[[], object] = bool) -> None:
         self.encoder = Encoder(contents.number_of)
@@ -89,10 +89,13 @@ class Sender:
         return [ended.pop() for _ in range(len(ended))]
 
 
-def left_behind(contents: Contents, encoder: Encoder) -> list[str]:
+def left_behind(contents: Contents) -> list[str]:
     """What a scene has that is code, and so is missing on the other side."""
+    models = [model for member in contents.members.values() for model, _ in member.levels]
+    models += [call.model for call in contents.queued]
+    functions = any(each.object_uniforms for model in set(models) for each in model.materials)
     found = {
         "the passes from add_pass": contents.passes,
-        "object_uniforms (every instance gets the value of the first)": encoder.fixed_functions,
+        "object_uniforms (every instance gets the value of the first)": functions,
     }
     return [what for what, present in found.items() if present]

@@ -60,7 +60,6 @@ class Encoder:
         self.tables: WeakValueDictionary[tuple[int, int], Uniforms] = WeakValueDictionary()
         self.ended: list[int] = []  # Shared values that the reader may now forget.
         self.as_text: set[str] = set()  # The classes of values that crossed as their text.
-        self.fixed_functions = False
         self._number_of_set = number_of_set
         self._kinds = {kind.cls: kind for kind in kinds.KINDS}
         self._numbers: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -137,7 +136,7 @@ class Encoder:
             return known
         fields = kind.fields_of(value)
         if isinstance(value, Material) and (value.uniforms or value.object_uniforms):
-            self.fixed_functions |= bool(fields.pop("object_uniforms", None))
+            fields.pop("object_uniforms", None)
             fields["uniforms"] = self._uniforms(value)
         plain = {"$": kind.cls.__name__, **self._named(fields)}
         return plain | self._new(value) if kind.shared else plain

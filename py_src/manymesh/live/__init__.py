@@ -1,0 +1,1 @@
+"""`scene.show`: a scene in this process, watched by pages. It runs natively only."""

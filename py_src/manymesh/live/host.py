@@ -1,0 +1,223 @@
+"""Runs a shown scene for its watchers, whatever carries their messages.
+
+One thread does it all, in rounds. A round holds the editing lock, so neither a page nor a callback
+sees half an edit.
+"""
+
+import math
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from manymesh.live.events import Event, find_hit
+from manymesh.live.lingering import Lingering
+from manymesh.live.watcher import Watcher
+from manymesh.scene import page
+from manymesh.scene.editing import one_edit
+from manymesh.scene.scene import Scene, contents_of
+from manymesh.site.cache import printable, say
+from manymesh.wire.sender import left_behind
+
+# The camera, the light, uniforms and panels do not announce their changes, so they are looked at.
+_POLL_S, _IDLE_POLL_S, _IDLE_AFTER_S = 1 / 120, 0.05, 2.0
+_LONGEST_STEP_S = 0.25  # As in the page: after a stall, time carries on without a jump.
+_RETRY_S = _CHECK_S = 1.0
+_PACKAGE = str(Path(__file__).parents[1])
+
+_hosts: dict[int, "Host"] = {}  # By the id of the scene, which each keeps alive.
+
+
+class Host:
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self._contents = scene, contents_of(scene)
+        self._lingering = self._contents.keeper = Lingering(self._contents)
+        self._watchers: list[Watcher] = []
+        self._users = 0
+        self._woken = threading.Event()
+        self._stepped_s: float | None = None
+        self._told_s = self._checked_s = time.monotonic()
+        self._reported: set[object] = set()
+
+    @staticmethod
+    @one_edit
+    def open(scene: Scene) -> "Host":
+        """A scene has one host, which runs until all who opened it have closed it."""
+        if id(scene) not in _hosts:
+            host = _hosts[id(scene)] = Host(scene)
+            threading.Thread(target=host.run, name="manymesh", daemon=True).start()
+        return _hosts[id(scene)].share()
+
+    def share(self) -> "Host":
+        self._users += 1
+        return self
+
+    @one_edit
+    def close(self) -> None:
+        self._users -= 1
+        if self._users == 0:
+            for watcher in [*self._watchers]:
+                self.finish(watcher)
+            self._lingering.end()
+            self._contents.keeper = None
+            _hosts.pop(id(self.scene), None)
+            self._wake()
+
+    def watch(self, send: Callable[[bytes], object], patience_s: float = math.inf) -> Watcher:
+        """`send` must not block. It gets the whole scene first, and then a packet whenever there
+        is news and the page has asked for more, or has not done so for `patience_s`."""
+        watcher = Watcher(self._contents, send, patience_s, self._wake)
+        self._watchers.append(watcher)
+        self._wake()
+        return watcher
+
+    @one_edit
+    def finish(self, watcher: Watcher) -> None:
+        """Sends the last state now, with word that no more will come."""
+        if not watcher.closed:
+            self._lingering.settle()
+            self._step_once()
+            watcher.news["ended"] = True
+            self._tell(watcher)
+            watcher.close()
+        watcher.forget()
+
+    @one_edit
+    def unsaid_warnings(self) -> list[str]:
+        """About what the scene has that cannot cross. Each is given once."""
+        self._checked_s = time.monotonic()
+        lost = left_behind(self._contents)
+        lost += ["mm.page.on_draw"] * bool(page.current.requests.draw)
+        new = [what for what in lost if what not in self._reported]
+        self._reported.update(new)
+        return [
+            f"show() sends only data, so the page lacks {what}. "
+            "To run that in the page, use: manymesh serve SCRIPT"
+            for what in new
+        ]
+
+    def run(self) -> None:
+        while (wait_s := self._round()) is not None:
+            self._woken.wait(wait_s)
+            self._woken.clear()
+
+    def _wake(self) -> None:
+        if not self._woken.is_set():  # Setting it again would cost every edit a microsecond.
+            self._woken.set()
+
+    @one_edit
+    def _round(self) -> float | None:
+        """Returns how long to sleep, or None at the end."""
+        for watcher in [*self._watchers]:
+            for event in watcher.take_events():
+                if self._users:  # A callback may close the view.
+                    with self._guarded(repeats=event.name in ("hover", "step")):
+                        self._handle(watcher, event)
+            if watcher.closed and not watcher.events:
+                watcher.forget()
+                self._watchers.remove(watcher)
+                self._join_keys()
+        if not self._users:
+            return None
+        wait_s = self._lingering.settle_if_quiet()
+        ready = [each for each in self._watchers if not (each.closed or each.wait_s)]
+        if ready:
+            self._step_once()
+            self._play(ready)
+        for watcher in ready:
+            if not watcher.closed:
+                self._tell(watcher)
+        if time.monotonic() - self._checked_s > _CHECK_S:
+            with self._guarded(repeats=True):  # A filter may turn warnings into errors.
+                for message in self.unsaid_warnings():
+                    warnings.warn_explicit(message, UserWarning, "scene.show()", 0)
+        is_idle = time.monotonic() - self._told_s > _IDLE_AFTER_S
+        return min(wait_s, _IDLE_POLL_S if is_idle else _POLL_S)
+
+    def _handle(self, watcher: Watcher, event: Event) -> None:
+        match event:
+            case Event("frame", [seconds]):
+                watcher.played_s += seconds
+            case Event("step", [seconds]):
+                self._step(seconds)
+            case Event("click" | "hover", [told]):
+                self._call(self.scene.emit, event.name, told and find_hit(self._contents, told))
+            case Event("key", [key]):
+                self._call(self.scene.emit, "key", key)
+            case Event("keys_down", [keys]):
+                watcher.keys_down = frozenset(keys)
+                self._join_keys()
+            case Event("press", [label]) if label in page.current.buttons:
+                self._call(page.current.buttons[label])
+            case Event("control", [name, text]):
+                watcher.panels.heard(name, text)
+            case Event("failed", [message]):
+                lines = "\n".join(map(printable, message.splitlines()))
+                say(f"manymesh: the page cannot draw the scene: {lines}")
+
+    def _call(self, callback: Callable[..., Any], *arguments: Any) -> None:
+        drew_before = self._contents.count_new_calls()
+        callback(*arguments)
+        if self._users and self._contents.count_new_calls() != drew_before:
+            self._lingering.settle()
+
+    def _join_keys(self) -> None:
+        """A new set each time, since the user's loop may be going through the old one."""
+        self.scene.keys_down = {key for each in self._watchers for key in each.keys_down}
+
+    def _step_once(self) -> None:
+        """A paused page still needs a first frame."""
+        if self._stepped_s is None and self._contents.callbacks.follow_time:
+            self._step(0.0)
+
+    def _play(self, ready: list[Watcher]) -> None:
+        """Time passes while a page plays, and no faster for there being several."""
+        played_s = max(each.played_s for each in ready)
+        if played_s and self._stepped_s is not None and not self._lingering.user_is_stepping:
+            self._step(min(played_s, time.monotonic() - self._stepped_s, _LONGEST_STEP_S))
+            for watcher in ready:
+                if watcher.played_s:
+                    watcher.played_s, watcher.news["played"] = 0.0, True
+
+    def _step(self, dt: float) -> None:
+        self._stepped_s, self._lingering.host_is_stepping = time.monotonic(), True
+        with self._guarded(repeats=True):
+            self.scene.step(dt)
+        self._lingering.host_is_stepping = False
+
+    def _tell(self, watcher: Watcher) -> None:
+        try:
+            if not watcher.tell():
+                return
+        except Exception as error:
+            self._report(error, "The scene cannot be sent", repeats=True)
+            watcher.tell_only_news(_RETRY_S)
+        self._told_s = time.monotonic()
+
+    @contextmanager
+    def _guarded(self, repeats: bool) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:  # Not even sys.exit() may end this thread.
+            self._report(error, "A callback raised an error", repeats)
+
+    def _report(self, error: BaseException, title: str, repeats: bool) -> None:
+        """An error that `repeats`, as in every frame, is printed once and shown once a page."""
+        report = traceback.TracebackException.from_exception(error)
+        own = [each for each in report.stack if not each.filename.startswith(_PACKAGE)]
+        if own:
+            del report.stack[: report.stack.index(own[0])]
+        fault = type(error), *((each.filename, each.lineno) for each in own)
+        details = "".join(report.format()).rstrip()
+        if not (repeats and fault in self._reported):
+            self._reported.add(fault)
+            say(f"manymesh: {title.lower()}, and the view goes on.\n{details}")
+        message = "".join([*report.format_exception_only(), *traceback.format_list(own[-1:])])
+        for watcher in self._watchers:
+            if not (repeats and fault in watcher.faults):
+                watcher.faults.add(fault)
+                watcher.news["failure"] = [title, message.rstrip(), details]

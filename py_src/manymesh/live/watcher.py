@@ -1,0 +1,98 @@
+"""One page that watches a scene: what it has been told, and what it has said."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from manymesh.live.events import Event, read_event
+from manymesh.live.panels import PanelSender
+from manymesh.scene.contents import Contents
+from manymesh.wire.packet import pack
+from manymesh.wire.sender import Sender
+
+_MOST_WAITING_EVENTS = 1024
+_SUPERSEDED = {"hover", "control"}  # By the next event, if that is about the same thing.
+
+
+class Watcher:
+    """A transport calls `hear` and `close`, from any thread. The rest is for the host's."""
+
+    def __init__(
+        self,
+        contents: Contents,
+        send: Callable[[bytes], object],
+        patience_s: float,
+        wake: Callable[[], object],
+    ) -> None:
+        self.closed = False
+        self.events: deque[Event] = deque(maxlen=_MOST_WAITING_EVENTS)
+        self.keys_down: frozenset[str] = frozenset()
+        self.played_s = 0.0  # Since the frame callbacks last ran for it.
+        self.news: dict[str, Any] = {}  # For its next packet.
+        self.faults: set[object] = set()  # Those that it has been told of.
+        self.panels = PanelSender()
+        self.sender: Sender | None = None
+        self._contents, self._send, self._patience_s, self._wake = contents, send, patience_s, wake
+        self._due_s = -math.inf  # When the next packet may go, if the page does not ask sooner.
+
+    def hear(self, text: str) -> None:
+        """Raises ValueError for anything but a page's own messages."""
+        self.events.append(read_event(text))
+        self._wake()
+
+    def close(self) -> None:
+        self.closed = True
+        self._wake()
+
+    @property
+    def wait_s(self) -> float:
+        """Until it may be sent another packet. Meanwhile edits only merge, so nothing piles up."""
+        return max(0.0, self._due_s - time.monotonic())
+
+    def take_events(self) -> list[Event]:
+        taken: list[Event] = []
+        for _ in range(len(self.events)):
+            event = self.events.popleft()
+            if event.name == "ready":
+                self._due_s = -math.inf
+            elif taken and event.name in _SUPERSEDED and _topic(taken[-1]) == _topic(event):
+                taken[-1] = event
+            else:
+                taken.append(event)
+        return taken
+
+    def tell(self) -> bool:
+        """Sends what the page lacks. Returns whether there was anything."""
+        if self.sender is None:
+            self.sender, self.panels = Sender(self._contents, self._changed), PanelSender()
+            self.news["whole"] = True
+        scene, page = self.sender.take(), self.panels.take(self._contents) | self.news
+        if not (scene or page):
+            return False
+        packet = pack(self.sender.encode({"scene": scene, "page": page}))
+        self.news, self._due_s = {}, time.monotonic() + self._patience_s
+        self._send(packet)
+        return True
+
+    def tell_only_news(self, retry_s: float) -> None:
+        """For when the scene could not be sent. It is tried again later, from the start."""
+        assert self.sender
+        if news := {name: each for name, each in self.news.items() if name != "whole"}:
+            self._send(pack(self.sender.encode({"scene": {}, "page": news})))
+        self.forget()
+        self.news, self._due_s = {}, time.monotonic() + retry_s
+
+    def forget(self) -> None:
+        if self.sender:
+            self.sender.close()
+            self.sender = None
+
+    def _changed(self) -> None:
+        if self._due_s == -math.inf:
+            self._wake()
+
+
+def _topic(event: Event) -> tuple[Any, ...]:
+    return event.name, *event.values[:-1]
