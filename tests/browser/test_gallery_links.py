@@ -12,6 +12,7 @@ SMALL = {
     "cubes": "count=200&ripple=1",
     "grass": "count=300",
     "budget": "side=20",
+    "city": "count=200&shadows=0",
     "world": "count=3000&shadows=0&speed=200",
 }
 

@@ -12,6 +12,7 @@ VIEWS = {
     "cubes": {"count": 1200, "seed": 1, "t": 2, "ripple": 1},
     "grass": {"count": 4000, "seed": 1, "t": 2},
     "world": {"count": 150_000, "seed": 0, "t": 2},
+    "city": {"count": 1500, "seed": 0, "t": 2},
 }
 
 

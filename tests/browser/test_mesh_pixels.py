@@ -58,6 +58,7 @@ def page(module_pages):
 def picture(page):
     def draw(build, *arguments, instancing=True, culling=True):
         source = textwrap.dedent(inspect.getsource(build))
+        source += f"\nbuild = {build.__name__}"
         page.python(f"requests.append({(source, instancing, culling, arguments)!r})")
         page.step(0)
         return pixels(page.screenshot()).astype(int)

@@ -80,3 +80,12 @@ def test_shapes_face_outwards(mesh, middle):
     outwardness = (np.cross(b - a, c - a) * (a - middle)).sum(axis=1)
 
     assert outwardness.min() > -1e-6 and outwardness.sum() > 1
+
+
+@pytest.mark.parametrize("count", [1, 400])
+def test_no_two_buildings_of_the_city_are_alike_and_they_share_their_draws(count, frame_stats):
+    scene = load_scene("city", count=count)
+    models = scene.sets[0].model.models
+
+    assert len({model.parts[0].mesh.positions.tobytes() for model in models}) == count
+    assert frame_stats(scene).draw_calls <= 8

@@ -13,5 +13,15 @@ def _script(name: str) -> Path:
 
 SCENES: dict[str, Path] = {
     name: _script(name)
-    for name in ("railway", "asteroids", "cubes", "grass", "budget", "world", "lab", "viewer")
+    for name in (
+        "railway",
+        "asteroids",
+        "cubes",
+        "grass",
+        "budget",
+        "world",
+        "city",
+        "lab",
+        "viewer",
+    )
 }
