@@ -67,6 +67,7 @@ class Load:
         if (
             camera.placed
             and camera.up == new.scene.up
+            and new.run.page.requests.subject == old.run.page.requests.subject
             and (self.keeps_view or new.home == old.home)
         ):
             self.view = View.of(camera)

@@ -52,7 +52,7 @@ def _add_banner(scene: mm.Scene, text: str) -> None:
             scene.overlay.text(lines, 0, 16, align="top", **style)
 
 
-def _show_object(pack: Pack, id: str, ride: Ride) -> mm.Scene:
+def _show_object(pack: Pack, id: str) -> mm.Scene:
     scene, live = mm.Scene(sky=True), mm.live_params(night=False)
     model = None
     with suppress(FormatError):  # Among the pack's problems already.
@@ -66,12 +66,11 @@ def _show_object(pack: Pack, id: str, ride: Ride) -> mm.Scene:
     def frame(t: float, dt: float) -> None:
         _set_night(scene, live.night)
         table.show(instancing=_instancing())
-        ride.turn_to(f"object {id}", scene.camera)
 
     return scene
 
 
-def _show_repaint(repaint: Repaint, ride: Ride) -> mm.Scene:
+def _show_repaint(repaint: Repaint) -> mm.Scene:
     """Its texture on a board, to zoom into. The chequer shows where that is transparent."""
     texture = repaint.texture
     is_png = texture.data is not None and texture.data[12:16] == b"IHDR" and len(texture.data) > 24
@@ -93,7 +92,6 @@ def _show_repaint(repaint: Repaint, ride: Ride) -> mm.Scene:
 
     @scene.on_frame
     def face_the_board(t: float, dt: float) -> None:
-        ride.turn_to("repaint", scene.camera)
         if not scene.camera.placed:
             width, height = getattr(mm.page.renderer, "size", (16, 9))
             scene.camera.look_at((0, 0, 0), eye=(0, 0, 1))
@@ -227,11 +225,11 @@ def show_pack(pack: Pack) -> mm.Scene:
         repaint_id = mm.params(repaint=choices(names, first)).repaint
 
     if repaint := pack.repaints.get(repaint_id):
-        scene = _show_repaint(repaint, ride)
+        scene, mm.page.requests.subject = _show_repaint(repaint), "repaint"
         advice = "MTR has no such train." if pack.jar else f"To see the train, {OPEN_THE_JAR}."
         banner = banner or f"This is the texture of {repaint.name}, for {repaint.base}. {advice}"
     elif object_id in pack.objects:
-        scene = _show_object(pack, object_id, ride)
+        scene, mm.page.requests.subject = _show_object(pack, object_id), f"object {object_id}"
     else:
         scene = _show_train(pack, ride)
     if banner:

@@ -38,7 +38,6 @@ class Ride:
     opening: bool | None = None
     distance: float = _HEAD_METRES
     time: float = 0.0
-    subject: str = ""  # What the camera was last set up for.
     point: tuple[float, ...] = (0, 0, 0)  # The camera moves with this point and heading.
     heading_rad: float = 0.0
 
@@ -51,17 +50,11 @@ class Ride:
         self.doors = min(1.0, self.doors + travel) if opening else max(0.0, self.doors - travel)
         self.opening = opening
 
-    def turn_to(self, subject: str, camera: mm.Camera) -> None:
-        """A view that was chosen for one thing is of no use for another."""
-        if self.subject != subject:
-            self.subject, camera.placed = subject, False
-
     def carry(self, camera: mm.Camera, track: rail.Track, car_metres: float) -> None:
         """Moves the camera with the first car, keeping whatever view the user chose.
 
         Resetting the view leaves the camera unplaced, and so brings it back to the train.
         """
-        self.turn_to("track", camera)
         middle = self.distance - car_metres / 2
         behind, point, ahead = track.position(middle + np.array([-30, 0, 30]))
         heading_rad = math.atan2(ahead[0] - behind[0], ahead[2] - behind[2])
