@@ -181,7 +181,17 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
     # The first two cross as their models, and the last is only a base.
     assert set().union(*map(family, ours)) - listed == {ModelHandle, TableMark, FigureSet}
     assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect} - {Aspect.PANELS}
-    sent = {"camera", "light", "effects", "time", "members", "queued", "skipped", "overlay"}
+    sent = {
+        "camera",
+        "light",
+        "effects",
+        "time",
+        "members",
+        "queued",
+        "skipped",
+        "overlay",
+        "guides",
+    }
     stays = {"feed", "passes", "callbacks", "keeper", "stats", "number_of", "next_number"}
     held = vars(Contents("y", None))
     assert {name for name in held if not name.startswith("_")} == sent | stays

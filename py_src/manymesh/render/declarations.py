@@ -45,6 +45,15 @@ SKY = UniformBlock(
     ray_up="vec4",
     disc_color="vec4",
 )
+GRID = UniformBlock(
+    "Grid",
+    binding=7,
+    grid_origin="vec4",  # Where two lines cross.
+    grid_u_step="vec4",  # From there to the next crossings.
+    grid_v_step="vec4",
+    grid_cells="vec4",  # The least and the most steps along u and v.
+    grid_color="vec4",  # In sRGB.
+)
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
 SEGMENT, SEGMENT_END_COLOR = "segment", "end_color"  # Attributes of a line's pieces.
@@ -68,7 +77,7 @@ def constants_glsl(glsl_type: str, **values: int) -> tuple[str, str]:
 
 
 DECLARATIONS = Declarations(
-    blocks=(VIEW, SHADOW, ATMOSPHERE, SKY),
+    blocks=(VIEW, SHADOW, ATMOSPHERE, SKY, GRID),
     texture_units={
         "mm_texture": TEXTURE_UNIT,
         "shadow_map": SHADOW_UNIT,

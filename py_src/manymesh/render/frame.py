@@ -51,6 +51,16 @@ class Output(NamedTuple):
         return self.viewport[2:]
 
 
+class GridPatch(NamedTuple):
+    """The part of the grid that the main view may see, as the values of its uniform block."""
+
+    grid_origin: tuple[float, ...]
+    grid_u_step: tuple[float, ...]
+    grid_v_step: tuple[float, ...]
+    grid_cells: tuple[float, ...]
+    grid_color: tuple[float, ...]
+
+
 @dataclass(slots=True, kw_only=True)
 class Frame:
     number: int
@@ -65,4 +75,5 @@ class Frame:
     stats: FrameStats
     uniforms_changed: bool
     reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
+    grid: GridPatch | None = None
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.

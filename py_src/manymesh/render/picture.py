@@ -8,7 +8,7 @@ from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import Recording
 from manymesh.gpu.target_pool import TargetPool
-from manymesh.render.declarations import ATMOSPHERE, SHADOW, SKY
+from manymesh.render.declarations import ATMOSPHERE, GRID, SHADOW, SKY
 from manymesh.render.draw.encoding import Style
 from manymesh.render.frame import Frame, Output
 from manymesh.render.passes.context import Easel, PassContext, PassInputs
@@ -68,7 +68,7 @@ class Picture:
         """Settles which passes there are."""
         self._camera, self._view, self._size_px = camera, view, size_px
         contents, options = frame.contents, frame.options
-        wanted = contents.effects, tuple(contents.passes), options, size_px
+        wanted = contents.effects, tuple(contents.passes), options, size_px, frame.grid is None
         if wanted == self._aimed_for:
             return
         effects, inset = contents.effects, self._is_inset
@@ -83,6 +83,7 @@ class Picture:
             shared=options.shared and not inset,
             shadow_tile_px=512 if inset else 2048 if is_large else 1024,
             is_inset=inset,
+            grid=frame.grid is not None and not inset,
         )
         if not self.compiles or request != self.settings.request:
             settings = settle(request, self._device)
@@ -108,6 +109,9 @@ class Picture:
             if SHADOW.name in blocks:
                 tile_px = self.settings.request.shadow_tile_px
                 self._cascades.send(blocks[SHADOW.name], frame, self._camera, tile_px)
+            if frame.grid and (block := blocks.get(GRID.name)) and block.source != frame.grid:
+                block.set(**frame.grid._asdict())
+                block.send(frame.grid)
             if ATMOSPHERE.name in blocks:
                 from manymesh.render.passes.atmosphere import night, send_atmosphere, send_sky
 
@@ -195,7 +199,12 @@ class Picture:
 
     def _match_blocks(self) -> None:
         request, old = self.settings.request, dict(self._blocks)
-        used = {SHADOW: request.shadows, ATMOSPHERE: request.fog or request.sky, SKY: request.sky}
+        used = {
+            SHADOW: request.shadows,
+            ATMOSPHERE: request.fog or request.sky,
+            SKY: request.sky,
+            GRID: request.grid,
+        }
         self._blocks = {
             block.name: old.pop(block.name)
             if block.name in old

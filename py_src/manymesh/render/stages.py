@@ -29,6 +29,7 @@ from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene
 
 if TYPE_CHECKING:
+    from manymesh.render.guides.layout import GuideLayout
     from manymesh.render.overlay.painter import Painter
 
 
@@ -47,6 +48,7 @@ class Stages:
         self.main = Picture(self.device, self._pool, is_inset=False)
         self._pictures = [self.main]  # Then those of the overlay's insets.
         self._painter: Painter | None = None
+        self._guides: GuideLayout | None = None
         self._textures = TextureLevels(self.registry)
         self._queued_stream = Stream(self.device)
         self._table = FrameTable()
@@ -80,7 +82,12 @@ class Stages:
             if registry.refresh_uniforms(table):
                 self.forget_draws()
             del follower.uniforms[key]
-        self._depth_box.is_outdated |= bool(sets.noted or contents.queued)
+        instances_changed = bool(sets.noted or contents.queued)
+        self._depth_box.is_outdated |= instances_changed
+        if contents.guides:
+            self._prepare_guides(scene, instances_changed, output.size_px, options.pixel_ratio)
+        else:
+            self._guides = None
         if sets.noted:
             sets.extract(contents.members, registry, options.instancing, options.culling)
         view, calls, skipped = self._main_view(scene, output.size_px), [], [*contents.skipped]
@@ -106,7 +113,7 @@ class Stages:
         )
         if largest_px := max(sets.largest_px, registry.largest_px):
             frame.reach_px = largest_px * options.pixel_ratio / 2 + 1
-        if contents.overlay.sheet or (self._painter and not self._painter.is_idle):
+        if contents.overlay.sheet or self._painter:
             self._lay_out_overlay(frame)
         return frame
 
@@ -117,6 +124,9 @@ class Stages:
         frame.number, frame.uniforms_changed = number, False
         frame.view = self._main_view(frame.scene, frame.output.size_px)
         frame.stats = FrameStats(texture_bytes=frame.stats.texture_bytes)
+        if self._painter and self._guides:
+            self._lay_out_overlay(frame)
+            self._painter.upload(frame)
         if self._textures.large:
             self._advance_textures(frame)
         return frame
@@ -210,15 +220,31 @@ class Stages:
         camera.hold_in_depth(self._depth_box.of(scene, math.frexp(scene.camera.distance)[1]))
         return camera.clip_range()
 
-    def _lay_out_overlay(self, frame: Frame) -> None:
+    def _prepare_guides(
+        self, scene: Scene, instances_changed: bool, size_px: tuple[int, int], ratio: float
+    ) -> None:
+        if self._guides is None:
+            from manymesh.render.guides.layout import GuideLayout
+
+            self._guides = GuideLayout(self._needed_painter().measure_text)
+        self._guides.note_frame(scene, instances_changed)
+        if not scene.camera.placed:
+            self._guides.frame_scene(scene, size_px, ratio)
+
+    def _needed_painter(self) -> "Painter":
         if self._painter is None:
             from manymesh.render.overlay.painter import Painter  # Most scenes have no overlay.
 
             self._painter = Painter(self.device, self._pool)
-        self._painter.lay_out(frame)
-        while len(self._pictures) <= len(self._painter.insets):
+        return self._painter
+
+    def _lay_out_overlay(self, frame: Frame) -> None:
+        painter = self._needed_painter()
+        guides, frame.grid = self._guides.lay_out(frame) if self._guides else ([], None)
+        painter.lay_out(frame, guides)
+        while len(self._pictures) <= len(painter.insets):
             self._pictures.append(Picture(self.device, self._pool, is_inset=True))
-        while len(self._pictures) > len(self._painter.insets) + 1:
+        while len(self._pictures) > len(painter.insets) + 1:
             self._pictures.pop().release()
 
     def _advance_textures(self, frame: Frame) -> None:

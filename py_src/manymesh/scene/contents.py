@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from itertools import compress
 from operator import ne
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from manymesh.model.model import Model
 from manymesh.scene import page
@@ -19,6 +19,9 @@ from manymesh.scene.overlay import Overlay, Recorder, Stratum
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
 from manymesh.scene.uniforms import UniformWatch
+
+if TYPE_CHECKING:
+    from manymesh.scene.guides import Guide
 
 _ASPECTS = tuple(Aspect)
 
@@ -80,6 +83,7 @@ class Contents:
         self.queued: list[Queued] = []
         self.skipped: list[Skipped] = []
         self.overlay = Overlay()
+        self.guides: tuple[Guide, ...] = ()
         self.callbacks = Callbacks()
         self.keeper: FrameKeeper | None = None
         self._sets: tuple[InstanceSet, ...] | None = ()
@@ -114,6 +118,7 @@ class Contents:
             queued and (self._sheets, queued),
             sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
             (id(panels), panels.version),
+            self.guides,
         )
         if polled != self._polled:
             before, self._polled = self._polled, polled

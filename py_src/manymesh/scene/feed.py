@@ -21,6 +21,7 @@ class Aspect(IntEnum):
     QUEUED = auto()  # This frame's `draw` and `skip` calls.
     OVERLAY = auto()
     PANELS = auto()
+    GUIDES = auto()
 
 
 class SetAdded(NamedTuple):

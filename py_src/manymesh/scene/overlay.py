@@ -118,7 +118,7 @@ def _color(value: Any, name: str) -> Rgba:
         return parse_color(value, name)
 
 
-def _number(value: Any, name: str, least: float = -math.inf) -> float:
+def read_number(value: Any, name: str, least: float = -math.inf) -> float:
     try:
         number = float(value)
     except (TypeError, ValueError):
@@ -134,19 +134,19 @@ def _pair(value: Any, name: str) -> tuple[float, float]:
         x, y = value
     except (TypeError, ValueError):
         raise ValueError(f"{name} is {value!r}; give two numbers, (x, y)") from None
-    return _number(x, name), _number(y, name)
+    return read_number(x, name), read_number(y, name)
 
 
 def _rect(x: float, y: float, width: float, height: float) -> Rect:
     return (
-        _number(x, "x"),
-        _number(y, "y"),
-        _number(width, "width", 0),
-        _number(height, "height", 0),
+        read_number(x, "x"),
+        read_number(y, "y"),
+        read_number(width, "width", 0),
+        read_number(height, "height", 0),
     )
 
 
-def _anchor(value: str, name: str) -> tuple[float, float]:
+def read_anchor(value: str, name: str) -> tuple[float, float]:
     if not isinstance(value, str) or value not in _ANCHORS:
         raise ValueError(f"{name} is {value!r}; choose from {', '.join(_ANCHORS)}")
     return _ANCHORS[value]
@@ -164,13 +164,13 @@ def _checked_style(
     size: float, font: str, bold: bool, color: Any, background: Any, shadow: bool, align: str
 ) -> TextStyle:
     return TextStyle(
-        _number(size, "size", 1),
+        read_number(size, "size", 1),
         str(font),
         bool(bold),
         _color(color, "color"),
         _color(background, "background"),
         bool(shadow),
-        _anchor(align, "align"),
+        read_anchor(align, "align"),
     )
 
 
@@ -253,7 +253,7 @@ class Recorder:
         """A bar that eases towards `progress` (0 to 1). `name` identifies it between frames."""
         self._check()
         rect = x, y, width, height = _rect(x, y, width, height)
-        target = min(max(_number(progress, "progress"), 0.0), 1.0)
+        target = min(max(read_number(progress, "progress"), 0.0), 1.0)
         fill, track = _color(color, "color"), _color(background, "background")
         shown = self._sheet.ease(name, target)
         self._box(rect, track, height / 2, None)
@@ -276,7 +276,7 @@ class Recorder:
         """Text in any script, on one or more lines. `align` names the point of it at (x, y)."""
         self._check()
         style = _style(size, font, bold, color, background, shadow, align)
-        offset = _number(x, "x"), _number(y, "y")
+        offset = read_number(x, "x"), read_number(y, "y")
         self._strata[-1].elements.append(
             Texts(self._pose, self._scissors, offset, style, (str(text),), None, math.inf)
         )
@@ -313,7 +313,7 @@ class Recorder:
         if not np.isfinite(world).all():
             row = int(np.argmin(np.isfinite(world).all(axis=1)))
             raise ValueError(f"position row {row} is {world[row].tolist()}; give finite numbers")
-        reach = math.inf if max_distance is None else _number(max_distance, "max_distance", 0)
+        reach = math.inf if max_distance is None else read_number(max_distance, "max_distance", 0)
         self._strata[-1].elements.append(
             Texts(self._pose, self._scissors, _pair(offset, "offset"), style, strings, world, reach)
         )
@@ -336,9 +336,9 @@ class Recorder:
         self._check()
         pose = outer = self._pose
         if anchor is not None:
-            pose = Pose(*outer[:4], 0.0, 0.0, *_anchor(anchor, "anchor"))
+            pose = Pose(*outer[:4], 0.0, 0.0, *read_anchor(anchor, "anchor"))
         scale_x, scale_y = _pair(scale if np.iterable(scale) else (scale, scale), "scale")
-        angle = _number(rotate_rad, "rotate_rad")
+        angle = read_number(rotate_rad, "rotate_rad")
         cos, sin = math.cos(angle), math.sin(angle)
         pose = pose.then(
             cos * scale_x,
@@ -372,14 +372,14 @@ class Recorder:
     def stratum(self, blur: float = 0) -> None:
         """Start a new stratum. `blur`, in pixels, blurs what lies beneath, within the scissor."""
         self._check()
-        blur = _number(blur, "blur", 0)
+        blur = read_number(blur, "blur", 0)
         if blur and any(stratum.blur for stratum in self._strata):
             raise ValueError("only one stratum of a frame can blur, and an earlier one does")
         self._strata.append(Stratum([], blur, self._scissors))
 
     def _box(self, rect: Rect, color: Any, radius: float, content: Texture | Camera | None) -> None:
         self._check()
-        rgba, radius = _color(color, "color"), _number(radius, "radius", 0)
+        rgba, radius = _color(color, "color"), read_number(radius, "radius", 0)
         self._strata[-1].elements.append(
             Box(self._pose, self._scissors, rect, rgba, radius, content)
         )

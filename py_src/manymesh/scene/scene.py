@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -22,11 +22,15 @@ from manymesh.scene.contents import Contents, Member, Queued, Skipped
 from manymesh.scene.editing import IN_PAGE, one_edit, turn
 from manymesh.scene.fields import DEFAULTS, count_rows, read_fields, warn_if_ambiguous
 from manymesh.scene.figure_methods import Figure, FigureMethods
+from manymesh.scene.guide_methods import GuideMethods
 from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_meshes
 from manymesh.scene.light import Light
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
 from manymesh.scene.view import View
+
+if TYPE_CHECKING:
+    from manymesh.scene.guides import Guide
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -72,7 +76,7 @@ def _held(name: str, wanted: str = "", accepts: Callable[[Any], bool] | None = N
     return property(attrgetter(f"_contents.{name}"), assign)
 
 
-class Scene(FigureMethods):
+class Scene(FigureMethods, GuideMethods):
     """Everything that a frame shows. It holds no GL object, so any renderer can draw it."""
 
     background: Any = _effect("background")
@@ -162,7 +166,11 @@ class Scene(FigureMethods):
         return instances
 
     @one_edit
-    def remove(self, instances: InstanceSet) -> None:
+    def remove(self, instances: "InstanceSet | Guide") -> None:
+        """Takes a set, or a guide such as a legend."""
+        if any(each is instances for each in self._contents.guides):
+            self._contents.guides = tuple(g for g in self._contents.guides if g is not instances)
+            return
         if not (isinstance(instances, InstanceSet) and instances in self._contents.number_of):
             raise ValueError(f"{instances!r} is not in this scene")
         self._contents.remove(instances)

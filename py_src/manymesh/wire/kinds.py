@@ -21,6 +21,7 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.feed import Aspect
 from manymesh.scene.figures import ArrowSet, PointSet, SegmentSet, SphereSet
+from manymesh.scene.guides import GUIDES
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.light import Light
 from manymesh.scene.lines import LineSet
@@ -113,6 +114,12 @@ def _write_overlay(contents: Contents, strata: list[overlay.Stratum]) -> None:
     contents.hold_overlay(strata)
 
 
+def _write_guides(contents: Contents, guides: list[Any]) -> None:
+    if not all(isinstance(each, GUIDES) for each in guides):
+        raise ValueError(f"the guides cannot be {guides!r:.60}")
+    contents.guides = tuple({each.slot: each for each in guides}.values())
+
+
 # What a key may be made of, besides JSON's own values and bytes.
 PLAIN_KINDS = [
     _by_items(tuple),
@@ -138,6 +145,7 @@ KINDS = [
     *map(by_arguments, (Problem, Queued, Skipped)),
     *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),
     by_arguments(overlay.Pose),
+    *map(by_arguments, GUIDES),
     Kind(Camera, _CAMERA, lambda camera: unlike(camera, _CAMERA), _build_camera),
 ]
 
@@ -158,5 +166,6 @@ SCENE_PARTS = {
         Aspect.EFFECTS, lambda contents: unlike(contents.effects, _EFFECTS), _write_effects
     ),
     "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
+    "guides": ScenePart(Aspect.GUIDES, lambda contents: [*contents.guides], _write_guides),
     "overlay": ScenePart(Aspect.OVERLAY, lambda contents: [*contents.frame.strata], _write_overlay),
 }

@@ -34,6 +34,7 @@ class GlyphAtlas:
         self.generation = 0  # Glyphs of an earlier generation are gone.
         self.dropped = 0  # Glyphs that did not fit in the largest atlas.
         self._glyphs: dict[tuple[str, str], Glyph] = {}
+        self._advances_px: dict[tuple[str, str], int] = {}
         self._shelves: list[list[int]] = []  # top, height, width used
         self._last_resort = False
 
@@ -42,6 +43,15 @@ class GlyphAtlas:
         if key not in self._glyphs:
             self._glyphs[key] = self._rasterize(text, font_css)
         return self._glyphs[key]
+
+    def advance_px(self, text: str, font_css: str) -> int:
+        """The same as its glyph's, but it takes no room in the atlas."""
+        key = text, font_css
+        if key not in self._advances_px:
+            image, *_, advance = self._gl.rasterizeText(text, font_css)
+            self._gl.deleteImage(image)
+            self._advances_px[key] = round(advance)
+        return self._advances_px[key]
 
     def make_room(self, attempt: int) -> None:
         """First forget the glyphs of earlier frames, then grow, and at last leave some out."""
@@ -52,6 +62,7 @@ class GlyphAtlas:
         self.texture = self.dropped = 0
         self.generation += 1
         self._glyphs.clear()
+        self._advances_px.clear()
         self._shelves.clear()
 
     def end_layout(self) -> None:

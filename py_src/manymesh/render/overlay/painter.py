@@ -58,9 +58,10 @@ class Painter:
         self.problems: list[Problem] = []
         self.insets: list[Inset] = []
         self.images_pending = 0
-        self.is_idle = True  # It shows nothing, and holds no image.
+        self.is_idle = True  # It shows and holds nothing that the next frame has to take away.
         self._device, self._pool = device, pool
         self._typesetter = Typesetter(GlyphAtlas(device))
+        self.measure_text = self._typesetter.width_px
         self._buffer = Buffer(device, 0)
         self._vertices = VertexArray(device, None, QUAD_LAYOUT, [self._buffer], moves=True)
         self._images: dict[Texture, tuple[ImageTexture, int]] = {}  # With the last frame of use.
@@ -73,8 +74,8 @@ class Painter:
         self._recording = Recording()
         self._inset_targets: list[Target] = []
 
-    def lay_out(self, frame: Frame) -> None:
-        strata, view = frame.contents.overlay.strata, frame.view
+    def lay_out(self, frame: Frame, guides: Sequence[Stratum]) -> None:
+        strata, view = [*guides, *frame.contents.overlay.strata], frame.view
         source: object = strata, frame.output, frame.options.pixel_ratio
         if any(isinstance(e, Texts) and e.world is not None for s in strata for e in s.elements):
             source = None  # Labels follow the camera, and hold arrays.
@@ -101,7 +102,8 @@ class Painter:
             if frame.number - last_used > (_IDLE_FRAMES if texture.data else 1):
                 image.release()
                 del self._images[texture]
-        self.images_pending, self.is_idle = len(pending), not (self._runs or self._images)
+        self.images_pending = len(pending)
+        self.is_idle = not frame.contents.overlay.strata and len(self._images) == len(textures)
 
     def record(self, frame: Frame) -> tuple[Recording, list[Target]]:
         """Also gives the targets that each of `insets` must be drawn into first."""

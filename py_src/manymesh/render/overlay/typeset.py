@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from manymesh.render.overlay.atlas import GlyphAtlas
@@ -48,9 +49,13 @@ class Typesetter:
                 self._remembered += 1
         return [known[string] for string in strings]
 
+    def width_px(self, line: str, font: str, bold: bool, size_px: int) -> int:
+        font_css = _font_css(font, bold, size_px)
+        return sum(self.atlas.advance_px(text, font_css) for text, _ in pieces(line))
+
     def _lay_out(self, string: str, face: Face) -> bytes:
         size = face.size_px
-        font_css = f"{'bold ' * face.bold}{size}px {_families(face.font)}"
+        font_css = _font_css(face.font, face.bold, size)
         lines = [
             [(self.atlas.glyph(text, font_css), is_emoji) for text, is_emoji in pieces(line)]
             for line in string.splitlines()
@@ -81,6 +86,11 @@ class Typesetter:
                 pen += advance
             baseline += line_height
         return (plate + shadows + glyphs).tobytes()
+
+
+@lru_cache(maxsize=64)
+def _font_css(font: str, bold: bool, size_px: int) -> str:
+    return f"{'bold ' * bold}{size_px}px {_families(font)}"
 
 
 def _families(font: str) -> str:

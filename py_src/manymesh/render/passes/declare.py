@@ -57,6 +57,10 @@ def declare_frame(settings: Settings) -> Declared:
         sky = graph.add_pass("sky")
         into = into.written_by(sky)
         sky.execute(_effect("atmosphere", "draw_sky", into=into))
+    if request.grid:
+        grid = graph.add_pass("grid")
+        into = into.written_by(grid)
+        grid.execute(_effect("grid", "draw_grid", into=into))
     # The host's picture is not in our targets, so glass must wait until they are merged.
     blend_last = settings.offscreen and request.shared
     blend_defines = settings.mesh_defines - {"GLOW"} if blend_last else settings.mesh_defines

@@ -22,6 +22,7 @@ class Request(NamedTuple):
     shared: bool
     shadow_tile_px: int
     is_inset: bool
+    grid: bool = False
 
 
 class Settings(NamedTuple):

@@ -1,0 +1,1 @@
+"""Lays out a scene's guides for a view. All but the grid become elements of the overlay."""

@@ -1,0 +1,170 @@
+"""Where a scene's guides go, for one view."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from manymesh.model.transform import Array
+from manymesh.render.frame import Frame, GridPatch
+from manymesh.render.guides import keys
+from manymesh.render.guides.axes import draw_axes, room_for_axes
+from manymesh.render.guides.pen import Measure, Pen, ink_and_paper
+from manymesh.render.guides.ticks import round_step
+from manymesh.render.scene_box import SceneBox
+from manymesh.render.view import View
+from manymesh.scene.camera import Camera
+from manymesh.scene.contents import Contents
+from manymesh.scene.guides import Axes, ColorBar, Grid, Legend, ScaleBar
+from manymesh.scene.overlay import Rect, Stratum, read_anchor
+from manymesh.scene.scene import Scene, contents_of
+
+_LEAST_CELL_PX = 36
+_MOST_CELLS = 400  # On each side of the target, which keeps the shader's numbers small.
+_FEW_INSTANCES = 20_000  # So many can be measured in every frame that moves them.
+
+
+class _Margins(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class GuideLayout:
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
+        self._box, self._measurings = SceneBox(), 0
+        self._source: object = None
+        self._strata: list[Stratum] = []
+        self._grid: GridPatch | None = None
+
+    def note_frame(self, scene: Scene, instances_changed: bool) -> None:
+        """A large scene is measured again only when it has come to rest."""
+        contents = contents_of(scene)
+        self._box.is_outdated |= instances_changed
+        if instances_changed:
+            count = sum(map(len, contents.sets)) + sum(call.count for call in contents.queued)
+            self._measurings += count <= _FEW_INSTANCES
+        else:
+            self._measurings += 1
+
+    def frame_scene(self, scene: Scene, size_px: tuple[int, int], ratio: float) -> None:
+        """Places the camera so that the scene fills the room that the guides leave."""
+        contents, camera, box = contents_of(scene), scene.camera, self._box_of(scene)
+        if box is None:
+            return
+        pen = Pen(size_px, ratio, ink_and_paper(contents), self._measure)
+        left, top, right, bottom = self._margins(contents, box, pen)
+        width, height = pen.size
+        camera.frame(box, (width - left - right) / (height - top - bottom))
+        camera.zoom(height / (height - top - bottom))
+        camera.pan((right - left) / 2 / height, (top - bottom) / 2 / height)
+        if (bounds := scene.bounds()) is not None:
+            camera.take_bounds(bounds, width / height)
+
+    def lay_out(self, frame: Frame) -> tuple[list[Stratum], GridPatch | None]:
+        contents, view, ratio = frame.contents, frame.view, frame.options.pixel_ratio
+        by_kind = {type(each): each for each in contents.guides}
+        axes, grid = by_kind.get(Axes), by_kind.get(Grid)
+        box = self._box_of(frame.scene) if axes or grid else None
+        colors = ink_and_paper(contents)
+        source = (
+            (contents.guides, view.size_px, ratio, colors),
+            (view.key, contents.camera.state()) if axes or grid or ScaleBar in by_kind else None,
+            None if box is None else box.tobytes(),
+        )
+        if source == self._source:
+            return self._strata, self._grid
+        pen, camera = Pen(view.size_px, ratio, colors, self._measure), contents.camera
+        px_per_unit = view.px_per_unit(camera.distance) / ratio
+        self._grid = None
+        if box is not None:
+            if axes and view.orthographic:
+                box = _within_sight(box, view, self._margins(contents, box, pen), pen)
+            extent = float(np.ptp(box, axis=0).max())
+            step = round_step(min(_LEAST_CELL_PX / px_per_unit, extent / 5 or math.inf))
+            step = max(step, round_step(4 / px_per_unit))
+            if isinstance(axes, Axes) and (box[0] <= box[1]).all():
+                draw_axes(axes.labels, box, step, view, pen)
+            if isinstance(grid, Grid):
+                self._grid = _grid_patch(grid, box, bool(axes), step, camera, pen)
+        keys.draw_keys(_placed_keys(contents, pen, px_per_unit), pen)
+        self._strata, self._source = [Stratum(pen.elements)] if pen.elements else [], source
+        return self._strata, self._grid
+
+    def _box_of(self, scene: Scene) -> Array | None:
+        for guide in contents_of(scene).guides:
+            if isinstance(guide, Axes) and guide.bounds:
+                return np.array(guide.bounds)
+        return self._box.of(scene, self._measurings)
+
+    def _margins(self, contents: Contents, box: Array, pen: Pen) -> _Margins:
+        (width, height), left, top, right, bottom = pen.size, 0.0, 0.0, 0.0, 0.0
+        # The scale bar's length follows the zoom, so it is given room only by its height.
+        for key, (x, y, wide, high) in _placed_keys(contents, pen, 1.0):
+            across, down = read_anchor(key.anchor, "anchor")
+            if across != 0.5 and (down == 0.5 or high > 40):
+                left, right = (
+                    max(left, (x + wide) * (across == 0)),
+                    max(right, (width - x) * across),
+                )
+            elif down != 0.5:
+                top, bottom = max(top, (y + high) * (down == 0)), max(bottom, (height - y) * down)
+        if any(isinstance(each, Axes) for each in contents.guides):
+            beside, below = room_for_axes(box, pen)
+            left, top, right, bottom = left + beside, top + 12, right + 16, bottom + below
+        # On a small canvas the scene keeps half, and the guides lie over it.
+        across, down = max(2 * (left + right) / width, 1), max(2 * (top + bottom) / height, 1)
+        return _Margins(left / across, top / down, right / across, bottom / down)
+
+
+def _placed_keys(contents: Contents, pen: Pen, px_per_unit: float) -> list[tuple[keys.Key, Rect]]:
+    found = []
+    for guide in contents.guides:
+        if isinstance(guide, ColorBar):
+            found.append(keys.color_bar(guide, pen))
+        elif isinstance(guide, Legend) and guide.names:
+            found.append(keys.legend(guide, pen))
+        elif isinstance(guide, ScaleBar):
+            found.append(keys.scale_bar(guide, pen, px_per_unit))
+    return keys.arranged(found, pen)
+
+
+def _within_sight(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
+    """Seen square on, the axes stay on the canvas as a map's frame does, however far it zooms."""
+    if max(map(abs, view.forward)) < 1 - 1e-9:
+        return box
+    (width, height), (left, top, right, bottom) = pen.size, margins
+    ends = (
+        (2 * left / width - 1, 2 * bottom / height - 1),
+        (1 - 2 * right / width, 1 - 2 * top / height),
+    )
+    seen = np.sort([view.ray(*end)[0] for end in ends], axis=0)
+    return np.where(np.abs(view.forward) < 0.5, box.clip(*seen), box)
+
+
+def _grid_patch(
+    grid: Grid, box: Array, has_axes: bool, step: float, camera: Camera, pen: Pen
+) -> GridPatch:
+    back, normal = camera.axes()[2], camera.up_vector.index(1.0)
+    level = box[0, normal] if grid.level is None else grid.level
+    if camera.orthographic and abs(back[normal]) < 1e-3:  # The floor is a line, so it takes a wall.
+        normal = int(np.argmax(np.abs(back)))
+        level = box[int(back[normal] < 0), normal]
+    step = grid.spacing or step
+    origin = np.round(camera.target.clip(*box) / step) * step
+    low, high = (box - origin) / step
+    if not has_axes:
+        beyond = max(high - low) / 10
+        low, high = np.floor(low - beyond), np.ceil(high + beyond)
+    origin[normal], plane = level, [axis for axis in range(3) if axis != normal]
+    u_low, v_low, u_high, v_high = np.clip([*low[plane], *high[plane]], -_MOST_CELLS, _MOST_CELLS)
+    u_step, v_step = (np.eye(3)[plane] * step).tolist()
+    return GridPatch(
+        grid_origin=(*(origin - camera.eye).tolist(), 0),
+        grid_u_step=(*u_step, 0),
+        grid_v_step=(*v_step, 0),
+        grid_cells=(u_low, v_low, u_high, v_high),
+        grid_color=(*pen.ink[:3], 0.2),
+    )

@@ -1,0 +1,93 @@
+"""Draws lines and words in CSS pixels, in an ink that shows on the scene's background."""
+
+import math
+from collections.abc import Callable
+
+from manymesh.model.color import Rgba
+from manymesh.model.material import Texture
+from manymesh.scene.contents import Contents
+from manymesh.scene.overlay import Box, Pose, Rect, Texts, TextStyle
+
+Point = tuple[float, float]
+Measure = Callable[[str, str, bool, int], float]  # Text, font, bold and size to a width, in pixels.
+
+TICK_PX = 5
+NUMBER_PX, TITLE_PX = 12, 13  # Sizes of text.
+_FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+_DARK_INK, _LIGHT_INK = (0.11, 0.12, 0.14, 1.0), (0.9, 0.92, 0.95, 1.0)
+_CLEAR = (0.0, 0.0, 0.0, 0.0)
+
+
+def ink_and_paper(contents: Contents) -> tuple[Rgba, Rgba]:
+    """Paper is laid under the words. It shows only where it covers some of the scene."""
+    red, green, blue, alpha = contents.effects.background
+    if contents.effects.sky:
+        (red, green, blue), alpha = contents.light.horizon_color[:3], 1.0
+    is_light = 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.19
+    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, 0.85 * alpha)
+
+
+def overlap(a: Rect, b: Rect) -> bool:
+    return a[0] < b[0] + b[2] and b[0] < a[0] + a[2] and a[1] < b[1] + b[3] and b[1] < a[1] + a[3]
+
+
+class Pen:
+    def __init__(
+        self, size_px: tuple[int, int], ratio: float, colors: tuple[Rgba, Rgba], measure: Measure
+    ) -> None:
+        self.size = size_px[0] / ratio, size_px[1] / ratio
+        self.ratio, (self.ink, self.paper) = ratio, colors
+        self.elements: list[Box | Texts] = []
+        self._measure = measure
+
+    def width(self, text: str, size: float, bold: bool = False) -> float:
+        return self._measure(text, _FONT, bold, max(round(size * self.ratio), 1)) / self.ratio
+
+    def shortened(self, text: str, size: float, most: float, bold: bool = False) -> str:
+        kept = text[: int(max(most, 0))]  # No letter is narrower than a pixel.
+        while kept and (width := self.width(kept + "…" * (kept != text), size, bold)) > most:
+            kept = kept[: min(len(kept) - 1, math.ceil(len(kept) * most / width))]
+        return kept + "…" * (kept != text)
+
+    def rect(
+        self, rect: Rect, color: Rgba, radius: float = 0, image: Texture | None = None
+    ) -> None:
+        """On whole device pixels, so that its edges are sharp."""
+        x, y, width, height = rect
+        sides = (max(self._whole(side), 1 / self.ratio) for side in (width, height))
+        whole = self._whole(x), self._whole(y), next(sides), next(sides)
+        self.elements.append(Box(Pose(), (), whole, color, radius, image))
+
+    def line(self, start: Point, end: Point) -> None:
+        (x, y), dx, dy = start, end[0] - start[0], end[1] - start[1]
+        if min(abs(dx), abs(dy)) < 0.01:
+            left, top = min(x, end[0]) - 0.5, min(y, end[1]) - 0.5
+            width = self._whole(left + abs(dx)) - self._whole(left) + 1
+            height = self._whole(top + abs(dy)) - self._whole(top) + 1
+            return self.rect((left, top, width, height), self.ink)
+        length = math.hypot(dx, dy)
+        pose = Pose(dx / length, dy / length, -dy / length, dx / length, x, y)
+        self.elements.append(Box(pose, (), (0, -0.5, length, 1), self.ink, 0, None))
+
+    def text(
+        self,
+        text: str,
+        at: Point,
+        size: float,
+        align: Point = (0.5, 0.5),
+        *,
+        along: Point = (1, 0),
+        bold: bool = False,
+        on_paper: bool = False,
+    ) -> None:
+        """`along` is the unit direction of writing."""
+        style = TextStyle(size, _FONT, bold, self.ink, _CLEAR, False, align)
+        pose = Pose(along[0], along[1], -along[1], along[0], *at)
+        if on_paper and text:  # Beneath all else, so that it covers no line and no other word.
+            width, height = self.width(text, size, bold) + 6, size + 4
+            rect = -width * align[0], -height * align[1], width, height
+            self.elements.insert(0, Box(pose, (), rect, self.paper, 3, None))
+        self.elements.append(Texts(pose, (), (0, 0), style, (text,), None, math.inf))
+
+    def _whole(self, css_px: float) -> float:
+        return math.floor(css_px * self.ratio + 0.501) / self.ratio

@@ -1,0 +1,264 @@
+"""Colour bars, legends, axes, the grid and the scale bar, as the overlay is told to draw them."""
+
+import itertools
+
+import numpy as np
+import pytest
+from drawn import Rig, cube
+
+import manymesh as mm
+from manymesh.render.guides.layout import GuideLayout
+from manymesh.render.guides.ticks import round_step, written
+from manymesh.render.view import View
+from manymesh.scene.overlay import Box, Texts
+from manymesh.scene.scene import contents_of
+
+SIZE = 800, 500
+
+
+class Chart(Rig):
+    """A block of 100 by 60 by 20, framed automatically."""
+
+    def __init__(self, monkeypatch):
+        super().__init__(None, mm.Scene("white", up="z"), size=SIZE)
+        self.camera = self.scene.camera
+        self.block = self.scene.add(cube(), position=(50, 30, 10), scale=(100, 60, 20))
+        lay_out = GuideLayout.lay_out
+
+        def noting(layout, frame):
+            strata, self.grid = laid_out = lay_out(layout, frame)
+            self.elements = [each for stratum in strata for each in stratum.elements]
+            return laid_out
+
+        monkeypatch.setattr(GuideLayout, "lay_out", noting)
+
+    def plan(self):
+        self.camera.orthographic = True
+        self.camera.view("top")
+
+    def words(self):
+        """Each text, with where it is."""
+        self.frame()
+        texts = (each for each in self.elements if isinstance(each, Texts) and each.strings[0])
+        return [(each.strings[0], each.pose.tx, each.pose.ty) for each in texts]
+
+    def said(self):
+        return [text for text, _, _ in self.words()]
+
+    def boxes(self):
+        self.frame()
+        return [each for each in self.elements if isinstance(each, Box)]
+
+    def on_canvas(self, *points):
+        clip = View.of(self.camera, SIZE).to_clip(np.array(points, float))
+        return (clip[:, :2] / clip[:, 3:] * (0.5, -0.5) + 0.5) * SIZE
+
+
+@pytest.fixture
+def chart(monkeypatch):
+    return Chart(monkeypatch)
+
+
+def with_everything(scene):
+    scene.colorbar("turbo", -1, 1, label="Speed")
+    scene.legend({"Home": "red", "Shop": (0, 0, 1)}, label="Use")
+    scene.axes(("East", "North", "Up"))
+    scene.grid()
+    scene.scale_bar("m")
+
+
+def test_steps_are_round_and_numbers_have_the_digits_that_they_need():
+    assert [round_step(each) for each in (0.011, 0.2, 3, 70, 1000)] == [0.02, 0.2, 5, 100, 1000]
+    cases = (0.1 * 3, 0.1), (-0.0, 0.5), (-40, 20), (5412050, 50), (2.5e-8, 5e-9), (3e9, 1e9)
+    assert [written(*case) for case in cases] == [
+        "0.3",
+        "0.0",
+        "\u221240",
+        "5412050",
+        "2.5e\u22128",
+        "3e9",
+    ]
+
+
+def test_a_colour_bar_shows_at_each_tick_the_colour_of_that_value(chart):
+    chart.scene.colorbar("turbo", 0.5, 6, label="RMSF (Å)")
+    (ramp,) = (each for each in chart.boxes() if each.content)
+    *ticks, label = chart.words()
+
+    assert ([text for text, _, _ in ticks], label[0]) == ([*"123456"], "RMSF (Å)")
+    for text, _, y in ticks:
+        shown = ramp.content.pixels[max(int(y - ramp.rect[1]), 0), 0] / 255
+        assert shown == pytest.approx(mm.colormap(float(text), "turbo", 0.5, 6), abs=0.04)
+
+
+def test_a_colour_bar_of_one_value_says_it(chart):
+    chart.scene.colorbar("viridis", 3, 3)
+    assert chart.said() == ["3"]
+
+
+def test_a_legend_of_a_column_has_the_colours_that_colormap_gave():
+    column = ["shop", "home", None, "shop"]
+    colors = (mm.colormap(column, "Set2") * 255).round().astype(np.uint8)
+    legend = mm.Scene().legend(column, mm.colormap(column, "Set2"))
+
+    assert (legend.names, legend.colors) == (("home", "shop"), colors[[1, 0]].tobytes())
+    assert mm.Scene().legend(column) == mm.Scene().legend({"home": "#1f77b4", "shop": "#ff7f0e"})
+
+
+def test_a_long_legend_wraps_and_counts_what_it_leaves_out(chart):
+    chart.scene.legend({f"Category number {n}": "red" for n in range(500)})
+    *shown, (rest, _, _) = words = chart.words()
+
+    assert rest == f"{500 - len(shown)} more" and len(shown) > 24
+    assert all(SIZE[0] / 2 - 20 < x < SIZE[0] and 0 < y < SIZE[1] for _, x, y in words)
+
+
+def test_keys_never_cover_each_other_or_a_scene_that_frames_itself(chart):
+    chart.scene.legend(dict.fromkeys("abcdefghijklmn", "red"))
+    for label in "one", "two":
+        chart.scene.colorbar(label=label)
+    papers = [each.rect for each in chart.boxes() if each.radius == 5]
+    corners = chart.on_canvas(*itertools.product((0, 100), (0, 60), (0, 20)))
+
+    assert len(papers) == 3
+    for (x, y, w, h), (left, top, wide, high) in itertools.combinations(papers, 2):
+        assert x + w <= left or left + wide <= x or y + h <= top or top + high <= y
+    assert corners.min() > 0 and corners[:, 0].max() < min(x for x, *_ in papers)
+
+
+@pytest.mark.parametrize(("zoom", "text", "units"), [(1, "10 m", 10), (200, "2 km", 2000)])
+def test_a_scale_bar_is_as_long_as_it_says(chart, zoom, text, units):
+    chart.plan()
+    chart.scene.scale_bar("m")
+    chart.frame()
+    chart.camera.zoom(zoom)
+    (start, _), (end, _) = chart.on_canvas((0, 0, 0), (units, 0, 0))
+
+    assert chart.said() == [text]
+    assert chart.boxes()[-1].rect[2] == pytest.approx(end - start, abs=0.5)
+
+
+@pytest.mark.parametrize("zoom", [1, 0.01])
+def test_a_plan_has_two_axes_whose_numbers_stay_in_sight_and_true(chart, zoom):
+    chart.plan()
+    chart.scene.axes()
+    chart.frame()
+    chart.camera.zoom(zoom)
+    words = chart.words()
+    split = [text for text, _, _ in words].index("x")
+    across, upwards = words[:split], words[split + 1 : -1]
+
+    assert words[-1][0] == "y" and len(across) > 4 and len(upwards) > 4
+    assert all(0 < x < SIZE[0] and 0 < y < SIZE[1] for _, x, y in words)
+    for text, x, _ in across:
+        assert x == pytest.approx(chart.on_canvas((float(text), 0, 0))[0, 0])
+    for text, _, y in upwards:
+        assert y == pytest.approx(chart.on_canvas((0, float(text), 0))[0, 1])
+
+
+def test_from_any_side_no_number_lies_over_the_box(chart):
+    chart.scene.axes()
+    assert {"x", "y", "z"} <= {*chart.said()}
+    for step in range(12):
+        chart.camera.orbit(0.6, 0.5 * np.cos(step))
+        assert not any(chart.renderer.pick(x, y) for _, x, y in chart.words())
+    chart.camera.look_at((0, 0, 0), eye=(50, 30, 10))
+    assert chart.said() == []
+
+
+def test_axes_follow_the_scene_unless_they_were_given_bounds(chart):
+    chart.plan()
+    chart.scene.axes()
+    assert "100" in chart.said()
+    chart.block.scale = (50, 60, 20)
+    assert "100" not in chart.said()
+    chart.scene.axes(bounds=[(0, 0, 0), (100, 60, 0)])
+    assert "100" in chart.said()
+
+
+def test_the_grid_lies_on_the_floor_or_on_the_wall_behind(chart):
+    chart.scene.grid(10)
+    chart.frame()
+    origin = chart.camera.eye + chart.grid.grid_origin[:3]
+    assert origin == pytest.approx((50, 30, 0))
+    assert (chart.grid.grid_u_step, chart.grid.grid_v_step) == ((10, 0, 0, 0), (0, 10, 0, 0))
+
+    chart.camera.orthographic = True
+    chart.camera.view("front")
+    chart.frame()
+    assert chart.camera.eye[1] + chart.grid.grid_origin[1] == pytest.approx(60)
+    assert chart.grid.grid_v_step == (0, 0, 10, 0)
+
+
+def test_the_ink_shows_on_the_background(chart):
+    chart.scene.scale_bar()
+    assert max(chart.boxes()[-1].color[:3]) < 0.2
+    chart.scene.background = "navy"
+    assert min(chart.boxes()[-1].color[:3]) > 0.8
+
+
+def test_a_still_scene_with_guides_needs_no_frame_and_a_moved_one_does(chart):
+    with_everything(chart.scene)
+    for change in lambda: None, lambda: chart.camera.orbit(1, 0), lambda: chart.scene.colorbar():
+        change()
+        assert chart.renderer.needs_frame(chart.scene)
+        for _ in range(3):
+            chart.frame()
+        assert not chart.renderer.needs_frame(chart.scene)
+
+
+def test_a_call_replaces_its_like_and_remove_takes_it_away(chart):
+    bare = chart.frame().draw_calls
+    chart.scene.colorbar("viridis", 0, 1, label="T")
+    guides = chart.scene.colorbar("viridis", 10, 20, label="T"), chart.scene.grid()
+    assert chart.said() == ["10", "12", "14", "16", "18", "20", "T"]
+
+    for guide in guides:
+        chart.scene.remove(guide)
+    assert chart.frame().draw_calls == bare
+    with pytest.raises(ValueError, match="is not in this scene"):
+        chart.scene.remove(guides[0])
+
+
+@pytest.mark.parametrize("size", [(1, 1), (90, 60), (3000, 40)])
+@pytest.mark.parametrize("scale", [0, 1e-9, (1, 0, 0), 1e12])
+def test_odd_canvases_and_scenes_still_draw(size, scale):
+    rig = Rig(None, size=size)
+    with_everything(rig.scene)
+    rig.frame()
+    rig.scene.add(cube(), scale=scale)
+    for orthographic, factor in itertools.product((False, True), (1e-7, 1e20, 1e-13)):
+        rig.scene.camera.orthographic = orthographic
+        rig.scene.camera.view("top" if orthographic else "iso")
+        assert rig.frame().draw_calls >= 1
+        rig.scene.camera.zoom(factor)
+
+
+def test_guides_are_saved(tmp_path):
+    scene = mm.Scene()
+    with_everything(scene)
+    scene.axes(bounds=np.array([[0, 0, 0], [1, 2, 3]]))
+    scene.save(tmp_path / "a.mmscene")
+    assert contents_of(mm.Scene.load(tmp_path / "a.mmscene")).guides == contents_of(scene).guides
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s: s.colorbar("jet"), "no colour map 'jet'"),
+        (lambda s: s.colorbar("viridis", 2, 1), "add _r"),
+        (lambda s: s.colorbar("viridis", 0, np.nan), "vmax is nan"),
+        (lambda s: s.colorbar(anchor="east"), "anchor is 'east'; choose from"),
+        (lambda s: s.legend({"a": "rouge"}), "not a CSS colour"),
+        (lambda s: s.legend("office"), "a dict of names and colours, or a column"),
+        (lambda s: s.legend(["a", "b"], ["red"]), "2 categories need as many colours"),
+        (lambda s: s.axes("xyz"), "three texts"),
+        (lambda s: s.axes(bounds=[(1, 1, 1), (0, 0, 0)]), r"\[min, max\]"),
+        (lambda s: s.grid(0), "above 0"),
+    ],
+)
+def test_a_bad_argument_is_named_and_adds_nothing(call, message):
+    scene = mm.Scene()
+    with pytest.raises(ValueError, match=message):
+        call(scene)
+    assert not contents_of(scene).guides
