@@ -42,6 +42,7 @@ export class Player {
   #aborter = new AbortController();
   #disposing = null;
 
+  /** `options.python` is what `boot` gave, if several players are to share that. */
   constructor(element, options) {
     this.#options = options;
     this.stage = new Stage(element, options.ownsPage);
@@ -55,12 +56,12 @@ export class Player {
   }
 
   async #start() {
-    const { address, ui, ownsPage } = this.#options;
+    const { address, ui, ownsPage, python } = this.#options;
     const { canvas } = this.stage;
     const signal = this.#aborter.signal;
     let onRequested;
     const requested = new Promise((done) => (onRequested = done));
-    const booting = boot({
+    const booting = python ?? boot({
       signal,
       onRequested,
       onProgress: ({ message, fraction, loaded }) => {
@@ -80,7 +81,6 @@ export class Player {
     const exact = given.every((name) => LEAVES_THE_POSTER_TRUE.test(name));
     if (poster) this.stage.showPoster(poster, exact && !/#.*eye=/.test(this.#address));
     const gl = canvas.getContext("webgl2", {
-      alpha: false,
       antialias: new URLSearchParams(address).get("msaa") !== "0",
       powerPreference: "high-performance",
     });
@@ -91,8 +91,10 @@ export class Player {
     const [{ pyodide, site }, uiModule, filesModule] = await loading;
     signal.throwIfAborted();
     Object.assign(this, { pyodide, site });
-    pyodide.setStdout({ batched: (line) => this.#print(line, console.log) });
-    pyodide.setStderr({ batched: (line) => this.#print(line, console.warn) });
+    if (!python) {
+      pyodide.setStdout({ batched: (line) => this.#print(line, console.log) });
+      pyodide.setStderr({ batched: (line) => this.#print(line, console.warn) });
+    }
     this.#bridge = createBridge(gl, pyodide);
     const { script, scene, open, live, exported, watches } = site;
     const about = JSON.stringify({ script, scene, opened: open, live, exported, watches });
@@ -175,8 +177,9 @@ export class Player {
     if (this.#shown) await nextTask();
     this.stage.clearOutput();
     this.#resize();
+    // In a shared Python, another player could come in half way through this load.
     const run = (path, ...given) =>
-      WebAssembly.Suspending
+      WebAssembly.Suspending && !this.#options.python
         ? this.#method(path).callPromising(...given)
         : this.#method(path)(...given);
     const { signal } = this.#aborter;
@@ -340,6 +343,7 @@ export class Player {
       },
       controls_changed: () => this.#ui?.rebuildSoon(),
       size_canvas: (width, height) => void Object.assign(this.stage.canvas, { width, height }),
+      show_behind: (...rgba) => this.stage.showBehind(...rgba),
       redraw: () => this.redraw(),
       progress: (label, fraction) => {
         this.stage.progress(label, fraction);

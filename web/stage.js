@@ -87,6 +87,13 @@ export class Stage {
     this.root.classList.add("mm-shown");
   }
 
+  /** What a clear background lets through: the embedding page, or else its own colour in full. */
+  showBehind(red, green, blue, alpha) {
+    const own = this.#outermost === this.root ? `color(srgb ${red} ${green} ${blue})` : "none";
+    this.root.style.setProperty("--backdrop", alpha < 1 ? own : "black");
+    this.root.classList.toggle("mm-clear", alpha < 1);
+  }
+
   remove() {
     this.#outermost.remove();
   }

@@ -165,7 +165,7 @@ export class Ui {
       this.#picker.append(...scenes.map(([value, text]) => new Option(text, value)));
     }
     this.#picker.value = scene;
-    this.#picker.hidden = scenes.length < 2 && scene === "";
+    this.#picker.hidden = scenes.length < 2;
     this.#name.textContent = this.#picker.hidden || (scene && title !== scene) ? title : "";
     this.#title = title;
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;

@@ -5,6 +5,7 @@ import trimesh
 
 import manymesh as mm
 from manymesh.cli.main import main
+from manymesh.scene.page import Page
 from manymesh.site.driver import Browser
 from manymesh.testing.pictures import pixels
 
@@ -56,7 +57,12 @@ def centre(image):
     return image[len(image) // 2, image.shape[1] // 2].tolist()
 
 
-def test_a_saved_page_opens_offline_with_its_camera_and_controls(manymesh_browser, tmp_path):
+def test_a_saved_page_opens_offline_with_its_camera_and_controls(
+    manymesh_browser, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("manymesh.scene.page.current", Page())
+    mm.page.note("About", "</script> one box")
+    mm.page.chart("Size", {"box": 1})
     scene, path = red_box(), tmp_path / "<b>&é #1.html"
     scene.on_click(print)
     with pytest.warns(UserWarning, match="does not keep the callbacks") as warned:
@@ -69,7 +75,9 @@ def test_a_saved_page_opens_offline_with_its_camera_and_controls(manymesh_browse
     with page:
         before = canvas(page.ready())
         assert (centre(before), before[2, 2].tolist()) == (RED, BLUE)
-        assert page.page.title().startswith("<b>&é #1")
+        assert page.page.title() == "<b>&é #1 · manymesh"
+        assert page.page.get_by_text("</script> one box").is_visible()
+        assert not page.page.get_by_text("asteroids").count()
         page.page.get_by_role("button", name="Pause").click()
         page.page.mouse.move(100, 200)
         page.page.mouse.down()

@@ -61,6 +61,9 @@ class App:
     def size_canvas(self, *size_px):
         self.canvas_px = size_px
 
+    def show_behind(self, *rgba):
+        self.background = rgba
+
     def controls_changed(self):
         pass
 

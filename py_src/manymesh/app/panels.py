@@ -27,7 +27,8 @@ class Panels:
         site, showing = self._session.site, self._session.showing
         # Someone else's published scene is no place for our gallery.
         own = site.script or site.watches
-        scenes = {name: name for name in SCENES} if site.live or not own else {}
+        has_gallery = site.live or not (own or (site.exported and site.opened))
+        scenes = {name: name for name in SCENES} if has_gallery else {}
         if own:
             scenes = {"": own.rpartition("/")[2], **scenes}
         state: dict[str, Any] = {"scenes": list(scenes.items()), "scene": None}

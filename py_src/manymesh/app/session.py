@@ -57,6 +57,9 @@ class Host(Protocol):
 
     def size_canvas(self, width_px: int, height_px: int) -> None: ...
 
+    def show_behind(self, red: float, green: float, blue: float, alpha: float) -> None:
+        """Hears of the scene's background, which may be clear."""
+
     def redraw(self) -> None:
         """Asks for a frame soon, even when paused."""
 
@@ -401,6 +404,7 @@ class Session:
             self.host.size_canvas(*size_px)
         self.size_px, self.pixel_ratio = size_px, self.screen_ratio * share
         self._fitted_for = contents_of(showing.scene).effects
+        self.host.show_behind(*map(float, showing.scene.background))
         showing.resize(self.size_px, self.pixel_ratio)
 
     def _follow_script(self, params: Parameters, how: str = "soon") -> None:

@@ -34,7 +34,8 @@ class Watcher:
         self.faults: set[object] = set()  # Those that it has been told of.
         self.panels = PanelSender()
         self.sender: Sender | None = None
-        self._contents, self._send, self._patience_s, self._wake = contents, send, patience_s, wake
+        self.patience_s = patience_s  # `send` may change it, to suit the packet.
+        self._contents, self._send, self._wake = contents, send, wake
         self._due_s = -math.inf  # When the next packet may go, if the page does not ask sooner.
 
     def hear(self, text: str) -> None:
@@ -72,8 +73,9 @@ class Watcher:
         if not (scene or page):
             return False
         packet = pack(self.sender.encode({"scene": scene, "page": page}))
-        self.news, self._due_s = {}, time.monotonic() + self._patience_s
+        self.news = {}
         self._send(packet)
+        self._due_s = time.monotonic() + self.patience_s
         return True
 
     def tell_only_news(self, retry_s: float) -> None:

@@ -310,6 +310,19 @@ class Scene(FigureMethods, GuideMethods):
 
             save(self, path)
 
+    def screenshot(
+        self,
+        path: str | os.PathLike[str],
+        size: tuple[int, int] = (960, 540),
+        scale: float = 1,
+        transparent: bool = False,
+    ) -> None:
+        """Writes a PNG of the scene as it is now, with `size` times `scale` pixels."""
+        if _runs_natively("screenshot"):
+            from manymesh.site.pictures import screenshot
+
+            screenshot(self, path, size, scale, transparent)
+
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Scene":
         """Reads a `.mmscene` file. One that cannot be read raises FormatError."""

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from manymesh.scene import page
+from manymesh.scene.editing import turn
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
 from manymesh.site.export import PAGE_SUFFIXES, as_page
@@ -20,10 +22,15 @@ def save(scene: Scene, given: str | os.PathLike[str]) -> None:
     path = Path(given).expanduser()
     if path.suffix.lower() not in (SUFFIX, *PAGE_SUFFIXES):
         raise ValueError(f"save writes a {SUFFIX} or an .html file; got {os.fspath(given)!r}")
-    written = write_archive(scene, path.name)
-    data = written.data
-    if path.suffix.lower() != SUFFIX:
-        with as_subject(data, path.stem) as subject:
+    if path.suffix.lower() == SUFFIX:
+        written = write_archive(scene, path.name)
+        data = written.data
+    else:
+        with turn():
+            contents_of(scene).capture()  # Its frame callbacks may fill the side panel.
+            sections = {str(title): each for title, each in page.current.sections.items()}
+            written = write_archive(scene, path.name, sections=sections)
+        with as_subject(written.data, path.stem) as subject:
             data = as_page(Site(subject), path.stem, wanted=set())
     write_atomically(path, data)
     _warn(scene, written, path)

@@ -25,7 +25,7 @@ def show_saved(path: Path) -> mm.Scene:
 
     saved, sections = load(path)
     mm.page.sections.update(sections)
-    mm.page.requests.start_s = saved.time
+    mm.page.requests.title, mm.page.requests.start_s = path.stem, saved.time
     return saved
 
 
