@@ -1,4 +1,6 @@
 // Passes the canvas's events to Python, which decides what they do.
+import { createTooltip } from "./tooltip.js";
+
 const PIXELS_PER_WHEEL_UNIT = [1, 16, 400]; // By deltaMode: pixels, lines, pages.
 const PINCH_GAIN = 8; // A touchpad's pinch arrives as a wheel with Ctrl, in small steps.
 const PX_PER_NOTCH = 100;
@@ -15,6 +17,8 @@ export function listen(player, { ownsPage, signal }) {
   let clicked = false;
   let swipe = null; // Where a single finger came down, until it has gone sideways.
   const send = (name, ...values) => player.call(`input.${name}`, ...values);
+  const tooltip = createTooltip(player.stage.element);
+  const showTooltip = (event) => tooltip(send("tooltip"), event?.pointerType === "touch");
   const at = (event) => {
     const box = canvas.getBoundingClientRect();
     const [scaleX, scaleY] = [canvas.clientWidth / box.width, canvas.clientHeight / box.height];
@@ -28,6 +32,7 @@ export function listen(player, { ownsPage, signal }) {
       requestAnimationFrame(() => {
         player.stage.element.style.cursor = send("hover", ...hoverAt) ? "pointer" : "";
         hoverAt = null;
+        showTooltip();
       });
     }
     hoverAt = point;
@@ -52,9 +57,9 @@ export function listen(player, { ownsPage, signal }) {
   });
   on(canvas, "pointerup", (event) => send("release", event.pointerId, ...at(event), false));
   on(canvas, "pointercancel", (event) => send("release", event.pointerId, 0, 0, true));
-  on(canvas, "pointerleave", () => {
+  on(canvas, "pointerleave", (event) => {
     clicked = false;
-    hover([-1, -1]);
+    if (event.pointerType !== "touch") hover([-1, -1]); // A finger leaves after every tap.
   });
   on(canvas, "touchmove", (event) => {
     if (event.targetTouches.length > 1 && event.cancelable) event.preventDefault();
@@ -82,4 +87,9 @@ export function listen(player, { ownsPage, signal }) {
   });
   on(keyboard, "keyup", (event) => send("key_up", event.key, event.code));
   on(keyboard, "blur", () => send("release_all"));
+
+  // After the listeners above, which have told Python.
+  for (const type of ["pointerdown", "pointerup", "dblclick", "wheel"]) on(canvas, type, showTooltip);
+  on(keyboard, "keydown", showTooltip);
+  on(canvas, "blur", () => tooltip(""));
 }

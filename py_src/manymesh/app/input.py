@@ -1,10 +1,15 @@
 """Sends what the user does on the canvas to the camera and to the script's handlers."""
 
+import json
 from typing import Any
+
+import numpy as np
 
 from manymesh.app import gestures
 from manymesh.app.session import Session
 from manymesh.scene.scene import Hit, contents_of
+
+_LONGEST_TOOLTIP = 2000  # More would not fit on a screen.
 
 
 class Input:
@@ -16,9 +21,11 @@ class Input:
         self._gestures = gestures.Gestures()
         self._hovered: object = None
         self._dragged = False
+        self._tooltip = ""
         self._key_of_code: dict[str, str] = {}
 
     def press(self, pointer: int, x: float, y: float, pans: bool) -> None:
+        self._tooltip = ""
         self._gestures.press(pointer, (x, y), pans)
 
     def move(self, pointer: int, x: float, y: float) -> None:
@@ -37,6 +44,7 @@ class Input:
     def wheel(self, delta_px: float, *point: float) -> None:
         """Zooms towards the point, or else the middle."""
         if showing := self._session.showing:
+            self._tooltip = ""
             x, y = point or (size / 2 for size in self._size_px)
             gestures.turn_wheel(showing.scene.camera, delta_px, (x, y), self._size_px)
             self._session.camera_moved()
@@ -45,6 +53,7 @@ class Input:
         with self._session.guarded():
             if (showing := self._session.showing) and (hit := self._pick(x, y)):
                 gestures.orbit_about(showing.scene.camera, hit.point)
+                self._tooltip = ""
                 self._session.camera_moved("now")
 
     def choose_view(self, name: str) -> None:
@@ -60,11 +69,16 @@ class Input:
     def is_orthographic(self) -> bool:
         return bool(self._session.showing and self._session.showing.scene.camera.orthographic)
 
+    def tooltip(self) -> str:
+        """After an event: the text to show and where, as JSON, or nothing."""
+        return self._tooltip
+
     def click(self, x: float, y: float) -> None:
         showing = self._session.showing
-        if showing and (self.on_pick or showing.scene.handles("click")):
+        if showing and (self.on_pick or showing.scene.handles("click") or self._has_tooltips):
             with self._session.guarded():
                 hit = self._pick(x, y)
+                self._point_out(hit, x, y)
                 if self.on_pick:
                     self.on_pick(hit)
                 showing.scene.emit("click", hit)
@@ -73,10 +87,14 @@ class Input:
     def hover(self, x: float, y: float) -> bool:
         """A negative position is off the canvas. Returns whether an instance is under it."""
         showing = self._session.showing
-        if not showing or not showing.scene.handles("hover") or self._gestures.active:
+        self._tooltip, is_heard = "", showing and showing.scene.handles("hover")
+        if not showing or not (is_heard or self._has_tooltips) or self._gestures.active:
             return False
         with self._session.guarded():
             hit = self._pick(x, y) if min(x, y) >= 0 else None
+            self._point_out(hit, x, y)
+            if not is_heard:
+                return False
             # A retained instance's row changes as others are removed, but its id does not.
             identity = hit and (
                 (id(hit.set), hit.id) if hit.set is not None else (hit.name, hit.key, hit.index)
@@ -92,7 +110,7 @@ class Input:
         session, showing = self._session, self._session.showing
         if showing is None:
             return False
-        scene, taken = showing.scene, False
+        scene, taken, self._tooltip = showing.scene, False, ""
         # Shift can change a held key's name, so it is released by its place on the keyboard.
         scene.keys_down.add(self._key_of_code.setdefault(code or key, key))
         if scene.handles("key"):
@@ -126,7 +144,7 @@ class Input:
 
     def reset(self) -> None:
         """For after a load, during which the shell drops events."""
-        self._gestures, self._hovered = gestures.Gestures(), None
+        self._gestures, self._hovered, self._tooltip = gestures.Gestures(), None, ""
         self.release_all()
 
     def reset_view(self) -> None:
@@ -136,6 +154,22 @@ class Input:
     def _size_px(self) -> gestures.Point:
         (width_px, height_px), ratio = self._session.size_px, self._session.pixel_ratio
         return width_px / ratio, height_px / ratio
+
+    @property
+    def _has_tooltips(self) -> bool:
+        showing = self._session.showing
+        members = contents_of(showing.scene).members.values() if showing else ()
+        return any(each.store.tooltips for each in members)
+
+    def _point_out(self, hit: Hit | None, x: float, y: float) -> None:
+        assert self._session.showing
+        contents, text = contents_of(self._session.showing.scene), ""
+        if hit and hit.set is not None:
+            from manymesh.scene.tooltips import texts_of
+
+            tooltips = contents.members[contents.number_of[hit.set]].store.tooltips
+            (text,) = texts_of(tooltips, np.array([hit.id]))
+        self._tooltip = text and json.dumps([text[:_LONGEST_TOOLTIP], x, y])
 
     def _pick(self, x: float, y: float) -> Hit | None:
         showing = self._session.showing

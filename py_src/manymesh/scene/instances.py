@@ -22,7 +22,7 @@ from manymesh.scene.fields import (
     read_fields,
     warn_if_ambiguous,
 )
-from manymesh.scene.store import Store
+from manymesh.scene.store import Store, length_of
 from manymesh.scene.tracked import tracked
 from manymesh.scene.windows import Field
 
@@ -100,6 +100,17 @@ class TrackedField:
         instances.update(instances.ids, **{self._name: value})
 
 
+class _TooltipField(TrackedField):
+    """Read as a tuple of texts. Assigning None takes them all away."""
+
+    def __get__(self, instances: "InstanceSet", owner: type) -> Any:
+        return instances._tooltips()  # noqa: SLF001 (a part of that class)
+
+    @one_edit
+    def __set__(self, instances: "InstanceSet", value: Any) -> None:
+        instances.update(instances.ids, tooltip="" if value is None else value)
+
+
 class _Attributes(Mapping[str, Array]):
     """A set's custom attributes, each read and assigned like a field."""
 
@@ -151,6 +162,7 @@ class InstanceSet:
     layer = TrackedField()
     visible = TrackedField()
     mesh = TrackedField()
+    tooltip = _TooltipField()
 
     def __init__(
         self,
@@ -239,18 +251,30 @@ class InstanceSet:
 
     @one_edit
     def append(
-        self, *, keys: Iterable[Hashable] | None = None, priority: int = 0, **fields: Any
+        self,
+        *,
+        keys: Iterable[Hashable] | None = None,
+        priority: int = 0,
+        tooltip: Any = None,
+        **fields: Any,
     ) -> Array:
         """Adds instances and returns their ids. Fields left out take their defaults."""
         columns = read_fields(self._ordinary(fields, None), self._store.widths)
+        keys = None if keys is None else key_list(keys)
+        texts = _read_tooltips(tooltip, count_rows(columns) if keys is None else len(keys))
         ids = self._append(columns, keys, check_priority(priority))
+        self._tell(ids, texts)
         warn_if_ambiguous(fields, len(ids))
         return ids
 
     @one_edit
-    def update(self, ids: Any, *, priority: int = 0, **fields: Any) -> None:
+    def update(self, ids: Any, *, priority: int = 0, tooltip: Any = None, **fields: Any) -> None:
         """Changes the given fields. Under an upload budget, higher priorities go first."""
-        self._write(self._store.cells_of(ids), fields, check_priority(priority))
+        cells = self._store.cells_of(ids)
+        texts = None if tooltip is None else _read_tooltips(tooltip, length_of(cells))
+        self._write(cells, fields, check_priority(priority))
+        if texts is not None:
+            self._tell(self._store.id_of_cell[cells], texts)
 
     @one_edit
     def remove(self, ids: Any) -> None:
@@ -306,6 +330,18 @@ class InstanceSet:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
         return tracked(Field(self._store, name, self._name, self._write, self._derive))
 
+    def _tell(self, ids: Array, texts: Columns | None) -> None:
+        if texts is not None:
+            from manymesh.scene.tooltips import with_batch
+
+            self._store.set_tooltips(with_batch(self._store.tooltips, ids, texts, self.ids))
+
+    @one_edit
+    def _tooltips(self) -> tuple[str, ...]:
+        from manymesh.scene.tooltips import texts_of
+
+        return tuple(texts_of(self._store.tooltips, self.ids))
+
     def _ordinary(self, fields: dict[str, Any], cells: Cells | None) -> dict[str, Any]:
         """A kind of set turns its own fields into those that all have. `cells` is None if new."""
         return fields
@@ -326,6 +362,14 @@ class InstanceSet:
         if getattr(self, slot) != value:
             setattr(self, slot, value)
             self._store.feed.publish(SetChanged(self._store.number))
+
+
+def _read_tooltips(given: Any, count: int) -> Columns | None:
+    if given is None:
+        return None
+    from manymesh.scene.tooltips import read_tooltips  # Most scenes have none.
+
+    return read_tooltips(given, count)
 
 
 def key_list(keys: Any) -> list[Hashable]:

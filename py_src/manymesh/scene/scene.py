@@ -140,6 +140,7 @@ class Scene(FigureMethods, GuideMethods):
         lod: Iterable[tuple[Any, float]] = (),
         keys: Iterable[Hashable] | None = None,
         immediate: bool = False,
+        tooltip: Any = None,
         **fields: Any,
     ) -> InstanceSet:
         """Adds copies of `model` that stay until removed.
@@ -148,6 +149,7 @@ class Scene(FigureMethods, GuideMethods):
         `color`, `light`, `layer`, `visible` and `attributes`. Each is one value for all, or one per
         instance.
         With a list of models, `mesh` says which one each instance shows.
+        `tooltip` is a text for each instance, or a table with a row for each.
         """
         lod = list(lod)
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
@@ -162,6 +164,8 @@ class Scene(FigureMethods, GuideMethods):
         )
         instances = figure.make(store, finest, columns, keys, label, immediate)
         warn_if_ambiguous(fields, len(instances))
+        if tooltip is not None:
+            instances.tooltip = tooltip
         self._contents.add(Member(instances, store, levels))
         return instances
 

@@ -6,13 +6,13 @@ closed when they outnumber the living, or when someone wants a field as one arra
 
 from collections.abc import Hashable, Iterable, Set
 from functools import cache
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakValueDictionary, ref
 
 import numpy as np
 
 from manymesh.model.transform import Array, compose, decompose
-from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
+from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten, SetChanged
 from manymesh.scene.fields import (
     ATTRIBUTE,
     DEFAULTS,
@@ -22,6 +22,9 @@ from manymesh.scene.fields import (
     check_count,
     check_meshes,
 )
+
+if TYPE_CHECKING:
+    from manymesh.scene.tooltips import Tooltips
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
@@ -102,6 +105,7 @@ class Store:
         self.widths = attribute_widths(first_columns)
         self.key_of_id: dict[int, Hashable] = {}
         self.id_of_key: dict[Hashable, int] = {}
+        self.tooltips: Tooltips = ()
         self.model_count = 0  # In a set of many meshes.
         unused = {"rotation", "scale"} if "linear" in first_columns else {"linear"}
         unused |= {"mesh"} - first_columns.keys()
@@ -224,6 +228,10 @@ class Store:
         self._rearranged()
         self.feed.publish(RowsAdded(self.number, cells, priority))
         return ids
+
+    def set_tooltips(self, tooltips: "Tooltips") -> None:
+        self.tooltips = tooltips
+        self.feed.publish(SetChanged(self.number))
 
     def add_keys(self, id_of_key: dict[Hashable, int]) -> None:
         self.id_of_key.update(id_of_key)

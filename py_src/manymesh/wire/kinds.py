@@ -27,6 +27,7 @@ from manymesh.scene.light import Light
 from manymesh.scene.lines import LineSet
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.tooltips import TooltipBatch
 from manymesh.wire.columns import checked_call
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.reflection import Fields, arguments_of, settings_of, unlike
@@ -146,6 +147,7 @@ KINDS = [
     *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),
     by_arguments(overlay.Pose),
     *map(by_arguments, GUIDES),
+    by_arguments(TooltipBatch, shared=True),
     Kind(Camera, _CAMERA, lambda camera: unlike(camera, _CAMERA), _build_camera),
 ]
 

@@ -9,6 +9,7 @@ from manymesh.scene.contents import Member
 from manymesh.scene.instances import check_levels, check_priority, key_list
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.scene.store import Store
+from manymesh.scene.tooltips import TooltipBatch
 from manymesh.wire import kinds
 from manymesh.wire.columns import checked_columns, checked_ids
 from manymesh.wire.errors import refuse_unknown
@@ -16,7 +17,7 @@ from manymesh.wire.reflection import Fields, settings_of
 from manymesh.wire.values import Decoder, SetNumber
 
 _OF_A_MESSAGE = "time", "removed_sets", "sets", "uniforms", "forget"
-_OF_A_SET = "number", "new", "settings", "removed", "written", "added", "next_id"
+_OF_A_SET = "number", "new", "settings", "removed", "written", "added", "tooltips", "next_id"
 _OF_A_NEW_SET = "kind", "levels", "columns"
 _OF_ROWS = "ids", "columns", "keys", "priority"
 
@@ -64,6 +65,10 @@ class Receiver:
             store.write(store.cells_of(ids), *_values(member, rows, len(ids)))
         for rows in entries.get("added", ()):
             _append(member, rows)
+        if "tooltips" in entries:
+            if not all(type(each) is TooltipBatch for each in entries["tooltips"]):
+                raise ValueError(f"a set's tooltips cannot be {entries['tooltips']!r:.60}")
+            store.set_tooltips(tuple(entries["tooltips"]))
         if not store.next_id <= (next_id := entries.get("next_id", store.next_id)) < 2**62:
             raise ValueError(f"a set's next id cannot be {next_id}")
         store.next_id = int(next_id)

@@ -23,6 +23,7 @@ class SetBacklog:
         self._sent_next_id = FIRST_ID  # The reader has heard of no id from here on.
         self._sent_columns: frozenset[str] | None = None
         self._sent_settings: Fields = {}
+        self._sent_tooltips: object = ()
         self._removed_ids: list[Array] = []
         self._written: dict[str, Array | None] = {}  # A mask of cells by column; None for all.
         self._priorities: Array | None = None
@@ -75,6 +76,8 @@ class SetBacklog:
         entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
         entries["written"] = [*self._writes(known_cells)] if known_cells else []
         entries["added"] = [*self._additions(known_cells)]
+        entries["tooltips"] = store.tooltips != self._sent_tooltips and [*store.tooltips]
+        self._sent_tooltips = store.tooltips
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.columns)
         self._removed_ids, self._written, self._priorities = [], {}, None
