@@ -19,6 +19,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # The reference pictures come from Mesa's llvmpipe.
 MESA = ["libegl1", "libgles2", "libgl1", "libgl1-mesa-dri"]
 FIREFOX = ["firefox-esr", "xvfb", "xauth", "libpci3"]
+WEBKIT = ["webkit2gtk-driver", "xvfb", "xauth"]  # It brings MiniBrowser.
 
 sys.path.insert(0, str(ROOT / "py_src"))
 from manymesh.site.chromium import find_chromium  # noqa: E402
@@ -57,6 +58,8 @@ def install_browsers():
             "xvfb-run"
         ):
             wanted.append(FIREFOX)
+        if not shutil.which("WebKitWebDriver"):
+            wanted.append(WEBKIT)
     if wanted and shutil.which("apt-get"):
         if os.geteuid() == 0:
             env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}

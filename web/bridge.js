@@ -255,10 +255,8 @@ export function createBridge(gl, pyodide) {
 
     decodeImage(field, length, width, height) {
       const handle = ++lastHandle;
-      const resize = +width ? { resizeWidth: width, resizeHeight: height, resizeQuality: "high" } : {};
-      const options = { premultiplyAlpha: "none", colorSpaceConversion: "none", ...resize };
       images.set(handle, undefined);
-      const decode = createImageBitmap(new Blob([bytes(field, length)]), options)
+      const decode = decodePixels(bytes(field, length), +width, +height)
         .catch(() => ({ width: 0, height: 0 }))
         .then((image) => {
           decodes.delete(decode);
@@ -360,4 +358,17 @@ export function createBridge(gl, pyodide) {
         : set(uniform(location), transpose, view(Float32Array, field, length, skip));
   }
   return bridge;
+}
+
+/** Copies `data` at once. With a width of 0, the image keeps its own size. */
+function decodePixels(data, width, height) {
+  const blob = new Blob([data]);
+  const resize = width ? { resizeWidth: width, resizeHeight: height, resizeQuality: "high" } : {};
+  const options = { premultiplyAlpha: "none", colorSpaceConversion: "none", ...resize };
+  const asBitmap = () => createImageBitmap(blob, options);
+  const isJpeg = data[0] === 0xff;
+  if (isJpeg || !navigator.vendor?.startsWith("Apple")) return asBitmap();
+  return import("./webkit-images.js")
+    .then(({ decodeKeepingColor }) => decodeKeepingColor(blob, width, height))
+    .catch(asBitmap);
 }

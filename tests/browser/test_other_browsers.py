@@ -1,4 +1,4 @@
-"""A smoke test in Firefox. Playwright cannot drive a stock one, so the page posts its result."""
+"""Smoke tests in Firefox and WebKit. Playwright cannot drive stock ones, so the page reports."""
 
 import contextlib
 import functools
@@ -10,18 +10,30 @@ import signal
 import subprocess
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from manymesh.site.export import export
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+WEBKIT = next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser"), None)
 SCRIPT = """
 import numpy as np, trimesh, manymesh as mm
 
 scene = mm.Scene(background="#0000ff")
 xyz = np.stack([np.arange(-5, 6), np.zeros(11), np.zeros(11)], axis=1)
 scene.add(trimesh.creation.box(), position=xyz, color="red", unlit=True)
+
+# Opaque materials show the colour under an alpha of 0; the second image has to be resized.
+corners = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+card = mm.Mesh(corners, [[0, 1, 2], [0, 2, 3]], uvs=corners[:, :2] / 2 + 0.5)
+small, large = mm.load_texture("small.png"), mm.load_texture("large.png")
+for y, texture in (7, small), (-7, (small, large)):
+    material = mm.Material(texture=texture, light_mode="unlit")
+    scene.add(card, position=(0, y, 0), scale=3, material=material)
 scene.camera.look_at((0, 0, 0), eye=(0, 0, 30))
 """
 REPORT = """<script type="module">
@@ -38,7 +50,8 @@ REPORT = """<script type="module">
     };
     await manymesh.step(1);
     const [centre, corner] = [pixel(0.5, 0.5), pixel(0, 0)];
-    result = { centre, corner, glError: gl.getError(), stats: manymesh.stats() };
+    const cards = [0.78, 0.72, 0.28, 0.22].map((y) => pixel(0.5, y));
+    result = { centre, corner, cards, glError: gl.getError(), stats: manymesh.stats() };
   } catch (error) {
     result = { error: String(error) };
   }
@@ -59,17 +72,36 @@ PREFERENCES = {
 }
 
 
-# Headless Firefox has no WebGL2, hence the virtual screen.
-@pytest.mark.skipif(not (FIREFOX and shutil.which("xvfb-run")), reason="needs Firefox and xvfb-run")
-def test_an_exported_scene_draws_in_firefox(tmp_path):
-    for name in ("project", "profile"):
-        (tmp_path / name).mkdir()
-    (tmp_path / "project/scene.py").write_text(SCRIPT)
-    export(tmp_path / "project/scene.py", tmp_path / "site")
-    with (tmp_path / "site/index.html").open("a") as page:
-        page.write(REPORT)
+def firefox(profile):
     lines = [f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in PREFERENCES.items()]
-    (tmp_path / "profile/user.js").write_text("".join(lines))
+    (profile / "user.js").write_text("".join(lines))
+    return FIREFOX and [FIREFOX, "--no-remote", "--profile", profile]
+
+
+def webkit(profile):
+    return WEBKIT and [WEBKIT, "--enable-webgl=true"]
+
+
+@pytest.fixture(scope="module")
+def www(tmp_path_factory):
+    project, www = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("www")
+    (project / "scene.py").write_text(SCRIPT)
+    for name, side in ("small.png", 16), ("large.png", 64):
+        image = Image.new("RGBA", (side, side), (0, 255, 0, 0))
+        image.paste((255, 255, 0, 255), (0, 0, side, side // 2))  # Where v is below a half.
+        image.save(project / name)
+    export(project / "scene.py", www / "site")
+    with (www / "site/index.html").open("a") as page:
+        page.write(REPORT)
+    return www
+
+
+@pytest.mark.parametrize("browser", [firefox, webkit])
+def test_an_exported_scene_draws(browser, www, tmp_path):
+    program = browser(tmp_path)
+    # Headless, they have no WebGL2, hence the virtual screen.
+    if not (program and shutil.which("xvfb-run")):
+        pytest.skip(f"needs {browser.__name__} and xvfb-run")
     results = queue.Queue()
 
     class Handler(SimpleHTTPRequestHandler):
@@ -78,17 +110,18 @@ def test_an_exported_scene_draws_in_firefox(tmp_path):
             self.send_response(204)
             self.end_headers()
 
-    handler = functools.partial(Handler, directory=tmp_path)
+    handler = functools.partial(Handler, directory=www)
     with contextlib.ExitStack() as cleanup:
         host = cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=host.serve_forever, daemon=True).start()
         cleanup.callback(host.shutdown)
         url = f"http://127.0.0.1:{host.server_port}/site/?paused=1"
-        command = ["xvfb-run", "-a", FIREFOX, "--no-remote", "--profile", tmp_path / "profile", url]
-        firefox = cleanup.enter_context(subprocess.Popen(command, start_new_session=True))
-        cleanup.callback(os.killpg, firefox.pid, signal.SIGTERM)
+        command, env = ["xvfb-run", "-a", *program, url], {**os.environ, "HOME": str(tmp_path)}
+        process = cleanup.enter_context(subprocess.Popen(command, env=env, start_new_session=True))
+        cleanup.callback(os.killpg, process.pid, signal.SIGTERM)
         result = results.get(timeout=180)
 
     assert "error" not in result, result
     assert (result["centre"], result["corner"]) == ([255, 0, 0], [0, 0, 255])
-    assert (result["stats"]["instances_drawn"], result["glError"]) == (11, 0)
+    assert (result["stats"]["instances_drawn"], result["glError"]) == (13, 0)
+    assert np.allclose(result["cards"], [[0, 255, 0], [255, 255, 0]] * 2, atol=4)  # Resampled.
