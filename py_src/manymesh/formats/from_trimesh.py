@@ -1,5 +1,8 @@
 """trimesh's meshes and scenes to Models, using nothing of it that needs SciPy or Pillow."""
 
+import inspect
+import warnings
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,11 @@ from manymesh.model.color import srgb_from_linear
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
+
+_NO_IMAGES = (
+    "this model has UVs but no texture: trimesh reads images with Pillow, which the page lacks. "
+    "Open the file with mm.load(path) instead of trimesh.load"
+)
 
 
 def fingerprint(source: Any) -> Any:
@@ -27,12 +35,15 @@ def fingerprint(source: Any) -> Any:
     if visual.kind != "texture":
         return hash(source), hash(visual)
     material = visual.material
-    image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
+    image = _image_of(material)
     color = getattr(material, "baseColorFactor", getattr(material, "diffuse", None))
     return hash(source), hash(visual), id(material), id(image), np.asarray(color).tolist()
 
 
 def convert(source: Any) -> Model:
+    meshes = source.geometry.values() if hasattr(source, "graph") else [source]
+    if any(map(_may_have_lost_its_image, meshes)) and find_spec("PIL") is None:
+        warnings.warn(_NO_IMAGES, stacklevel=_user_level())
     if not hasattr(source, "graph"):
         if not _has_something(source):
             raise ValueError(f"this {type(source).__name__} has no faces, lines or points to draw")
@@ -75,6 +86,27 @@ def _marks(source: Any, group: str, placements: Array | None) -> Part:
     return marks_part(
         positions, order, np.asarray(colors) if has_colors else None, group, placements
     )
+
+
+def _may_have_lost_its_image(mesh: Any) -> bool:
+    visual = getattr(mesh, "visual", None)
+    if visual is None or visual.kind != "texture" or visual.uv is None:
+        return False
+    was_read = "node" in mesh.metadata or getattr(getattr(mesh, "source", None), "file_type", None)
+    return bool(was_read) and _image_of(visual.material) is None
+
+
+def _image_of(material: Any) -> Any:
+    image = getattr(material, "baseColorTexture", None)
+    return getattr(material, "image", None) if image is None else image
+
+
+def _user_level() -> int:
+    """The `stacklevel` of the nearest caller outside manymesh."""
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith("manymesh."):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def _part(mesh: Any, group: str, placements: Array | None, materials: dict[int, Material]) -> Part:
