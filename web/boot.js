@@ -12,7 +12,7 @@ const never = () => new Promise(() => {});
 /**
  * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
  * `onRequested({poster})` says that the downloads are under way. `signal` ends the watching for
- * changes, and a start that has not got far. Rejects with an Error fit to show.
+ * changes, Python's timers, and a start that has not got far. Rejects with an Error fit to show.
  */
 export async function boot({
   base = new URL(".", carried.size ? "https://carried.invalid" : import.meta.url),
@@ -50,6 +50,7 @@ export async function boot({
       wasm: wasm.response,
       lockInfo: manifest.lockInfo,
       stdlib: manifest.stdlib,
+      signal,
       // Python starts as soon as it can, while the packages are still arriving.
       fillFiles: async (FS) => unpack(FS, await stdlib),
     }),

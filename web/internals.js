@@ -13,8 +13,9 @@ function mismatch(what, cause) {
 /**
  * Starts Python from its two modules and the promise of its WebAssembly's response, with no
  * standard library but what `fillFiles(FS)` puts at `stdlib`. Checks each assumption on the way.
+ * After `signal`, the window no longer holds on to it.
  */
-export async function startPython({ modules, runtime, wasm, lockInfo, stdlib, fillFiles }) {
+export async function startPython({ modules, runtime, wasm, lockInfo, stdlib, fillFiles, signal }) {
   const [{ loadPyodide }, { default: createPyodideModule }] = modules;
   const answered = answerFetch(`${runtime}pyodide.asm.wasm`, wasm);
   const pyodide = await new Promise((resolve, reject) => {
@@ -24,7 +25,7 @@ export async function startPython({ modules, runtime, wasm, lockInfo, stdlib, fi
         .catch((error) => new Promise(() => reject(error)));
     loadPyodide({
       indexURL: runtime,
-      createPyodideModule,
+      createPyodideModule: (settings) => listeningUntil(signal, () => createPyodideModule(settings)),
       stdLibURL: EMPTY_ZIP,
       env: { PYTHONPATH: stdlib },
       lockFileContents: { info: lockInfo, packages: {} },
@@ -35,6 +36,25 @@ export async function startPython({ modules, runtime, wasm, lockInfo, stdlib, fi
   if (!answered()) throw mismatch("does not fetch its WebAssembly as manymesh expects");
   if (typeof pyodide._api?.fatal_error !== "function") throw mismatch("reports crashes in another way");
   return pyodide;
+}
+
+/** Pyodide has no way to stop, and its listeners for messages would keep its heap for ever. */
+function listeningUntil(signal, create) {
+  const { addEventListener, MessageChannel } = globalThis;
+  globalThis.addEventListener = (type, listener, capture) =>
+    addEventListener.call(globalThis, type, listener, { capture: Boolean(capture), signal });
+  globalThis.MessageChannel = class extends MessageChannel {
+    constructor() {
+      super();
+      if (signal.aborted) this.port2.close();
+      signal.addEventListener("abort", () => this.port2.close(), { once: true });
+    }
+  };
+  try {
+    return create();
+  } finally {
+    Object.assign(globalThis, { addEventListener, MessageChannel });
+  }
 }
 
 /** Rejects after a fatal error, such as a stack overflow, when Pyodide's promises never settle. */

@@ -96,6 +96,7 @@ export class Stage {
 
   remove() {
     this.#outermost.remove();
+    this.element.replaceChildren(); // A slot remembers its canvas, whose listeners hold Python.
   }
 
   /** With no fraction the bar just moves, even while Python blocks the page. */

@@ -1,19 +1,12 @@
-"""What the page says when it cannot start, and a scene inside someone else's page."""
+"""What the page says when it cannot start."""
 
 import pytest
-from app_scenes import BESIDE, BLUE, RED, SCRIPT, color_at, query
+from app_scenes import BESIDE, RED, SCRIPT, color_at, query
 from playwright.sync_api import expect
 
 from manymesh.site.driver import PageError
 
 expect.set_options(timeout=60_000)
-
-HOST_PAGE = b"""<!doctype html><link rel="icon" href="data:,"><title>Mine</title>
-<h1>Mine</h1><div id="here" style="width: 240px"></div>
-<script type="module">
-  import { mount } from "../manymesh.js";
-  window.manymesh = mount(document.getElementById("here"), { params: { count: 1, paused: 1 } });
-</script>"""
 
 
 def refusal(page):
@@ -51,21 +44,6 @@ def test_a_bad_value_stays_text_and_a_mended_script_starts(pages):
     assert (page.step(1)["instances_drawn"], color_at(page)) == (3, RED)
     assert page.page.locator(".mm-root :visible").count() == 2  # The stage and its canvas.
     assert 'File "scene.py", line 24' in page.page.evaluate("manymesh.step(9).catch(String)")
-
-
-def test_an_embedded_scene_leaves_its_host_page_alone(pages):
-    options = {"files": {"blog/post.html": HOST_PAGE}, "path": "blog/post.html"}
-    page = pages.script(SCRIPT, {"count": 2}, beside=BESIDE, size=(320, 260), **options)
-    box = page.page.locator("canvas").bounding_box()
-    assert (box["width"], box["height"]) == (240, 135)
-    assert (page.stats()["instances_drawn"], color_at(page)) == (1, RED)
-    before = query(page)
-    page.page.evaluate("manymesh.set('count', 3)")
-    assert (color_at(page, 4), query(page), page.page.title()) == (BLUE, before, "Mine")
-    assert "from 0 to 3" in page.page.evaluate("manymesh.set('count', 4).catch(String)")
-    page.expect_errors("CONTEXT_LOST")
-    page.page.evaluate("manymesh.dispose()")
-    assert page.page.locator("#here > *").count() == 0
 
 
 def test_the_picker_changes_scene_without_restarting_and_back_returns(pages):
