@@ -46,7 +46,7 @@ vec2 mm_px_of(vec4 clip) {
     return clip.xy / clip.w * 0.5 * mm_viewport.xy;
 }
 
-vec4 mm_shape(vec3 point, vec3 to_other_end, inout vec4 color) {
+vec4 mm_shape(inout vec3 point, vec3 to_other_end, inout vec4 color) {
     float radius = mm_radius_px(1.0), reach = radius + 1.0;
     vec4 own = mm_lifted(point, radius), other = mm_lifted(point + to_other_end, radius);
     if (own.z + own.w <= 0.0 && other.z + other.w <= 0.0) return MM_NOWHERE;
@@ -72,6 +72,7 @@ vec4 mm_shape(vec3 point, vec3 to_other_end, inout vec4 color) {
     mm_v_previous = vec3(dot(offset, along), dot(offset, aside), float(follows)) * own.w;
 #endif
 #endif
+    point += to_other_end * cut; // For the fog.
     own.xy += (along * mm_uv.x + aside * mm_uv.y) * reach * 2.0 / mm_viewport.xy * own.w;
     return own;
 }

@@ -145,6 +145,15 @@ def test_a_line_that_passes_the_eye_is_cut_and_keeps_its_width(picture):
     assert covered[Y + 5 :].sum(axis=1) == pytest.approx(4, abs=0.1)
 
 
+def test_a_line_that_passes_the_eye_fades_into_fog_at_its_far_end(picture):
+    def build(scene):
+        scene.fog = 10, 30
+        scene.add_lines([(0, -1, -50), (0, -1, 500)], width_px=4, color="white")
+
+    covered = ink(picture(build))[:, X]
+    assert covered[Y + 3] == 0 and covered[Y + 20 :].min() == 1
+
+
 def test_a_line_on_a_slope_is_not_cut_by_it(picture):
     def build(scene):
         scene.add(PANE, direction=(0, 1, 1.2), scale=5, color="#f00", unlit=True)

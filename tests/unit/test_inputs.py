@@ -7,6 +7,7 @@ import pytest
 from drawn import along_x, cube
 
 import manymesh as mm
+from manymesh.scene.params import Parameter
 
 QUARTER_TURN = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)])
 
@@ -54,3 +55,9 @@ def test_positions_in_a_plane_get_a_z_of_0():
         [1, 2, 0],
         [3, 4, 0],
     ]
+
+
+def test_an_array_gives_a_menu_its_choices():
+    menu = Parameter.of("site", np.unique(["b", "a", "b"]))
+    assert [*menu.choices] == ["a", "b"] and type(menu.default) is str
+    assert Parameter.of("year", np.arange(2000, 2003)).read("2001") == 2001

@@ -43,12 +43,12 @@ class FigureSet(InstanceSet):
     @classmethod
     def as_first(cls, fields: Fields) -> Fields:
         """The same, for the rows that a set is made with."""
-        return cls.as_ordinary(cls._USUAL | fields, None)
+        return cls.as_ordinary(_filled(fields, cls._USUAL), None)
 
     def _ordinary(self, fields: Fields, cells: Cells | None) -> Fields:
         given = {name: value for name, value in fields.items() if value is not None}
         if cells is None:
-            return self.as_ordinary(self._usual | given, None)
+            return self.as_ordinary(_filled(given, self._usual), None)
         return self.as_ordinary(given, (self._store, cells))
 
     def _derive(self, name: str, cells: Cells) -> Array:
@@ -159,6 +159,12 @@ def lengths(vectors: Array) -> Array:
     """As (N, 1)."""
     found: Array = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
     return found
+
+
+def _filled(fields: Fields, usual: Fields) -> Fields:
+    """A `scale` or a `matrix` says what the radius is."""
+    is_scaled = "scale" in fields or "matrix" in fields
+    return {name: usual[name] for name in usual if not (is_scaled and name == "radius")} | fields
 
 
 def _vectors(store: Store, cells: Cells) -> Array:

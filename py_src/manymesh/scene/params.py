@@ -59,6 +59,8 @@ class Parameter:
             declared = declared.item()
         if isinstance(declared, Range):
             return cls._of_range(name, declared)
+        if getattr(declared, "ndim", 0) == 1:  # An array, or a data frame's column.
+            declared = declared.tolist()
         if isinstance(declared, list | dict):
             labels = declared if isinstance(declared, dict) else {each: each for each in declared}
             if not labels:
