@@ -6,6 +6,7 @@ from manymesh.app.showing import Showing
 from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.view import View
+from manymesh.scene.lines import LineSet
 from manymesh.scene.scene import Hit, contents_of
 
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
@@ -25,6 +26,9 @@ class Mark:
         )
         assert model
         low, high = model.groups.get(hit.group, model).bounds
+        if isinstance(hit.set, LineSet):
+            path = hit.set.paths[hit.index]
+            low, high = np.nanmin(path, axis=0), np.nanmax(path, axis=0)
         self._corners = low + _CORNERS * (high - low)
 
     def outline(self, showing: Showing) -> str:

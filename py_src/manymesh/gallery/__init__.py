@@ -17,6 +17,7 @@ SCENES: dict[str, Path] = {
         "railway",
         "asteroids",
         "cubes",
+        "flow",
         "grass",
         "budget",
         "world",
