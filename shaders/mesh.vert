@@ -14,6 +14,9 @@ ivec2 mm_word_at(int texel) { return ivec2(texel % MM_ROW_TEXELS, texel / MM_ROW
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
 #include "mesh_transform.glsl"
+#if defined(KEYFRAMES) || defined(SKINNED)
+#include "mesh_motion.glsl"
+#endif
 #include "vertex declarations"
 
 // The eye, from the origin of the instance positions, as a float32 and what that left over.
@@ -35,6 +38,12 @@ void main() {
 #endif
     vec3 position = mm_vertex;
     vec3 normal = mm_normal;
+#ifdef KEYFRAMES
+    mm_blend_keyframes();
+#endif
+#ifdef SKINNED
+    mm_skin(position, normal);
+#endif
     vec2 uv = vec2(0.0);
 #ifdef UVS
     uv = mm_uv;
@@ -65,6 +74,9 @@ void main() {
 #endif
     // Metal may fold those subtractions into one, unless the shader calls isnan.
     mm_origin = isnan(mm_eye_high.w) ? vec3(0.0) : mm_origin;
+#ifdef KEYFRAMES
+    mm_origin += mm_keyframed_shift;
+#endif
 
 #ifdef PLACED
     mat4 mm_placement = mm_model_from_mesh();

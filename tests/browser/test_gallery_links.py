@@ -13,6 +13,7 @@ SMALL = {
     "grass": "count=300",
     "budget": "side=20",
     "city": "count=200&shadows=0",
+    "crowd": "count=40&shadows=0",
     "world": "count=3000&shadows=0&speed=200",
 }
 

@@ -8,9 +8,12 @@ import manymesh as mm
 from manymesh.gl import constants as C
 from manymesh.model.shapes import Points, Sphere
 from manymesh.render.assets.batch import BatchKey
+from manymesh.resources import data_dir
 
 MESH = cube().parts[0].mesh
 PLAIN_MESH = mm.Mesh(MESH.positions, MESH.indices)
+FIGURE = mm.load(data_dir("assets") / "crowd/figure.glb").parts[0]
+SKINNED = FIGURE.skinned
 POINT = Points([(0, 0, 0)])
 HOLES = mm.Texture(pixels=np.zeros((2, 2, 4), np.uint8))
 
@@ -31,6 +34,7 @@ SPLITS = {
     "instance_layout": ({}, {"attributes": {"heat": 1}}),
     "mirrored": ({}, {"scale": -1}),
     "alpha_work": ({"alpha_map": HOLES}, {"both": {"texture": HOLES, "alpha_mode": "cutout"}}),
+    "skinned": ({}, {"mesh": SKINNED, "first": FIGURE.mesh}),
     "shape": ({}, {"mesh": Sphere()}),
     "size_px": ({"size_px": 9}, {"mesh": POINT, "first": POINT}),
 }

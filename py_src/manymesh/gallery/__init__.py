@@ -22,6 +22,7 @@ SCENES: dict[str, Path] = {
         "budget",
         "world",
         "city",
+        "crowd",
         "lab",
         "viewer",
     )

@@ -66,6 +66,7 @@ class Mesh:
     """
 
     shape = "triangles"  # model/shapes.py has the others.
+    clips: Any = None  # Those that move a SkinnedMesh.
 
     def __init__(
         self,
@@ -144,10 +145,13 @@ class Part:
     group: str = "default"
     placements: NDArray[np.float64] | None = field(default=None, repr=False)
     colors: Any = field(default=None, repr=False)  # Each placement's, like an instance's colour.
+    skinned: Mesh | None = field(default=None, repr=False)  # All its copies, as clips move them.
 
     def __post_init__(self) -> None:
         _check_type("mesh", self.mesh, Mesh)
         _check_type("material", self.material, Material)
+        if self.skinned is not None and getattr(self.skinned, "clips", None) is None:
+            raise ValueError(f"skinned must be a mesh that has clips; got {self.skinned!r}")
         if self.placements is not None:
             matrices = np.array(self.placements, np.float64)
             if matrices.shape[1:] != (4, 4) or not matrices.size or not np.isfinite(matrices).all():
@@ -224,6 +228,26 @@ class Model:
         for part in self.parts:
             members.setdefault(part.group, []).append(part)
         return {group: self._derived(parts) for group, parts in members.items()}
+
+    @property
+    def clips(self) -> dict[str, float]:
+        """Its animations: the name of each, and its length in seconds."""
+        meshes = (part.skinned for part in self.parts if part.skinned)
+        return next((dict(mesh.clips.seconds) for mesh in meshes), {})
+
+    @cached_property
+    def playing(self) -> "Model":
+        """As it is drawn for instances that have a clip. Its bounds hold every pose."""
+        names = {tuple(part.skinned.clips.seconds) for part in self.parts if part.skinned}
+        if len(names) > 1:
+            raise ValueError(f"the parts of {self.name} must all have the same clips")
+        parts = [
+            Part(each.skinned, each.material, each.group, skinned=each.skinned)
+            if each.skinned
+            else each
+            for each in self.parts
+        ]
+        return self._derived(parts, self.problems)
 
     @property
     def materials(self) -> list[Material]:

@@ -26,3 +26,18 @@ def are_rotations(matrices: Array) -> Array:
     errors = abs(np.einsum("nki,nkj->nij", matrices, matrices) - np.eye(3))
     good: Array = (errors.reshape(-1, 9) <= _TOLERANCE).all(axis=1) & (determinants(matrices) > 0)
     return good
+
+
+def slerp(first: Array, second: Array, blend: Array | float) -> Array:
+    """Unit quaternions, along the last axis, on the short way between two and at an even pace."""
+    first, second = (q / np.sqrt(_dots(q, q)) for q in (first, second))
+    cosine = _dots(first, second)
+    angle = np.maximum(np.arccos(np.minimum(abs(cosine), 1)), 1e-6)
+    onwards = np.copysign(np.sin(blend * angle), cosine)
+    blended: Array = (first * np.sin((1 - blend) * angle) + second * onwards) / np.sin(angle)
+    return blended
+
+
+def _dots(first: Array, second: Array) -> Array:
+    dots: Array = np.einsum("...i,...i->...", first, second)[..., None]
+    return dots

@@ -76,4 +76,5 @@ class Frame:
     uniforms_changed: bool
     reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
     grid: GridPatch | None = None
+    time: float = 0.0  # The scene's, when it was drawn.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.

@@ -202,6 +202,8 @@ class Renderer:
         contents.poll()
         if sets.leases:
             sets.note_ended_leases()
+        if sets.movers:
+            sets.note_time(contents.time)
         if not (
             (stages and stages.last and stages.is_at_rest)
             and (follower and follower.contents is contents and not follower.has_news)

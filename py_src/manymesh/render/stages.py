@@ -89,7 +89,7 @@ class Stages:
         else:
             self._guides = None
         if sets.noted:
-            sets.extract(contents.members, registry, options.instancing, options.culling)
+            sets.extract(contents, registry, options.instancing, options.culling)
         view, calls, skipped = self._main_view(scene, output.size_px), [], [*contents.skipped]
         for call in contents.queued:
             if isinstance(call.model, ModelHandle) and call.model.reason is not None:
@@ -127,6 +127,8 @@ class Stages:
         if self._painter and self._guides:
             self._lay_out_overlay(frame)
             self._painter.upload(frame)
+        if self._sets.movers:
+            self._sets.show_keyframes(frame.contents.time, None, frame.stats)
         if self._textures.large:
             self._advance_textures(frame)
         return frame
@@ -135,6 +137,8 @@ class Stages:
         """Commits the sets' edits within the budget, and brings bounds and textures up to them."""
         sets, options, stats = self._sets, frame.options, frame.stats
         sets.upload(options.upload_budget, options.view_mode == "uploads", stats, frame.number)
+        if sets.movers:
+            sets.show_keyframes(frame.contents.time, options.upload_budget, stats)
         has_textures = self.registry.textures.by_key or self._textures.large
         if has_textures:
             self._textures.measure()
@@ -278,6 +282,7 @@ class Stages:
             self._table.copies,
         )
         self.time_read, self.last = None, frame
+        frame.time = frame.contents.time
         self.is_at_rest = not (
             self._sets.changed
             or stats.images_pending

@@ -14,6 +14,7 @@ from manymesh.scene.effects import Effects
 from manymesh.scene.feed import Aspect, Feed, Follower, SetAdded, SetRemoved, UniformsChanged
 from manymesh.scene.fields import Columns
 from manymesh.scene.instances import InstanceSet, Levels
+from manymesh.scene.length import Length, lengths_of
 from manymesh.scene.light import Light
 from manymesh.scene.overlay import Overlay, Recorder, Stratum
 from manymesh.scene.reasons import Reason
@@ -91,6 +92,7 @@ class Contents:
         self._held_calls: Sequence[Queued | Skipped] = ()
         self._stepped = self._captured = False  # This frame has been.
         self._uniforms = UniformWatch()
+        self._length: tuple[int, Length | None] = -1, None
         self._polled: tuple[Any, ...] = (None,) * len(Aspect)
         self._sheets = 0  # Goes up whenever what lasts one frame may have been replaced.
 
@@ -135,7 +137,18 @@ class Contents:
             self._sets = tuple(self.number_of)
         return self._sets
 
+    @property
+    @one_edit
+    def length(self) -> Length | None:
+        """That of the longest keyframes or clip that any set plays."""
+        if self._length[0] != (version := self.feed.lengths_version):
+            members = self.members.values()
+            found = (each for m in members for each in lengths_of(m.store, m.instances.model))
+            self._length = version, max(found, default=None)
+        return self._length[1]
+
     def add(self, member: Member) -> None:
+        self.feed.lengths_version += member.store.may_play
         number = member.store.number
         self.next_number = max(self.next_number, number + 1)
         self.members[number], self.number_of[member.instances] = member, number
@@ -145,7 +158,11 @@ class Contents:
 
     def remove(self, instances: InstanceSet) -> None:
         number = self.number_of.pop(instances)
-        self._sets, self.members.pop(number).store.feed = None, Feed()
+        store = self.members.pop(number).store
+        self._sets, store.feed = None, Feed()
+        self.feed.lengths_version += store.may_play
+        if store.motion:
+            store.motion.relink(None)
         self._uniforms.release(number)
         self.feed.publish(SetRemoved(number))
 

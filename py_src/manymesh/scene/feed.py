@@ -35,7 +35,7 @@ class SetRemoved(NamedTuple):
 
 
 class SetChanged(NamedTuple):
-    """Its name, `shown`, `immediate` or `draw_limit`."""
+    """Its name, `shown`, `immediate`, `draw_limit`, keyframes, parent or parent's pose."""
 
     number: int
 
@@ -86,6 +86,7 @@ class Feed:
 
     def __init__(self) -> None:
         self._followers: list[ref[Follower]] = []
+        self.lengths_version = 0  # Goes up when the time for which a set plays may have changed.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Feed, ()  # A copy of a scene has no followers.

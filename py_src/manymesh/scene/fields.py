@@ -24,6 +24,8 @@ MAX_INSTANCES = 8_000_000
 MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.
 ATTRIBUTE = "@"  # Starts the column name of a custom attribute.
 SIZE_PX = "size_px"  # The attribute from which the shader takes a point's size or a line's width.
+CLIP_FIELDS = "clip", "phase", "speed"
+PLAYING = "mm_playing"  # The attribute that carries those three to the shader.
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _LAST_ROW = np.array([0.0, 0.0, 0.0, 1.0])
 _GLSL_NAME = re.compile(r"(?!gl_|mm_|.*__)[A-Za-z][A-Za-z0-9_]*")
@@ -40,6 +42,9 @@ DEFAULTS: Columns = {
     "layer": np.zeros(1, np.uint16),
     "visible": np.ones(1, bool),
     "mesh": np.zeros(1, np.int32),  # Only in a set of many meshes.
+    "clip": np.full(1, -1, np.int32),  # These three are only in a set that plays clips.
+    "phase": np.zeros(1, np.float32),
+    "speed": np.ones(1, np.float32),
 }
 
 
@@ -184,6 +189,12 @@ def _mesh(value: Any) -> Array:
     return rows.astype(np.int32)
 
 
+def _clip(value: Any) -> Array:
+    rows = _rows("clip", value, (), np.int32)
+    _refuse("clip", rows, rows >= -1, "it is a place in the model's clips, or -1 for none")
+    return rows
+
+
 def check_meshes(rows: Array, model_count: int) -> None:
     if not model_count:
         raise ValueError("mesh= chooses among a list of models, as in scene.add([a, b], mesh=...)")
@@ -206,6 +217,9 @@ _READERS: dict[str, Callable[[Any], Array]] = {
     "layer": _layer,
     "visible": _visible,
     "mesh": _mesh,
+    "clip": _clip,
+    "phase": lambda value: check_finite("phase", _rows("phase", value, (), np.float32)),
+    "speed": lambda value: check_finite("speed", _rows("speed", value, (), np.float32)),
 }
 
 
@@ -269,9 +283,8 @@ def read_fields(fields: Mapping[str, Any], widths: Mapping[str, int] | None = No
     return columns
 
 
-def count_rows(columns: Columns, count: int | None = None) -> int:
+def count_rows(columns: Columns, count: int | None = None, source: str = "the selection") -> int:
     """How many instances the columns describe; `count` is how many they must."""
-    source = "the selection"
     for name, column in columns.items():
         label = "matrix" if name == "linear" else name.lstrip(ATTRIBUTE)
         if len(column) == 1:
@@ -296,6 +309,20 @@ def warn_if_ambiguous(fields: Mapping[str, Any], count: int) -> None:
         "shape it (3, 1) for one value each, or (1, 3) to keep this meaning",
         stacklevel=level,
     )
+
+
+def plays(fields: Mapping[str, Any]) -> bool:
+    if fields.keys().isdisjoint(CLIP_FIELDS):
+        return False
+    return any(fields.get(name) is not None for name in CLIP_FIELDS)
+
+
+def attribute_rows(columns: Columns, name: str, cells: Cells = slice(None)) -> Array:
+    """What the shader gets as a custom attribute. Its table of clips starts with the rest pose."""
+    if name != PLAYING:
+        return columns[ATTRIBUTE + name][cells]
+    clip, phase, speed = (columns[each][cells] for each in CLIP_FIELDS)
+    return np.stack(np.broadcast_arrays(clip + 1, phase, speed), axis=1).astype(np.float32)
 
 
 def attribute_widths(columns: Columns) -> dict[str, int]:

@@ -15,13 +15,16 @@ from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import SetChanged
 from manymesh.scene.fields import (
     ATTRIBUTE,
+    CLIP_FIELDS,
     DEFAULTS,
     Cells,
     Columns,
     count_rows,
+    plays,
     read_fields,
     warn_if_ambiguous,
 )
+from manymesh.scene.motion_methods import MotionMethods
 from manymesh.scene.store import Store, length_of
 from manymesh.scene.tracked import tracked
 from manymesh.scene.windows import Field
@@ -111,6 +114,16 @@ class _TooltipField(TrackedField):
         instances.update(instances.ids, tooltip="" if value is None else value)
 
 
+class _Clip(TrackedField):
+    """Stored as numbers, and read as names."""
+
+    def __get__(self, instances: "InstanceSet", owner: type) -> Array:
+        places = np.asarray(super().__get__(instances, owner)) + 1
+        names: Array = np.take(["", *instances.model.clips], places, mode="clip")
+        names.flags.writeable = False  # An edit of it would never reach the set.
+        return names
+
+
 class _Attributes(Mapping[str, Array]):
     """A set's custom attributes, each read and assigned like a field."""
 
@@ -138,7 +151,7 @@ class _Attributes(Mapping[str, Array]):
         return repr(dict(self))
 
 
-class InstanceSet:
+class InstanceSet(MotionMethods):
     """Made by `Scene.add`. Every field is an array in the order of `ids`."""
 
     # Without a __dict__, a misspelt field raises instead of being stored and ignored.
@@ -163,6 +176,9 @@ class InstanceSet:
     visible = TrackedField()
     mesh = TrackedField()
     tooltip = _TooltipField()
+    clip = _Clip()
+    phase = TrackedField()
+    speed = TrackedField()
 
     def __init__(
         self,
@@ -259,7 +275,7 @@ class InstanceSet:
         **fields: Any,
     ) -> Array:
         """Adds instances and returns their ids. Fields left out take their defaults."""
-        columns = read_fields(self._ordinary(fields, None), self._store.widths)
+        columns = self._read(fields, None)
         keys = None if keys is None else key_list(keys)
         texts = _read_tooltips(tooltip, count_rows(columns) if keys is None else len(keys))
         ids = self._append(columns, keys, check_priority(priority))
@@ -278,15 +294,14 @@ class InstanceSet:
 
     @one_edit
     def remove(self, ids: Any) -> None:
-        cells = self._store.cells_of(ids)
-        if key_of_id := self._store.key_of_id:
-            for gone in key_of_id.keys() & self._store.id_of_cell[cells].tolist():
-                del self._store.id_of_key[key_of_id.pop(gone)]
-        self._store.remove(cells)
+        """Their children go with them."""
+        self._store.remove(self._store.cells_of(ids))
+        if self._store.motion:
+            self._store.motion.remove_orphans()
 
     @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:
-        """[min, max] around the instances in world space; None if there are none."""
+        """[min, max] around the instances in world space, wherever they go; None if none."""
         if not len(self):
             return None
         cells = self._store.living_cells()
@@ -298,11 +313,13 @@ class InstanceSet:
         boxes = self.model.bounds
         if isinstance(self.model, ModelChoice):
             boxes = self.model.boxes[self._store.columns["mesh"][cells]].transpose(1, 2, 0)
+        if (motion := self._store.motion) and motion.moves:
+            return motion.bounds(cells, boxes)  # type: ignore[no-any-return]
         return world_bounds(self._store.linear(cells), position, boxes)
 
     def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> Array:
         if keys is None:
-            return self._store.append(count_rows(columns), columns, priority)
+            return self._append_rows(count_rows(columns), columns, priority)
         new_keys = key_list(keys)
         count = count_rows({"keys": np.empty(len(new_keys)), **columns})
         if count != len(new_keys):
@@ -313,12 +330,12 @@ class InstanceSet:
                 if key in seen:
                     raise ValueError(f"keys row {row}: {key!r} is already in use")
                 seen.add(key)
-        ids = self._store.append(count, columns, priority)
+        ids = self._append_rows(count, columns, priority)
         self._store.add_keys(dict(zip(new_keys, ids.tolist(), strict=True)))
         return ids
 
     def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
-        columns = read_fields(self._ordinary(fields, cells), self._store.widths)
+        columns = self._read(fields, cells)
         count = count_rows(columns, cells.stop if isinstance(cells, slice) else len(cells))
         warn_if_ambiguous(fields, count)
         if count and columns:
@@ -328,6 +345,8 @@ class InstanceSet:
     def _tracked(self, name: str) -> Array:
         if name == "mesh" and not self._store.model_count:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
+        if name in CLIP_FIELDS and name not in self._store.columns:
+            raise AttributeError(f"{self._name!r} was added without clip=, so it has no {name}")
         return tracked(Field(self._store, name, self._name, self._write, self._derive))
 
     def _tell(self, ids: Array, texts: Columns | None) -> None:
@@ -341,6 +360,18 @@ class InstanceSet:
         from manymesh.scene.tooltips import texts_of
 
         return tuple(texts_of(self._store.tooltips, self.ids))
+
+    def _read(self, fields: dict[str, Any], cells: Cells | None) -> Columns:
+        if plays(fields):
+            from manymesh.scene.playing import numbered
+
+            if "clip" not in self._store.columns:
+                raise ValueError(
+                    f"to play clips, add {self._name!r} with clip=; '' is the rest pose"
+                )
+            if fields.get("clip") is not None:
+                fields = numbered(fields, [*self._model.clips])
+        return read_fields(self._ordinary(fields, cells), self._store.widths)
 
     def _ordinary(self, fields: dict[str, Any], cells: Cells | None) -> dict[str, Any]:
         """A kind of set turns its own fields into those that all have. `cells` is None if new."""

@@ -64,9 +64,16 @@ class LineSet(FigureSet):
     def bounds(self, *, hidden: bool = True) -> Array | None:
         store = self._store
         cells = as_indices(store.living_cells())
-        axes = world_points(store, cells if hidden else cells[store.columns["visible"][cells]])[1].T
-        axes = axes.compress(~np.isnan(axes.sum(axis=0)), axis=1)
-        return np.array([axes.min(axis=1), axes.max(axis=1)]) if axes.size else None
+        cells = cells if hidden else cells[store.columns["visible"][cells]]
+        moves = store.motion and store.motion.moves
+        points = (
+            unpacked(store.columns[PATH][cells], PATH) if moves else world_points(store, cells)[1]
+        )
+        axes = points.T.compress(~np.isnan(points.T.sum(axis=0)), axis=1)
+        if not axes.size:
+            return None
+        box = np.array([axes.min(axis=1), axes.max(axis=1)])
+        return store.motion.bounds(cells, box) if moves else box
 
     @one_edit
     def _paths(self) -> tuple[Array, ...]:

@@ -20,7 +20,7 @@ from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
 from manymesh.scene.editing import IN_PAGE, one_edit, turn
-from manymesh.scene.fields import DEFAULTS, count_rows, read_fields, warn_if_ambiguous
+from manymesh.scene.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
 from manymesh.scene.figure_methods import Figure, FigureMethods
 from manymesh.scene.guide_methods import GuideMethods
 from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_meshes
@@ -141,6 +141,7 @@ class Scene(FigureMethods, GuideMethods):
         keys: Iterable[Hashable] | None = None,
         immediate: bool = False,
         tooltip: Any = None,
+        parent: InstanceSet | None = None,
         **fields: Any,
     ) -> InstanceSet:
         """Adds copies of `model` that stay until removed.
@@ -150,14 +151,26 @@ class Scene(FigureMethods, GuideMethods):
         instance.
         With a list of models, `mesh` says which one each instance shows.
         `tooltip` is a text for each instance, or a table with a row for each.
+        `clip`, `phase` and `speed` play the model's clips. With a `parent`, each transform is
+        relative to the same row of that set.
         """
         lod = list(lod)
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
             raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
         figure = model if isinstance(model, Figure) else Figure(model)
         levels = levels_of([(figure.model, math.inf), *lod], material, unlit)
+        if plays(fields):
+            from manymesh.scene.playing import playing
+
+            models, fields = playing([model for model, _ in levels], fields)
+            levels = tuple(zip(models, [size_px for _, size_px in levels], strict=True))
         finest = levels[0][0]
+        if parent is not None:
+            self._member(parent)
         columns = with_meshes(read_fields(fields), finest)
+        if parent is not None and keys is None and count_rows(columns) == 1:  # One on each.
+            position = columns.get("position", DEFAULTS["position"])
+            columns["position"] = position.repeat(len(parent), axis=0)
         store, label = (
             Store(self._contents.next_number, columns),
             finest.name if name is None else name,
@@ -166,18 +179,27 @@ class Scene(FigureMethods, GuideMethods):
         warn_if_ambiguous(fields, len(instances))
         if tooltip is not None:
             instances.tooltip = tooltip
+        if parent is not None:
+            store.feed = self._contents.feed
+            instances.parent = parent
         self._contents.add(Member(instances, store, levels))
         return instances
 
     @one_edit
     def remove(self, instances: "InstanceSet | Guide") -> None:
-        """Takes a set, or a guide such as a legend."""
+        """Takes a set, with its children, or a guide such as a legend."""
         if any(each is instances for each in self._contents.guides):
             self._contents.guides = tuple(g for g in self._contents.guides if g is not instances)
             return
+        motion = self._member(instances).store.motion
+        doomed = [each.instances for each in motion.subtree()] if motion else [instances]
+        for each in reversed(doomed):
+            self._contents.remove(each)
+
+    def _member(self, instances: object) -> Member:
         if not (isinstance(instances, InstanceSet) and instances in self._contents.number_of):
             raise ValueError(f"{instances!r} is not in this scene")
-        self._contents.remove(instances)
+        return self._contents.members[self._contents.number_of[instances]]
 
     def draw(
         self,
@@ -192,6 +214,10 @@ class Scene(FigureMethods, GuideMethods):
     ) -> None:
         """Queues copies of `model` for one frame. It takes the same fields as `add`."""
         drawable = as_model(model).variant(material, unlit)
+        if plays(fields):
+            from manymesh.scene.playing import playing
+
+            (drawable,), fields = playing([drawable], fields)
         given = read_fields(fields)
         if "mesh" in given:
             raise ValueError("mesh= is for scene.add; draw each model with a call of its own")

@@ -15,6 +15,7 @@ from manymesh.model.transform import Array, compose, decompose
 from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten, SetChanged
 from manymesh.scene.fields import (
     ATTRIBUTE,
+    CLIP_FIELDS,
     DEFAULTS,
     Cells,
     Columns,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
 SMALL_BLOCK, LARGE_BLOCK = 32, 1024
-_TRANSFORM_COLUMNS = frozenset({"position", "rotation", "scale", "linear"})
+TRANSFORM_COLUMNS = frozenset({"position", "rotation", "scale", "linear"})
 
 
 class Deferred(Protocol):
@@ -106,9 +107,10 @@ class Store:
         self.key_of_id: dict[int, Hashable] = {}
         self.id_of_key: dict[Hashable, int] = {}
         self.tooltips: Tooltips = ()
+        self.motion: Any = None  # A Motion, once it has keyframes, a parent or children.
         self.model_count = 0  # In a set of many meshes.
         unused = {"rotation", "scale"} if "linear" in first_columns else {"linear"}
-        unused |= {"mesh"} - first_columns.keys()
+        unused |= {"mesh", *CLIP_FIELDS} - first_columns.keys()
         zeros = {ATTRIBUTE + key: np.zeros((1, n), np.float32) for key, n in self.widths.items()}
         own = {n: rows[:0] for n, rows in first_columns.items() if n not in DEFAULTS}  # Its kind's.
         self._defaults = {**DEFAULTS, **own, **zeros}
@@ -137,6 +139,10 @@ class Store:
     @property
     def uses_matrix(self) -> bool:
         return "linear" in self.columns
+
+    @property
+    def may_play(self) -> bool:
+        return self.motion is not None or "clip" in self.columns
 
     @property
     def ids(self) -> Array:
@@ -240,7 +246,7 @@ class Store:
     def write(self, cells: Cells, columns: Columns, priority: int) -> None:
         if "mesh" in columns:
             check_meshes(columns["mesh"], self.model_count)
-        if self.deferred and not _TRANSFORM_COLUMNS.isdisjoint(columns):
+        if self.deferred and not TRANSFORM_COLUMNS.isdisjoint(columns):
             self._read_deferred()
         for name, values in columns.items():
             # Views of our own columns are read-only, and could change under the write.
@@ -262,11 +268,18 @@ class Store:
             )
         for name, values in columns.items():
             put_rows(self.columns[name], cells, values)
+        if self.motion:
+            self.motion.note_edit(columns)
+        if "clip" in columns or "speed" in columns:
+            self.feed.lengths_version += 1
         self.feed.publish(RowsWritten(self.number, cells, columns, priority))
 
     def remove(self, cells: Cells) -> None:
         self._read_deferred()
         doomed = np.arange(cells.stop) if isinstance(cells, slice) else distinct(cells)
+        if self.key_of_id:
+            for gone in self.key_of_id.keys() & self.id_of_cell[doomed].tolist():
+                del self.id_of_key[self.key_of_id.pop(gone)]
         self.alive[doomed] = False
         self.count -= len(doomed)
         self._rearranged()
@@ -282,6 +295,8 @@ class Store:
         self.columns = {name: old.take(kept, axis=0) for name, old in self.columns.items()}
         self.id_of_cell, self.alive = self.id_of_cell[kept], self.alive[kept]
         self.used_cells = self.count
+        if self.motion:
+            self.motion.note_edit()
         self.feed.publish(RowsCompacted(self.number, kept))
 
     def prepare_view(self, name: str) -> None:
@@ -356,3 +371,6 @@ class Store:
     def _rearranged(self) -> None:
         self._ids = None
         self.arrangement += 1
+        self.feed.lengths_version += "clip" in self.columns
+        if self.motion:
+            self.motion.note_edit()

@@ -11,12 +11,14 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from manymesh.model.choice import ModelChoice
+from manymesh.model.clips import Clip, Clips, SkinnedMesh
 from manymesh.model.lettering import Lettering
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.shapes import Lines, Points, Sphere
 from manymesh.scene import effects, overlay
+from manymesh.scene.animation import Animation
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.feed import Aspect
@@ -142,6 +144,8 @@ KINDS = [
     _by_text(Reason, str, Reason),
     *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Part, Model)),
     by_arguments(ModelChoice, shared=True),
+    *(by_arguments(cls, shared=True) for cls in (SkinnedMesh, Clips)),
+    *map(by_arguments, (Clip, Animation)),
     *(by_arguments(cls, shared=True) for cls in (Points, Lines, Sphere)),
     *map(by_arguments, (Problem, Queued, Skipped)),
     *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),

@@ -13,11 +13,22 @@ from manymesh.scene.tooltips import TooltipBatch
 from manymesh.wire import kinds
 from manymesh.wire.columns import checked_columns, checked_ids
 from manymesh.wire.errors import refuse_unknown
-from manymesh.wire.reflection import Fields, settings_of
+from manymesh.wire.motion import apply_motions, plain_settings
+from manymesh.wire.reflection import Fields
 from manymesh.wire.values import Decoder, SetNumber
 
 _OF_A_MESSAGE = "time", "removed_sets", "sets", "uniforms", "forget"
-_OF_A_SET = "number", "new", "settings", "removed", "written", "added", "tooltips", "next_id"
+_OF_A_SET = (
+    "number",
+    "new",
+    "settings",
+    "removed",
+    "written",
+    "added",
+    "tooltips",
+    "next_id",
+    "motion",
+)
 _OF_A_NEW_SET = "kind", "levels", "columns"
 _OF_ROWS = "ids", "columns", "keys", "priority"
 
@@ -40,6 +51,10 @@ class Receiver:
             self._contents.remove(self.members.pop(number).instances)
         for entries in message.get("sets", ()):
             self._apply_to_set(entries)
+        motions = {
+            each["number"]: each["motion"] for each in message.get("sets", ()) if "motion" in each
+        }
+        apply_motions(motions, self.members)
         for table, values in message.get("uniforms", ()):
             table.clear()
             table.update(values)
@@ -55,11 +70,11 @@ class Receiver:
             self.members[entries["number"]] = self._new_set(entries["new"])
         instances, store, _ = member = self.members[entries["number"]]
         settings = entries.get("settings", {})
-        refuse_unknown("setting of a set", settings, settings_of(instances))
+        refuse_unknown("setting of a set", settings, plain_settings(instances))
         for name, value in settings.items():
             setattr(instances, name, self._resolved(value))
         for ids in entries.get("removed", ()):
-            instances.remove(checked_ids(ids))
+            store.remove(store.cells_of(checked_ids(ids)))  # The sender names their children too.
         for rows in entries.get("written", ()):
             ids = checked_ids(rows["ids"]) if "ids" in rows else store.ids
             store.write(store.cells_of(ids), *_values(member, rows, len(ids)))

@@ -12,7 +12,8 @@ from manymesh.scene.fields import Cells, Columns
 from manymesh.scene.store import FIRST_ID, as_indices, distinct, length_of
 from manymesh.wire import kinds
 from manymesh.wire.columns import packed_column, packed_ids, sample
-from manymesh.wire.reflection import Fields, settings_of
+from manymesh.wire.motion import MotionBacklog, plain_settings
+from manymesh.wire.reflection import Fields
 
 _NO_PRIORITY = np.iinfo(np.int32).min
 
@@ -24,6 +25,7 @@ class SetBacklog:
         self._sent_columns: frozenset[str] | None = None
         self._sent_settings: Fields = {}
         self._sent_tooltips: object = ()
+        self._motion = MotionBacklog(self._store)
         self._removed_ids: list[Array] = []
         self._written: dict[str, Array | None] = {}  # A mask of cells by column; None for all.
         self._priorities: Array | None = None
@@ -78,6 +80,7 @@ class SetBacklog:
         entries["added"] = [*self._additions(known_cells)]
         entries["tooltips"] = store.tooltips != self._sent_tooltips and [*store.tooltips]
         self._sent_tooltips = store.tooltips
+        entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.columns)
         self._removed_ids, self._written, self._priorities = [], {}, None
@@ -96,7 +99,7 @@ class SetBacklog:
 
     def _changed_settings(self) -> Fields:
         instances, before = self._member.instances, self._sent_settings
-        now = self._sent_settings = {n: getattr(instances, n) for n in settings_of(instances)}
+        now = self._sent_settings = {n: getattr(instances, n) for n in plain_settings(instances)}
         # None is left out of a new set, so an older reader opens one that has no later setting.
         return {name: value for name, value in now.items() if not _same(value, before.get(name))}
 

@@ -19,7 +19,7 @@ _POSE: dict[str, list[float]] = {
 _COLOR_ATTRIBUTES = ("_COLOR_0", "COLOR_0", "_COLOR", "COLOR")
 
 
-def _compose(translations: Array, rotations: Array, scales: Array) -> Array:
+def compose_poses(translations: Array, rotations: Array, scales: Array) -> Array:
     turns = np.where(rotations.any(axis=1, keepdims=True), rotations, (0.0, 0.0, 0.0, 1.0))
     return affine(compose(turns, scales, np.float64), translations)
 
@@ -38,11 +38,11 @@ class NodeTree:
         self._document = document
         nodes = self.nodes = document.all("nodes")
         self._children = [node_indices(node, "children", len(nodes)) for node in nodes]
-        poses = (
-            np.reshape([node.numbers(key, rest) for node in nodes], (-1, len(rest)))
+        self.rest = {
+            key: np.reshape([node.numbers(key, rest) for node in nodes], (-1, len(rest)))
             for key, rest in _POSE.items()
-        )
-        self.parent_from_node = _compose(*poses)
+        }
+        self.parent_from_node = compose_poses(*self.rest.values())
         for index, node in enumerate(nodes):
             if "matrix" in node:
                 matrix = np.reshape(node.numbers("matrix", [0] * 16), (4, 4)).T
@@ -123,4 +123,4 @@ def instances(document: Document, node: Fields) -> Instances:
         poses.append(within_range(values, attributes, key.upper()).astype(np.float64))
     key = next((key for key in _COLOR_ATTRIBUTES if key in attributes), "")
     colors = srgb_rgba(document.array(attributes, key, 3, 4, count=count)) if key else None
-    return Instances(_compose(*poses), colors)
+    return Instances(compose_poses(*poses), colors)

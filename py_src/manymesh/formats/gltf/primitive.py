@@ -73,6 +73,24 @@ def _corners(document: Document, primitive: Fields, count: int) -> Array:
     return triangles
 
 
+def _used(primitive: Fields, triangles: Array, count: int) -> tuple[Array | slice, Array]:
+    """The vertices that its mesh keeps, and its triangles among those."""
+    if "NORMAL" not in primitive.child("attributes"):  # The specification asks for flat shading.
+        return triangles.ravel(), np.arange(triangles.size).reshape(-1, 3)
+    if count > triangles.size:  # Primitives may share one long list of vertices.
+        kept, inverse = np.unique(triangles, return_inverse=True)
+        return kept, inverse.reshape(-1, 3)
+    return slice(None), triangles
+
+
+def read_influences(document: Document, primitive: Fields, skin: Skin) -> Influences:
+    """For each vertex of its mesh."""
+    attributes = primitive.child("attributes")
+    count = document.count(attributes, "POSITION")
+    kept, _ = _used(primitive, _corners(document, primitive, count), count)
+    return Influences(*(each[kept] for each in Influences.read(document, attributes, count, skin)))
+
+
 def read_mesh(
     document: Document,
     primitive: Fields,
@@ -91,12 +109,7 @@ def read_mesh(
             document, primitive, positions, triangles, weights, skin, model_from_node
         )
 
-    kept: Array | slice = slice(None)
-    if "NORMAL" not in attributes:  # The specification asks for flat shading.
-        kept, triangles = triangles.ravel(), np.arange(triangles.size).reshape(-1, 3)
-    elif count > triangles.size:  # Primitives may share one long list of vertices.
-        kept, inverse = np.unique(triangles, return_inverse=True)
-        triangles = inverse.reshape(-1, 3)
+    kept, triangles = _used(primitive, triangles, count)
     positions = morphed(document, primitive, "POSITION", positions, weights)[kept]
     within_range(positions, attributes, "POSITION")
 

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from manymesh.formats.gltf.data import Document, Fields, within_range
 from manymesh.formats.gltf.deform import Skin, morph_weights
 from manymesh.formats.gltf.material import Materials
 from manymesh.formats.gltf.nodes import NodeTree, instance_count, instances
-from manymesh.formats.gltf.primitive import is_skinned, read_mesh, stated_size
+from manymesh.formats.gltf.primitive import is_skinned, read_influences, read_mesh, stated_size
 from manymesh.formats.steps import Progress, Steps
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError
+
+if TYPE_CHECKING:
+    from manymesh.formats.gltf.skeleton import Skeleton
 
 _COMPRESSIONS = ("EXT_meshopt_compression", "KHR_draco_mesh_compression", "KHR_meshopt_compression")
 _EXTENSIONS = (
@@ -41,7 +45,7 @@ class _Shape(NamedTuple):
     weights: tuple[float, ...] = ()
 
 
-_Users = list[tuple[Fields, Array]]  # Nodes, each with its model_from_node.
+_Users = list[tuple[Fields, int, Array]]  # Nodes, each with its number and its model_from_node.
 
 
 def read_gltf(files: FileSet, name: str) -> Steps[Model]:
@@ -63,10 +67,15 @@ def read_gltf(files: FileSet, name: str) -> Steps[Model]:
             name, "; ".join(["its scene has no triangles, lines or points", *reasons])
         )
     materials, parts = Materials(document), list[Part]()
+    skeleton = None
+    if tree.nodes and document.root.items("animations"):
+        from manymesh.formats.gltf.skeleton import Skeleton
+
+        skeleton = Skeleton(document, tree)
     for done, (shape, primitives) in enumerate(drawn.items()):
         yield Progress(f"Reading {name}", done / len(drawn))
         with np.errstate(all="ignore"):
-            parts += _parts(document, tree, materials, shape, users[shape], primitives)
+            parts += _parts(document, tree, skeleton, materials, shape, users[shape], primitives)
     return Model(parts, posixpath.basename(name), dict.fromkeys(document.problems))
 
 
@@ -90,8 +99,6 @@ def _check_support(document: Document) -> None:
         root.fail("extensionsRequired", f"names the unsupported {required}; export without it")
     if used:
         document.report("note", f"extensionsUsed: these are ignored: {used}")
-    if root.items("animations"):
-        document.report("note", "animations are ignored; the model is shown at rest")
 
 
 def _users(document: Document, tree: NodeTree) -> dict[_Shape, _Users]:
@@ -100,14 +107,14 @@ def _users(document: Document, tree: NodeTree) -> dict[_Shape, _Users]:
         shapes = (
             _Shape(mesh, None, morph_weights(nobody, mesh)) for mesh in document.all("meshes")
         )
-        return {shape: [(nobody, np.eye(4))] for shape in shapes}
+        return {shape: [(nobody, 0, np.eye(4))] for shape in shapes}
     users: dict[_Shape, _Users] = {}
     for index in tree.shown:
         if "mesh" in (node := tree.nodes[index]):
             mesh = document.follow(node, "mesh", "meshes")
             skin = document.follow(node, "skin", "skins") if "skin" in node else None
             shape = _Shape(mesh, skin, morph_weights(node, mesh))
-            users.setdefault(shape, []).append((node, tree.model_from_node[index]))
+            users.setdefault(shape, []).append((node, index, tree.model_from_node[index]))
     return users
 
 
@@ -118,7 +125,7 @@ def _drawn_primitives(
     drawn: dict[_Shape, list[Fields]] = {}
     parts = triangles = vertices = placements = drawn_triangles = 0
     for shape, nodes in users.items():
-        copies = sum(instance_count(document, node) for node, _ in nodes)
+        copies = sum(instance_count(document, node) for node, _, _ in nodes)
         parts += len(shape.mesh.items("primitives"))
         limits.check(document.file, parts, limits.PARTS, "primitives")
         for primitive in shape.mesh.children("primitives") if copies else ():
@@ -142,15 +149,16 @@ def _drawn_primitives(
 def _parts(
     document: Document,
     tree: NodeTree,
+    skeleton: "Skeleton | None",
     materials: Materials,
     shape: _Shape,
     nodes: _Users,
     primitives: list[Fields],
 ) -> list[Part]:
-    copies = [instances(document, node) for node, _ in nodes]
+    copies = [instances(document, node) for node, _, _ in nodes]
     node_from_mesh = np.concatenate([each.node_from_mesh for each in copies])
     counts = [len(each.node_from_mesh) for each in copies]
-    model_from_mesh = np.repeat([matrix for _, matrix in nodes], counts, axis=0) @ node_from_mesh
+    model_from_mesh = np.repeat([matrix for *_, matrix in nodes], counts, axis=0) @ node_from_mesh
     within_range(model_from_mesh, nodes[0][0], "")
     colors = None
     if any(each.colors is not None for each in copies):
@@ -166,5 +174,17 @@ def _parts(
         mesh = read_mesh(document, primitive, look, shape.weights, own_skin, tree.model_from_node)
         # Joints alone place a skinned mesh; its own node does not count.
         placements = model_from_mesh if own_skin is None else node_from_mesh
-        parts.append(placed_part(mesh, look.material, group or shape.mesh.path, placements, colors))
+        part = placed_part(mesh, look.material, group or shape.mesh.path, placements, colors)
+        numbers = [number for _, number, _ in nodes]
+        if not (skeleton and skeleton.moves(own_skin.joints if own_skin else numbers)):
+            pass
+        elif mesh.shape != "triangles":
+            document.report("note", "clips move only triangles; lines and points stay at rest")
+        elif own_skin:
+            bound = read_mesh(document, primitive, look, shape.weights, None, tree.model_from_node)
+            influences = read_influences(document, primitive, own_skin)
+            part = replace(part, skinned=skeleton.skinned(bound, own_skin, influences, placements))
+        else:
+            part = replace(part, skinned=skeleton.rigid(mesh, numbers, copies))
+        parts.append(part)
     return parts

@@ -13,7 +13,7 @@ from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
 from manymesh.render.assets.uniforms import LiveUniforms, uniform_values
 from manymesh.render.declarations import CUSTOM, SEGMENT
-from manymesh.scene.fields import SIZE_PX
+from manymesh.scene.fields import PLAYING, SIZE_PX
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
 _TIME = re.compile(r"\b(time|mm_eye_and_time)\b")
@@ -23,6 +23,7 @@ _DEFINE_OF_INPUT = {
     "mm_matrix": "MATRIX",
     "mm_position_low": "WIDE",
     "mm_tag": "TAGGED",
+    CUSTOM + PLAYING: "PLAYING",
     CUSTOM + SIZE_PX: "SIZED",
     CUSTOM + SEGMENT: "SEGMENT",
 }
@@ -66,6 +67,7 @@ class BatchKey(NamedTuple):
     instance_layout: Layout | None = None
     mirrored: bool = False
     alpha_work: AlphaWork | None = None
+    skinned: bool = False
     shape: str = "triangles"
     size_px: float | None = None  # Of a shape that is sized on screen, and so has no shading.
 
@@ -87,6 +89,7 @@ class BatchKey(NamedTuple):
             material.cast_shadow and not size_px,
             vertex_layout(mesh.uvs is not None, mesh.colors is not None),
             alpha_work=AlphaWork.of(material),
+            skinned=mesh.clips is not None,
             shape=mesh.shape,
             size_px=material.size_px if size_px and material.size_px is not None else size_px,
         )
@@ -151,10 +154,11 @@ class Batch:
         return b"".join(fixed) + self.live.code(program)
 
     def hooks_in(self, defines: frozenset[str]) -> tuple[bool, bool]:
-        """Whether a hook runs in a pass with those defines, and whether it reads the time."""
+        """Whether a hook runs in a pass with those defines, and whether the time is read."""
         colored = "DEPTH_ONLY" not in defines or self.material.alpha_mode == "cutout"
         hooks = self.key.hooks[: 1 + colored]
-        return any(hooks), any(map(_TIME.search, hooks))
+        is_posed = self.key.skinned or "KEYFRAMES" in defines
+        return any(hooks), is_posed or any(map(_TIME.search, hooks))
 
     def release(self) -> None:
         """Frees its programs. It builds them again if it is used again."""
@@ -198,6 +202,7 @@ class Batch:
         wanted = {
             "RETAINED": len(variant.layout.streams) > 1,
             "PLACED": variant.placed,
+            "SKINNED": self.key.skinned,
             **dict.fromkeys(("SHAPED", self.key.shape.upper()), self.key.shape != "triangles"),
             "BLENDED": variant.blended,
             "BLENDED_MATERIAL": self.translucent,

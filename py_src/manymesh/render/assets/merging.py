@@ -15,7 +15,7 @@ def can_merge(mesh: Mesh, placements: Array | None, key: BatchKey) -> bool:
     """With others of its key. A hook must still see the vertices that its author gave."""
     if len(mesh.indices) > _MOST_TRIANGLES or "gl_VertexID" in key.hooks[0]:
         return False
-    if mesh.shape == "spheres":
+    if mesh.shape == "spheres" or key.skinned:
         return False
     if placements is None:
         return True

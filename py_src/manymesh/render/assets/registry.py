@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import cached_property, partial
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -27,6 +27,10 @@ from manymesh.render.assets.pieces import Pieces, by_winding, pieces_of, pivots_
 from manymesh.render.assets.uniforms import LiveUniforms
 from manymesh.render.declarations import PLACEMENTS_PER_ROW
 from manymesh.scene.reasons import DrawPath, Reason
+
+if TYPE_CHECKING:
+    from manymesh.model.clips import SkinnedMesh
+    from manymesh.render.assets.skins import PreparedSkin
 
 _FAR_IN_OWN_SIZES = 256
 _KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
@@ -88,6 +92,7 @@ class PreparedPart:
     ) -> None:
         self._device = device
         self.pieces = pieces  # In a many-mesh set. Its mesh is then all of theirs, joined.
+        self.skin: PreparedSkin | None = None
         self.members: list[PreparedPart] = []  # The parts that were merged into this one.
         self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
@@ -117,6 +122,8 @@ class PreparedPart:
 
     def release(self) -> None:
         self._device.delete(self.placement_texture)
+        if self.skin:
+            self.skin.release()
 
     @cached_property
     def units_per_uv(self) -> float:
@@ -167,6 +174,7 @@ class Registry:
         self._meshes = Counted[MeshBuffers]()
         self._batches = Counted[Batch]()
         self._uniforms = Counted[LiveUniforms]()
+        self._poses = Counted[Any]()
         self._batch_numbers = count()
         self.largest_px = 0.0  # Of any point or line that a model has had.
 
@@ -317,7 +325,12 @@ class Registry:
         buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh, starts))
         stored_as = key.texture, key.alpha_work
         texture = self.textures.take(stored_as, make_texture) if material.layers else None
-        return PreparedPart(device, part, placements, colors, batch, buffers, texture, pieces)
+        prepared = PreparedPart(device, part, placements, colors, batch, buffers, texture, pieces)
+        if key.skinned:
+            from manymesh.render.assets.skins import PreparedSkin  # Most scenes have none.
+
+            prepared.skin = PreparedSkin(device, cast("SkinnedMesh", mesh), self._poses)
+        return prepared
 
 
 def radii_of(model: Model, pivot: Array | None) -> Array:

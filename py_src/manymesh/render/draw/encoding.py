@@ -81,6 +81,8 @@ def _encoded(part: PreparedPart, variant: Variant, view_mode: str | None, eye_sl
     if variant.placed:
         textures += bind_code(PLACEMENT_UNIT, C.TEXTURE_2D, part.placement_texture, 0)
         textures += program.uniform("mm_placement_count", (part.copies,))
+    if part.skin:
+        textures += part.skin.code(program)
     state = (
         encode.useProgram(program.handle),
         pipeline.state_code,

@@ -28,7 +28,7 @@ from manymesh.render.draw.routing import Records, Routes, path_of
 from manymesh.render.draw.stream import Stream
 from manymesh.render.view import ORIGIN, View, boxes_around
 from manymesh.scene.contents import Queued
-from manymesh.scene.fields import ATTRIBUTE, DEFAULTS
+from manymesh.scene.fields import ATTRIBUTE, DEFAULTS, PLAYING, attribute_rows
 from manymesh.scene.reasons import DrawPath
 
 _WHITE = as_words(color_bytes(DEFAULTS["color"]))
@@ -46,13 +46,16 @@ def payload_of(call: Queued, pivot: Array | None) -> Payload:
     light = _DAYLIGHT
     if "light" in columns or "layer" in columns:
         light = as_words(light_bytes(*(columns.get(n, DEFAULTS[n]) for n in ("light", "layer"))))
+    custom = {name[1:]: values for name, values in columns.items() if name[0] == ATTRIBUTE}
+    if "clip" in columns:
+        custom[PLAYING] = attribute_rows(columns, PLAYING)
     payload = Payload(
         position,
         columns["linear"],
         as_words(color_bytes(columns["color"])) if "color" in columns else _WHITE,
         light,
         np.arange(call.count, dtype=np.uint32),
-        {name[1:]: values for name, values in columns.items() if name[0] == ATTRIBUTE},
+        custom,
     )
     if "visible" in columns:
         return payload.take(np.flatnonzero(np.broadcast_to(columns["visible"], call.count)))

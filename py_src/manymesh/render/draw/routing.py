@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.layout import Layout
+from manymesh.gpu.program import Program
 from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
 from manymesh.render.assets.batch import Variant
@@ -41,6 +42,14 @@ class Listing(NamedTuple):
     scratch: Scratch
 
 
+class Poses(Protocol):
+    """Tables from which the shader takes where some instances are now."""
+
+    defines: frozenset[str]
+
+    def code(self, program: Program) -> bytes: ...
+
+
 class Records(NamedTuple):
     """Where some instances lie in GPU buffers."""
 
@@ -51,6 +60,7 @@ class Records(NamedTuple):
     eye_slot: int
     window: tuple[int, int] | None = None  # Of serial numbers, if the records have tags.
     listing: Listing | None = None
+    poses: Poses | None = None
 
 
 @dataclass(slots=True)
@@ -85,12 +95,16 @@ class Routes:
 def _instanced(
     part: PreparedPart, number: int, mirrored: bool, style: Style, records: Records
 ) -> list[PartDraw]:
-    layout, vertex_array, runs, instances, eye_slot, window, listing = records
+    layout, vertex_array, runs, instances, eye_slot, window, listing, poses = records
     variant = Variant(layout, style.defines, mirrored != part.mirrored, part.placements is not None)
+    if poses:
+        variant = variant._replace(defines=variant.defines | poses.defines)
     if listing:
         variant = as_listed(variant, listing.scratch)
     setup, vertices = set_up(part, variant, style.view_mode, eye_slot), vertex_array(part, runs)
     select = setup.program.uniform("mm_select", (number, *window, 0)) if window else b""
+    if poses:
+        select += poses.code(setup.program)
     if listing:
         return _listed(part, Way(setup, vertices, select), listing)
     body = vertices.draw_code(runs)

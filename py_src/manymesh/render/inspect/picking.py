@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window
 from manymesh.render.view import View
 from manymesh.scene.contents import Queued
+from manymesh.scene.fields import PLAYING
 from manymesh.scene.scene import Hit
 from manymesh.scene.store import FIRST_ID
 
@@ -57,7 +58,7 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
         for group, part in zip(each.model.groups, each.model.parts, strict=True):
             copies = each.payload.spread(part)
             if part.mesh.shape == "triangles":
-                depth, copy = _nearest(part, copies, view, start, ray, nearest)
+                depth, copy = _nearest(part, copies, frame, start, ray, nearest)
                 point = start + ray * depth if depth < nearest else start
             else:
                 depth, copy, point = shapes.nearest(part, copies, aim) or (nearest, -1, start)
@@ -82,7 +83,7 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
     instances = owner.instances
     instance_id = FIRST_ID + int(owner.store.serials(owner.slots.cells_of(np.array([row])))[0])
     index = int(np.searchsorted(instances.ids, instance_id))
-    key = owner.store.key_of_id.get(instance_id)
+    key = frame.contents.members[owner.number].store.key_of_id.get(instance_id)
     return Hit(instances, instance_id, key, index, instances.name, *where)
 
 
@@ -104,7 +105,7 @@ def _candidates(frame: Frame, thin_view: View) -> Iterator[_Candidates]:
 
 
 def _nearest(
-    part: PreparedPart, copies: Payload, view: View, start: Array, ray: Array, limit: float
+    part: PreparedPart, copies: Payload, frame: Frame, start: Array, ray: Array, limit: float
 ) -> tuple[float, int]:
     """The depth of the nearest hit on any copy of a part, if below `limit`, and which copy."""
     linear = np.broadcast_to(copies.linear, (copies.size, 3, 3)).astype(np.float64)
@@ -128,14 +129,23 @@ def _nearest(
             break
         mesh_from_world = np.linalg.inv(linear[row])
         mesh = part.mesh if copies.choice is None or not pieces else pieces.mesh(copies.choice[row])
+        points = _posed(mesh, copies, row, frame.time) if mesh.clips else None
         line = mesh_from_world @ -offsets[row], mesh_from_world @ ray
-        depths, corners, weights = _crossings(mesh, *line, part.batch.key.double_sided)
+        depths, corners, weights = _crossings(mesh, points, *line, part.batch.key.double_sided)
         for at in np.argsort(depths).tolist():
-            if view.near <= depths[at] < limit:
+            if frame.view.near <= depths[at] < limit:
                 layer = int(copies.light[row % len(copies.light)]) >> 16
                 if not _is_hole(part, mesh, corners[:, at], weights[:, at], layer):
                     limit, best = float(depths[at]), row
     return limit, best
+
+
+def _posed(mesh: Any, copies: Payload, row: int, time: float) -> Array:
+    """The vertices of a skinned mesh, as one instance has them."""
+    playing = copies.custom.get(PLAYING, np.zeros((1, 3)))
+    clip, phase, speed = playing[row % len(playing)].tolist()
+    points: Array = mesh.posed(int(clip), phase + speed * time)
+    return points
 
 
 def _is_hole(part: PreparedPart, mesh: Mesh, corners: Array, weights: Array, layer: int) -> bool:
@@ -152,14 +162,15 @@ def _is_hole(part: PreparedPart, mesh: Mesh, corners: Array, weights: Array, lay
 
 
 def _crossings(
-    mesh: Mesh, start: Array, direction: Array, double_sided: bool
+    mesh: Mesh, posed: Array | None, start: Array, direction: Array, double_sided: bool
 ) -> tuple[Array, Array, Array]:
     """Of a ray in mesh space: their depths, and (3, N) corners and their weights."""
-    corners = triangles_near(mesh, start, direction).T.astype(np.intp)
+    triangles = triangles_near(mesh, start, direction) if posed is None else mesh.indices
+    corners = triangles.T.astype(np.intp)
     # Seen along the ray, a triangle is hit if it holds the origin.
     across = np.cross(direction, np.eye(3)[np.argmin(abs(direction))])
     axes = np.array([across, np.cross(direction, across), direction / (direction @ direction)])
-    points = mesh.positions.take(corners, axis=0) - start
+    points = (mesh.positions if posed is None else posed).take(corners, axis=0) - start
     (x0, x1, x2), (y0, y1, y2), depths = np.einsum("ij,cnj->icn", axes, points)
     weights = np.array([x2 * y1 - x1 * y2, x0 * y2 - x2 * y0, x1 * y0 - x0 * y1])
     inside = (weights >= 0).all(axis=0)

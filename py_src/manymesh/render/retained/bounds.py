@@ -75,7 +75,7 @@ class Bounds:
 
     def cover(self) -> None:
         """Makes `box` hold every instance again, in the cheapest way."""
-        if self._moved is None or self.box is None:
+        if self._moved is None or self.box is None or self._snapshot.keyframes:
             self.refresh()
             return
         # The set's largest scale serves, since a change of scale ends `_moved`.
@@ -141,10 +141,13 @@ class Bounds:
             else self.slots_in(leaves)
         )
         centres, scales = self._snapshot.spheres(slots)
+        travel = np.float32(0)
+        if keyframes := self._snapshot.keyframes:
+            scales, travel = keyframes.reach(self._snapshot, slots, scales)
         arrived = (self._snapshot.tags.flags[slots] & ARRIVED) != 0
         choice = self._snapshot.choice
         own = self.model_radius if choice is None else self.model_radii.take(choice[slots])
-        radii = np.where(arrived, scales * np.asarray(own, np.float32), -_EMPTY)
+        radii = np.where(arrived, scales * np.asarray(own, np.float32) + travel, -_EMPTY)
         boxes = _merged(boxes_around(centres, radii), size).astype(np.float64)
         boxes[:3] -= abs(boxes[:3]) * _FLOAT32_SLACK
         boxes[3:] += abs(boxes[3:]) * _FLOAT32_SLACK

@@ -128,6 +128,8 @@ class Planner:
             if replica.gpu:
                 where = found.runs, found.instances, self._eye_slot, window
                 records = Records(snapshot.layout, replica.gpu.vertex_array, *where)
+                if snapshot.keyframes:
+                    records = records._replace(poses=snapshot.keyframes.table)
                 if lists and snapshot.choice is not None:
                     slots = slots_of(replica, found, window)
                     listed = slots, snapshot.choice.take(slots), replica.gpu.textures()

@@ -23,7 +23,7 @@ from manymesh.render.retained.snapshot import (
 from manymesh.render.upload.pending import URGENT, Pending
 from manymesh.scene.contents import Member
 from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
-from manymesh.scene.fields import Cells, Columns
+from manymesh.scene.fields import PLAYING, Cells, Columns
 from manymesh.scene.store import as_indices, distinct, length_of
 
 _SORT_FROM_INSTANCES = 2048
@@ -54,6 +54,8 @@ class Replica:
         self.last_served_frame = 0
         self.committed_slots = 0
         widths = tuple(self.store.widths.items())
+        if "clip" in self.store.columns:
+            widths += ((PLAYING, 3),)
         pivot, has_choice = pivot_of(self.instances.model), "mesh" in self.store.columns
         self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot, has_choice)
         self.tags = self.snapshot.tags
@@ -72,6 +74,7 @@ class Replica:
         if succeeds:
             old, order = succeeds
             self.use_models(old.models)
+            self.snapshot.keyframes = old.snapshot.keyframes
             self._first_record_bytes = old.first_record_bytes
             self._place(self.store.living_cells(), 0, order)
         else:

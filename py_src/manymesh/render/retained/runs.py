@@ -56,7 +56,8 @@ def choose_levels(replica: Replica, leaves: Array | None, view: View) -> None:
     """Moves each instance in `leaves` to the level of detail for its height on screen."""
     snapshot, levels = replica.snapshot, replica.levels
     slots = slice(0, replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
-    centres, scales = snapshot.spheres(slots)
+    keyframes = snapshot.keyframes
+    centres, scales = keyframes.spheres(snapshot, slots) if keyframes else snapshot.spheres(slots)
     squared = np.zeros(len(scales), np.float32)
     for axis, eye in enumerate(np.float32(np.subtract(view.eye, snapshot.origin))):  # type: ignore[arg-type, var-annotated]
         offset = centres[:, axis] - eye

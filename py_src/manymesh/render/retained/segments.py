@@ -37,7 +37,6 @@ class Segments:
         self._first_ids = self._counts = np.zeros(0, np.int64)  # Of its segments, by a line's cell.
         none = np.arange(0)
         self._store = _SegmentStore(self._lines.number, self._columns(none, self._lines.columns)[1])
-        self._store.key_of_id = self._lines.key_of_id
         self._append(as_indices(self._lines.living_cells()), 0)
         self._store.feed.add(self)  # type: ignore[arg-type]
         self.member = lines._replace(store=self._store)

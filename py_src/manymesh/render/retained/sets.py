@@ -15,13 +15,14 @@ from manymesh.render.retained.upkeep import Upkeep
 from manymesh.render.stats import FrameStats
 from manymesh.render.upload.budget import share_budget
 from manymesh.render.view import View
-from manymesh.scene.contents import Member, Skipped
+from manymesh.scene.contents import Contents, Member, Skipped
 from manymesh.scene.feed import RowChange, RowsAdded, RowsWritten
 from manymesh.scene.fields import ATTRIBUTE, SIZE_PX
 from manymesh.scene.reasons import Reason
 from manymesh.scene.store import Store
 
 if TYPE_CHECKING:
+    from manymesh.render.retained.moving import Mover
     from manymesh.render.retained.segments import Segments
 
 _SIZE_PX = ATTRIBUTE + SIZE_PX
@@ -51,6 +52,7 @@ class RetainedSets:
         self.stale: dict[int, Skipped] = {}  # Sets of a model whose handle has ended.
         self.leases: dict[Lease, set[int]] = {}
         self.segments: dict[int, Segments] = {}  # Of the sets of lines.
+        self.movers: dict[int, Mover] = {}  # Of the sets that have keyframes or a parent.
         self.largest_px = 0.0  # Of any point or line that a set has had.
         self._uploader = uploader
         self._sized: dict[int, Store] = {}
@@ -79,7 +81,19 @@ class RetainedSets:
             row = self.overview.row_of[replica]
             yield from ((row, part) for model in replica.models for part in model.textured)
 
+    def note_time(self, time: float) -> None:
+        for number, mover in self.movers.items():
+            replica = self.by_number[number]
+            if replica.shown and replica.models and mover.is_due(time, replica):
+                self.noted[number] = None
+
     def note_rows(self, change: RowChange) -> None:
+        if not (mover := self.movers.get(change.number)):
+            self._note_posed(change)
+        elif mover.is_current:
+            self._note_posed(mover.passed_on(change))
+
+    def _note_posed(self, change: RowChange) -> None:
         self._measure(change)
         if segments := self.segments.get(change.number):
             segments.follow(change)
@@ -121,21 +135,24 @@ class RetainedSets:
         self.noted, self.stale, self.leases = {}, {}, {}
 
     def extract(
-        self, members: dict[int, Member], registry: Registry, instancing: bool, culling: bool
+        self, contents: Contents, registry: Registry, instancing: bool, culling: bool
     ) -> None:
         """Makes, drops, shows and hides replicas, as the noted sets now are."""
         for number in list(self.noted):
-            member, replica = members.get(number), self.by_number.get(number)
+            member, replica = contents.members.get(number), self.by_number.get(number)
             if member is None:
                 self.stale.pop(number, None)
             if member is None or self._is_stale(number, member):
                 if replica:
                     self._drop(replica, registry)
             else:
+                if member.store.motion:
+                    replica = self._move(member, contents.time, registry)
                 if replica is None:
-                    replica = self.by_number[number] = Replica(
-                        self._drawn_as(member), self._uploader, culling
-                    )
+                    mover = self.movers.get(number)
+                    drawn = self._drawn_as(mover.member if mover else member)
+                    replica = self.by_number[number] = Replica(drawn, self._uploader, culling)
+                    replica.snapshot.keyframes = mover if mover and mover.uses_shader else None
                 self._prepare(replica, registry, instancing)
             del self.noted[number]
 
@@ -167,6 +184,20 @@ class RetainedSets:
         if marking or self._marked:
             self._mark_uploads(marking)
 
+    def show_keyframes(self, time: float, budget_bytes: int | None, stats: FrameStats) -> None:
+        """They have what edits have left of the budget, and share it evenly."""
+        replicas = [self.by_number[n] for n, mover in self.movers.items() if mover.uses_shader]
+        replicas = [each for each in replicas if each.shown]
+        for served, replica in enumerate(replicas):
+            keyframes, immediate = replica.snapshot.keyframes, replica.instances.immediate
+            allowance_bytes = math.inf
+            if budget_bytes and not immediate:
+                allowance_bytes = (budget_bytes - stats.uploaded_bytes) / (len(replicas) - served)
+            sent_bytes = keyframes.show(time, replica, max(allowance_bytes, 0))
+            stats.exempt_bytes += sent_bytes * immediate
+            stats.uploaded_bytes += sent_bytes * (not immediate)
+            stats.pending += replica.store.count * keyframes.is_behind
+
     def update_bounds(self, frame: int, view: View, needs: BoundsNeeds) -> None:
         """Refreshes the bounds that are needed, unless a set is too restless for that to pay."""
         for replica in self.changed:
@@ -191,6 +222,22 @@ class RetainedSets:
         for replica in self.changed:
             if replica.tags.unsent and replica.gpu and replica.shown:
                 stats.exempt_bytes += replica.gpu.send_tags(self._uploader)
+
+    def _move(self, member: Member, time: float, registry: Registry) -> Replica | None:
+        """Poses a set. Returns its replica, unless that has to be made anew."""
+        from manymesh.render.retained.moving import mover_of  # Most scenes have no such sets.
+
+        number, moves = member.store.number, member.store.motion.moves
+        mover, replica = self.movers.get(number), self.by_number.get(number)
+        if replica and (mover.is_current if mover else not moves):
+            for change in mover.play(time) if mover and member.instances.shown else ():
+                self._note_posed(change)
+            return replica
+        if replica:
+            self._drop(replica, registry)
+        if moves:
+            self.movers[number] = mover_of(member, time)
+        return None
 
     def _drawn_as(self, member: Member) -> Member:
         store = member.store
@@ -252,6 +299,8 @@ class RetainedSets:
         self.changed[replica] = None
         del self.by_number[replica.number]
         self.segments.pop(replica.number, None)
+        if mover := self.movers.pop(replica.number, None):
+            mover.release()
         self._sized.pop(replica.number, None)
         for numbers in self.leases.values():
             numbers.discard(replica.number)

@@ -3,6 +3,8 @@
 Drawing, culling and picking all read this, never the scene's newer values.
 """
 
+from typing import Any
+
 import numpy as np
 
 from manymesh.model.transform import Array, compose, mirrors, stretch, transformed
@@ -20,7 +22,7 @@ from manymesh.render.draw.payload import (
 from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.tags import Tags
 from manymesh.scene.camera import Vector
-from manymesh.scene.fields import ATTRIBUTE, Cells
+from manymesh.scene.fields import Cells, attribute_rows
 from manymesh.scene.store import Store, grown, length_of, put_rows
 
 # What can change apart, as bits of a pending record.
@@ -60,6 +62,7 @@ class Snapshot:
         self.widths, self.pivot = widths, pivot
         self.choice = np.zeros(0, np.int32) if has_choice else None  # Each slot's `mesh`.
         self.choice_version = 0
+        self.keyframes: Any = None  # A KeyframeMover, if the streams hold only the first of them.
         self.origin: Vector = (0.0, 0.0, 0.0)
         self.tags = Tags()
         self.streams: dict[str, Array] = {}
@@ -145,7 +148,7 @@ class Snapshot:
             self.tags.flag(slots, classes.FADED, classes.fades(color))
         else:
             for attribute, _ in self.widths:
-                records[CUSTOM + attribute][slots] = latest(ATTRIBUTE + attribute)
+                records[CUSTOM + attribute][slots] = attribute_rows(store.columns, attribute, cells)
 
     def _borrow(self, name: str, store: Store, cells: Cells, slots: Cells) -> bool:
         """Where a whole stream equals a whole column, takes the column in place of a copy."""
@@ -183,7 +186,7 @@ class Snapshot:
             position += self.streams["mm_position_low"]["mm_position_low"][slots]
         paint = self.streams["mm_color"]
         custom = self.streams[CUSTOM + self.widths[0][0]] if self.widths else paint
-        return Payload(
+        payload = Payload(
             position + self.origin,
             self._linear(slots),
             as_words(paint["mm_color"])[slots],
@@ -192,6 +195,9 @@ class Snapshot:
             {name: custom[CUSTOM + name][slots] for name, _ in self.widths},
             None if self.choice is None else self.choice.take(slots),
         )
+        if self.keyframes:
+            self.keyframes.pose(self, slots, payload)
+        return payload
 
     def _linear(self, slots: Array) -> Array:
         if self.uses_matrix:

@@ -1,0 +1,172 @@
+"""A set's keyframes: checked once, never changed, and sampled for any time."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manymesh.model.masked import refuse_masked
+from manymesh.model.rotations import slerp
+from manymesh.model.transform import Array, decompose, mirrors
+from manymesh.scene.fields import Columns, check_finite
+
+TRACK_WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "color": 4}
+DEFAULT_FPS = 30
+
+Reader = Callable[[dict[str, Any]], Columns]
+
+
+class Moment(NamedTuple):
+    """Two keyframes, and how far it is from the first to the second."""
+
+    first: int
+    second: int
+    blend: float
+
+
+START = Moment(0, 0, 0.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Animation:
+    """Each track is (keyframes, instances, width), or (keyframes, 1, width) to serve them all."""
+
+    ids: Array  # Ascending. Instances that came later are not animated.
+    times: Array
+    tracks: Columns
+    loop: bool = True
+
+    def __post_init__(self) -> None:
+        times, count = self.times, len(self.ids)
+        if times.ndim != 1 or not len(times):
+            raise ValueError(f"times must be a flat list of seconds; got shape {times.shape}")
+        good = np.isfinite(times) & np.append(times[0] >= 0, times[1:] > times[:-1])
+        if not good.all():
+            row = int(np.argmin(good))
+            raise ValueError(f"times row {row} is {times[row]}; times must rise, from 0 or later")
+        if self.ids.ndim != 1 or not count or (self.ids[1:] <= self.ids[:-1]).any():
+            raise ValueError("an animation needs one or more instances, with ascending ids")
+        for name, track in self.tracks.items():
+            if name not in TRACK_WIDTHS or track.shape[2:] != (TRACK_WIDTHS[name],):
+                raise ValueError(f"{name} shaped {track.shape} cannot be animated")
+            if len(track) != len(times):
+                raise ValueError(f"{name} has {len(track)} keyframes, but times has {len(times)}")
+            if track.shape[1] not in (1, count) or track.dtype.kind != "f":
+                raise ValueError(f"{name} needs floats for {count} instances; got {track.shape}")
+            check_finite(name, track.reshape(-1, track.shape[2]))
+        if not self.tracks:
+            raise ValueError("an animation needs something to animate")
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1])
+
+    @property
+    def turns(self) -> bool:
+        """Whether it changes more of a matrix than its translation."""
+        return "rotation" in self.tracks or "scale" in self.tracks
+
+    def moment(self, time: float) -> Moment:
+        times, seconds = self.times, self.seconds
+        if self.loop and seconds and not 0 <= time <= seconds:
+            time %= seconds
+        second = int(times.searchsorted(time, "right"))
+        if second in (0, len(times)):
+            return Moment(max(second - 1, 0), max(second - 1, 0), 0.0)
+        before, after = times[second - 1 : second + 1].tolist()
+        return Moment(second - 1, second, (time - before) / (after - before))
+
+    def rows_of(self, ids: Array) -> tuple[Array, Array]:
+        """Which of these instances are animated, and the rows of those in a track."""
+        rows = self.ids.searchsorted(ids)
+        found = np.flatnonzero(self.ids.take(rows, mode="clip") == ids)
+        return found, rows.take(found)
+
+    def sample(self, name: str, rows: Array, moment: Moment) -> Array:
+        track = self.tracks[name]
+        first: Array = track[moment.first].take(rows, axis=0, mode="clip")
+        if not moment.blend:
+            return first
+        second = track[moment.second].take(rows, axis=0, mode="clip")
+        if name == "rotation":
+            return slerp(first, second, moment.blend).astype(np.float32)
+        blended: Array = first + (second - first) * moment.blend
+        return blended
+
+    def extent(self, name: str, rows: Array) -> Array:
+        """(2, N, width): the least and the most that each value ever is."""
+        if name not in self._extents:
+            self._extents[name] = np.array([self.tracks[name].min(0), self.tracks[name].max(0)])
+        return self._extents[name].take(rows, axis=1, mode="clip")
+
+    @cached_property
+    def _extents(self) -> Columns:
+        return {}
+
+    @cached_property
+    def flips(self) -> bool:
+        """Whether an instance is mirrored in some keyframes and not in others."""
+        scale = self.tracks.get("scale")
+        if scale is None or scale.min() >= 0:
+            return False
+        mirrored = mirrors(scale.reshape(-1, 3)).reshape(len(scale), -1)
+        return bool((mirrored != mirrored[0]).any())
+
+
+def read_animation(
+    ids: Array, fields: Mapping[str, Any], fps: Any, times: Any, loop: bool, read: Reader
+) -> Animation:
+    """`read` makes columns of one keyframe's fields. The values are copied."""
+    tracks = _tracks({name: _keyframes(name, each) for name, each in fields.items()}, read)
+    if times is None:
+        fps = DEFAULT_FPS if fps is None else fps
+        if not (isinstance(fps, Real) and 0 < float(fps) < math.inf):
+            raise ValueError(f"fps must be a positive number; got {fps!r}")
+        times = np.arange(len(next(iter(tracks.values())))) / float(fps)
+    elif fps is not None:
+        raise ValueError("give either fps or times; not both")
+    refuse_masked("times", times)
+    if np.asarray(times).dtype.kind not in "fiu":
+        raise ValueError(f"times must be numbers of seconds; got {np.asarray(times).dtype}")
+    return Animation(np.array(ids), np.array(times, np.float64), tracks, bool(loop))
+
+
+def _keyframes(name: str, value: Any) -> list[Any]:
+    refuse_masked(name, value)
+    value = np.asarray(value) if hasattr(value, "__array__") else value
+    if isinstance(value, str | Mapping) or not np.iterable(value) or not (each := list(value)):
+        raise ValueError(f"{name} needs a value for each keyframe; got {value!r:.60}")
+    return each
+
+
+def _tracks(fields: dict[str, list[Any]], read: Reader) -> Columns:
+    lengths = {name: len(each) for name, each in fields.items()}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"all need the same number of keyframes; got {lengths}")
+    found: dict[str, list[Array]] = {}
+    for number, values in enumerate(zip(*fields.values(), strict=True)):
+        try:
+            columns = read(dict(zip(fields, values, strict=True)))
+            if number and columns.keys() != found.keys():
+                raise ValueError("a value is missing")
+        except ValueError as error:
+            raise ValueError(f"keyframe {number}: {error}") from None
+        if "linear" in columns:
+            columns["rotation"], columns["scale"] = decompose(columns.pop("linear"))
+        if not columns or not columns.keys() <= TRACK_WIDTHS.keys():
+            raise ValueError(
+                f"keyframes can move, turn, size and colour instances; got {', '.join(fields)}"
+            )
+        for name, rows in columns.items():
+            found.setdefault(name, []).append(rows)
+    return {name: _stacked(keyframes) for name, keyframes in found.items()}
+
+
+def _stacked(keyframes: list[Array]) -> Array:
+    if len(shapes := {each.shape for each in keyframes}) > 1:
+        keyframes = [np.broadcast_to(each, max(shapes)) for each in keyframes]
+    return np.array(keyframes)

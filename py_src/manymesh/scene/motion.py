@@ -1,0 +1,266 @@
+"""What moves a set beyond its own fields: keyframes, and a parent."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from manymesh.model.transform import Array, compose, decompose, stretch
+from manymesh.scene.animation import START, Animation, Moment
+from manymesh.scene.feed import SetChanged
+from manymesh.scene.fields import Cells, Columns
+from manymesh.scene.store import TRANSFORM_COLUMNS, Store
+
+
+class Link(NamedTuple):
+    """Which instance of its parent each instance follows."""
+
+    parent: "Motion"
+    ids: Array  # Ascending.
+    parent_ids: Array
+
+
+class Sweep(NamedTuple):
+    """Where some transforms can ever be. Their origins stay in boxes."""
+
+    centre: Array
+    half: Array
+    linear: Array | None  # None if it changes.
+    stretch: Array
+
+    def carrying(self, child: "Sweep") -> "Sweep":
+        most = self.stretch * child.stretch
+        if self.linear is None:
+            reach = self.stretch * np.linalg.norm(abs(child.centre) + child.half, axis=1)
+            return Sweep(self.centre, self.half + reach[:, None], None, most)
+        return Sweep(
+            self.centre + _times(self.linear, child.centre),
+            self.half + _times(abs(self.linear), child.half),
+            None if child.linear is None else self.linear @ child.linear,
+            most,
+        )
+
+
+def _times(linear: Array, vectors: Array) -> Array:
+    product: Array = np.einsum("...ij,...j->...i", linear, vectors)
+    return product
+
+
+def linear_of(columns: Columns, cells: Cells) -> Array:
+    if "linear" in columns:
+        return columns["linear"][cells]
+    return compose(columns["rotation"][cells], columns["scale"][cells])
+
+
+def motion_of(instances: object, store: Store) -> "Motion":
+    if store.motion is None:
+        store.motion = Motion(instances, store)
+    motion: Motion = store.motion
+    return motion
+
+
+class Motion:
+    """Only a set that moves so, or is a parent, has one. Arrays have a row for each used cell."""
+
+    def __init__(self, instances: object, store: Store) -> None:
+        self.instances, self.store = instances, store
+        self.animation: Animation | None = None
+        self.link: Link | None = None
+        self.children: list[Motion] = []
+        self.version = 0  # Goes up whenever its pose at any time may have changed.
+        self.kinds_version = 0  # And this, when a renderer has to draw it in another way.
+        self.follows_time = False  # It, or one above it, has keyframes.
+        self._world: tuple[float | None, Columns] | None = None
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.animation or self.link)
+
+    def note_edit(self, columns: Collection[str] = TRANSFORM_COLUMNS) -> None:
+        """The store has changed those columns, or its cells."""
+        tracks = self.animation.tracks if self.animation else ()
+        if any(name in TRANSFORM_COLUMNS or name in tracks for name in columns):
+            for each in self.subtree():
+                each.outdate()
+                if each is not self:
+                    each.store.feed.publish(SetChanged(each.store.number))
+
+    def outdate(self) -> None:
+        self.version, self._world = self.version + 1, None
+        self.follows_time = bool(self.animation or (self.link and self.link.parent.follows_time))
+
+    def subtree(self) -> Iterator["Motion"]:
+        """Itself and all below it, each before its children."""
+        waiting = [self]
+        while waiting:
+            yield (each := waiting.pop())
+            waiting += each.children
+
+    def lineage(self) -> Iterator["Motion"]:
+        """Itself, and then all above it."""
+        each: Motion | None = self
+        while each:
+            yield each
+            each = each.link.parent if each.link else None
+
+    def play(self, animation: Animation | None) -> None:
+        self.kinds_version += animation is not self.animation
+        self.animation = animation
+        self._announce()
+
+    def attach(self, parent: "Motion | None") -> None:
+        """Row for row, or all to the only instance that the parent has."""
+        if parent is None:
+            self.relink(None)
+            return
+        self._refuse_cycle(parent)
+        ids, parent_ids = self.store.ids, parent.store.ids
+        if len(ids) and len(parent_ids) not in (1, len(ids)):
+            raise ValueError(
+                f"the parent has {len(parent_ids)} instances, but this set has {len(ids)}; "
+                "they are paired row for row, unless the parent has just one"
+            )
+        self.relink(Link(parent, np.array(ids), np.resize(parent_ids, len(ids))))
+
+    def relink(self, link: Link | None) -> None:
+        if link:
+            self._refuse_cycle(link.parent)
+        if self.link:
+            self.link.parent.children.remove(self)
+        if link:
+            link.parent.children.append(self)
+        self.kinds_version += (link is None) != (self.link is None)
+        self.link = link
+        self._announce()
+
+    def link_new_rows(self, count: int) -> None:
+        """Before an append. They follow the parent's instances after the last that has a child."""
+        if self.link is None or not count:
+            return
+        parent, ids, parent_ids = self.link
+        living = np.isin(ids, self.store.ids)
+        ids, parent_ids, free = ids[living], parent_ids[living], parent.store.ids
+        if len(free) != 1 and len(ids):
+            free = free[free.searchsorted(parent_ids[-1], "right") :]
+        if len(free) < count and parent.store.count != 1:
+            raise ValueError(
+                f"{count} more instances need {count} more of the parent, which has {len(free)} "
+                "left; append to the parent first"
+            )
+        new_ids = self.store.next_id + np.arange(count, dtype=np.int64)
+        self.relink(
+            Link(parent, np.append(ids, new_ids), np.append(parent_ids, np.resize(free, count)))
+        )
+
+    def remove_orphans(self) -> None:
+        """Removes, at every depth below, the instances whose parents have gone."""
+        for each in self.subtree():
+            if each is not self and each.link:
+                parent, ids, parent_ids = each.link
+                orphans = ids[~np.isin(parent_ids, parent.store.ids) & np.isin(ids, each.store.ids)]
+                if len(orphans):
+                    each.store.remove(each.store.cells_of(orphans))
+
+    def keyframed(self, moment: Moment = START) -> Columns:
+        """The columns that the keyframes change, as they are at that moment."""
+        store, animation, used = self.store, self.animation, slice(0, self.store.used_cells)
+        if animation is None:
+            return {}
+        columns: Columns = {}
+        if animation.turns and store.uses_matrix:
+            columns["rotation"], columns["scale"] = decompose(store.linear(used))
+        found, rows = animation.rows_of(store.id_of_cell[used])
+        for name, track in animation.tracks.items():
+            own = columns[name] if name in columns else store.columns[name][used]
+            columns[name] = own.astype(np.result_type(own, track))
+            columns[name][found] = animation.sample(name, rows, moment)
+        return columns
+
+    def world(self, time: float) -> Columns:
+        """`position` and `linear` in world space, and `color` if that is animated.
+
+        A level is worked out only if it, or one above it, has moved since it last was.
+        """
+        outdated = []
+        for each in self.lineage():
+            if each.known_world(time) is not None:
+                break
+            outdated.append(each)
+        for each in reversed(outdated):
+            each.work_out_world(time)
+        assert self._world is not None
+        return self._world[1]
+
+    def known_world(self, time: float) -> Columns | None:
+        return self._world[1] if self._world and self._world[0] in (None, time) else None
+
+    def work_out_world(self, time: float) -> None:
+        """Its parent's is known."""
+        own = self.keyframed(self.animation.moment(time) if self.animation else START)
+        columns, used = overlaid(self.store.columns, own), slice(0, self.store.used_cells)
+        position, linear = np.array(columns["position"][used], np.float64), linear_of(columns, used)
+        if self.link and self.link.parent.store.used_cells:
+            above, cells = self.link.parent.world(time), self.parent_cells()
+            turn = above["linear"].take(cells, axis=0)
+            position = above["position"].take(cells, axis=0) + _times(turn, position)
+            linear = turn @ linear
+        world = {"position": position, "linear": np.array(linear, order="C")}
+        if "color" in own:
+            world["color"] = own["color"]
+        self._world = time if self.follows_time else None, world
+
+    def parent_cells(self) -> Array:
+        """A removed instance, whose parent may have gone too, is given any."""
+        assert self.link is not None
+        (parent, ids, parent_ids), store = self.link, self.store
+        if not len(ids):
+            return np.zeros(store.used_cells, np.intp)
+        wanted = parent_ids.take(
+            ids.searchsorted(store.id_of_cell[: store.used_cells]), mode="clip"
+        )
+        known = parent.store.id_of_cell[: parent.store.used_cells]
+        return np.minimum(known.searchsorted(wanted), len(known) - 1)
+
+    def own_sweep(self) -> Sweep:
+        """In its parent's space."""
+        store, animation, used = self.store, self.animation, slice(0, self.store.used_cells)
+        centre, linear = np.array(store.columns["position"][used], np.float64), store.linear(used)
+        half, most = np.zeros_like(centre), stretch(linear)
+        if animation is None:
+            return Sweep(centre, half, linear, most)
+        found, rows = animation.rows_of(store.id_of_cell[used])
+        if "position" in animation.tracks:
+            low, high = animation.extent("position", rows).astype(np.float64)
+            centre[found], half[found] = (low + high) / 2, (high - low) / 2
+        if "scale" in animation.tracks:
+            most[found] = abs(animation.extent("scale", rows)).max(axis=(0, 2))
+        return Sweep(centre, half, None if animation.turns else linear, most)
+
+    def bounds(self, cells: Cells, model_bounds: Array) -> Array:
+        """[min, max] around all the places to which these instances ever go."""
+        low, high = model_bounds.reshape(2, 3, -1).swapaxes(1, 2)  # One box, or one for each.
+        sweep, rows = Sweep((low + high) / 2, (high - low) / 2, None, np.ones(1)), cells
+        for each in self.lineage():
+            own = each.own_sweep()
+            sweep = Sweep(*(None if a is None else a[rows] for a in own)).carrying(sweep)  # type: ignore[arg-type]
+            if not (each.link and each.link.parent.store.used_cells):
+                break
+            rows = each.parent_cells()[rows]
+        return np.array([(sweep.centre - sweep.half).min(0), (sweep.centre + sweep.half).max(0)])
+
+    def _refuse_cycle(self, parent: "Motion") -> None:
+        if parent is self or (self.children and self in parent.lineage()):
+            raise ValueError("a set cannot be its own parent, or the child of one below it")
+
+    def _announce(self) -> None:
+        self.note_edit()
+        self.store.feed.lengths_version += 1
+        self.store.feed.publish(SetChanged(self.store.number))
+
+
+def overlaid(columns: Columns, own: Columns) -> Columns:
+    """A transform is either `linear`, or `rotation` and `scale`; `own` decides which."""
+    joined = {**columns, **own}
+    for name in ("rotation", "scale") if "linear" in own else ("linear",) * ("rotation" in own):
+        joined.pop(name, None)
+    return joined

@@ -1,0 +1,72 @@
+"""What an `InstanceSet` offers for keyframes and parents. The work is imported on first use."""
+
+from typing import TYPE_CHECKING, Any
+
+from manymesh.model.transform import Array
+from manymesh.scene.editing import one_edit
+from manymesh.scene.fields import Cells, Columns, count_rows
+from manymesh.scene.store import Store
+
+if TYPE_CHECKING:
+    from manymesh.scene.motion import Motion
+
+
+class MotionMethods:
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+        _store: Store
+
+        def _read(self, fields: dict[str, Any], cells: Cells | None) -> Columns: ...
+
+    @one_edit
+    def animate(
+        self, *, fps: float | None = None, times: Any = None, loop: bool = True, **fields: Any
+    ) -> None:
+        """Plays keyframes in place of `position`, `rotation`, `scale` or `color`.
+
+        Each has a first axis of keyframes, then what the field takes. Keyframe k is at k / `fps`
+        seconds, or at `times[k]`. A call replaces the one before, and one without fields stops it.
+        """
+        from manymesh.scene.animation import read_animation
+
+        store, animation = self._store, None
+        cells, given = store.living_cells(), {n: v for n, v in fields.items() if v is not None}
+
+        def read(keyframe: dict[str, Any]) -> Columns:
+            columns = self._read(keyframe, cells)
+            count_rows(columns, store.count, "the set")
+            if "path_color" in columns and not any(columns["path_color"]):
+                del columns["path_color"]  # Its lines have one colour each.
+            return columns
+
+        if given:
+            if not store.count:
+                raise ValueError("there are no instances to animate; add them first")
+            animation = read_animation(store.ids, given, fps, times, loop, read)
+        self._motion().play(animation)
+
+    @property
+    def parent(self) -> Any:
+        """The set whose instances carry these, row for row; or None."""
+        motion = self._store.motion
+        return motion.link.parent.instances if motion and motion.link else None
+
+    @parent.setter
+    @one_edit
+    def parent(self, parent: Any) -> None:
+        if parent is not None and not (
+            isinstance(parent, MotionMethods) and parent._store.feed is self._store.feed  # noqa: SLF001 (of this class)
+        ):
+            raise ValueError(f"a parent must be a set in the same scene; got {parent!r:.60}")
+        self._motion().attach(None if parent is None else parent._motion())  # noqa: SLF001
+
+    def _motion(self) -> "Motion":
+        from manymesh.scene.motion import motion_of
+
+        return motion_of(self, self._store)
+
+    def _append_rows(self, count: int, columns: Columns, priority: int) -> Array:
+        if self._store.motion:
+            self._store.motion.link_new_rows(count)
+        return self._store.append(count, columns, priority)

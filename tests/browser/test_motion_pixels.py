@@ -1,0 +1,125 @@
+"""What the shader poses must look like a still scene that was placed by hand."""
+
+import inspect
+import textwrap
+
+import numpy as np
+import pytest
+
+from manymesh.testing.pictures import pixels
+
+# Scenes are built and drawn inside one page, so that each costs a frame and not a start-up.
+HARNESS = """
+import builtins
+import numpy as np, manymesh as mm
+from manymesh.gallery.shapes import column
+from manymesh.resources import data_dir
+
+scene = mm.Scene(background="#000020", shadows=True, msaa=0)
+BOX, FIGURE = column(), mm.load(data_dir("assets") / "crowd/figure.glb")
+ROW = np.outer(np.arange(4) * 1.5 - 2.25, (1, 0, 0))
+
+def about_z(degrees):
+    half = np.radians(np.array(degrees, float)) / 2
+    return np.stack([0 * half, 0 * half, np.sin(half), np.cos(half)], axis=-1)
+
+def show(source, arguments, instancing, shadows):
+    while scene.sets:
+        scene.remove(scene.sets[-1])
+    scene.camera.look_at((0, 1, 0), eye=(0, 2.5, 5))
+    scene.seek(0)
+    mm.page.renderer.instancing, scene.shadows = instancing, shadows
+    # It holds all that moves, so that the shadow map covers the same space either way.
+    scene.add(BOX, position=(0, -0.1, 0), scale=(30, 0.1, 30))
+    exec(source, globals())
+    build(*arguments)
+
+builtins.show, builtins.seek = show, scene.seek
+"""
+
+# What the scene functions below find in the page.
+mm = scene = BOX = FIGURE = ROW = about_z = None
+
+
+@pytest.fixture(scope="module")
+def picture(module_pages):
+    page = module_pages.script(HARNESS, size=(240, 140))
+
+    def draw(build, *arguments, t=0.0, instancing=True, shadows=True):
+        source = textwrap.dedent(inspect.getsource(build))
+        page.python(f"show(*{(source, arguments, instancing, shadows)!r})")
+        page.step(0)
+        page.python(f"seek({t})")
+        page.step(0)
+        return pixels(page.screenshot()).astype(int)
+
+    return draw
+
+
+def unlike(one, other):
+    return int((abs(one - other).max(axis=2) > 8).sum())
+
+
+def assert_alike(picture, build, *arguments, t):
+    still = picture(build, False, *arguments)
+    assert unlike(picture(build, True, *arguments), still) > 150, "it must have moved by t"
+    assert unlike(picture(build, True, *arguments, t=t), still) <= 12
+    assert unlike(picture(build, True, *arguments, t=t, instancing=False), still) <= 12
+
+
+@pytest.mark.parametrize("kind", ["one mesh", "many meshes", "matrices", "glass", "spheres"])
+def test_keyframes(picture, kind):
+    def build(moves, kind):
+        alpha = 0.5 if kind == "glass" else 1
+        keys = {
+            "position": [ROW, np.add(ROW, (0, 1, 0)), np.add(ROW[::-1], (0, 1, -2))],
+            "color": [(1, 1, 1, 1), (1, 0, 0, alpha), (0, 0, 1, alpha)],
+            "scale": [np.ones((4, 1)), [[0.2], [0.4], [0.6], [0.8]], 1.0],
+            "rotation": about_z([0, 20, 260]),
+        }
+        now = {
+            "position": 0.75 * ROW + 0.25 * ROW[::-1] + (0, 1, -0.5),
+            "color": (0.75, 0, 0.25, alpha),
+            "scale": [[0.4], [0.55], [0.7], [0.85]],
+            "rotation": about_z(-10),
+        }
+        six = np.zeros((6, 3))
+        if kind == "spheres":
+            copies = scene.add_points(six, radius=1)
+        elif kind == "matrices":
+            copies = scene.add(BOX, matrix=np.tile(np.eye(4), (6, 1, 1)))
+        elif kind == "many meshes":
+            copies = scene.add([BOX, FIGURE], mesh=[0, 1, 0, 1, 0, 1], position=six)
+        else:
+            copies = scene.add(BOX, position=six)
+        copies.remove(copies.ids[[0, 3]])
+        if moves:
+            copies.animate(**keys, times=[0, 1, 3])
+        else:
+            copies.update(copies.ids, **now)
+        copies.update(copies.append(position=(0, 0, 1.5)), scale=0.3)
+
+    assert_alike(picture, build, kind, t=4.5)
+
+
+@pytest.mark.parametrize("glass", [False, True])
+def test_clips(picture, glass):
+    def build(moves, glass):
+        model = FIGURE.with_material(alpha_mode="blend", double_sided=True) if glass else FIGURE
+        model = mm.Model(model.parts[2:]) if glass else model
+        clips, phase, speed = [1, 2, -1, 4], np.array([0.1, 0.4, 0, 7]), np.array([1, -2, 1, 0.5])
+        if moves:
+            scene.add(model, position=ROW, scale=1.3, clip=clips, phase=phase, speed=speed)
+            return
+        for place, clip, second in zip(ROW, clips, phase + speed * 1.3, strict=True):
+            parts = []
+            for part in model.parts:
+                mesh = part.skinned
+                pose = mesh.clips.baked[clip + 1].pose(second)[mesh.joints][..., :3]
+                linear = np.einsum("vk,vkij->vij", mesh.weights, pose)
+                normals = np.einsum("vji,vj->vi", np.linalg.inv(linear), mesh.normals)
+                posed = mm.Mesh(mesh.posed(clip + 1, second), mesh.indices, normals)
+                parts.append(mm.Part(posed, part.material))
+            scene.add(mm.Model(parts), position=place, scale=1.3)
+
+    assert_alike(picture, build, glass, t=1.3)
