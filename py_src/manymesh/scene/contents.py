@@ -256,7 +256,10 @@ class Contents:
     def end_frame(self) -> None:
         """Uses up what lasts one frame."""
         self._stepped = self._captured = False
-        self._begin_calls()
+        if self.queued or self.skipped:
+            self._begin_calls()
+        else:  # As in most frames, which a call would slow.
+            self._sheets += 1
         self.overlay.end_frame()
 
     def _begin_calls(self) -> None:
