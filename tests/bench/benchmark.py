@@ -22,7 +22,17 @@ from manymesh.site.driver import Browser
 SOFTWARE_RASTERISER = "llvmpipe" if sys.platform == "linux" else "swiftshader"
 FRAME_ROWS = ("static", "static_frame", "build", "sparse", "dynamic", "translate", "railway")
 STARTUP_TARGETS = {"cold_start": 0.9, "warm_start": 0.5}
-OTHER_ROWS = ("cubes", "fixed_cost", "distinct", "batched", "glass", "points", "spheres", "scaling")
+OTHER_ROWS = (
+    "cubes",
+    "fixed_cost",
+    "distinct",
+    "batched",
+    "glass",
+    "points",
+    "spheres",
+    "live",
+    "scaling",
+)
 ROWS = (*FRAME_ROWS, *STARTUP_TARGETS, *OTHER_ROWS)
 
 

@@ -67,7 +67,22 @@ def scaling_table(row):
     )
 
 
+def live_table(row):
+    header = ["Engine", "To upload, ms", "Worst", "Loop, ms", "Bytes, all move", "1,000 move"]
+    rows = [
+        [name, *(figure(own[key]) for key in ("latency_ms", "worst_ms", "loop_ms"))]
+        + [f"{own[key]:,}" for key in ("bytes_for_all", "bytes_for_few")]
+        for name, own in row["both"].items()
+    ]
+    return (
+        f"{table(header, rows)}\n\nWhen 1,000 move, manymesh sends {row['bytes_ratio']:.3f} times "
+        "viser's bytes (target: 0.03)."
+    )
+
+
 def details(name, row):
+    if name == "live":
+        return live_table(row)
     if name == "cubes":
         return cubes_table(row["by_count"])
     if name == "scaling":

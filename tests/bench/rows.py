@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from statistics import median
 
+import live
 import railway_spec
 from contest import (
     AFTER_EFFECTS,
@@ -184,6 +185,14 @@ class Rows:
     def spheres(self):
         effort = replace(self._effort, rounds=2)  # Each of the peer's frames takes seconds.
         return against(contest(self._stage, WORKLOADS["spheres"], effort), "frame_ms", 0.25)
+
+    def live(self):
+        both = live.measure(self._stage.browser, self._effort)
+        ours, peer = both[OURS], both[live.VISER]
+        measure = "assignment to upload, ms"
+        row = compared(ours["latency_ms"], peer["latency_ms"], live.VISER, measure, 1.0)
+        share = ours["bytes_for_few"] / peer["bytes_for_few"]
+        return {**row, "both": both, "bytes_ratio": share, "met": row["met"] and share <= 0.03}
 
     def scaling(self):
         table = {}

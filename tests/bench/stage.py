@@ -95,7 +95,7 @@ class Engine:
 
 class Stage:
     def __init__(self, server, browser):
-        self.files = server.files
+        self.files, self.browser = server.files, browser
         self._origin = f"http://127.0.0.1:{server.server_port}"
         self._context = browser.new_context(
             viewport={"width": SIZE_PX[0], "height": SIZE_PX[1]}, device_scale_factor=1
