@@ -147,11 +147,11 @@ def test_a_line_that_passes_the_eye_is_cut_and_keeps_its_width(picture):
 
 def test_a_line_that_passes_the_eye_fades_into_fog_at_its_far_end(picture):
     def build(scene):
-        scene.fog = 10, 30
+        scene.fog = 5, 12
         scene.add_lines([(0, -1, -50), (0, -1, 500)], width_px=4, color="white")
 
     covered = ink(picture(build))[:, X]
-    assert covered[Y + 3] == 0 and covered[Y + 20 :].min() == 1
+    assert covered[Y + 3] == 0 and covered[Y + 35 :].min() == 1
 
 
 def test_a_line_on_a_slope_is_not_cut_by_it(picture):
@@ -197,6 +197,22 @@ def test_a_sphere_has_its_radius_and_an_arrow_its_length(picture, orthographic):
     assert (arrow[0], arrow[-1]) == pytest.approx((X - 70, X - 21), abs=2.1)
     assert (segment[0], segment[-1]) == pytest.approx((X - 10, X + 29), abs=1.1)
     assert covered[85:, X].sum() == pytest.approx(6, abs=0.5)
+
+
+def test_edited_lines_look_like_new_ones(picture):
+    def build(scene, is_edited):
+        paths = [[(-6, y, 0), (0, y + 1, 0), (6, y, 0)] for y in (-4, -1, 2, 4)]
+        if not is_edited:
+            scene.add_lines([paths[0][:2], paths[3]], width_px=[6, 2], color=["red", "white"])
+            return
+        lines = scene.add_lines(paths, color="white")
+        mm.page.renderer.render(scene)
+        lines.update(lines.ids[0], paths=paths[0][:2], width_px=6, color="red")
+        lines.visible[1] = False
+        lines.remove(lines.ids[2])
+
+    edited = picture(build, True)
+    assert edited.any() and (edited == picture(build, False)).all()
 
 
 def test_culling_keeps_what_reaches_in_from_beyond_the_edge(picture):

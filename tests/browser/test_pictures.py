@@ -21,6 +21,7 @@ def test_a_clear_background_is_clear_and_scale_keeps_the_layout(tmp_path):
     scene = mm.Scene(background="#ffffff00")
     places, colors = [[-1, 0, 0], [1, 0, 0]], ["#ff0000", "#0000ff80"]
     scene.add(trimesh.creation.box((1, 1, 1e-3)), position=places, color=colors, unlit=True)
+    scene.add_lines([(-2, 1, 0), (2, 1.3, 0)], width_px=2, color="#004080")
     scene.camera.look_at((0, 0, 0), eye=(0, 0, 4))
     scene.on_frame(lambda t, dt: scene.overlay.rect(0, 0, 10, 10, color="lime"))
 
@@ -32,6 +33,9 @@ def test_a_clear_background_is_clear_and_scale_keeps_the_layout(tmp_path):
     assert image[135, 320, :3].tolist() == [0, 0, 255] and 100 < image[135, 320, 3] < 220
     assert image[260, 240, 3] == 0
     assert (image[:40, :40] == [0, 255, 0, 255]).all(axis=2).sum() == 30 * 30
+    line = image[20:80, 150:330].astype(int)
+    assert line[..., 3].sum(axis=0).mean() / 255 == pytest.approx(2 * 3, abs=0.05)
+    assert abs(line[line[..., 3] > 0, :3] - (0, 64, 128)).max() <= 4  # No pale fringe.
 
 
 def test_the_command_takes_away_the_sky_too(tmp_path):

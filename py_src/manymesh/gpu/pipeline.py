@@ -14,6 +14,7 @@ _BLEND_FACTORS = {
     "premultiplied": (C.ONE, C.ONE_MINUS_SRC_ALPHA, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     # The colour as it is. An alpha that has become coverage must not thin out what was opaque.
     "replace": (C.ONE, C.ZERO, C.ONE, C.ONE_MINUS_SRC_ALPHA),
+    "alpha": (C.ZERO, C.ONE, C.ONE, C.ZERO),
     "add": (C.ONE, C.ONE, C.ZERO, C.ONE),
 }
 
@@ -22,12 +23,13 @@ _BLEND_FACTORS = {
 class Pipeline:
     program: Program
     layout: Layout | None = None  # Of the instances.
-    blend: Literal["over", "premultiplied", "replace", "add"] | None = None
+    blend: Literal["over", "premultiplied", "replace", "alpha", "add"] | None = None
     depth_test: bool = True
     depth_write: bool = True
     cull: bool = True  # Back faces.
     clockwise: bool = False  # The winding of front faces; mirroring reverses it.
     sort_key: tuple[int, ...] = ()  # Draws in this order change the least state.
+    depth_passes: int = C.LEQUAL
 
     @cached_property
     def state_code(self) -> bytes:
@@ -36,7 +38,7 @@ class Pipeline:
         if self.blend:
             code = encode.enable(C.BLEND) + encode.blendFuncSeparate(*_BLEND_FACTORS[self.blend])
         if self.depth_test:
-            code += encode.enable(C.DEPTH_TEST) + encode.depthFunc(C.LEQUAL)
+            code += encode.enable(C.DEPTH_TEST) + encode.depthFunc(self.depth_passes)
             code += encode.depthMask(self.depth_write)
         else:
             code += encode.disable(C.DEPTH_TEST)

@@ -4,6 +4,7 @@ from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
 from manymesh.render.declarations import ATMOSPHERE, SHADOW, SHADOW_UNIT
 from manymesh.render.passes.context import Attachments, PassContext
+from manymesh.render.passes.fullscreen import draw_triangle, fullscreen_pipeline
 from manymesh.render.passes.graph import Handle
 from manymesh.render.viewpoint import Viewpoint
 
@@ -27,6 +28,8 @@ def draw_opaque(context: PassContext, into: Attachments, shadow_map: Handle | No
             recording.add(encode.clearBufferfv(C.COLOR, 1, _CLEAR))
     if not inputs.rehearsal:
         recording.include(viewpoint.opaque)
+        if background and background[3] < 1:
+            _make_solid(context, into)
 
 
 def draw_translucent(
@@ -37,6 +40,14 @@ def draw_translucent(
         recording.needed = lambda: viewpoint.translucent.code
         _begin(context, viewpoint, into, shadow_map)
         recording.include(viewpoint.translucent)
+
+
+def _make_solid(context: PassContext, into: Attachments) -> None:
+    """The samples that the edge of a point or a line covers got that share as their alpha."""
+    state = {"depth_test": True, "depth_write": False, "depth_passes": C.GREATER, "blend": "alpha"}
+    defines = ("GLOW",) * bool(into.glow)
+    pipeline = fullscreen_pipeline(context.easel, "solid.frag", defines, **state)
+    draw_triangle(context.easel, context.destination(*into), pipeline, {})
 
 
 def _begin(

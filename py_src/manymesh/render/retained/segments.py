@@ -34,7 +34,8 @@ class Segments:
     def __init__(self, lines: Member, tell: Callable[[RowChange], None]) -> None:
         """`tell` hears of the changes to the segments."""
         self._lines, self._tell = lines.store, tell
-        self._first_ids = self._counts = np.zeros(0, np.int64)  # Of its segments, by a line's cell.
+        # Of a line's segments, by its cell.
+        self._first_ids, self._counts = np.zeros(0, np.int64), np.zeros(0, np.intp)
         none = np.arange(0)
         self._store = _SegmentStore(self._lines.number, self._columns(none, self._lines.columns)[1])
         self._append(as_indices(self._lines.living_cells()), 0)
@@ -57,16 +58,16 @@ class Segments:
                 self._first_ids, self._counts = self._first_ids[kept], self._counts[kept]
 
     def cells_of(self, line_cells: Cells) -> Array:
-        runs = np.column_stack([self._first_ids[line_cells], self._counts[line_cells]])
-        ids = expand_runs(runs) if runs[:, 1].any() else np.arange(0)
-        return as_indices(self._store.cells_of(ids))
+        counts = self._counts[line_cells]
+        firsts = self._store.cells_of(self._first_ids[line_cells][counts > 0])
+        return expand_runs(np.column_stack([as_indices(firsts), counts[counts > 0]]))
 
     def _append(self, cells: Array, priority: int) -> None:
         if (capacity := len(self._lines.alive)) > len(self._counts):
             self._first_ids = grown(self._first_ids, capacity)
             self._counts = grown(self._counts, capacity)
         counts, columns = self._columns(cells, self._lines.columns)
-        self._first_ids[cells] = self._store.next_id + counts.cumsum() - counts
+        self._first_ids[cells] = self._store.next_id + counts.cumsum(dtype=np.int64) - counts
         self._counts[cells] = counts
         if total := int(counts.sum()):
             self._store.append(total, columns, priority)
