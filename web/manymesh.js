@@ -19,7 +19,7 @@ export function mount(element, { params = {}, ui = false, ownsPage = false } = {
   const player = new Player(element, { address, ui, ownsPage });
   return {
     ready: player.ready,
-    step: (frames) => player.step(frames),
+    step: (frames, seconds) => player.step(frames, seconds),
     stats: () => player.stats(),
     set: (name, value) => player.set(name, value),
     pause: () => player.set("paused", true),

@@ -212,15 +212,18 @@ export class Player {
   }
 
   /** Draws at once, and waits only for a load or for images. */
-  async step(frames = 1) {
+  async step(frames = 1, seconds = FRAME_SECONDS) {
     if (!Number.isInteger(frames) || frames < 0) {
       throw new RangeError(`step takes a whole number of frames from 0; got ${frames}`);
+    }
+    if (!Number.isFinite(seconds) || seconds < 0) {
+      throw new RangeError(`step takes a frame's length in seconds, from 0; got ${seconds}`);
     }
     while (this.#queued) await this.#queue;
     this.#aborter.signal.throwIfAborted();
     if (!this.#shown) throw this.#shownError();
     for (let left = frames || 1; left > 0; left--) {
-      const status = this.#draw(frames ? FRAME_SECONDS : 0);
+      const status = this.#draw(frames ? seconds : 0);
       if (status) await this.#settle(status);
     }
   }

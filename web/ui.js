@@ -1,10 +1,12 @@
-// The toolbar and the side panel. With ui=0 none of this is downloaded.
+// The toolbar, the timeline and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
 import { legend, rgb } from "./diagrams.js";
 import { openFiles, reloadResources } from "./files.js";
 import { Sections } from "./sections.js";
 import { el } from "./stage.js";
 import { Stats } from "./stats.js";
+import { Timeline } from "./timeline.js";
+import { drawing, relabel, tool } from "./tools.js";
 
 const UPDATE_MS = 250;
 const CONTROLS_UPDATE_MS = 80;
@@ -15,27 +17,6 @@ const MOST_IN_LEGEND = 12;
 const TABS = { scene: "Scene", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
 const VIEWS = ["Top", "Front", "Right", "Back", "Left", "Bottom", "Iso"];
-const ICONS = {
-  view: "M10 2.5l6.5 3.7v7.6L10 17.5l-6.5-3.7V6.2zM3.5 6.2L10 10l6.5-3.8M10 10v7.5",
-  pause: "M7 4v12M13 4v12",
-  play: "M6 4l10 6-10 6z",
-  step: "M5 4l8 6-8 6zM16 4v12",
-  home: "M3 7V3h4M13 3h4v4M17 13v4h-4M7 17H3v-4M10 9.5v1",
-  reload: "M16.5 10a6.5 6.5 0 1 1-2-4.7M15 2v4h-4",
-  save: "M10 3v10M6 9l4 4 4-4M3.5 17h13",
-  file: "M5 2.5h6l4 4v11H5zM11 2.5v4h4",
-  folder: "M2.5 4.5H8l2 2h7.5v9h-15z",
-};
-
-function drawing(icon) {
-  const path = el("svg:path", { d: ICONS[icon] });
-  return el("svg:svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, path);
-}
-
-function tool(icon, label, onclick) {
-  const attributes = { type: "button", class: `mm-tool mm-${icon}`, title: label, onclick };
-  return el("button", { ...attributes, "aria-label": label }, drawing(icon));
-}
 
 /** The browser's own menu behind an icon. It never stays on a choice, so each can be repeated. */
 function viewMenu(player) {
@@ -92,6 +73,7 @@ export class Ui {
   );
   #tintRow = el("label", { class: "mm-tint" }, "Tint the scene by", this.#tint);
   #tabs;
+  #timeline;
   #body = el("div", { class: "mm-body" });
   #side = el("aside", { class: "mm-side" });
 
@@ -114,7 +96,8 @@ export class Ui {
       element.querySelector(".mm-output").before(el("svg:svg", { class: "mm-mark" }, this.#mark), this.#legend);
     }
     this.#own.element.classList.add("mm-own");
-    root.append(this.#side);
+    this.#timeline = new Timeline(player, signal);
+    root.append(this.#timeline.element, this.#side);
     root.classList.add("mm-with-ui");
     root.classList.toggle("mm-for-visitors", this.#forVisitors);
     this.#listen(root, canvas, signal);
@@ -185,6 +168,7 @@ export class Ui {
   drew(startMs, endMs) {
     this.#idle = false;
     this.#stats.add(startMs, endMs);
+    if (!this.#timeline.element.hidden) this.#timeline.update();
     if (this.#tab === "inspect") this.#showMark();
     this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
   }
@@ -193,6 +177,7 @@ export class Ui {
   idled() {
     if (!this.#idle) this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
     this.#idle = true;
+    if (!this.#timeline.element.hidden) this.#timeline.update();
   }
 
   update() {
@@ -204,6 +189,7 @@ export class Ui {
     this.#stats.show(stats, this.#player.paused ? "paused" : this.#idle && "still");
     this.#reduced.hidden = reduced.length === 0 || this.#tab !== "scene";
     if (this.#reduced.textContent !== reduced.join("\n")) this.#reduced.textContent = reduced.join("\n");
+    this.#timeline.update();
     this.#showLegend(tints);
     this.#showMark();
     const hasControls = !this.#own.element.classList.contains("mm-empty");
@@ -306,10 +292,7 @@ export class Ui {
   }
 
   #showPaused() {
-    const [icon, label] = this.#player.paused ? ["play", "Play"] : ["pause", "Pause"];
-    this.#pause.title = label;
-    this.#pause.setAttribute("aria-label", label);
-    this.#pause.querySelector("path").setAttribute("d", ICONS[icon]);
+    relabel(this.#pause, ...(this.#player.paused ? ["play", "Play"] : ["pause", "Pause"]));
   }
 
   async #stepOnce() {

@@ -7,6 +7,7 @@ import numpy as np
 
 from manymesh.app import gestures
 from manymesh.app.session import Session
+from manymesh.app.timeline import Timeline
 from manymesh.scene.scene import Hit, contents_of
 
 _LONGEST_TOOLTIP = 2000  # More would not fit on a screen.
@@ -118,7 +119,7 @@ class Input:
             with session.guarded():
                 for handler in contents_of(scene).callbacks.handlers["key"]:
                     taken |= handler(key) is True
-        if taken:
+        if taken or Timeline(session).press_key(key, repeat):
             return True
         if key == "Home":
             self.reset_view()

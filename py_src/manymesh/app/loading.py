@@ -62,6 +62,7 @@ class Load:
     def _carry_over(self, old: Showing, new: Showing) -> None:
         if old.renderer.view_mode != old.run.page.requests.view_mode:
             new.renderer.view_mode = old.renderer.view_mode
+        new.playback = old.playback
         new.adaptation.given_up = old.adaptation.given_up
         camera = old.scene.camera
         if (

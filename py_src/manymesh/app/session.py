@@ -106,11 +106,16 @@ class Session:
             return STOPPED
         try:
             showing.run.stay()
-            if may_idle and showing.idle(dt):
+            scene_dt = dt if self.paused else showing.playback.pace(showing.scene, dt)
+            if scene_dt is None:
+                scene_dt = 0.0
+                self.pause(True)
+                self.host.controls_changed()
+            if may_idle and showing.idle(scene_dt):
                 return IDLE
             if contents_of(showing.scene).effects is not self._fitted_for:
                 self._fit(showing)
-            waiting = showing.frame(dt)
+            waiting = showing.frame(scene_dt)
             if showing.run.params.assigned:
                 self._follow_script(showing.run.params)
             may_be_slow = dt > SHORTEST_SLOW_FRAME_S or showing.adaptation.slow_frames

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from manymesh.app.address import Site
 from manymesh.app.input import Input
 from manymesh.app.session import Loaded, Session
+from manymesh.app.timeline import Timeline
 from manymesh.formats import steps
 from manymesh.formats.load import script_dir
 from manymesh.gl.webgl import WebGL
@@ -26,6 +27,7 @@ class Shell:
     def __init__(self, bridge: Any, host: Any, site: str) -> None:
         self.session = Session(WebGL(bridge), Site(**json.loads(site)), host, self._begin)
         self.input = Input(self.session)
+        self.timeline = Timeline(self.session)
         self._host = host
         self._painted_s = 0.0
         self._job: steps.Steps[bool] | None = None

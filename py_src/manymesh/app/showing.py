@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from manymesh.app.address import SETTINGS, Target
+from manymesh.app.playback import Playback
 from manymesh.app.quality import SHORTEST_SLOW_FRAME_S, Adaptation
 from manymesh.app.script import ScriptRun
 from manymesh.app.view import View
@@ -34,6 +35,7 @@ class Showing:
         run.page.renderer = self.renderer
         self.adapts, self.target_mb = False, SETTINGS["target_mb"].default
         self.adaptation = Adaptation(self.scene)
+        self.playback = Playback()
         self.read_defaults()
         self.set_home(self.scene.camera)
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.

@@ -81,30 +81,29 @@ def make_parser() -> argparse.ArgumentParser:
     shot = commands.add_parser("screenshot", help="save a picture of a scene")
     shot.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
     shot.add_argument("-o", "--output", type=_png, default="screenshot.png", metavar="FILE.png")
-    shot.add_argument(
-        "--size", type=_size, default="1280x720", metavar="WxH", help="default: %(default)s"
-    )
-    shot.add_argument(
-        "-p",
-        "--param",
-        type=_param,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="a URL parameter, such as count=5000 or t=2.5; may be repeated",
-    )
+    _add_picture_options(shot)
     shot.add_argument(
         "--frames", type=_count, default=0, metavar="N", help="advance by N frames of 1/60 s first"
     )
-    shot.add_argument(
-        "--scale",
-        type=float,
-        default=1,
-        metavar="X",
-        help="the same picture, with X times the pixels each way",
-    )
     shot.add_argument("--transparent", action="store_true", help="leave the background clear")
     shot.set_defaults(run=_screenshot)
+
+    record = commands.add_parser("record", help="save a video of a scene")
+    record.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
+    record.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default="recording.mp4",
+        metavar="FILE",
+        help="an .mp4, a .webm, or a folder for PNGs (default: %(default)s)",
+    )
+    record.add_argument(
+        "--seconds", type=float, metavar="S", help="default: up to the last keyframe, or else 5"
+    )
+    record.add_argument("--fps", type=float, default=30, metavar="N", help="default: %(default)s")
+    _add_picture_options(record)
+    record.set_defaults(run=_record)
 
     inspect = commands.add_parser("inspect", help="report on a model or pack, without a browser")
     inspect.add_argument(
@@ -116,6 +115,28 @@ def make_parser() -> argparse.ArgumentParser:
     inspect.add_argument("--json", action="store_true", help="print JSON")
     inspect.set_defaults(run=_inspect)
     return parser
+
+
+def _add_picture_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--size", type=_size, default="1280x720", metavar="WxH", help="default: %(default)s"
+    )
+    command.add_argument(
+        "-p",
+        "--param",
+        type=_param,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a URL parameter, such as count=5000 or t=2.5; may be repeated",
+    )
+    command.add_argument(
+        "--scale",
+        type=float,
+        default=1,
+        metavar="X",
+        help="the same picture, with X times the pixels each way",
+    )
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -184,6 +205,20 @@ def _screenshot(arguments: argparse.Namespace) -> None:
         Subject.named(arguments.scene), take, size=size, scale=scale, params=dict(arguments.param)
     )
     print(arguments.output)
+
+
+def _record(arguments: argparse.Namespace) -> None:
+    from manymesh.site.recording import Recording, record_subject
+
+    output = arguments.output
+    recording = Recording(output, arguments.seconds, arguments.fps, arguments.size, arguments.scale)
+    try:
+        recording.check()
+    except ValueError as error:
+        raise CommandError(str(error)) from None
+    for warning in record_subject(Subject.named(arguments.scene), recording, dict(arguments.param)):
+        say(printable(warning))
+    print(output)
 
 
 def _inspect(arguments: argparse.Namespace) -> int:

@@ -353,6 +353,20 @@ class Scene(FigureMethods, GuideMethods):
 
             screenshot(self, path, size, scale, transparent)
 
+    def record(
+        self,
+        path: str | os.PathLike[str],
+        seconds: float | None = None,
+        fps: float = 30,
+        size: tuple[int, int] = (960, 540),
+        scale: float = 1,
+    ) -> None:
+        """Writes an `.mp4`, a `.webm` or a folder of PNGs, from `time` on. Callbacks run."""
+        if _runs_natively("record"):
+            from manymesh.site.recording import record_scene
+
+            record_scene(self, path, seconds, fps, size, scale)
+
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Scene":
         """Reads a `.mmscene` file. One that cannot be read raises FormatError."""

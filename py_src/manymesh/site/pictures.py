@@ -2,15 +2,18 @@
 
 import math
 import os
+import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from manymesh.scene.scene import Scene
 from manymesh.site.cache import write_atomically
-from manymesh.site.driver import Browser, ScenePage, off_the_loop
+from manymesh.site.driver import Browser, ScenePage
 from manymesh.site.saving import as_subject
 from manymesh.site.site import Site, Subject
 from manymesh.wire.archive import write_archive
@@ -62,18 +65,40 @@ def in_page(
             warnings.warn(f"the picture is drawn without {lost}", stacklevel=_CALLER)
         with as_subject(written.data, "scene") as subject:
             return in_page(subject, work, size=size, scale=scale, params=params)
-    site = Site(shown)
+    with visiting(shown, size=size, scale=scale, params=params) as visit:
+        return visit(work)
+
+
+class Visit(Protocol):
+    def __call__(self, work: Callable[[ScenePage], Result], /) -> Result: ...
+
+
+@contextmanager
+def visiting(
+    subject: Subject, *, size: tuple[int, int], scale: float, params: Mapping[str, object] | None
+) -> Iterator[Visit]:
+    """As `in_page`, for many pieces of work, between which the caller's thread does its own.
+
+    The browser has a thread to itself, since it cannot share one with a notebook's event loop.
+    """
+    site = Site(subject)
     query = {"paused": 1, "ui": 0, **({"target_mb": 0} if scale > 1 else {}), **(params or {})}
     sides, ratio = (int(size[0]), int(size[1])), float(scale)
+    opened = ExitStack()
 
-    def run() -> Result:
-        with (
-            Browser() as browser,
-            browser.open(site, query, size=sides, device_scale_factor=ratio) as page,
-        ):
-            return work(page.ready())
+    def start() -> ScenePage:
+        browser = opened.enter_context(Browser())
+        page = browser.open(site, query, size=sides, device_scale_factor=ratio)
+        return opened.enter_context(page).ready()
 
-    return off_the_loop(run)
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            page = thread.submit(start).result()
+            yield lambda work: thread.submit(work, page).result()
+        except BaseException:
+            thread.submit(opened.__exit__, *sys.exc_info())  # Its own errors would hide the first.
+            raise
+        thread.submit(opened.close).result()
 
 
 def picture(page: ScenePage, transparent: bool = False) -> bytes:

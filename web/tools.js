@@ -1,0 +1,33 @@
+// Buttons with an icon, for the toolbar and the timeline.
+import { el } from "./stage.js";
+
+const ICONS = {
+  view: "M10 2.5l6.5 3.7v7.6L10 17.5l-6.5-3.7V6.2zM3.5 6.2L10 10l6.5-3.8M10 10v7.5",
+  pause: "M7 4v12M13 4v12",
+  play: "M6 4l10 6-10 6z",
+  step: "M5 4l8 6-8 6zM16 4v12",
+  home: "M3 7V3h4M13 3h4v4M17 13v4h-4M7 17H3v-4M10 9.5v1",
+  reload: "M16.5 10a6.5 6.5 0 1 1-2-4.7M15 2v4h-4",
+  save: "M10 3v10M6 9l4 4 4-4M3.5 17h13",
+  file: "M5 2.5h6l4 4v11H5zM11 2.5v4h4",
+  folder: "M2.5 4.5H8l2 2h7.5v9h-15z",
+  back: "M15 4l-8 6 8 6zM4 4v12",
+  loop: "M3.5 9.5V9a3 3 0 0 1 3-3h10M13.5 3l3 3-3 3M16.5 10.5v.5a3 3 0 0 1-3 3h-10M6.5 17l-3-3 3-3",
+};
+
+export function drawing(icon) {
+  const path = el("svg:path", { d: ICONS[icon] });
+  return el("svg:svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, path);
+}
+
+export function tool(icon, label, onclick) {
+  const attributes = { type: "button", class: `mm-tool mm-${icon}`, title: label, onclick };
+  return el("button", { ...attributes, "aria-label": label }, drawing(icon));
+}
+
+export function relabel(button, icon, label) {
+  if (button.title === label) return;
+  button.title = label;
+  button.setAttribute("aria-label", label);
+  button.querySelector("path").setAttribute("d", ICONS[icon]);
+}
