@@ -1,4 +1,4 @@
-// Lines one CSS pixel wide at whole numbers of cells. They fade where they would run together.
+// Lines one CSS pixel wide at whole cells, and around the rim. They fade where they would run together.
 #include "View"
 #include "Grid"
 
@@ -15,8 +15,10 @@ void main() {
     vec2 on_line = clamp(half_px + 0.5 - abs(v_cell - round(v_cell)) * cell_px, 0.0, 1.0);
     on_line *= smoothstep(2.0, 8.0, cell_px / mm_viewport.z);
     vec2 within_px = min(v_cell - grid_cells.xy, grid_cells.zw - v_cell) * cell_px;
-    float inside = clamp(min(within_px.x, within_px.y) + half_px + 0.5, 0.0, 1.0);
-    out_srgb = vec4(grid_color.rgb, grid_color.a * max(on_line.x, on_line.y) * inside);
+    float rim_px = min(within_px.x, within_px.y);
+    float cover = max(max(on_line.x, on_line.y), clamp(half_px + 0.5 - rim_px, 0.0, 1.0));
+    cover *= clamp(half_px + 0.5 + rim_px, 0.0, 1.0);
+    out_srgb = vec4(grid_color.rgb, grid_color.a * cover);
 #ifdef GLOW
     out_glow = vec4(0.0);
 #endif

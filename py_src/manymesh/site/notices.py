@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 from manymesh.resources import data_dir
+from manymesh.scene import colormap_tables
 from manymesh.site import fetch, pins
 
 
@@ -13,6 +14,7 @@ def third_party_notices() -> bytes:
         f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": (
             Path(__file__).with_name("pyodide_notices.txt").read_bytes()
         ),
+        "Colour maps": (colormap_tables.__doc__ or "").encode(),
         f"Draco {pins.DRACO.version}": Path(__file__).with_name("draco_notices.txt").read_bytes(),
         f"meshoptimizer {pins.MESHOPT.version}": (
             fetch.npm_package(pins.MESHOPT) / "LICENSE.md"

@@ -115,7 +115,8 @@ def _draw_axis(
                 reach = max(reach, TICK_PX + 4 + depth)
 
     label = pen.shortened(label, TITLE_PX, max(length, 120))
-    writing = (out_y, -out_x) if out_y > 1e-3 else (-out_y, out_x)
+    is_reversed = out_x < 0 if abs(out_y) < 0.3 else out_y < 0  # Upwards if steep, else rightwards.
+    writing = (-out_y, out_x) if is_reversed else (out_y, -out_x)
     if len(label) <= 2:  # A lone letter reads better upright.
         writing = (1, 0)
     centre = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2

@@ -19,7 +19,7 @@ from manymesh.scene.guides import Axes, ColorBar, Grid, Legend, ScaleBar
 from manymesh.scene.overlay import Rect, Stratum, read_anchor
 from manymesh.scene.scene import Scene, contents_of
 
-_LEAST_CELL_PX = 36
+_LEAST_CELL_PX = 28
 _MOST_CELLS = 400  # On each side of the target, which keeps the shader's numbers small.
 _FEW_INSTANCES = 20_000  # So many can be measured in every frame that moves them.
 
