@@ -1,6 +1,8 @@
 import shutil
+from urllib.parse import urlencode
 
 import pytest
+from app_scenes import visit
 
 import manymesh as mm
 from manymesh.testing.pictures import pixels
@@ -16,35 +18,47 @@ VIEWS = {
 }
 
 
-def above_the_text(page):
+@pytest.fixture(scope="module")
+def page(module_pages):
+    return module_pages.open("lab", size=SIZE)
+
+
+def show(page, name, view):
+    visit(page, "?" + urlencode({"scene": name, "paused": 1, "ui": 0, **view}))
+    assert page.take_errors() == []
+    return page.screenshot(), page.stats()
+
+
+def above_the_text(picture):
     """Captions are in whichever font the machine has, so references leave them out."""
-    return pixels(page.screenshot())[:-CAPTION_PX]
+    return pixels(picture)[:-CAPTION_PX]
 
 
 @pytest.mark.parametrize("name", VIEWS)
-def test_a_scene_matches_its_reference_on_both_paths(name, pages, assert_picture):
-    instanced = pages.open(name, VIEWS[name], size=SIZE)
-    per_object = pages.open(name, {**VIEWS[name], "instancing": 0}, size=SIZE)
+def test_a_scene_matches_its_reference_on_both_paths(name, page, assert_picture):
+    instanced, few = show(page, name, VIEWS[name])
+    per_object, many = show(page, name, {**VIEWS[name], "instancing": 0})
 
     assert_picture(above_the_text(instanced), f"gallery-{name}")
-    assert_picture(per_object.screenshot(), instanced.screenshot())
-    assert per_object.stats()["draw_calls"] > 10 * instanced.stats()["draw_calls"]
+    assert_picture(per_object, instanced)
+    assert many["draw_calls"] > 10 * few["draw_calls"]
 
 
-def test_the_world_looks_the_same_ten_million_units_away(pages, assert_picture):
+def test_the_world_looks_the_same_ten_million_units_away(page, assert_picture):
     # A shadow map's texels are fixed to the world, so they fall differently on a shifted copy.
     view = {**VIEWS["world"], "shadows": 0}
-    at_origin = pages.open("world", view, size=SIZE)
-    page = pages.open("world", {**view, "far_from_origin": 1}, size=SIZE)
+    at_origin, _ = show(page, "world", view)
+    far_away, _ = show(page, "world", {**view, "far_from_origin": 1})
 
-    assert_picture(page.screenshot(), at_origin.screenshot())
+    assert_picture(far_away, at_origin)
     assert page.step(3)["uploaded_bytes"] == 0
 
 
-def test_the_budget_scene_tints_what_waits_and_what_was_just_sent(pages, assert_picture):
-    page = pages.open("budget", {"side": 40, "budget": 4000, "t": 3.7}, size=SIZE)
+def test_the_budget_scene_tints_what_waits_and_what_was_just_sent(page, assert_picture):
+    _, first = show(page, "budget", {"side": 40, "budget": 4000, "t": 3.7})
+    assert (first["instances_drawn"], first["pending"]) == (1600, 0)
     frames = [page.step(1) for _ in range(21)]
-    red, green, blue = above_the_text(page).astype(int).transpose(2, 0, 1)
+    red, green, blue = above_the_text(page.screenshot()).astype(int).transpose(2, 0, 1)
 
     assert all(0 < frame["uploaded_bytes"] <= 4000 for frame in frames)
     assert 0 < frames[-1]["pending"] < frames[-2]["pending"]
@@ -54,11 +68,10 @@ def test_the_budget_scene_tints_what_waits_and_what_was_just_sent(pages, assert_
         if not page.step(0)["uploaded_bytes"]:
             break
     assert page.stats()["pending"] == 0
-    assert_picture(above_the_text(page), "gallery-budget")
+    drained = above_the_text(page.screenshot())
+    assert_picture(drained, "gallery-budget")
     unlimited = {"side": 40, "budget": 1_000_000, "t": 3.7 + 21 / 60, "instancing": 0}
-    per_object = pages.open("budget", unlimited, size=SIZE)
-    per_object.step(0)
-    assert_picture(above_the_text(per_object), above_the_text(page))
+    assert_picture(above_the_text(show(page, "budget", unlimited)[0]), drained)
 
 
 def test_100_000_asteroids_take_at_most_8_draws_and_a_camera_move_uploads_nothing(pages):

@@ -84,7 +84,12 @@ def test_a_saved_page_opens_offline_with_its_camera_and_controls(
         page.page.mouse.move(160, 240)
         page.page.mouse.up()
         page.step(0)
-        assert (canvas(page) != before).any(axis=2).mean() > 0.01
+        assert ((moved := canvas(page)) != before).any(axis=2).mean() > 0.01
+        link = page.page.evaluate("location.href")
+        page.page.get_by_label("Reset the view").click()
+        page.page.goto(link)
+        page.step(0)
+        assert "#eye=" in link and (canvas(page) != moved).any(axis=2).mean() < 0.002
         assert not asked
 
 

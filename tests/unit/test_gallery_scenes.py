@@ -25,6 +25,12 @@ def test_a_scene_has_the_count_asked_for_and_then_uploads_nothing(name, count, f
     assert (stats.uploaded_bytes, stats.exempt_bytes) == (0, 0)
 
 
+@pytest.mark.parametrize("name", ["railway", "cubes", "grass", "budget", "world", "city", "crowd"])
+def test_a_negative_seed_is_refused_with_its_range(name):
+    with pytest.raises(ValueError, match="seed must be a whole number from 0"):
+        load_scene(name, seed=-1)
+
+
 def test_a_seed_gives_one_belt():
     first, again, other = (load_scene("asteroids", count=50, seed=s).sets[0] for s in (1, 1, 2))
 

@@ -8,7 +8,7 @@ import numpy as np
 import manymesh as mm
 from manymesh.gallery.shapes import column
 
-p = mm.params(side=mm.Range(90, 4, 1000), seed=0)
+p = mm.params(side=mm.Range(90, 4, 1000), seed=mm.Range(0, 0, np.inf))
 live = mm.live_params(period=mm.Range(4.0, 0.5, 20.0), swells=True)
 mm.page.defaults(budget=8192, view_mode="uploads")
 

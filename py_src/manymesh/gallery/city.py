@@ -5,7 +5,7 @@ import numpy as np
 import manymesh as mm
 from manymesh.gallery.swivel import Swivel
 
-p = mm.params(count=mm.Range(10_000, 1, 40_000), seed=0, drift=True)
+p = mm.params(count=mm.Range(10_000, 1, 40_000), seed=mm.Range(0, 0, np.inf), drift=True)
 LOT_M, STREET_M, LOTS_PER_BLOCK = 24.0, 13.0, 4
 random = np.random.default_rng(p.seed)
 

@@ -9,7 +9,7 @@ from manymesh.gallery.swivel import Swivel
 p = mm.params(
     count=mm.Range(5_000, 0, 5_000_000),
     colors=["plasma", "viridis", "magma", "inferno", "coolwarm"],
-    seed=0,
+    seed=mm.Range(0, 0, np.inf),
     ripple=False,
     drift=True,
 )

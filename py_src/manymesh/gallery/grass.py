@@ -7,7 +7,9 @@ from manymesh.gallery.shapes import grid_mesh
 from manymesh.gallery.swivel import Swivel
 from manymesh.resources import data_dir
 
-p = mm.params(count=mm.Range(20_000, 0, 2_000_000), wind=mm.Range(1.0, 0.0, 3.0), seed=0)
+p = mm.params(
+    count=mm.Range(20_000, 0, 2_000_000), wind=mm.Range(1.0, 0.0, 3.0), seed=mm.Range(0, 0, np.inf)
+)
 rng = np.random.default_rng(p.seed)
 ASSETS = data_dir("assets")
 

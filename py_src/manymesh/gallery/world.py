@@ -11,7 +11,7 @@ p = mm.params(
     count=mm.Range(1_000_000, 0, 4_000_000),
     view_distance=mm.Range(1100, 200, 4000),
     far_from_origin=False,
-    seed=0,
+    seed=mm.Range(0, 0, np.inf),
 )
 live = mm.live_params(
     time_of_day=mm.Range(15.6, 0.0, 24.0),
