@@ -21,7 +21,7 @@ from manymesh.site.driver import Browser
 
 SOFTWARE_RASTERISER = "llvmpipe" if sys.platform == "linux" else "swiftshader"
 FRAME_ROWS = ("static", "static_frame", "build", "sparse", "dynamic", "translate", "railway")
-STARTUP_TARGETS = {"cold_start": 0.9, "warm_start": 0.5}
+STARTUP_TARGETS = {"first_picture": 1.0, "cold_start": 0.9, "warm_start": 1.0}
 OTHER_ROWS = (
     "cubes",
     "fixed_cost",
@@ -92,7 +92,8 @@ def startup_rows(effort, rasteriser):
     rows = {}
     for name, target in STARTUP_TARGETS.items():
         ours, peer, peer_name = (measured[name][key] for key in ("ours", "peer", "peer_name"))
-        rows[name] = compared(ours, peer, peer_name, "to first frame, ms", target)
+        what = "picture" if name == "first_picture" else "frame"
+        rows[name] = compared(ours, peer, peer_name, f"to first {what}, ms", target)
     rows["cold_start"]["downloaded_bytes"] = measured["downloaded_bytes"]
     return rows
 

@@ -1,6 +1,6 @@
-"""Start-up: an exported `asteroids` of 10,000 to its first frame, against a bare loadPyodide().
+"""Start-up of an exported `asteroids` of 10,000, against a bare loadPyodide() and three.js.
 
-Both come from `python -m http.server` on loopback, which compresses nothing. Times count from the
+All come from `python -m http.server` on loopback, which compresses nothing. Times count from the
 start of navigation. A cold visit has a new browser profile; a warm one is the same profile in a
 restarted browser. Run alone: python tests/bench/startup.py [REPEATS]
 """
@@ -14,6 +14,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 from playwright.sync_api import sync_playwright
 
@@ -21,14 +22,21 @@ from manymesh.site import fetch, pins
 from manymesh.site.chromium import launch_options
 from manymesh.site.export import export
 
+HERE = Path(__file__).resolve().parent
 OURS = "ours/?count=10000"
 BARE = "bare/"
+THREE_OPTIONS = {"module": "three", "count": 10_000, "size": [640, 360], "attributes": {}}
+THREE = "peers/?" + urlencode({"options": json.dumps(THREE_OPTIONS)})
+THREE_FIRST_FRAME = "<script>window.manymesh = { ready: peer.ready.then(peer.step) };</script>"
 BARE_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="module">
   import { loadPyodide } from "./pyodide.mjs";
   window.manymesh = { ready: loadPyodide() };
 </script>"""
 # Installed before the page's scripts, so that nothing has to poll while it starts.
 TIME_READY = """
+new PerformanceObserver((list) => {
+  window.posterAtMs ??= list.getEntries()[0].startTime;
+}).observe({ type: "element", buffered: true });
 window.readyAtMs = new Promise((resolve, reject) => {
   const done = () => {
     for (const canvas of document.querySelectorAll("canvas")) {
@@ -59,6 +67,7 @@ def plain_host(folder, log=subprocess.DEVNULL):
 
 
 def visit_ms(playwright, profile, url, rasteriser):
+    """When the page was ready, and when its poster was painted, if it has one."""
     options = launch_options(rasteriser)
     options["env"]["MESA_SHADER_CACHE_DIR"] = str(profile / "mesa")  # Cold with the profile.
     size = {"width": 640, "height": 360}
@@ -67,16 +76,30 @@ def visit_ms(playwright, profile, url, rasteriser):
         page = tabs.pages[0]
         page.wait_for_timeout(1000)  # The browser's own start-up is not the page's.
         page.goto(url, wait_until="commit")
-        return page.evaluate("window.readyAtMs")
+        return page.evaluate("window.readyAtMs"), page.evaluate("window.posterAtMs")
+
+
+def lay_out(host):
+    export("asteroids", host / "ours", in_browser=True)
+    shutil.copytree(fetch.npm_package(pins.PYODIDE), host / "bare")
+    (host / "bare/index.html").write_text(BARE_PAGE)
+    for folder in (
+        "peers",
+        "scenes",
+        "node_modules/three/build",
+        "node_modules/three/examples/jsm/utils",
+    ):
+        shutil.copytree(HERE / folder, host / folder)
+    with (host / "peers/index.html").open("a") as page:
+        page.write(THREE_FIRST_FRAME)
 
 
 def measure(repeats=5, rasteriser="llvmpipe"):
-    visits = {"bare": [], "cold_start": [], "warm_start": []}
+    # In order: the second visit of a site is the warm one.
+    paths = {"bare": BARE, "warm bare": BARE, "ours": OURS, "warm ours": OURS, "three": THREE}
+    visits = {name: [] for name in (*paths, "poster")}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        host = Path(scratch, "host")
-        export("asteroids", host / "ours")
-        shutil.copytree(fetch.npm_package(pins.PYODIDE), host / "bare")
-        (host / "bare/index.html").write_text(BARE_PAGE)
+        lay_out(host := Path(scratch, "host"))
         log = Path(scratch, "requests.log")
         with (
             log.open("wb") as sink,
@@ -84,24 +107,28 @@ def measure(repeats=5, rasteriser="llvmpipe"):
             sync_playwright() as playwright,
         ):
             for run in range(repeats):
-                for name, path in (("bare", BARE), ("cold_start", OURS), ("warm_start", OURS)):
+                for name, path in paths.items():
                     profile = Path(scratch, f"{path[:4]}-{run}")
-                    visits[name].append(visit_ms(playwright, profile, base + path, rasteriser))
-        paths = set(re.findall(r'"GET /([^ ?]*)\S* HTTP/1.1" 200', log.read_text()))
+                    ready_ms, poster_ms = visit_ms(playwright, profile, base + path, rasteriser)
+                    visits[name].append(ready_ms)
+                    visits["poster"] += [poster_ms] * (name == "ours")
+        asked = set(re.findall(r'"GET /([^ ?]*)\S* HTTP/1.1" 200', log.read_text()))
         files = [
-            host / path / "index.html" if path.endswith("/") else host / path for path in paths
+            host / path / "index.html" if path.endswith("/") else host / path for path in asked
         ]
         downloaded = {
             site: sum(file.stat().st_size for file in files if file.is_relative_to(host / site))
             for site in ("ours", "bare")
         }
     ms = {name: statistics.median(runs) for name, runs in visits.items()}
-    peer = {"peer": ms["bare"], "peer_name": "bare cold loadPyodide()"}
+
+    def row(ours, peer, peer_name):
+        return {"ours": ms[ours], "peer": ms[peer], "peer_name": peer_name}
+
     return {
-        **{
-            name: {"ours": ms[name], **peer, "ratio": ms[name] / ms["bare"]}
-            for name in ("cold_start", "warm_start")
-        },
+        "first_picture": row("poster", "three", "three.js, first frame"),
+        "cold_start": row("ours", "bare", "bare cold loadPyodide()"),
+        "warm_start": row("warm ours", "warm bare", "bare warm loadPyodide()"),
         "downloaded_bytes": downloaded["ours"],
         "peer_downloaded_bytes": downloaded["bare"],
     }

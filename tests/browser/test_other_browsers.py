@@ -34,6 +34,9 @@ small, large = mm.load_texture("small.png"), mm.load_texture("large.png")
 for y, texture in (7, small), (-7, (small, large)):
     material = mm.Material(texture=texture, light_mode="unlit")
     scene.add(card, position=(0, y, 0), scale=3, material=material)
+# Firefox has no multi-draw, so these take the table of single draws.
+shapes = [trimesh.creation.box(), trimesh.creation.box((2, 4, 1))]
+scene.add(shapes, position=[(-8, 7, 0), (8, 0, 0)], color=["white", "lime"], unlit=True)
 scene.camera.look_at((0, 0, 0), eye=(0, 0, 30))
 """
 REPORT = """<script type="module">
@@ -49,9 +52,10 @@ REPORT = """<script type="module">
       return [...rgba.slice(0, 3)];
     };
     await manymesh.step(1);
+    const listed = pixel(0.5 + (0.286 * gl.drawingBufferHeight) / gl.drawingBufferWidth, 0.55);
     const [centre, corner] = [pixel(0.5, 0.5), pixel(0, 0)];
     const cards = [0.78, 0.72, 0.28, 0.22].map((y) => pixel(0.5, y));
-    result = { centre, corner, cards, glError: gl.getError(), stats: manymesh.stats() };
+    result = { listed, centre, corner, cards, glError: gl.getError(), stats: manymesh.stats() };
   } catch (error) {
     result = { error: String(error) };
   }
@@ -123,5 +127,6 @@ def test_an_exported_scene_draws(browser, www, tmp_path):
 
     assert "error" not in result, result
     assert (result["centre"], result["corner"]) == ([255, 0, 0], [0, 0, 255])
-    assert (result["stats"]["instances_drawn"], result["glError"]) == (13, 0)
+    assert (result["stats"]["instances_drawn"], result["glError"]) == (15, 0)
+    assert result["listed"] == [0, 255, 0]
     assert np.allclose(result["cards"], [[0, 255, 0], [255, 255, 0]] * 2, atol=4)  # Resampled.

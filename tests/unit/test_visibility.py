@@ -304,3 +304,37 @@ def test_picking_tests_triangles_and_sees_mirrored_placed_and_queued_instances()
     rig.frame()
     hit = rig.renderer.pick(320, 180)
     assert (hit.set, hit.name, hit.group, hit.index, hit.key) == (None, "car", "door", 1, "y")
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+@pytest.mark.parametrize("half_width", [5, 200])
+def test_frames_that_only_replay_for_a_new_view_lose_nothing_and_draw_from_that_view(
+    half_width, orthographic
+):
+    rig, points = Rig(eye=(0, 20, 50)), field(6000, half_width)
+    rig.scene.sky, rig.scene.camera.orthographic = True, orthographic
+    rig.scene.add(cube(vertex_hook="position.y += 0.0 * time;"), position=points)
+    steps = [(0.004, 1, 0)] * 8 + [(0, 1.01, 0)] * 8 + [(0, 1, 0.004)] * 8 + [(2, 0.2, 1)]
+    for yaw_rad, zoom, pan in steps:
+        rig.scene.camera.orbit(yaw_rad, 0)
+        rig.scene.camera.zoom(zoom)
+        rig.scene.camera.pan(pan, 0)
+        rig.scene.step(0.1)
+        rig.frame()
+        fresh = Rig(None, rig.scene)
+        fresh.frame()
+        assert set(fresh.all("serial")) <= set(rig.all("serial"))
+        for draw, expected in zip(rig.gl.draws[::-1], fresh.gl.draws[::-1][:2], strict=False):
+            for name in expected.uniforms.keys() - {"mm_select"}:
+                assert np.array_equal(draw.uniforms[name], expected.uniforms[name]), name
+    assert len(rig.all("serial")) < len(points)
+
+
+def test_shaders_are_all_started_before_any_is_waited_for():
+    rig = Rig()
+    rig.scene.shadows = True
+    for model in cube(), cube(light_mode="unlit"), cube(double_sided=True):
+        rig.scene.add(model)
+    rig.frame()
+    names = [call.name for call in rig.gl.calls]
+    assert names[: names.index("getProgramParameter")].count("linkProgram") == 4

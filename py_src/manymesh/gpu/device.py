@@ -49,9 +49,9 @@ class Device:
         """A vertex array for shaders that read none. The default one may be a host's."""
         return self.create("VertexArray")
 
-    def create(self, kind: str) -> int:
+    def create(self, kind: str, *arguments: int) -> int:
         """`kind` is as in WebGL's names: "Buffer", "Texture", "Framebuffer"..."""
-        handle: int = getattr(self.gl, "create" + kind)()
+        handle: int = getattr(self.gl, "create" + kind)(*arguments)
         self._kind_of_handle[handle] = kind
         return handle
 
@@ -76,10 +76,12 @@ class Device:
         layouts: tuple[Layout, ...] = (),
         snippets: Snippets | None = None,
         holder: object = None,
+        wait: bool = True,
     ) -> Program:
         """Compiled once. Unless a snippet of that name is given, "inputs" declares `layouts`.
 
-        It lasts as long as the device, or until every `holder` has called `let_go`.
+        It lasts as long as the device, or until every `holder` has called `let_go`. Without
+        `wait`, the browser compiles it meanwhile, and it must be asked for again before use.
         """
         defines = tuple(sorted(defines))
         texts = tuple((name, text) for name, (_, text) in (snippets or {}).items())
@@ -94,12 +96,18 @@ class Device:
             }
             vertex = ShaderSource(vertex_file, defines, given, self._files)
             fragment = ShaderSource(fragment_file, defines, given, self._files)
+            if not self._programs:
+                self.gl.getExtension("KHR_parallel_shader_compile")
             handle = self.create("Program")
+            shaders = [self.create("Shader", kind) for kind in (C.VERTEX_SHADER, C.FRAGMENT_SHADER)]
             try:
-                self._programs[key] = Program(self.gl, handle, (vertex, fragment), layouts, shared)
+                sources = vertex, fragment
+                self._programs[key] = Program(self.gl, handle, shaders, sources, layouts, shared)
             except BaseException:
-                self.delete(handle)
+                self._delete_all([handle, *shaders])
                 raise
+        if wait:
+            self._finish(key)
         self._holders_of_program.setdefault(key, set()).add(holder)
         self._programs_of_holder.setdefault(holder, set()).add(key)
         return self._programs[key]
@@ -110,7 +118,26 @@ class Device:
             if not self._holders_of_program[key]:
                 del self._holders_of_program[key]
                 self.gl.useProgram(0)
-                self.delete(self._programs.pop(key).handle)
+                self._delete_program(key)
+
+    def _finish(self, key: Any) -> None:
+        try:
+            self._programs[key].finish()
+        except BaseException:
+            for holder in self._holders_of_program.pop(key, ()):
+                self._programs_of_holder[holder].remove(key)
+            self._delete_program(key)
+            raise
+        self._delete_all(self._programs[key].shaders)
+
+    def _delete_program(self, key: Any) -> None:
+        program = self._programs.pop(key)
+        self._delete_all([program.handle, *program.shaders])
+
+    def _delete_all(self, handles: list[int]) -> None:
+        """Empties the list, since a handle may be given out again."""
+        while handles:
+            self.delete(handles.pop())
 
     def sampler(self, filter: str, wrap_u: str, wrap_v: str) -> int:
         key = filter, wrap_u, wrap_v

@@ -36,35 +36,33 @@ class Program:
         self,
         gl: CachedGL,
         handle: int,
+        shaders: list[int],
         sources: tuple[ShaderSource, ShaderSource],
         layouts: Iterable[Layout],
         declarations: Declarations,
     ) -> None:
         self._gl, self.handle = gl, handle
         self._uniforms: dict[str, tuple[int, Callable[..., bytes]]] = {}
-        self._link(*sources)
-        if not gl.lost:
-            self._inspect(layouts, declarations)
+        self.shaders = shaders  # Its owner's to delete, once it is finished.
+        self._unfinished = [(sources, layouts, declarations)]
+        for shader, source in zip(shaders, sources, strict=True):
+            gl.shaderSource(shader, source.text)
+            gl.compileShader(shader)
+            gl.attachShader(handle, shader)
+        gl.linkProgram(handle)
 
-    def _link(self, vertex: ShaderSource, fragment: ShaderSource) -> None:
-        gl = self._gl
-        shaders = [gl.createShader(C.VERTEX_SHADER), gl.createShader(C.FRAGMENT_SHADER)]
-        try:
-            for shader, source in zip(shaders, (vertex, fragment), strict=True):
-                gl.shaderSource(shader, source.text)
-                gl.compileShader(shader)
-                gl.attachShader(self.handle, shader)
-            gl.linkProgram(self.handle)
-            # Each query waits for the GPU process, so the shaders are asked only on failure.
-            if gl.getProgramParameter(self.handle, C.LINK_STATUS) is not False:
-                return
-            for shader, source in zip(shaders, (vertex, fragment), strict=True):
+    def finish(self) -> None:
+        """Waits for the link. Nothing before this asks the GPU process anything."""
+        if not self._unfinished:
+            return
+        gl, (sources, layouts, declarations) = self._gl, self._unfinished.pop()
+        if gl.getProgramParameter(self.handle, C.LINK_STATUS) is False:
+            for shader, source in zip(self.shaders, sources, strict=True):
                 if not gl.getShaderParameter(shader, C.COMPILE_STATUS):
                     raise source.error(gl.getShaderInfoLog(shader))
             raise ShaderError(f"the shaders do not link: {gl.getProgramInfoLog(self.handle)}")
-        finally:
-            for shader in shaders:
-                gl.deleteShader(shader)
+        if not gl.lost:
+            self._inspect(layouts, declarations)
 
     def _inspect(self, layouts: Iterable[Layout], declarations: Declarations) -> None:
         gl, handle = self._gl, self.handle

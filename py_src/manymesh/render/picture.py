@@ -105,6 +105,20 @@ class Picture:
     def queue(self, frame: Frame) -> None:
         for viewpoint in self.viewpoints:
             viewpoint.queue(frame)
+        self._send_blocks(frame)
+
+    def glide(self, frame: Frame, view: View) -> bool:
+        """Stands for all the stages, if the last frame's commands will do for the view."""
+        if self.settings.request.shadows:
+            return False
+        for viewpoint in self.meshes.values():
+            if not viewpoint.glide(frame, view):
+                return False
+        if self._blocks:
+            self._send_blocks(frame)
+        return True
+
+    def _send_blocks(self, frame: Frame) -> None:
         if blocks := self._blocks:
             if SHADOW.name in blocks:
                 tile_px = self.settings.request.shadow_tile_px

@@ -91,6 +91,8 @@ class Renderer:
         work, stages = self._work_for(contents, output), self._stages
         if work is _Work.NONE and stages:
             stages.replay()
+        elif work is _Work.VIEWS and stages and self._follower and stages.glide(self._frame):
+            self._follower.camera_moved = False
         else:
             stages, follower = self._current(), self._follow(contents)
             follower.has_news = follower.camera_moved = False

@@ -117,6 +117,22 @@ class Stages:
             self._lay_out_overlay(frame)
         return frame
 
+    def glide(self, number: int) -> bool:
+        """A whole frame, if the camera and the time have moved too little to change a command."""
+        frame, sets = self.last, self._sets
+        assert frame
+        follow_the_view = frame.queued or self._guides or self._textures.large or sets.with_levels
+        if follow_the_view or sets.movers or not self.can_replay:
+            return False
+        view = self._main_view(frame.scene, frame.output.size_px)
+        if not self.main.glide(frame, view):
+            return False
+        frame.number, frame.view, frame.time = number, view, frame.contents.time
+        if self.time_read is not None:
+            self.time_read = frame.time
+        self.replay()
+        return True
+
     def look_again(self, number: int) -> Frame:
         """Stands for `extract` and `upload`, when only the camera or the time may have moved."""
         frame = self.last

@@ -12,6 +12,7 @@ from manymesh.scene.camera import Camera, Vector
 
 # Rounding must not push the farthest geometry past an infinite far plane.
 _FAR_MARGIN = 1e-6
+_ROOT_HALF = math.sqrt(0.5)
 ORIGIN: Vector = (0.0, 0.0, 0.0)
 _SIDES = (0, 1), (0, -1), (1, 1), (1, -1), (2, 1), (2, -1)  # Each plane is w plus or minus a row.
 
@@ -50,6 +51,8 @@ class View:
         self.focal_px = math.hypot(*columns[1:12:4]) * size_px[1] / 2
         self.key = (self.eye, columns, size_px)
         self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
+        self.axes: tuple[float, ...] = ()  # A camera's view knows these, and its lens.
+        self.lens: object = None
 
     @classmethod
     def of(cls, camera: Camera, size_px: tuple[int, int]) -> "View":
@@ -69,7 +72,9 @@ class View:
             *(rz * wide, uz * tall, bz * deep, bz * spread),
             *(0.0, 0.0, *last),
         )
-        return cls(camera.state()[0], columns, near, far, size_px)
+        view = cls(camera.state()[0], columns, near, far, size_px)
+        view.axes, view.lens = (rx, ry, rz, ux, uy, uz, bx, by, bz), (wide, tall, spread, far)
+        return view
 
     def px_per_unit(self, depth: Any) -> Any:
         """Device pixels that one unit covers at each depth. If orthographic, one number for all."""
@@ -125,7 +130,10 @@ class View:
         return seen
 
     def margin_from(self, other: "View") -> Margin:
-        """The least margin of the other view that holds this one."""
+        """A margin of the other view that holds this one, and little more."""
+        if self.lens and self.lens == other.lens:  # No plane turns more than the camera does.
+            shift = math.dist(self.eye, other.eye) + abs(self.near - other.near)
+            return Margin(math.dist(self.axes, other.axes) * _ROOT_HALF, shift)
         turn = shift = 0.0
         planes, others = self.planes_from(other.eye), other.planes_from(other.eye)
         for (a, b, c, d), (p, q, r, s) in zip(planes, others, strict=False):

@@ -66,9 +66,7 @@ class Viewpoint:
             due.update(dict.fromkeys(sets.overview.row_of))
         if frame.view is not self._main_view:
             due.update(sets.with_levels)
-        wider = view
-        if frame.reach_px and not self.style.depth_only:
-            wider = view.through(0, 0, 1 / (1 + 2 * frame.reach_px / min(view.size_px)))
+        wider = _widened(view, frame) if frame.reach_px and not self.style.depth_only else view
         if culling and (moved or due):
             self._sort_out(frame, wider, moved)
         for replica in [each for each in due if each.shown]:
@@ -106,6 +104,19 @@ class Viewpoint:
         self.changed |= frame.uniforms_changed and self.opaque.totals.hooked > 0
         self._send_block(frame, view)
 
+    def glide(self, frame: Frame, view: View) -> bool:
+        """Stands for `cull` and `queue`, if the draws that it has will do for the view."""
+        if self._loose_ranks or self._verdicts is not None:
+            return False
+        wider = _widened(view, frame) if frame.reach_px else view
+        for planner in self.planners.values() if frame.options.culling else ():
+            if not planner.serves(wider):
+                return False
+        self._view = self._main_view = view
+        self._eyes.move_to(view.eye)
+        self._send_block(frame, view)
+        return True
+
     @property
     def reads_time(self) -> bool:
         return self.opaque.totals.timed + self.translucent.totals.timed > 0
@@ -135,6 +146,7 @@ class Viewpoint:
     def _cull_set(self, frame: Frame, view: View, replica: Replica) -> bool:
         """Returns whether its draws may have changed."""
         planner, sets = self.planners.get(replica), frame.sets
+        is_new = planner is None
         if planner is None:
             planner = self.planners[replica] = Planner(replica, self.style, self._eyes)
         verdict, anew = CUT, True
@@ -151,6 +163,8 @@ class Viewpoint:
             choose_levels(replica, planner.leaves, frame.view)
             if version != replica.tags.version:
                 sets.changed[replica] = None
+        if is_new:
+            planner.start_compiling()
         return anew
 
     def _put(self, rank: float, routes: Routes | None, values_changed: bool = True) -> None:
@@ -217,3 +231,8 @@ class Viewpoint:
         )
         block.send(source)
         self.changed |= time is not None
+
+
+def _widened(view: View, frame: Frame) -> View:
+    """By how far a point or a line may reach into the picture from outside it."""
+    return view.through(0, 0, 1 / (1 + 2 * frame.reach_px / min(view.size_px)))

@@ -7,6 +7,7 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import vertex_layout
 from manymesh.gpu.layout import Layout, float_type
 from manymesh.gpu.pipeline import Pipeline
+from manymesh.gpu.program import Program
 from manymesh.gpu.source import Snippets
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
@@ -117,7 +118,7 @@ class Batch:
     def __init__(
         self, device: Device, number: int, key: BatchKey, material: Material, live: LiveUniforms
     ) -> None:
-        self._device, self.number, self.key, self.material = device, number, key, material
+        self.device, self.number, self.key, self.material = device, number, key, material
         self.live = live
         self.translucent = material.alpha_mode == "blend"
         self.needs_serial = bool(material.object_uniforms) or any(
@@ -136,6 +137,7 @@ class Batch:
         if key.size_px is not None:
             self.uniforms["mm_size_px"] = (float(key.size_px),)
         self._pipelines: dict[Variant, Pipeline] = {}
+        self._started: set[Variant] = set()
 
     def pipeline(self, variant: Variant) -> Pipeline:
         pipeline = self._pipelines.get(variant)
@@ -147,6 +149,11 @@ class Batch:
         """Whether its alpha says how many of a pixel's samples it covers, to smooth its edge."""
         is_opaque = not variant.blended and "DEPTH_ONLY" not in variant.defines
         return is_opaque and self.key.shape != "triangles"
+
+    def start_compiling(self, variant: Variant) -> None:
+        if variant not in self._started:
+            self._started.add(variant)
+            self._program(variant, wait=False)
 
     def uniforms_code(self, pipeline: Pipeline) -> bytes:
         program = pipeline.program
@@ -163,16 +170,17 @@ class Batch:
     def release(self) -> None:
         """Frees its programs. It builds them again if it is used again."""
         self._pipelines.clear()
-        self._device.let_go(self)
+        self._started.clear()
+        self.device.let_go(self)
 
-    def _build(self, variant: Variant) -> Pipeline:
-        material, mesh_layout = self.material, self.key.vertex_layout
+    def _program(self, variant: Variant, wait: bool) -> Program:
+        mesh_layout = self.key.vertex_layout
         snippets = self._hook_snippets(variant.layout)
         is_listed = "LISTED" in variant.defines
         inputs = mesh_layout.glsl() + (
             variant.layout.fetch_glsl() if is_listed else variant.layout.glsl(variant.per_object)
         )
-        program = self._device.program(
+        return self.device.program(
             "mesh.vert",
             "mesh.frag",
             self._defines(variant),
@@ -180,7 +188,11 @@ class Batch:
             {**snippets, "inputs": ("instance attributes", inputs)},
             # Without the user's own text, there are few programs, and any may soon be back.
             holder=self if any(text for _, text in snippets.values()) else None,
+            wait=wait,
         )
+
+    def _build(self, variant: Variant) -> Pipeline:
+        material, program = self.material, self._program(variant, wait=True)
         writes_depth = material.depth_write
         return Pipeline(
             program,

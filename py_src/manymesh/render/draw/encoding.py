@@ -72,8 +72,6 @@ def set_up(part: PreparedPart, variant: Variant, view_mode: str | None, eye_slot
 
 
 def _encoded(part: PreparedPart, variant: Variant, view_mode: str | None, eye_slot: int) -> Setup:
-    if variant.placed and part.colors is not None:
-        variant = variant._replace(defines=variant.defines | {"PLACEMENT_COLORS"})
     batch, pipeline = part.batch, part.batch.pipeline(variant)
     program, textures = pipeline.program, b""
     if part.texture:

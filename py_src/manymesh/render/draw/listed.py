@@ -11,10 +11,10 @@ import numpy as np
 
 from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
+from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
 from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
-from manymesh.render.assets.batch import Variant
 from manymesh.render.declarations import LIST_UNIT
 from manymesh.render.draw.encoding import Setup, bind_code
 from manymesh.render.draw.table import PartDraw, Totals, code_after
@@ -31,9 +31,8 @@ class Way(NamedTuple):
     code: bytes  # Binds the textures, and sets any other uniforms.
 
 
-def as_listed(variant: Variant, scratch: Scratch) -> Variant:
-    extra = {"LISTED", "MULTI_DRAW"} if scratch.device.has_multi_draw else {"LISTED"}
-    return variant._replace(defines=variant.defines | extra)
+def listed_defines(device: Device) -> set[str]:
+    return {"LISTED", "MULTI_DRAW"} if device.has_multi_draw else {"LISTED"}
 
 
 def write_list(scratch: Scratch, firsts: Array, records: Array, placements: Array | int) -> int:

@@ -15,7 +15,7 @@ from manymesh.render.assets.batch import Variant
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.draw import classes
 from manymesh.render.draw.encoding import Style, set_up
-from manymesh.render.draw.listed import Way, as_listed, listed_draws, textures_code, write_list
+from manymesh.render.draw.listed import Way, listed_defines, listed_draws, textures_code, write_list
 from manymesh.render.draw.payload import Payload
 from manymesh.render.draw.table import PartDraw
 from manymesh.scene.reasons import DrawPath, Reason
@@ -79,12 +79,12 @@ class Routes:
         values: Callable[[], Payload],
     ) -> None:
         """Instances of class `number`. Their `values` are asked for only if a part needs them."""
-        payload, mirrored = None, classes.is_mirrored(number)
+        payload = None
         for part in filter(style.draws, parts):
             path, _ = path_of(part, number, style.instancing)
             if path is DrawPath.INSTANCED:
                 assert records is not None
-                self.draws += _instanced(part, number, mirrored, style, records)
+                self.draws += _instanced(part, number, style, records)
                 continue
             payload = payload or values()
             # Each part of a faded model has its own place in the order.
@@ -92,15 +92,21 @@ class Routes:
             loose += [(each, payload) for each in part.members or [part]]
 
 
-def _instanced(
-    part: PreparedPart, number: int, mirrored: bool, style: Style, records: Records
-) -> list[PartDraw]:
+def instanced_variant(
+    part: PreparedPart, number: int, style: Style, layout: Layout, poses: Poses | None
+) -> Variant:
+    defines = style.defines | poses.defines if poses else style.defines
+    if part.colors is not None:
+        defines |= {"PLACEMENT_COLORS"}
+    if part.pieces:
+        defines |= listed_defines(part.batch.device)
+    mirrored = classes.is_mirrored(number) != part.mirrored
+    return Variant(layout, defines, mirrored, part.placements is not None)
+
+
+def _instanced(part: PreparedPart, number: int, style: Style, records: Records) -> list[PartDraw]:
     layout, vertex_array, runs, instances, eye_slot, window, listing, poses = records
-    variant = Variant(layout, style.defines, mirrored != part.mirrored, part.placements is not None)
-    if poses:
-        variant = variant._replace(defines=variant.defines | poses.defines)
-    if listing:
-        variant = as_listed(variant, listing.scratch)
+    variant = instanced_variant(part, number, style, layout, poses)
     setup, vertices = set_up(part, variant, style.view_mode, eye_slot), vertex_array(part, runs)
     select = setup.program.uniform("mm_select", (number, *window, 0)) if window else b""
     if poses:

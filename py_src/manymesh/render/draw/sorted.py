@@ -12,7 +12,7 @@ from manymesh.model.transform import Array, mirrors, transformed
 from manymesh.render.assets.batch import Batch, Variant
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.draw.encoding import Style, set_up
-from manymesh.render.draw.listed import Way, as_listed, listed_draws, textures_code, write_list
+from manymesh.render.draw.listed import Way, listed_defines, listed_draws, textures_code, write_list
 from manymesh.render.draw.payload import Payload, general_layout, join
 from manymesh.render.draw.per_object import object_commands
 from manymesh.render.draw.routing import Loose
@@ -110,8 +110,8 @@ def _listed(
     ways, by_number = {}, list(groups.items())
     for key in np.flatnonzero(np.bincount(way_of_draw)).tolist():
         (_, layout, buffers), (_, _, part) = by_number[key >> 1]
-        variant = Variant(layout, style.defines, bool(key & 1), blended=True)
-        variant = as_listed(variant._replace(back_first=buffers.back_first), stream.scratch)
+        defines = style.defines | listed_defines(part.batch.device)
+        variant = Variant(layout, defines, bool(key & 1), False, True, False, buffers.back_first)
         ways[key] = Way(
             set_up(part, variant, style.view_mode, eye_slot),
             stream.vertex_array(buffers),

@@ -11,10 +11,11 @@ from manymesh.render.draw import classes
 from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.eyes import Eyes
 from manymesh.render.draw.payload import Payload
-from manymesh.render.draw.routing import Listing, Records, Routes
+from manymesh.render.draw.routing import Listing, Records, Routes, instanced_variant
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import ClassRuns, class_runs, serial_window, slots_of
 from manymesh.render.view import Margin, View
+from manymesh.scene.reasons import DrawPath
 
 # A margin draws a few instances more, so it is kept to a small part of the view.
 _MOST_STEPS = 4.5
@@ -49,26 +50,48 @@ class Planner:
         While the view moves in small steps, they are found with a margin of a few such steps, and
         serve until it has moved past that.
         """
-        bounds, before, self._view = self.replica.bounds, self._view, view
-        if self._found_for:
-            version, old_view, margin = self._found_for
-            needed = view.margin_from(old_view)
-            if version == bounds.version and needed[0] <= margin[0] and needed[1] <= margin[1]:
-                return False
-        self._found_for, wider = None, None
-        if before and self.leaves is not None and self._version == bounds.version:
+        bounds, before = self.replica.bounds, self._view
+        if self.serves(view):
+            return False
+        self._view, self._found_for, wider = view, None, None
+        if before and bounds.box and self._version == bounds.version:
             turn_rad, shift = view.margin_from(before)
-            if turn_rad + shift > 0 and bounds.leaf_slots > 1:
-                steps = min(
-                    _MOST_STEPS,
-                    _MOST_TURN_RAD / (turn_rad or 1e-9),
-                    bounds.leaf_width() / (shift or 1e-9),
-                )
-                wider = Margin(turn_rad * steps, shift * steps) if steps >= 2 else None
-        self.leaves, self._version = bounds.leaves_in(view, wider), bounds.version
-        if wider and self.leaves is not None:
+            steps = min(
+                _MOST_STEPS,
+                _MOST_TURN_RAD / (turn_rad or 1e-9),
+                bounds.leaf_width() / (shift or 1e-9),
+            )
+            if turn_rad + shift > 0 and steps >= 2:
+                wider = Margin(turn_rad * steps, shift * steps)
+        used = wider if self.leaves is not None and bounds.leaf_slots > 1 else None
+        self.leaves, self._version = bounds.leaves_in(view, used), bounds.version
+        if wider and (used or self.leaves is None):  # All of a set is right for any view.
             self._found_for = bounds.version, view, wider
         return True
+
+    def serves(self, view: View) -> bool:
+        """Whether the leaves that it has will do for that view."""
+        if not self._found_for:
+            return False
+        version, old_view, margin = self._found_for
+        turn_rad, shift = view.margin_from(old_view)
+        if version != self.replica.bounds.version or turn_rad > margin[0] or shift > margin[1]:
+            return False
+        self._view = view
+        return True
+
+    def start_compiling(self) -> None:
+        """The programs that its first plan will need, so that they all compile side by side."""
+        replica, style, snapshot = self.replica, self._style, self.replica.snapshot
+        if not replica.gpu or (self.leaves is not None and not len(self.leaves)):
+            return
+        poses = snapshot.keyframes.table if snapshot.keyframes else None
+        for number, count in enumerate(replica.tags.population):
+            if count and number >= classes.FIRST_OPAQUE:
+                for part in filter(style.draws, replica.models[classes.level_of(number)].drawn):
+                    if part.path is DrawPath.INSTANCED:
+                        variant = instanced_variant(part, number, style, snapshot.layout, poses)
+                        part.batch.start_compiling(variant)
 
     def show(self, leaves: Array | None) -> None:
         """In place of `cull`: all of the set, or none."""
