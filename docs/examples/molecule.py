@@ -9,7 +9,7 @@ names = [f"Ala {i + 1} {atom}" for i in range(12) for atom in ("N", "CA", "C", "
 rmsf = 0.4 + (xyz[:, 0] / 7 - 1.2) ** 2 + abs(yz).ravel() / 10
 first, second = np.nonzero(np.triu(np.linalg.norm(xyz[:, None] - xyz, axis=2) < 1.7, 1))
 scene = mm.Scene("white")
-scene.add_points(xyz, radius=0.42, color=mm.colormap(rmsf, "plasma", 0, 2.5))
+scene.add_points(xyz, radius=0.42, color=mm.colormap(rmsf, "plasma", 0, 2.5), tooltip=names)
 scene.add_segments(xyz[first], xyz[second], radius=0.15, color="silver")
 scene.colorbar("plasma", 0, 2.5, label="RMSF (Å)")
 scene.camera.look_at((10, 0, 0), eye=(11, 10.5, 16.5))

@@ -61,7 +61,7 @@ WORKLOADS = {
     "batched": Workload("batched", {"work": "batched", "count": 10_000}, (BATCHED,)),
     "glass": Workload("glass", {"work": "glass", "count": 10_000}),
     "points": Workload(
-        "points", {"work": "points", "count": 1_000_000}, (SQUARE_POINTS, ROUND_POINTS)
+        "points", {"work": "points", "count": 1_000_000, "msaa": 4}, (SQUARE_POINTS, ROUND_POINTS)
     ),
     "spheres": Workload("spheres", {"work": "spheres", "count": 100_000}, (THREE,)),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
@@ -179,12 +179,15 @@ class Rows:
         engines = take_turns(self._stage, {OURS: two, ONE_MESH: one}, self._effort)
         return against(engines, "main_ms", 2.0, ONE_MESH)
 
+    def _slow_contest(self, name):
+        """Each frame takes a second or more."""
+        return contest(self._stage, WORKLOADS[name], replace(self._effort, rounds=2))
+
     def points(self):
-        return against(self._contest("points"), "frame_ms", 1.5)
+        return against(self._slow_contest("points"), "frame_ms", 1.5)
 
     def spheres(self):
-        effort = replace(self._effort, rounds=2)  # Each of the peer's frames takes seconds.
-        return against(contest(self._stage, WORKLOADS["spheres"], effort), "frame_ms", 0.25)
+        return against(self._slow_contest("spheres"), "frame_ms", 0.25)
 
     def live(self):
         both = live.measure(self._stage.browser, self._effort)

@@ -13,9 +13,17 @@ export function start(gl, options) {
     size: spec.point_size_px, sizeAttenuation: false, vertexColors: true,
   });
   if (options.round) {
+    // A pixel wider, for an edge that fades over that pixel by covering fewer of its four samples.
+    const size = (material.size += 1).toFixed(1);
+    material.alphaToCoverage = true;
+    Object.assign(material, {
+      blending: THREE.CustomBlending, blendSrc: THREE.OneFactor, blendDst: THREE.ZeroFactor,
+      blendSrcAlpha: THREE.OneFactor, blendDstAlpha: THREE.OneFactor,
+    });
     material.onBeforeCompile = (shader) => {
-      shader.fragmentShader = shader.fragmentShader.replace(
-        "void main() {", "void main() { if (length(gl_PointCoord - 0.5) > 0.5) discard;");
+      shader.fragmentShader = shader.fragmentShader.replace("#include <color_fragment>", `$&
+        diffuseColor.a = floor(clamp((0.5 - length(gl_PointCoord - 0.5)) * ${size}, 0.0, 1.0) * 4.0 + 0.5) / 4.0;
+        if (diffuseColor.a == 0.0) discard;`);
     };
   }
   stage.renderer.sortObjects = false;
