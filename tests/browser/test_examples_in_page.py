@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import manymesh as mm
+from manymesh.gallery import SCENES
 from manymesh.testing.pictures import pixels
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -105,3 +106,27 @@ def test_a_sleeper_at_survey_coordinates_turns_red_when_clicked(pages, assert_pi
     red, green, _ = pixels(page.screenshot())[int(y), int(x)]
     assert red > 100 and green < 20
     assert_picture(page.screenshot(), "example-sleepers")
+
+
+def left_of_the_colour_bar(page):
+    """Its labels are in whichever font the machine has."""
+    return pixels(page.screenshot())[:, :-85]
+
+
+def test_the_molecule_names_the_atom_under_the_pointer(pages, assert_picture):
+    script, size = EXAMPLES / "molecule.py", (560, 300)
+    assert len(script.read_text("utf-8").splitlines()) <= 15
+    scene = mm.testing.load_scene(script)
+    atoms, bonds = scene.sets
+    assert len(bonds) == len(atoms) - 1  # A chain with branches, and no ring.
+    page = pages.open(script, size=size)
+    assert_picture(left_of_the_colour_bar(page), "example-molecule")
+
+    page.page.mouse.move(*pixel_of(atoms.position[-1], scene.camera, size))
+
+    page.page.get_by_role("tooltip").filter(has_text="Ala 12 CB").wait_for()
+
+
+def test_the_flow_is_in_the_gallery(pages, assert_picture):
+    assert len(SCENES["flow"].read_text("utf-8").splitlines()) <= 15
+    assert_picture(left_of_the_colour_bar(pages.open("flow", size=(480, 300))), "gallery-flow")

@@ -75,6 +75,17 @@ def test_a_table_alone_places_the_model_that_was_shown_and_a_survey_has_z_up(tmp
     assert (len(scene.sets[0]), scene.up) == (2, "z")
 
 
+def test_a_table_with_no_model_is_points_whose_rows_a_click_shows(tmp_path):
+    written({"t.csv": TABLE}, tmp_path)
+    run = view(tmp_path / "t.csv", size_px="12")
+    (points,) = run.scene.sets
+    assert points.model.materials[0].size_px == 12 and "shown" not in run.page.cache
+    run.scene.camera.look_at((0, 0, 5), eye=(9, 0, 5))
+    advance(run, 0)
+    run.scene.emit("click", run.renderer.pick(165, 90))
+    assert ["owner", "<b>Bo</b>"] in [list(row) for row in rows(run, "Row")]
+
+
 def test_bad_input_raises_so_that_the_page_keeps_its_scene(tmp_path):
     (tmp_path / "p.zip").write_bytes(zipped({MANIFEST: "{"}))
     with pytest.raises(mm.FormatError, match="line 1"):
