@@ -6,6 +6,7 @@ from drawn import Rig, along_x, cube
 
 import manymesh as mm
 from manymesh.gl import constants as C
+from manymesh.model.shapes import Lines, Points
 from manymesh.scene.scene import contents_of
 from manymesh.wire.packet import pack, unpack
 from manymesh.wire.receiver import Receiver
@@ -225,6 +226,24 @@ def test_bad_values_are_refused_by_name_and_row(call, message):
     with pytest.raises(ValueError, match=message):
         call(scene)
     assert not scene.sets
+
+
+def test_a_misspelt_size_is_named():
+    with pytest.raises(TypeError, match="'size'; did you mean 'size_px'"):
+        mm.Scene().add_points(XYZ, size=3)
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+@pytest.mark.parametrize("shape", [Points, Lines])
+def test_a_large_model_of_points_or_lines_is_picked_by_its_marks(shape, orthographic):
+    rig = Rig()
+    rig.scene.camera.orthographic = orthographic
+    ends = np.column_stack([np.arange(4000) // 2 - 1000, np.arange(4000) % 2, np.zeros(4000)])
+    rig.scene.add(shape(ends), position=[(0, 0, 0), (0, 9, 0)], scale=(2, 3, 1))
+    rig.frame()
+    hit = pick(rig, 6.1, 12)
+    assert hit.index == 1 and hit.point == pytest.approx((6, 12, 0), abs=0.01)
+    assert pick(rig, 7, 12) is None and (pick(rig, 6, 1.5) is None) == (shape is Points)
 
 
 def test_a_line_keeps_its_colours_only_with_as_many_points():

@@ -43,10 +43,12 @@ class FigureSet(InstanceSet):
     @classmethod
     def as_first(cls, fields: Fields) -> Fields:
         """The same, for the rows that a set is made with."""
+        _refuse_misspelt(cls, fields)
         return cls.as_ordinary(_filled(fields, cls._USUAL), None)
 
     def _ordinary(self, fields: Fields, cells: Cells | None) -> Fields:
         given = {name: value for name, value in fields.items() if value is not None}
+        _refuse_misspelt(type(self), given)
         if cells is None:
             return self.as_ordinary(_filled(given, self._usual), None)
         return self.as_ordinary(given, (self._store, cells))
@@ -159,6 +161,16 @@ def lengths(vectors: Array) -> Array:
     """As (N, 1)."""
     found: Array = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
     return found
+
+
+def _refuse_misspelt(kind: type, fields: Fields) -> None:
+    """The error that any set gives would not name this kind's own fields."""
+    for name in (name for name in fields if not hasattr(kind, name)):
+        import difflib
+
+        own = [name for name, each in vars(kind).items() if isinstance(each, TrackedField)]
+        for near in difflib.get_close_matches(name, own, n=1, cutoff=0.65):
+            raise TypeError(f"unknown field {name!r}; did you mean {near!r}?")
 
 
 def _filled(fields: Fields, usual: Fields) -> Fields:

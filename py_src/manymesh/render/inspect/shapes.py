@@ -14,7 +14,7 @@ from manymesh.render.view import View
 from manymesh.scene.fields import SIZE_PX
 
 LEAST_REACH_PX = 2  # Nobody can hold a pointer on a hairline.
-_BLOCK_VERTICES = 262_144
+_BLOCK_MARKS, _MOST_UNSIFTED = 131_072, 1024
 
 
 class Aim(NamedTuple):
@@ -54,16 +54,30 @@ def _on_copies(
         SEGMENT, copies.custom.get(SIZE_PX, np.array([[part.batch.key.size_px]]))
     )
     radii_px = np.broadcast_to(abs(own[:, -1]) * aim.pixel_ratio / 2, copies.size)
-    each, step = mesh.primitives, _BLOCK_VERTICES // len(vertices)
-    found = []
-    for first in range(0, copies.size, step + 1):
-        some = slice(first, first + step + 1)
-        world = vertices @ linear[some].swapaxes(1, 2) + copies.position[some, None]
-        if hit := _on_marks(
-            world.reshape(-1, len(vertices) // each, 3), radii_px[some].repeat(each), aim
-        ):
-            found.append(hit._replace(copy=first + hit.copy // each))
+    marks = vertices.reshape(mesh.primitives, -1, 3)
+    is_large = len(marks) > _MOST_UNSIFTED
+    step, found = 1 if is_large else _BLOCK_MARKS // len(marks), []
+    for first in range(0, copies.size, step):
+        some, near = slice(first, first + step), marks
+        if is_large:
+            near = _sifted(marks, linear[first], copies.position[first], radii_px[first], aim)
+        world = near.reshape(-1, 3) @ linear[some].swapaxes(1, 2) + copies.position[some, None]
+        world = world.reshape(-1, *marks.shape[1:])
+        if hit := _on_marks(world, radii_px[some].repeat(len(near)), aim):
+            found.append(hit._replace(copy=first + hit.copy // len(near)))
     return min(found, key=lambda hit: hit.depth, default=None)
+
+
+def _sifted(marks: Array, linear: Array, position: Array, radius_px: float, aim: Aim) -> Array:
+    """Those of one copy that reach inside the four planes about the pointer."""
+    reach_px = max(radius_px, LEAST_REACH_PX * aim.pixel_ratio) + 1
+    thin = aim.view.through(*aim.ndc, min(aim.view.size_px) / (2 * reach_px))
+    x, y, z = position.tolist()
+    for *normal, offset in thin.planes_from((x, y, z))[:4]:
+        a, b, c = (normal @ linear).tolist()
+        inside = marks[..., 0] * a + marks[..., 1] * b + marks[..., 2] * c >= -offset
+        marks = marks.compress(inside[:, 0] | inside[:, -1], axis=0)
+    return marks
 
 
 def _on_spheres(centres: Array, radii: Array, aim: Aim) -> Found | None:
