@@ -165,7 +165,7 @@ def lengths(vectors: Array) -> Array:
 
 def _refuse_misspelt(kind: type, fields: Fields) -> None:
     """The error that any set gives would not name this kind's own fields."""
-    for name in (name for name in fields if not hasattr(kind, name)):
+    for name in fields.keys() - vars(kind).keys() - vars(InstanceSet).keys():
         import difflib
 
         own = [name for name, each in vars(kind).items() if isinstance(each, TrackedField)]
