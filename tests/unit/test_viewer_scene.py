@@ -5,6 +5,7 @@ from mtr_kit import MANIFEST, OBJ, PROPERTIES, clean_files, vehicle, wall, writt
 import manymesh as mm
 from manymesh.app.script import run_script
 from manymesh.gallery import SCENES
+from manymesh.resources import data_dir
 from manymesh.scene.scene import contents_of
 
 TABLE = "id,x,y,z,owner\na,0,0,0,Ann\nb,0,0,5,<b>Bo</b>\n"
@@ -174,3 +175,13 @@ def test_partial_and_broken_packs_still_show(tmp_path, kept, broken):
     run = view(written(files, tmp_path))
     assert bool(rows(run, "Problems")) == (broken or not kept)
     assert run.scene.stats.draw_calls > 0 or (broken and kept == ("objects",))
+
+
+def test_a_models_clips_are_listed_and_the_chosen_one_plays():
+    path = data_dir("assets") / "crowd/figure.glb"
+    at_rest = view(path)
+    assert at_rest.params.declared["clip"].choices["walk"] == "walk (1 s)"
+    assert contents_of(at_rest.scene).length is None
+    walking = view(path, clip="walk", double_sided=1)
+    assert walking.scene.sets[0].clip.tolist() == ["walk"]
+    assert contents_of(walking.scene).length.seconds == 1

@@ -92,6 +92,8 @@ def _summary(report: dict[str, Any]) -> str:
         f"  groups     {names(report['groups'])}",
         f"  materials  {names(report['materials'])}",
     ]
+    if "clips" in report:
+        lines.append(f"  clips      {names(list(report['clips']))}")
     if table := report.get("table"):
         lines += [
             table["name"],

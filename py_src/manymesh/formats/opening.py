@@ -68,6 +68,7 @@ class Opened:
             "bounds": model.bounds.tolist(),
             "groups": list(model.groups),
             "materials": list(dict.fromkeys(each.name for each in model.materials if each.name)),
+            **({"clips": model.clips} if model.clips else {}),
             "problems": [asdict(problem) for problem in self.problems],
         }
         if table is not None:

@@ -60,7 +60,17 @@ def describe(model: mm.Model) -> dict[str, Any]:
         "Size": " \N{MULTIPLICATION SIGN} ".join(f"{side:.4g}" for side in high - low),
         "Groups": len(model.groups),
         "Materials": len(model.materials),
+        **({"Clips": len(model.clips)} if model.clips else {}),
     }
+
+
+def _choose_clip(model: mm.Model) -> dict[str, str]:
+    """As fields for `scene.add`. At rest there are none, so no clip need be baked."""
+    if not model.clips:
+        return {}
+    labels = {name: f"{name} ({seconds:.3g} s)" for name, seconds in model.clips.items()}
+    clip = mm.params(clip={"": "at rest"} | labels).clip
+    return {"clip": clip} if clip else {}
 
 
 def show_model(source: Selection) -> mm.Scene:
@@ -73,6 +83,7 @@ def show_model(source: Selection) -> mm.Scene:
     model_up = up if is_plain else "y"
     if is_plain and table is not None:
         model_up = mm.params(model_up=_default_first(_up_of_model(model, up))).model_up
+    playing = _choose_clip(model)
     if 1 < len(model.groups) <= _MOST_CHOICES:
         group = mm.params(
             group={_WHOLE: "all groups"} | {name: name for name in model.groups}
@@ -90,7 +101,8 @@ def show_model(source: Selection) -> mm.Scene:
     is_bare = isinstance(shown.model, TableMark)
     if not is_bare:
         mm.page.table("Model", {"Name": model.name} | describe(model))
-    scene.add(model, **upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up))
+    fields = upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up)
+    scene.add(model, **fields, **(playing if model.clips else {}))  # A group may never move.
     if table is not None:
         what = "points" if is_bare else "copies"
         hint = f"{table.name} places {len(table):,} {what}. Click one to see its row."
