@@ -12,6 +12,7 @@ from live_kit import Shown
 from drawn import along_x, cube  # isort: skip
 
 import manymesh as mm
+from manymesh.app.timeline import Timeline
 from manymesh.live.events import read_event
 from manymesh.scene import page as page_module
 from manymesh.scene.params import shown_live
@@ -163,6 +164,22 @@ def test_without_callbacks_a_page_has_its_own_clock(shown):
     page, linked = shown.open(), shown.open("t=9")
     shown.sync(dt=0.25)
     assert (shown.scene.time, page.scene.time, linked.scene.time) == (4, 4.5, 9.5)
+
+
+def test_a_timeline_moves_the_time_of_a_process_that_has_callbacks(shown):
+    scene, times = shown.scene, []
+    scene.add(cube(), position=(0, 0, 0)).animate(position=np.zeros((5, 1, 3)), fps=1)
+    scene.on_frame(lambda t, dt: times.append(t))
+    page = shown.open()
+    page.frame(0.1)
+    with page.acting():
+        Timeline(page.session).seek(3)
+    shown.sync()
+    assert (times[-1], scene.time, page.scene.time, page.query) == (3, 3, 3, "paused=1&t=3")
+
+    page.session.pause(False)
+    shown.sync(dt=0.1), shown.sync(dt=0.1)
+    assert page.scene.time > 3
 
 
 def test_draw_and_overlay_calls_stay_until_others_from_the_same_source_replace_them(shown):

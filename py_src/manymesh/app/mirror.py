@@ -71,7 +71,7 @@ class Mirror:
         """To a new load, whose page and parameters take over from the last one's."""
         page.sections, page.buttons = self._page.sections, self._page.buttons
         page.requests, page.requests.title = self._page.requests, self._session.site.watches or ""
-        page.requests.start_s = self.scene.time
+        page.requests.start_s, page.requests.on_seek = self.scene.time, self._on_seek
         self._contents.effects = self._effects
         params.declared, params.values = self._params.declared, self._params.values
         params.live, params.on_set = set(params.declared), self._set_by_hand
@@ -206,6 +206,11 @@ class Mirror:
         """The time is the process's while that runs callbacks or sets it, and else the page's."""
         follows = "frame" in self._handles or time.monotonic() < self._clock_held_until_s
         self._contents.callbacks.handlers["frame"] = [self._on_frame] * follows
+
+    def _on_seek(self, t: float) -> None:
+        if "frame" in self._handles:
+            self._time, self._played_s = t, 0.0
+            self._tell("seek", t)
 
     def _on_frame(self, t: float, dt: float) -> None:
         self.scene.time = self._time or 0.0

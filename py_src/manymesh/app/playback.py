@@ -1,5 +1,6 @@
 """The speed and the looping that a viewer has chosen, for a scene that has a length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from manymesh.scene.length import Length
@@ -35,7 +36,7 @@ class Playback:
     speed: float = 1.0
     loops: bool | None = None  # None leaves it to the scene.
 
-    def pace(self, scene: Scene, dt: float) -> float | None:
+    def pace(self, scene: Scene, dt: float, jump: Callable[[float], None]) -> float | None:
         """How far the scene goes in `dt` real seconds; None when it has just come to its end."""
         if self.speed == 1 and self.loops is None:
             return dt
@@ -49,7 +50,7 @@ class Playback:
         if reached_s < linkable_s(length, length.seconds):
             return dt
         if self.loops or is_at_end(length, scene.time):  # Play, pressed at the end, starts again.
-            scene.seek(max(0.0, reached_s - length.seconds) % length.seconds)
+            jump(max(0.0, reached_s - length.seconds) % length.seconds)
             return 0.0
-        scene.seek(linkable_s(length, length.seconds))
+        jump(linkable_s(length, length.seconds))
         return None

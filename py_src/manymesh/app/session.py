@@ -106,7 +106,7 @@ class Session:
             return STOPPED
         try:
             showing.run.stay()
-            scene_dt = dt if self.paused else showing.playback.pace(showing.scene, dt)
+            scene_dt = dt if self.paused else showing.playback.pace(showing.scene, dt, showing.jump)
             if scene_dt is None:
                 scene_dt = 0.0
                 self.pause(True)

@@ -108,6 +108,12 @@ class Showing:
                     return self.scene.seek(t)
             yield Progress(f"Running the scene up to t = {t:g}", (done - first) / (t * hz - first))
 
+    def jump(self, t: float) -> None:
+        """For the timeline."""
+        self.scene.seek(t)
+        if on_seek := self.run.page.requests.on_seek:
+            on_seek(t)
+
     def idle(self, dt: float) -> bool:
         """Lets the time pass without a frame, if that would only repeat the last one."""
         contents, before = self._contents, self._contents.time

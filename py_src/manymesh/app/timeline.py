@@ -47,7 +47,9 @@ class Timeline:
         if shown := self._shown():
             showing, length = shown
             with self._session.guarded():
+                # This refuses more fixed steps than the page can take.
                 finish(showing.seek(linkable_s(length, seconds)))
+                showing.jump(showing.scene.time)
             self._pause(True)
 
     def step(self, steps: int) -> None:

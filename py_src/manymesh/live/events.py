@@ -63,6 +63,7 @@ _VALUES: dict[str, tuple[Check, ...]] = {
     "ready": (),  # For another packet.
     "frame": (_is_seconds,),  # It has played for so long, and wants the frame callbacks run.
     "step": (_is_seconds,),  # The same, from a paused page that is stepped by hand.
+    "seek": (_is_number,),  # Its timeline has jumped to this time.
     "click": (_is_hit,),
     "hover": (_is_hit,),
     "key": (_is_text,),

@@ -64,7 +64,7 @@ def describe(model: mm.Model) -> dict[str, Any]:
     }
 
 
-def _choose_clip(model: mm.Model) -> dict[str, str]:
+def _choose_clip(model: mm.Model) -> dict[str, Any]:
     """As fields for `scene.add`. At rest there are none, so no clip need be baked."""
     if not model.clips:
         return {}
