@@ -1,4 +1,4 @@
-// Starts Python, keeps the clock, and is the `Host` of app/session.py.
+// Starts Python, keeps the clock, and is the `Host` of app/host.py.
 import { Address } from "./address.js";
 import { boot } from "./boot.js";
 import { createBridge } from "./bridge.js";

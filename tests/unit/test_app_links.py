@@ -103,6 +103,14 @@ def test_a_bad_link_blames_only_the_parameter_at_fault(app, address, start, susp
     assert suspects[0] in app.error
 
 
+def test_an_error_in_a_handler_is_not_blamed_on_the_address(app):
+    app.edit("scene.on_key(lambda key: p.count / 0)")
+    app.session.navigate("count=4")
+    app.input.key_down("x", "KeyX", False, False)
+    assert app.error.startswith("ZeroDivisionError")
+    assert "address" not in app.error and not app.suspects
+
+
 def test_trackers_get_no_notice_and_a_visitor_hears_only_of_a_misspelling(app):
     address = "fbclid=1&utm_source=a&gclid=2&mc_eid=3&campaign=4&cuont=5"
     app.session.navigate(address)

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 import manymesh as mm
-from manymesh.app import quality, showing
+from manymesh.app import canvas, showing
 from manymesh.app.panels import Panels
 from manymesh.app.session import DRAWN
 
@@ -96,7 +96,7 @@ def test_the_pixel_ratio_is_capped_by_memory_unless_that_is_lifted(app):
     app.session.frame(0)
     capped = ratio()
     pixels = app.canvas_px[0] * app.canvas_px[1]
-    assert pixels * quality.target_bytes_per_pixel(app.scene) == pytest.approx(256e6, rel=0.01)
+    assert pixels * canvas.target_bytes_per_pixel(app.scene) == pytest.approx(256e6, rel=0.01)
     assert 2 < capped < 3 and "target_mb=0 lifts" in reduced(app)
     assert app.session.showing.renderer.pick(200, 400).key == 0
     assert (effects_after(app, [0.1] * 13)[0], ratio()) == (0, capped)
@@ -116,5 +116,5 @@ def test_the_estimate_covers_the_frame_graphs_targets(msaa, bloom):
         (8 if spec.format == "rgba16f" else 4) * max(spec.samples, 1) * spec.size[0] * spec.size[1]
         for spec in storage
     )
-    estimate = quality.target_bytes_per_pixel(scene) - quality._CANVAS_BYTES_PER_PIXEL
+    estimate = canvas.target_bytes_per_pixel(scene) - canvas._CANVAS_BYTES_PER_PIXEL
     assert real / 64**2 <= estimate <= 1.4 * real / 64**2

@@ -49,20 +49,6 @@ def test_the_ground_never_covers_the_rails(busy):
         assert (ground.corners[near, :, 1].max(axis=1) < rails - 0.3).all()
 
 
-def test_only_a_run_of_slow_frames_turns_an_effect_off():
-    scene = mm.testing.load_scene("railway")
-
-    def effects_after(frames):
-        for dt in frames:
-            scene.step(dt)
-        return scene.msaa, scene.bloom, scene.shadows
-
-    assert effects_after(([0.1] * 11 + [1 / 60]) * 2) == (4, True, True)
-    assert effects_after([0.1] * 40) == (0, True, True)
-    assert effects_after([0.2] * 12) == (0, False, True)
-    assert effects_after([0.2] * 12) == (0, False, False)
-
-
 def test_the_picture_depends_on_t_alone(busy):
     def state_after(*times):
         for time in times:

@@ -3,7 +3,7 @@
 import linecache
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,23 +33,31 @@ class Failure(NamedTuple):
     suspects: tuple[str, ...] = ()  # Parameters without which the scene may well start.
 
 
-def describe(error: BaseException, run: ScriptRun | None = None) -> Failure:
+def describe(
+    error: BaseException, run: ScriptRun | None = None, address: Mapping[str, str] | None = None
+) -> Failure:
+    """With an `address`, its parameters may be at fault."""
+    given = address or {}
+
+    def blamed(*names: str) -> tuple[str, ...]:
+        return tuple(name for name in names if name in given)
+
     if isinstance(error, ParameterError):
-        return Failure(_BAD_PARAMETER, str(error), suspects=(error.name,))
+        return Failure(_BAD_PARAMETER, str(error), suspects=blamed(error.name))
     if isinstance(error, BudgetError):
         message = f"budget must be 0, for none, or a whole number from {error.least_bytes}: {error}"
-        return Failure(_BAD_PARAMETER, message, suspects=("budget",))
+        return Failure(_BAD_PARAMETER, message, suspects=blamed("budget"))
     if isinstance(error, ScriptError):
         return Failure("There is nothing to show", str(error))
     # The viewer's lines mean nothing to someone who has opened a file.
     script = run if run and run.page.opened is None else None
     if isinstance(error, FormatError) and script is None:
-        return Failure("A file cannot be read", str(error), suspects=("model", "pack"))
+        return Failure("A file cannot be read", str(error), suspects=blamed("model", "pack"))
 
     import traceback
 
     report = traceback.TracebackException.from_exception(error)
-    title, lines = "The scene stopped with an error", _statement(report)
+    title, lines = "The scene raised an error", _statement(report)
     if isinstance(error, ShaderError | FormatError):
         is_shader = isinstance(error, ShaderError)
         title = "A shader does not compile" if is_shader else "A file cannot be read"
@@ -60,7 +68,7 @@ def describe(error: BaseException, run: ScriptRun | None = None) -> Failure:
         lines += _miscalled(error, script) if isinstance(error, TypeError) else ()
         lines += _glsl_places(error, script) if isinstance(error, ShaderError) else ()
         lines += [_ONLY_IN_BROWSER] if isinstance(error, ModuleNotFoundError) and IN_PAGE else ()
-    suspects = _suspects(run, "\n".join(lines)) if run else {}
+    suspects = _suspects(run, given, "\n".join(lines)) if run else {}
     if suspects:
         lines.append(f"The address sets {', '.join(map('='.join, suspects.items()))}.")
     message, details = (
@@ -115,10 +123,9 @@ def _glsl_places(error: ShaderError, run: ScriptRun) -> Iterator[str]:
                 return
 
 
-def _suspects(run: ScriptRun, message: str) -> dict[str, str]:
+def _suspects(run: ScriptRun, address: Mapping[str, str], message: str) -> dict[str, str]:
     """The script's parameters that the address sets; only those in the failing lines, if any."""
-    params = run.params
-    given = {name: str(params.given[name]) for name in params.declared if name in params.given}
+    given = {name: address[name] for name in run.params.declared if name in address}
     named = {
         name: text for name, text in given.items() if re.search(rf"\.{re.escape(name)}\b", message)
     }

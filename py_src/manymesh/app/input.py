@@ -153,7 +153,10 @@ class Input:
 
     @property
     def _size_px(self) -> gestures.Point:
-        (width_px, height_px), ratio = self._session.size_px, self._session.pixel_ratio
+        (width_px, height_px), ratio = (
+            self._session.canvas.size_px,
+            self._session.canvas.pixel_ratio,
+        )
         return width_px / ratio, height_px / ratio
 
     @property

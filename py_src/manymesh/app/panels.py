@@ -65,14 +65,14 @@ class Panels:
 
     def _reduced(self, showing: Showing) -> list[str]:
         """What the page has given up for this device."""
-        session, notes = self._session, []
+        canvas, notes = self._session.canvas, []
         if off := [_EFFECT_WORDS[name] for name in showing.adaptation.withheld]:
             notes.append(
                 f"Frames were slow, so these are off: {', '.join(off)}. adapt=0 keeps them on."
             )
-        if session.pixel_ratio < session.screen_ratio:
+        if canvas.pixel_ratio < canvas.screen_ratio:
             notes.append(
-                f"The pixel ratio is {session.pixel_ratio:.3g}, not {session.screen_ratio:.3g}, to "
+                f"The pixel ratio is {canvas.pixel_ratio:.3g}, not {canvas.screen_ratio:.3g}, to "
                 f"keep render targets near {showing.target_mb:,} MB. target_mb=0 lifts the limit."
             )
         return notes

@@ -1,6 +1,5 @@
-"""What the page gives up for a slow or a small device: effects, and pixels."""
+"""What the page gives up when its frames are slow."""
 
-import math
 from collections.abc import Collection
 from typing import Any
 
@@ -10,10 +9,6 @@ from manymesh.scene.scene import Scene
 _SLOW_FRAME_S = {"msaa": 0.09, "bloom": 0.15, "shadows": 0.15}
 _SLOW_FRAMES = 12
 SHORTEST_SLOW_FRAME_S = min(_SLOW_FRAME_S.values())
-
-_CANVAS_SAMPLES = 4
-# Colour and depth for each sample, then the resolved picture and the one on the screen.
-_CANVAS_BYTES_PER_PIXEL = _CANVAS_SAMPLES * (4 + 4) + 2 * 4
 
 
 class Adaptation:
@@ -47,22 +42,3 @@ class Adaptation:
         while self.withheld:
             name, value = self.withheld.popitem()
             setattr(self._scene, name, getattr(self._scene, name) or value)
-
-
-def target_bytes_per_pixel(scene: Scene) -> int:
-    """An upper estimate, since the canvas must be sized before the first frame's graph exists."""
-    if not (scene.bloom or scene.passes or scene.msaa != _CANVAS_SAMPLES):
-        return _CANVAS_BYTES_PER_PIXEL
-    color_bytes = 8 + 8 if scene.bloom else 4  # Bloom draws the colour and its glow as floats.
-    drawn = max(scene.msaa, 1) * (color_bytes + 4)
-    resolved = color_bytes + 4 * bool(scene.passes) if scene.msaa > 1 else 0
-    return (
-        _CANVAS_BYTES_PER_PIXEL + drawn + resolved + 3 * bool(scene.bloom) + 8 * len(scene.passes)
-    )
-
-
-def affordable_share(scene: Scene, size_px: tuple[int, int], ratio: float, limit_mb: int) -> float:
-    """How much of the screen's pixel ratio fits the limit. One pixel for each CSS pixel does."""
-    needed_bytes = target_bytes_per_pixel(scene) * size_px[0] * size_px[1]
-    share = math.sqrt(limit_mb * 1e6 / needed_bytes) if limit_mb else 1
-    return min(1.0, max(share, 1 / ratio))

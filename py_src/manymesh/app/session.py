@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from manymesh.app.address import (
     RENDERER_SETTINGS,
@@ -19,9 +19,11 @@ from manymesh.app.address import (
     read_settings,
     unknown_notice,
 )
+from manymesh.app.canvas import Canvas
 from manymesh.app.errors import Failure, describe
+from manymesh.app.host import Host
 from manymesh.app.loading import Load, forget_gallery_modules
-from manymesh.app.quality import SHORTEST_SLOW_FRAME_S, affordable_share
+from manymesh.app.quality import SHORTEST_SLOW_FRAME_S
 from manymesh.app.script import ScriptRun
 from manymesh.app.showing import Showing
 from manymesh.app.view import View
@@ -41,29 +43,6 @@ _BAD_VIEW = "The camera in the address is ignored: {}."
 Loaded = bool | None  # None while a load that goes in slices is unfinished.
 
 
-class Host(Protocol):
-    """The shell around a session."""
-
-    def fail(self, title: str, message: str, details: str, *suspects: str) -> None:
-        """Shows an error, or takes it away if it is empty. It may offer to drop the suspects."""
-
-    def notify(self, message: str) -> None: ...
-
-    def address(self, query: str, fragment: str, paused: bool, how: str) -> None:
-        """`how` is "new" for a step in the history, "now", or "soon" while changes keep coming."""
-
-    def controls_changed(self) -> None:
-        """Not by the user's hand."""
-
-    def size_canvas(self, width_px: int, height_px: int) -> None: ...
-
-    def show_behind(self, red: float, green: float, blue: float, alpha: float) -> None:
-        """Hears of the scene's background, which may be clear."""
-
-    def redraw(self) -> None:
-        """Asks for a frame soon, even when paused."""
-
-
 class Session:
     """Every change is all or nothing: until a new scene has drawn a frame, the old one stays.
 
@@ -79,14 +58,11 @@ class Session:
         self.failure: Failure | None = None
         self.stopped = False  # A frame raised, and every later one would too.
         self.paused = False
-        self.size_px, self.pixel_ratio = (1, 1), 1.0  # The canvas's.
-        self.screen_ratio = 1.0
+        self.canvas = Canvas(host)
         self.loads = 0
         self.mirror: object = None  # Of the scene in another process, if the page watches one.
         self.waiting_for_images = False  # As of the first frame of the last load.
         self._gl, self._drive = CachedGL(gl), drive
-        self._screen_px = (1, 1)
-        self._fitted_for: object = None
         self._fault: Failure | None = None  # The script's own, which only a new run can mend.
         self._camera_moved = False  # By the user.
         self._view_is_held = False  # From a pause or an earlier run, which a link cannot repeat.
@@ -96,7 +72,7 @@ class Session:
 
     def resize(self, width_px: int, height_px: int, pixel_ratio: float) -> None:
         """Takes the room that there is on the screen. The canvas may get fewer pixels."""
-        self._screen_px, self.screen_ratio = (width_px, height_px), pixel_ratio
+        self.canvas.screen_px, self.canvas.screen_ratio = (width_px, height_px), pixel_ratio
         if self.showing:
             self._fit(self.showing)
 
@@ -113,7 +89,7 @@ class Session:
                 self.host.controls_changed()
             if may_idle and showing.idle(scene_dt):
                 return IDLE
-            if contents_of(showing.scene).effects is not self._fitted_for:
+            if contents_of(showing.scene).effects is not self.canvas.fitted_for:
                 self._fit(showing)
             waiting = showing.frame(scene_dt)
             if showing.run.params.assigned:
@@ -128,7 +104,7 @@ class Session:
             return WAITING_FOR_IMAGES if waiting else DRAWN
         except BaseException as error:
             self.stopped = True
-            self._report(describe(error, showing.run), lasting=True, of_address=self.query)
+            self._report(describe(error, showing.run, self.query), lasting=True)
             return STOPPED
 
     def navigate(self, address: str, opened: str | None = None, copy: str | None = None) -> Loaded:
@@ -342,7 +318,7 @@ class Session:
             yield from load.steps(self.site, self._gl, self._fit)
         except BaseException as error:
             loaded = False
-            self._report(describe(error, load.run), is_reload, load.query if from_address else {})
+            self._report(describe(error, load.run, load.query if from_address else None), is_reload)
         if loaded:
             self._adopt(load, how)
         else:
@@ -395,22 +371,7 @@ class Session:
         self._gl.forget()
 
     def _fit(self, showing: Showing) -> None:
-        """Sizes the canvas so that the scene's render targets stay within their memory."""
-        adaptation, (width_px, height_px) = showing.adaptation, self._screen_px
-        was_withholding = bool(adaptation.withheld)
-        adaptation.give_back()  # What was given up for speed must not come back as more pixels.
-        share = affordable_share(
-            showing.scene, self._screen_px, self.screen_ratio, showing.target_mb
-        )
-        if was_withholding:
-            adaptation.withhold(fixed=self.query)
-        size_px = max(1, round(width_px * share)), max(1, round(height_px * share))
-        if size_px != self.size_px or self._fitted_for is None:
-            self.host.size_canvas(*size_px)
-        self.size_px, self.pixel_ratio = size_px, self.screen_ratio * share
-        self._fitted_for = contents_of(showing.scene).effects
-        self.host.show_behind(*map(float, showing.scene.background))
-        showing.resize(self.size_px, self.pixel_ratio)
+        self.canvas.fit(showing, fixed=self.query)
 
     def _follow_script(self, params: Parameters, how: str = "soon") -> None:
         """A value that its parameter would refuse cannot go in a link."""
@@ -425,10 +386,8 @@ class Session:
         self.host.controls_changed()
         self._publish(how)
 
-    def _report(self, failure: Failure, lasting: bool, of_address: Iterable[str] = ()) -> None:
+    def _report(self, failure: Failure, lasting: bool) -> None:
         """A lasting failure comes back when a later one is over."""
-        suspects = tuple(name for name in of_address if name in failure.suspects)
-        failure = failure._replace(suspects=suspects)
         self.failure, self._fault = None, failure if lasting else self._fault
         self._show(failure)
 
