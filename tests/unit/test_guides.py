@@ -262,3 +262,16 @@ def test_a_bad_argument_is_named_and_adds_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(scene)
     assert not contents_of(scene).guides
+
+
+def test_a_zoomed_plan_is_covered_outside_its_frame(chart):
+    def covered(x, y):
+        rects = (each.rect for each in chart.boxes() if each.pose.tx == 0)
+        return any(left <= x < left + w and top <= y < top + h for left, top, w, h in rects)
+
+    chart.plan()
+    chart.scene.axes()
+    edges = (1, 250), (799, 250), (400, 1), (400, 499)
+    assert not any(covered(*each) for each in edges)
+    chart.camera.zoom(0.1)
+    assert all(covered(*each) for each in edges) and not covered(400, 250)

@@ -1,6 +1,7 @@
 """Where a scene's guides go, for one view."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class _Margins(NamedTuple):
 
 class GuideLayout:
     def __init__(self, measure: Measure) -> None:
-        self._measure = measure
+        self._measure = lru_cache(maxsize=2048)(measure)
         self._box, self._measurings = SceneBox(), 0
         self._source: object = None
         self._strata: list[Stratum] = []
@@ -81,7 +82,7 @@ class GuideLayout:
         self._grid = None
         if box is not None:
             if axes and view.orthographic:
-                box = _within_sight(box, view, self._margins(contents, box, pen), pen)
+                box = _cut_to_frame(box, view, self._margins(contents, box, pen), pen)
             extent = float(np.ptp(box, axis=0).max())
             step = round_step(min(_LEAST_CELL_PX / px_per_unit, extent / 5 or math.inf))
             step = max(step, round_step(4 / px_per_unit))
@@ -131,11 +132,26 @@ def _placed_keys(contents: Contents, pen: Pen, px_per_unit: float) -> list[tuple
     return keys.arranged(found, pen)
 
 
-def _within_sight(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
-    """Seen square on, the axes stay on the canvas as a map's frame does, however far it zooms."""
+def _cut_to_frame(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
+    """Seen square on, the axes stay on the canvas as a map's frame does, however far it zooms.
+
+    What of the box would pass beneath their numbers is covered with paper.
+    """
     if max(map(abs, view.forward)) < 1 - 1e-9:
         return box
     (width, height), (left, top, right, bottom) = pen.size, margins
+    (x0, y0), (x1, y1) = np.sort((view.to_clip(box)[:, :2] * (0.5, -0.5) + 0.5) * pen.size, axis=0)
+    left_px, right_px = round(left) * (x0 < left), round(right) * (x1 > width - right)
+    top_px, bottom_px = round(top) * (y0 < top), round(bottom) * (y1 > height - bottom)
+    across, paper = width - left_px - right_px, (*pen.paper[:3], min(pen.paper[3] * 1.1, 1))
+    for band in (
+        (0, 0, left_px, height),
+        (width - right_px, 0, right_px, height),
+        (left_px, 0, across, top_px),
+        (left_px, height - bottom_px, across, bottom_px),
+    ):
+        if min(band[2:]) > 0:
+            pen.rect(band, paper)
     ends = (
         (2 * left / width - 1, 2 * bottom / height - 1),
         (1 - 2 * right / width, 1 - 2 * top / height),
