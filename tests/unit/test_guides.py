@@ -166,6 +166,13 @@ def test_from_any_side_no_number_lies_over_the_box(chart):
     assert chart.said() == []
 
 
+def test_a_short_axis_still_has_two_numbers(chart):
+    chart.scene.axes(bounds=[(-19, -19, -19), (19, 19, 19)])
+    chart.camera.look_at((0, 0, 0), eye=(90, -90, 90))
+    said = chart.said()
+    assert min(np.diff([-1, *map(said.index, "xyz")])) > 2
+
+
 def test_axes_follow_the_scene_unless_they_were_given_bounds(chart):
     chart.plan()
     chart.scene.axes()

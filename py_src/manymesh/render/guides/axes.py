@@ -89,10 +89,12 @@ def _draw_axis(
     step = max(step, round_step((high - low) / _MOST_TICKS))
     widest = max(pen.width(written(value, step), NUMBER_PX) for value in (low, high))
     # Two numbers are clear of each other if they are so either sideways or up and down.
-    apart = min((widest + 20) / max(abs(out_y), 1e-6), (NUMBER_PX + 12) / max(abs(out_x), 1e-6))
+    apart = min((widest + 14) / max(abs(out_y), 1e-6), (NUMBER_PX + 8) / max(abs(out_x), 1e-6))
     numbered = round_step(max(step, apart * (high - low) / length))
     if abs(numbered / step - round(numbered / step)) > 1e-6:  # Fives among twos.
         numbered *= 2
+    if len(multiples(numbered, low, high)) < 2:  # One number gives no scale.
+        numbered = step
     every = round(numbered / step)
     has_minor_ticks = step * length / (high - low) > 6
     counts = [n for n in multiples(step, low, high) if has_minor_ticks or n % every == 0]

@@ -10,7 +10,7 @@ from manymesh.model.transform import Array
 from manymesh.render.frame import Frame, GridPatch
 from manymesh.render.guides import keys
 from manymesh.render.guides.axes import draw_axes, room_for_axes
-from manymesh.render.guides.pen import Measure, Pen, ink_and_paper
+from manymesh.render.guides.pen import PAPER_OPACITY, Measure, Pen, ink_and_paper
 from manymesh.render.guides.ticks import round_step
 from manymesh.render.scene_box import SceneBox
 from manymesh.render.view import View
@@ -143,7 +143,7 @@ def _cut_to_frame(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
     (x0, y0), (x1, y1) = np.sort((view.to_clip(box)[:, :2] * (0.5, -0.5) + 0.5) * pen.size, axis=0)
     left_px, right_px = round(left) * (x0 < left), round(right) * (x1 > width - right)
     top_px, bottom_px = round(top) * (y0 < top), round(bottom) * (y1 > height - bottom)
-    across, paper = width - left_px - right_px, (*pen.paper[:3], min(pen.paper[3] * 1.1, 1))
+    across, paper = width - left_px - right_px, (*pen.paper[:3], pen.paper[3] / PAPER_OPACITY)
     for band in (
         (0, 0, left_px, height),
         (width - right_px, 0, right_px, height),

@@ -12,6 +12,7 @@ Point = tuple[float, float]
 Measure = Callable[[str, str, bool, int], float]  # Text, font, bold and size to a width, in pixels.
 
 TICK_PX = 5
+PAPER_OPACITY = 0.85
 NUMBER_PX, TITLE_PX = 12, 13  # Sizes of text.
 _FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 _DARK_INK, _LIGHT_INK = (0.11, 0.12, 0.14, 1.0), (0.9, 0.92, 0.95, 1.0)
@@ -24,7 +25,7 @@ def ink_and_paper(contents: Contents) -> tuple[Rgba, Rgba]:
     if contents.effects.sky:
         (red, green, blue), alpha = contents.light.horizon_color[:3], 1.0
     is_light = 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.19
-    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, 0.85 * alpha)
+    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, PAPER_OPACITY * alpha)
 
 
 def overlap(a: Rect, b: Rect) -> bool:

@@ -18,10 +18,10 @@ def multiples(step: float, low: float, high: float) -> range:
 def written(value: float, step: float) -> str:
     """With just the digits that tell it from its neighbours."""
     power = math.floor(math.log10(step) + 1e-9)
-    if -5 <= power <= 5:
+    if -4 <= power <= 5:
         text = f"{value + 0.0:.{max(0, -power)}f}"
     else:
         digits = math.floor(math.log10(max(abs(value), step)) + 1e-9) - power
         mantissa, _, exponent = f"{value:.{min(digits, 16)}e}".partition("e")
-        text = f"{mantissa}e{int(exponent)}" if value else "0"
+        text = f"{float(mantissa)!r}".removesuffix(".0") + f"e{int(exponent)}" if value else "0"
     return text.replace("-", "\N{MINUS SIGN}")
