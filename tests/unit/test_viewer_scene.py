@@ -185,3 +185,4 @@ def test_a_models_clips_are_listed_and_the_chosen_one_plays():
     walking = view(path, clip="walk", double_sided=1)
     assert walking.scene.sets[0].clip.tolist() == ["walk"]
     assert contents_of(walking.scene).length.seconds == 1
+    assert walking.scene.camera.eye == pytest.approx(at_rest.scene.camera.eye)

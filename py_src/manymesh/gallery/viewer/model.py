@@ -73,6 +73,19 @@ def _choose_clip(model: mm.Model) -> dict[str, Any]:
     return {"clip": clip} if clip else {}
 
 
+def _frame_at_rest(scene: mm.Scene, model: mm.Model, fields: dict[str, Any]) -> None:
+    """The scene's own bounds hold every pose of every clip, in which the model looks lost."""
+    still = mm.Scene(up=scene.up)
+    still.add(model, **fields)
+    bounds = still.bounds()
+
+    @scene.on_frame
+    def frame(t: float, dt: float) -> None:
+        if not scene.camera.placed:
+            width, height = getattr(mm.page.renderer, "size", (16, 9))
+            scene.camera.frame(bounds, width / height)
+
+
 def show_model(source: Selection) -> mm.Scene:
     shown = _open(source, "y")
     up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else "y")).up
@@ -103,6 +116,8 @@ def show_model(source: Selection) -> mm.Scene:
         mm.page.table("Model", {"Name": model.name} | describe(model))
     fields = upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up)
     scene.add(model, **fields, **(playing if model.clips else {}))  # A group may never move.
+    if playing and table is None:
+        _frame_at_rest(scene, model, fields)
     if table is not None:
         what = "points" if is_bare else "copies"
         hint = f"{table.name} places {len(table):,} {what}. Click one to see its row."
