@@ -2,24 +2,27 @@
 
 import gc
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
-from drawn import Rig, cube, moved
+from drawn import Rig, cube, moved, pane
 from live_kit import Shown
 from wire_kit import Wire, described, plain
 
 import manymesh as mm
+from manymesh.resources import data_dir
 from manymesh.scene.scene import contents_of
 from manymesh.wire.archive import read_archive, write_archive
 from manymesh.wire.sender import Sender
 
+FIGURE = mm.load(data_dir("assets") / "crowd/figure.glb")
 RANDOM = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 FIELDS = {
     "position": lambda rng, n: rng.normal(0, 9, (n, 3)).astype(rng.choice(["f4", "f8"])),
@@ -29,6 +32,13 @@ FIELDS = {
     "layer": lambda rng, n: rng.integers(0, 3, n),
     "visible": lambda rng, n: rng.random(n) < 0.8,
     "attributes": lambda rng, n: {"heat": rng.random((n, 2))},
+}
+OWN_FIELDS = {
+    "PointSet": lambda xyz: {"position": xyz},
+    "SphereSet": lambda xyz: {"position": xyz},
+    "LineSet": lambda xyz: {"paths": np.stack([xyz, -xyz], axis=1)},
+    "ArrowSet": lambda xyz: {"position": xyz, "vector": -xyz},
+    "SegmentSet": lambda xyz: {"start": xyz, "end": -xyz},
 }
 NAMES = st.sets(st.sampled_from(sorted(FIELDS)), max_size=3)
 COUNTS = st.sampled_from([0, 1, 3, 150])
@@ -68,13 +78,19 @@ class Session(RuleBasedStateMachine):
         self.serial += count
         keys = [("n", n) for n in range(self.serial - count, self.serial)] if keyed else None
         fields = self.fields(rng, count, {*names, "position"})
-        self.pick(rng)[0].append(keys=keys, priority=int(rng.choice([0, 0, 0, 2])), **fields)
+        rocks = self.pick(rng)[0]
+        if own := OWN_FIELDS.get(type(rocks).__name__):
+            fields = own(fields["position"])
+        if rocks.parent is None:  # A child's rows need the parent's.
+            rocks.append(keys=keys, priority=int(rng.choice([0, 0, 0, 2])), **fields)
 
     @has_sets
     @rule(rng=RANDOM, names=NAMES)
     def update(self, rng, names):
         rocks, ids = self.pick(rng)
         priority = int(rng.choice([0, 0, 0, 1, -1]))
+        if hasattr(rocks, "start") and "position" in names:  # That is its start, which aims it.
+            names = names - {"rotation", "scale"}
         rocks.update(ids, priority=priority, **self.fields(rng, len(ids), names))
 
     @has_sets
@@ -97,7 +113,7 @@ class Session(RuleBasedStateMachine):
         rocks, ids = self.pick(rng)
         keys = [key for key, each in zip(rocks.keys, rocks.ids, strict=True) if key and each in ids]
         rocks.remove(ids)
-        if reuse_key and keys:
+        if reuse_key and keys and rocks.parent is None and type(rocks) is mm.InstanceSet:
             rocks.append(keys=keys[:1])
 
     @has_sets
@@ -106,6 +122,38 @@ class Session(RuleBasedStateMachine):
         rocks = self.pick(rng)[0]
         rocks.shown, rocks.name = rng.random() < 0.7, f"set {rng.integers(2)}"
         rocks.draw_limit = [None, 2][rng.integers(2)]
+
+    @rule(rng=RANDOM, count=st.sampled_from([1, 20]), kind=st.integers(0, 6))
+    def add_a_figure(self, rng, count, kind):
+        scene, xyz, more = (
+            self.scene,
+            rng.normal(0, 9, (count, 3)),
+            {"attributes": {"heat": [(0, 0)]}},
+        )
+        [
+            lambda: scene.add_points(xyz, size_px=rng.uniform(1, 5, count), **more),
+            lambda: scene.add_points(xyz, radius=0.5, tooltip={"x": xyz[:, 0]}, **more),
+            lambda: scene.add_lines(rng.normal(0, 9, (count, 3, 3)), **more),
+            lambda: scene.add_arrows(xyz, xyz[::-1], **more),
+            lambda: scene.add_segments(xyz, xyz + 1, **more),
+            lambda: scene.add(
+                [cube(), pane()], position=xyz, mesh=rng.integers(2, size=count), **more
+            ),
+            lambda: scene.add(FIGURE, position=xyz, clip="wave", phase=rng.random(count), **more),
+        ][kind]()
+
+    @has_sets
+    @rule(rng=RANDOM, what=st.integers(0, 4))
+    def attach_or_animate(self, rng, what):
+        (rocks, ids), other = self.pick(rng), self.pick(rng)[0]
+        with suppress(ValueError):  # Such as a cycle, or nothing to animate.
+            [
+                lambda: setattr(rocks, "parent", other),
+                lambda: setattr(rocks, "parent", None),
+                lambda: rocks.animate(position=rng.normal(0, 9, (3, len(rocks), 3))),
+                lambda: rocks.animate(),
+                lambda: rocks.update(ids, tooltip=[f"{each:.2f}" for each in rng.random(len(ids))]),
+            ][what]()
 
     @rule(rng=RANDOM)
     def change_the_rest(self, rng):
@@ -118,6 +166,8 @@ class Session(RuleBasedStateMachine):
                 lambda: self.wind.__setitem__(0, rng.random()),
                 lambda: scene.draw(cube(), position=rng.random((2, 3))),
                 lambda: scene.overlay.rect(0, 0, rng.integers(9), 5),
+                lambda: scene.colorbar(vmax=1 + rng.random()),
+                lambda: scene.remove(scene.grid()),
                 lambda: scene.step(0.1),
                 contents_of(scene).end_frame,
             ],
@@ -157,6 +207,7 @@ TestSession.settings = settings(
     max_examples=25,
     stateful_step_count=30,
     derandomize=True,
+    phases=[Phase.generate],  # Shrinking a failure takes minutes.
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),

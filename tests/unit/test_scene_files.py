@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from drawn import Rig, cube
-from wire_kit import KEYS, described, everything
+from wire_kit import KEYS, described, everything, figures_in_motion
 
 import manymesh as mm
 from manymesh.wire.archive import read_archive, write_archive
@@ -50,6 +50,11 @@ def test_a_saved_scene_has_the_same_ids_keys_values_and_draws():
 
 def test_the_sample_of_version_1_opens():
     assert described(mm.Scene.load(SAMPLES / "version-1.mmscene")) == described(everything())
+    figures = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
+    assert described(figures)["sets"][:-1] == described(figures_in_motion())["sets"]
+    assert described(figures)["guides"] == described(figures_in_motion())["guides"]
+    assert figures.sets[-1].clip.tolist() == ["wave"]
+    Rig(None, figures).frame()
 
 
 def test_the_same_scene_gives_the_same_bytes_even_after_a_round_trip():

@@ -76,14 +76,35 @@ def everything():
     return scene
 
 
+def figures_in_motion(scene=None):
+    """The other kinds of version 1. tests/unit/samples/version-1-figures.mmscene is this."""
+    scene = scene or mm.Scene()
+    scene.camera.look_at((0, 1, 0), eye=(3, 5, 12))
+    scene.camera.orthographic = True
+    row = along_x([-4, -2, 0, 2])
+    scene.add_points(row + (0, 3, 0), size_px=[4, 6, 8, 10], tooltip={"mass": [1, 2, 3, 4]})
+    balls = scene.add_points(row + (0, 2, 0), radius=0.25, color="gold", keys=list("abcd"))
+    balls.animate(position=[row + (0, 2, 0), row + (1, 2, 1)], color=["gold", "red"], fps=0.5)
+    scene.add(cube(), position=(0, -0.5, 0), scale=0.25, parent=balls, tooltip="a crate")
+    scene.add_lines([row + (0, 4, 0), row[:2] + (0, 4.5, 0)], color=np.eye(3)[[0, 1, 2, 0, 1, 2]])
+    scene.add_arrows(row, (0, 1, 0))
+    scene.add_segments(row, row + (1, 0, 0), radius=0.125)
+    scene.add([cube(color="teal"), pane(color="pink")], mesh=[0, 1, 1, 0], position=row - (0, 1, 0))
+    scene.colorbar("viridis", 0, 6, label="Å"), scene.legend({"ball": "gold"})
+    scene.axes(), scene.grid(), scene.scale_bar("m")
+    return scene
+
+
 def plain(value):
     """Lists and dicts that compare equal if the values are."""
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, mm.Model):
-        return plain([value.name, value.parts, value.problems])
+        return plain([type(value).__name__, value.name, value.parts, value.problems, value.clips])
     if isinstance(value, mm.Mesh):
-        return plain([value.positions, value.indices, value.normals, value.uvs, value.colors])
+        return plain(
+            [value.shape, value.positions, value.indices, value.normals, value.uvs, value.colors]
+        )
     if isinstance(value, mm.Camera):
         return [*value.state(), value.placed]
     if dataclasses.is_dataclass(value):
@@ -94,6 +115,14 @@ def plain(value):
     return [*map(plain, value)] if isinstance(value, list | tuple) else value
 
 
+def _motion(store, sets):
+    animation, link = (store.motion.animation, store.motion.link) if store.motion else (None, None)
+    if not link:
+        return animation, None
+    living = np.isin(link.ids, store.ids)
+    return animation, sets.index(link.parent.instances), link.ids[living], link.parent_ids[living]
+
+
 def described(scene):
     """It reads the stores, since reading a field would close the holes in them."""
     contents = contents_of(scene)
@@ -102,6 +131,9 @@ def described(scene):
     sets = [
         {
             "about": [each.name, each.shown, each.immediate, each.draw_limit, store.next_id],
+            "kind": type(each).__name__,
+            "tooltips": each.tooltip,
+            "motion": _motion(store, [*contents.sets]),
             "levels": levels,
             "ids": each.ids,
             "keys": [*map(repr, each.keys)],
@@ -117,6 +149,7 @@ def described(scene):
             "light": light,
             "effects": contents.effects,
             "time": scene.time,
+            "guides": contents.guides,
             "sets": sets,
             "calls": [contents.queued, contents.skipped],
             "overlay": contents.overlay.strata,
