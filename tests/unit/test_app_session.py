@@ -270,3 +270,11 @@ def test_every_panel_is_plain_data(app):
         assert json.loads(json.dumps(panels.contents(tab)))["sections"][0]["title"] == title
     controls = json.loads(json.dumps(panels.controls(), allow_nan=False))
     assert [each["name"] for each in controls["own"]] == ["count", "family", "member", "shown"]
+
+
+def test_a_package_that_the_page_lacks_points_to_show(app, monkeypatch):
+    monkeypatch.setattr("manymesh.app.errors.IN_PAGE", True)
+    app.edit("import a_simulator")
+    assert not app.session.navigate("")
+    assert "No module named 'a_simulator'" in app.error
+    assert "runs in the browser" in app.error and "scene.show()" in app.error

@@ -82,13 +82,17 @@ def figures_in_motion(scene=None):
     scene.camera.look_at((0, 1, 0), eye=(3, 5, 12))
     scene.camera.orthographic = True
     row = along_x([-4, -2, 0, 2])
-    scene.add_points(row + (0, 3, 0), size_px=[4, 6, 8, 10], tooltip={"mass": [1, 2, 3, 4]})
-    balls = scene.add_points(row + (0, 2, 0), radius=0.25, color="gold", keys=list("abcd"))
-    balls.animate(position=[row + (0, 2, 0), row + (1, 2, 1)], color=["gold", "red"], fps=0.5)
+    scene.add_points(np.add(row, (0, 3, 0)), size_px=[4, 6, 8, 10], tooltip={"mass": [1, 2, 3, 4]})
+    balls = scene.add_points(np.add(row, (0, 2, 0)), radius=0.25, color="gold", keys=list("abcd"))
+    balls.animate(
+        position=[np.add(row, (0, 2, 0)), np.add(row, (1, 2, 1))], color=["gold", "red"], fps=0.5
+    )
     scene.add(cube(), position=(0, -0.5, 0), scale=0.25, parent=balls, tooltip="a crate")
-    scene.add_lines([row + (0, 4, 0), row[:2] + (0, 4.5, 0)], color=np.eye(3)[[0, 1, 2, 0, 1, 2]])
+    scene.add_lines(
+        [np.add(row, (0, 4, 0)), np.add(row[:2], (0, 4.5, 0))], color=np.eye(3)[[0, 1, 2, 0, 1, 2]]
+    )
     scene.add_arrows(row, (0, 1, 0))
-    scene.add_segments(row, row + (1, 0, 0), radius=0.125)
+    scene.add_segments(row, np.add(row, (1, 0, 0)), radius=0.125)
     scene.add([cube(color="teal"), pane(color="pink")], mesh=[0, 1, 1, 0], position=row - (0, 1, 0))
     scene.colorbar("viridis", 0, 6, label="Å"), scene.legend({"ball": "gold"})
     scene.axes(), scene.grid(), scene.scale_bar("m")

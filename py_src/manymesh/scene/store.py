@@ -337,7 +337,8 @@ class Store:
 
     def _widen_positions(self) -> None:
         """They stay float32 for as long as they all came so, and nobody has a view of them."""
-        self.columns["position"] = self.columns["position"].astype(np.float64, copy=False)
+        with np.errstate(invalid="ignore"):  # Unused cells hold whatever the memory did.
+            self.columns["position"] = self.columns["position"].astype(np.float64, copy=False)
         self._lent.discard("position")
 
     def _follow_precision(self, position: Array, cells: Cells) -> None:

@@ -4,6 +4,7 @@ A reader refuses a kind, field, column or part that it does not find here, so th
 the file format: add to them, but never rename one or change its default.
 """
 
+import copy
 import datetime
 import math
 import uuid
@@ -166,7 +167,8 @@ SET_KINDS: list[type[InstanceSet]] = [
 ]
 
 SCENE_PARTS = {
-    "camera": ScenePart(Aspect.CAMERA, lambda contents: contents.camera, _write_camera),
+    # A copy, since another thread may move it between the reading of its eye and of its target.
+    "camera": ScenePart(Aspect.CAMERA, lambda contents: copy.copy(contents.camera), _write_camera),
     "light": ScenePart(Aspect.LIGHT, lambda contents: unlike(contents.light, _LIGHT), _write_light),
     "effects": ScenePart(
         Aspect.EFFECTS, lambda contents: unlike(contents.effects, _EFFECTS), _write_effects
