@@ -8,6 +8,7 @@ import sys
 import threading
 import warnings
 import webbrowser
+from importlib.util import find_spec
 from pathlib import Path
 
 from manymesh.live.host import Host
@@ -27,6 +28,8 @@ _tabs: dict[int, "TabView"] = {}  # By the id of the scene.
 def show(scene: Scene, open: bool, port: int) -> View:
     if not (isinstance(port, int) and 0 <= port <= 65535):
         raise ValueError(f"port must be from 1 to 65535, or 0 for a free one; got {port!r}")
+    if open and not port and (inline := _show_inline(scene)):
+        return inline
     view = _tabs.get(id(scene))
     if view is None:
         view = _tabs[id(scene)] = TabView(scene, port)
@@ -37,6 +40,24 @@ def show(scene: Scene, open: bool, port: int) -> View:
     say(f"manymesh: showing the scene at {view.url}")
     if open:
         view.open_tab()
+    return view
+
+
+def _show_inline(scene: Scene) -> View | None:
+    """None unless a notebook is running this."""
+    marimo, ipython = sys.modules.get("marimo"), sys.modules.get("IPython")
+    in_marimo = marimo and marimo.running_in_notebook()
+    if not (in_marimo or (ipython and hasattr(ipython.get_ipython(), "kernel"))):
+        return None
+    if find_spec("anywidget") is None:
+        say("manymesh: to see scenes in the notebook, install anywidget and restart its server.")
+        return None
+    from manymesh.live.notebook import NotebookView
+    from manymesh.live.widget import Frontend, Marimo
+
+    view = NotebookView(scene, Marimo() if in_marimo else Frontend())
+    for message in view.unsaid_warnings:
+        warnings.warn(message, stacklevel=_CALLER + 1)
     return view
 
 

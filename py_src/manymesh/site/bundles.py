@@ -26,6 +26,7 @@ STDLIB = f"lib/python{pins.PYTHON_VERSION}"
 SITE_PACKAGES = f"{STDLIB}/site-packages"
 PACKAGE = f"{SITE_PACKAGES}/manymesh"
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
+_SCRIPTS = f"{PACKAGE}/gallery/", f"{PACKAGE}/app/watching.py"
 
 Files = dict[str, bytes]  # By path in the page, without the leading slash.
 
@@ -107,7 +108,7 @@ def likely_bundles(script: str) -> set[str]:
 def package_pack(*, leave_bytes: float, lean: bool = False) -> bytes:
     """manymesh itself, with its shaders. Sources stay, so that tracebacks show their lines.
 
-    A `lean` one has only the gallery's, which run as scripts, and no MockGL.
+    A `lean` one has only those that run as scripts, and no MockGL.
     """
     files = {
         f"{PACKAGE}/{name}": file.path.read_bytes()
@@ -119,7 +120,7 @@ def package_pack(*, leave_bytes: float, lean: bool = False) -> bytes:
     tag = "cpython-" + pins.PYTHON_VERSION.replace(".", "")
     for path, pyc in cached_bytecode(_sources(files), leave_bytes=leave_bytes).items():
         source = PurePosixPath(path)
-        if pyc and lean and not path.startswith(f"{PACKAGE}/gallery/"):
+        if pyc and lean and not path.startswith(_SCRIPTS):
             del files[path]
             files[path + "c"] = pyc
         elif pyc:
