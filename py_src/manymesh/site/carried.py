@@ -6,15 +6,13 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import numpy as np
-
 from manymesh.resources import data_dir
 from manymesh.site import bundles
 from manymesh.site.notices import third_party_notices
 from manymesh.site.site import Site
 
 # Base 85 is a sixteenth shorter than base 64. With no "<", no text can end its own element.
-_DIGITS = np.array([code for code in range(ord("("), ord("~")) if code != ord("<")], np.uint8)
+_DIGITS = bytes(code for code in range(ord("("), ord("~")) if code != ord("<"))
 _PIECE_BYTES = 1 << 22  # A browser limits the length of a string, and a proxy that of a message.
 _UNSTARTED = (
     "Starting. If this stays, open this file in a web browser with JavaScript on. "
@@ -73,7 +71,10 @@ def _pieces(data: bytes) -> Iterator[bytes]:
 
 def _base85(data: bytes) -> bytes:
     """The first digit counts the zeros that fill the last word."""
+    import numpy as np  # Only here, since a site is served and exported with nothing installed.
+
     filling = -len(data) % 4
     words = np.frombuffer(data + bytes(filling), "<u4")
     digits = words[:, None] // 85 ** np.arange(4, -1, -1, dtype=np.uint32) % 85
-    return bytes([_DIGITS[filling]]) + bytes(_DIGITS[digits].data)
+    values = bytes([filling]) + bytes(digits.astype(np.uint8).data)
+    return values.translate(_DIGITS.ljust(256))
