@@ -84,9 +84,9 @@ def _draw_axis(
 
     start, end = along([low, high])
     length = math.dist(start, end)
+    step = max(step, round_step((high - low) / _MOST_TICKS))
     if len(multiples(step, low, high)) < 2:
         step = round_step((high - low) / 5)
-    step = max(step, round_step((high - low) / _MOST_TICKS))
     widest = max(pen.width(written(value, step), NUMBER_PX) for value in (low, high))
     # Two numbers are clear of each other if they are so either sideways or up and down.
     apart = min((widest + 14) / max(abs(out_y), 1e-6), (NUMBER_PX + 8) / max(abs(out_x), 1e-6))
