@@ -14,7 +14,7 @@ ivec2 mm_word_at(int texel) { return ivec2(texel % MM_ROW_TEXELS, texel / MM_ROW
 #include "srgb.glsl"
 #include "mesh_varyings.glsl"
 #include "mesh_transform.glsl"
-#if defined(KEYFRAMES) || defined(SKINNED)
+#if defined(KEYFRAMES) || defined(RIDING) || defined(SKINNED)
 #include "mesh_motion.glsl"
 #endif
 #include "vertex declarations"
@@ -38,8 +38,8 @@ void main() {
 #endif
     vec3 position = mm_vertex;
     vec3 normal = mm_normal;
-#ifdef KEYFRAMES
-    mm_blend_keyframes();
+#ifdef MOVED
+    mm_move_instance();
 #endif
 #ifdef SKINNED
     mm_skin(position, normal);
@@ -74,8 +74,8 @@ void main() {
 #endif
     // Metal may fold those subtractions into one, unless the shader calls isnan.
     mm_origin = isnan(mm_eye_high.w) ? vec3(0.0) : mm_origin;
-#ifdef KEYFRAMES
-    mm_origin += mm_keyframed_shift;
+#ifdef MOVED
+    mm_origin += mm_moved_shift;
 #endif
 
 #ifdef PLACED

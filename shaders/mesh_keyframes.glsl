@@ -7,7 +7,6 @@ uniform uvec4 mm_keyframe_rows;
 // The places of two keyframes, the blend between them, and whether they have arrived.
 uniform vec4 mm_keyframe_moment;
 
-vec3 mm_keyframed_shift;
 vec4 mm_keyframed_color;
 #ifndef MATRIX
 vec4 mm_keyframed_rotation;
@@ -31,8 +30,8 @@ vec4 mm_keyframe_slerp(uvec2 at) {
     return first * shares.x + second * (cosine < 0.0 ? -shares.y : shares.y);
 }
 
-void mm_blend_keyframes() {
-    mm_keyframed_shift = vec3(0.0);
+void mm_move_instance() {
+    mm_moved_shift = vec3(0.0);
     mm_keyframed_color = mm_color;
 #ifndef MATRIX
     mm_keyframed_rotation = mm_rotation;
@@ -46,7 +45,7 @@ void mm_blend_keyframes() {
     uvec2 at = mm_keyframe_shape.z + uvec2(mm_keyframe_moment.xy) * (track.w + rows.w);
     track += min(uvec4(row), rows - 1u);
 #ifdef KEYFRAMED_POSITION
-    mm_keyframed_shift = mm_keyframe_mix(at + track.x).xyz;
+    mm_moved_shift = mm_keyframe_mix(at + track.x).xyz;
 #endif
 #ifdef KEYFRAMED_ROTATION
     mm_keyframed_rotation = mm_keyframe_slerp(at + track.y);

@@ -11,14 +11,14 @@ YARD = """
     from manymesh import rail
     from manymesh.rail import stock
 
-    live = mm.live_params(hooks=False, distance=61.0, right=0.4)
+    live = mm.live_params(shader=False, distance=61.0, right=0.4)
     scene = mm.Scene()
     track = rail.Track(scene, [rail.Arc(150, 40, rise=2)], stock.track_style())
     cars = [[stock.cab(), stock.cab().turned()]]
     fleets = [rail.Trains(scene, track, cars, color="teal", shader_motion=on) for on in (0, 1)]
     scene.camera.look_at(track.position(38) + (0, 1.5, 0), eye=(-12, 1.5, 43))
     scene.light.sun_direction = (-1, 0.3, 0)
-    scene.on_frame(lambda t, dt: fleets[live.hooks].draw(live.distance, doors=[(1, live.right)]))
+    scene.on_frame(lambda t, dt: fleets[live.shader].draw(live.distance, doors=[(1, live.right)]))
 """
 
 
@@ -51,15 +51,15 @@ def test_the_scene_looks_the_same_without_instancing(railway, assert_picture, pa
     assert_picture(instanced, f"railway_{moment}_{part_of_day}")
 
 
-def test_vertex_hooks_move_doors_and_wheels_as_matrices_do(pages, assert_picture):
+def test_the_shader_places_cars_doors_and_wheels_as_matrices_do(pages, assert_picture):
     page = pages.script(YARD, size=(640, 240))
     seen = []
 
     for right, distance in ((0.0, 61.0), (0.4, 61.0), (1.0, 61.3)):
-        by_matrix, _ = picture(page, hooks=False, right=right, distance=distance)
+        by_matrix, _ = picture(page, shader=False, right=right, distance=distance)
         for instancing in (True, False):
-            by_hook, _ = picture(page, instancing, hooks=True)
-            assert_picture(by_hook, by_matrix, max_fraction=0.0002)
+            by_shader, _ = picture(page, instancing, shader=True)
+            assert_picture(by_shader, by_matrix, max_fraction=0.0002)
         seen.append(pixels(by_matrix).astype(int))
 
     assert (np.abs(seen[0] - seen[1]).max(axis=2) > 30).mean() > 0.005

@@ -4,6 +4,9 @@ import numpy as np
 
 import manymesh as mm
 from manymesh import rail
+from manymesh.model.transform import affine
+from manymesh.scene.fields import DEFAULTS
+from manymesh.scene.scene import contents_of
 
 PAINT = mm.Material("paint")
 
@@ -65,10 +68,31 @@ class RecordingScene(mm.Scene):
         self.skipped[name] = reason
 
 
+def queued_values(scene):
+    """By group, a row for each copy that shows: its matrix, colour and light."""
+    found = {}
+    for call in contents_of(scene).queued:
+        columns = {**DEFAULTS, **call.columns}
+        visible, color, light = (
+            np.broadcast_to(columns[name], (call.count, *columns[name].shape[1:]))
+            for name in ("visible", "color", "light")
+        )
+        matrix = affine(columns["linear"], columns["position"])
+        for part in call.model.parts:
+            for placement in [np.eye(4)] if part.placements is None else part.placements:
+                rows = np.hstack([(matrix @ placement).reshape(-1, 16), color, light])
+                found.setdefault(part.group, []).extend(rows[visible])
+    return found
+
+
 def assert_same_matrices(got, expected):
-    """The same matrices, in any order."""
-    got, expected = np.reshape(got, (-1, 16)), np.reshape(expected, (-1, 16))
+    assert_same_rows(np.reshape(got, (-1, 16)), np.reshape(expected, (-1, 16)), 1e-7)
+
+
+def assert_same_rows(got, expected, within):
+    """In any order."""
+    got, expected = np.asarray(got), np.asarray(expected)
     assert len(got) == len(expected)
     gaps = np.abs(got[:, None] - expected).max(axis=2)
-    assert gaps.min(axis=0).max() < 1e-7
-    assert gaps.min(axis=1).max() < 1e-7
+    assert gaps.min(axis=0).max() < within
+    assert gaps.min(axis=1).max() < within

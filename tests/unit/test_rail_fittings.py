@@ -13,7 +13,7 @@ from mtr_kit import (
     project,
     vehicle,
 )
-from rail_kit import RecordingScene, model
+from rail_kit import RecordingScene, model, queued_values
 
 import manymesh as mm
 from manymesh import rail
@@ -238,7 +238,7 @@ def test_a_timing_narrows_its_condition_train_by_train(shader_motion):
         scene, rail.Track(scene, [rail.Line(60)]), trains, shader_motion=shader_motion
     )
     fleet.draw([10, 20, 30], doors=[0.5, 0.5, 0.1], at_depot=[False, True, True])
-    assert [each[2, 3] for each in scene.matrices["lamp"]] == [15]
+    assert [each[11] for each in queued_values(scene)["lamp"]] == [15]
     with pytest.raises(ValueError, match="flash must be"):
         rail.Timing(flash=(0, 0))
 

@@ -11,6 +11,10 @@ from manymesh.rail.pieces import Piece
 
 _JOIN_METRES = 1e-3
 _JOIN_RADIANS = 1e-4
+# Within these, float32 and a short series find a point to a hundredth of a millimetre.
+_STRETCH_METRES, _STRETCH_RADIANS = 64, 0.25
+_MOST_CUTS = 10_000
+_ENDLESS = 1e30
 
 
 class Pose(NamedTuple):
@@ -86,46 +90,56 @@ class Alignment:
         return _evaluate(terms, along - terms[9])
 
 
-class Sampler:
-    """Finds N points, each on a track that is fixed beforehand, with no loop over tracks."""
+class Network:
+    """Some tracks, cut into short stretches, so that one search finds points on any of them."""
 
-    def __init__(self, alignments: Sequence[Alignment], track_of_point: Indices) -> None:
-        lengths = np.array([each.length for each in alignments])
-        closed = np.array([each.closed for each in alignments])
+    def __init__(self, alignments: Sequence[Alignment]) -> None:
+        self._lengths = np.array([each.length for each in alignments])
+        self._laps_per_metre = np.array([each.closed for each in alignments]) / self._lengths
         # The tracks lie end to end on one axis, with room between them for the run-outs.
-        origins = np.cumsum(lengths + 4) - lengths
-        self._edges = np.concatenate(
-            [
-                np.append(-2.0, each.joints) + origin
-                for each, origin in zip(alignments, origins, strict=True)
-            ]
-        )
-        self._all_terms = np.concatenate([each.terms for each in alignments], axis=1)
-        self._origin = origins[track_of_point]
-        self._length = lengths[track_of_point]
-        self._laps_per_metre = (closed / lengths)[track_of_point]
-        # A point stays on one piece for many frames, so its terms and lap are kept.
-        count = len(track_of_point)
-        self._terms = np.zeros((10, count))
-        self._valid_from, self._valid_to = np.zeros(count), np.zeros(count)
+        self._origins = np.cumsum(self._lengths + 4) - self._lengths
+        terms, starts, following = zip(*map(_stretches, alignments), strict=True)
+        firsts = np.cumsum([0, *map(len, starts)])
+        self._terms, self._from = np.concatenate(terms, axis=1), np.concatenate(starts)
+        self._next = np.concatenate([own + at for own, at in zip(following, firsts, strict=False)])
+        self._edges = self._from + np.repeat(self._origins, np.diff(firsts))
+        self._edges[firsts[:-1]] -= 2
+        self._spans = np.diff(self._from, append=0.0)
+        self._spans[firsts[1:] - 1] = _ENDLESS
+        self.starts = _evaluate(self._terms, self._from - self._terms[9]).T.copy()
+        self.slant = math.hypot(1, abs(self._terms[4]).max())  # The most way in a level metre.
 
-    def points(self, distance: Floats) -> Floats:
-        """(3, N) points."""
-        moved = ((distance < self._valid_from) | (distance >= self._valid_to)).nonzero()[0]
-        if len(moved):
-            self._find_pieces(moved, distance[moved])
-        return _evaluate(self._terms, distance - self._terms[9])
+    def locate(self, tracks: Indices, distance: Floats) -> tuple[Indices, Floats]:
+        """The stretch that holds each distance, and how far into it that lies."""
+        length = self._lengths.take(tracks)
+        distance = distance - np.floor(distance * self._laps_per_metre.take(tracks)) * length
+        key = np.minimum(np.maximum(distance, -1.0), length + 1) + self._origins.take(tracks)
+        stretches = self._edges.searchsorted(key, "right") - 1
+        return stretches, distance - self._from.take(stretches)
 
-    def _find_pieces(self, moved: Indices, distance: Floats) -> None:
-        length, origin = self._length[moved], self._origin[moved]
-        lap_start = np.floor(distance * self._laps_per_metre[moved]) * length
-        key = np.minimum(np.maximum(distance - lap_start, -1.0), length + 1) + origin
-        piece = self._edges.searchsorted(key, "right") - 1
-        terms = self._all_terms.take(piece, axis=1)
-        terms[9] += lap_start
-        self._terms[:, moved] = terms
-        # Run-outs are given an empty range, so that they are looked up every time.
-        inside = (key >= origin) & (key < origin + length)
-        span = self._edges.take(piece + 1, mode="clip") - self._edges[piece]
-        self._valid_from[moved] = terms[9]
-        self._valid_to[moved] = terms[9] + span * inside
+    def points(self, tracks: Indices, distance: Floats) -> Floats:
+        """Shaped (3, *distance.shape)."""
+        stretches, along = self.locate(tracks, distance)
+        terms = self._terms.take(stretches, axis=1)
+        return _evaluate(terms, along + (self._from.take(stretches) - terms[9]))
+
+    def table(self) -> Floats:
+        """For shaders/mesh_ride.glsl."""
+        curvature, high = self._terms[7], self.starts.astype(np.float32)
+        heading = self._terms[6] + curvature * (self._from - self._terms[9])
+        way = np.sin(heading), np.cos(heading), curvature, self._terms[4]
+        rows = np.column_stack([high, self._spans, self.starts - high, self._next, *way])
+        return rows.reshape(-1, 3, 4)
+
+
+def _stretches(track: Alignment) -> tuple[Floats, Floats, Indices]:
+    """Their terms, where they start, and the one after each. The first and last are run-outs."""
+    lengths, curvatures = np.diff(track.joints), abs(track.terms[7, 1:-1])
+    cuts = np.ceil(lengths * np.maximum(1 / _STRETCH_METRES, curvatures / _STRETCH_RADIANS))
+    cuts = np.clip(cuts, 1, _MOST_CUTS).astype(np.intp)
+    pieces = np.repeat(np.arange(len(cuts)), cuts)
+    share = (np.arange(len(pieces)) - (cuts.cumsum() - cuts)[pieces]) / cuts[pieces]
+    starts = np.concatenate([[0], track.joints[pieces] + lengths[pieces] * share, [track.length]])
+    following = np.minimum(np.arange(len(starts)) + 1, len(starts) - 1)
+    following[-2] = 1 if track.closed else following[-2]
+    return track.terms[:, np.concatenate([[0], pieces + 1, [-1]])], starts, following

@@ -123,6 +123,9 @@ class Gates:
     def __init__(self) -> None:
         self._rows = {ALWAYS: 0}
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def row(self, gate: Gate) -> int:
         return self._rows.setdefault(gate, len(self._rows))
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manymesh.rail.alignment import Alignment, Sampler
+from manymesh.rail.alignment import Alignment, Network
 from manymesh.rail.car import Car
 from manymesh.rail.checks import Floats, Indices
 from manymesh.rail.frames import face
+
+_ALL = slice(None)
 
 
 def _middles(cars: Sequence[Car]) -> tuple[list[float], float]:
@@ -35,30 +37,31 @@ class Formation:
         behind_head = middle + bogies * facing
         to_an_end = np.minimum(behind_head, self.lengths[self.train_of_car] - behind_head)
         reach = np.clip(to_an_end, 0.1, 1.0) * facing
-        # Each bogie spans two points of the track: first all the leading ones, then the rest.
-        self._from_head = np.concatenate([reach - behind_head, -reach - behind_head], axis=None)
-        self._train_of_point = np.tile(self.train_of_car, 4)
-        self._bogie_bias = bogies.mean(axis=0)
-        self._single_bogie = np.flatnonzero(bogies[0] == bogies[1])
-        self._frames = np.zeros((4, 3, 3 * len(self.cars)))
+        # A bogie spans two points of the track, and a body its two bogies, if it has two.
+        leading, trailing = reach - behind_head, -reach - behind_head
+        on_bogies = np.array([leading, leading, trailing, trailing]).swapaxes(0, 1)
+        on_body = np.array([leading[0], trailing[0], leading[1], trailing[1]])
+        on_body = np.where(bogies[0] == bogies[1], on_bogies[0], on_body)
+        self.from_head = np.hstack([on_body, *on_bogies])  # Two points ahead, and two behind.
+        self.shifts = np.append(bogies.mean(axis=0), np.zeros(2 * len(self.cars)))  # Forwards.
+        self._train_of_frame = np.tile(self.train_of_car, 3)
+        # How far behind each head its last point lies, and how far any point lies ahead of one.
+        self.reaches = np.zeros(len(trains))
+        np.maximum.at(self.reaches, self._train_of_frame, -self.from_head.min(axis=0, initial=0))
+        self.overhang = float(self.from_head.max(initial=0))
 
     def put_on(self, alignments: Sequence[Alignment], track_of_train: Indices) -> None:
-        self._sampler = Sampler(alignments, track_of_train[self._train_of_point])
+        self.network, self.track_of_train = Network(alignments), track_of_train
 
-    def frames(self, head_distance: Floats) -> Floats:
-        """world_from_frame for all three blocks, in an array that the next call overwrites."""
-        count, frames = len(self.cars), self._frames
-        points = self._sampler.points(head_distance.take(self._train_of_point) + self._from_head)
-        leading, trailing = points[:, : 2 * count], points[:, 2 * count :]
-        bogies = frames[3, :, count:]
-        np.add(leading, trailing, out=bogies)
-        bogies *= 0.5
-        first, second = bogies[:, :count], bogies[:, count:]
-        ahead = np.empty((3, 3 * count))
-        np.subtract(first, second, out=ahead[:, :count])
-        np.subtract(leading, trailing, out=ahead[:, count:])
-        if len(self._single_bogie):
-            ahead[:, self._single_bogie] = ahead[:, self._single_bogie + count]
-        face(frames, ahead)
-        frames[3, :, :count] = (first + second) * 0.5 + frames[2, :, :count] * self._bogie_bias
+    def frames(
+        self, head_distance: Floats, which: Indices | slice = _ALL, network: Network | None = None
+    ) -> Floats:
+        """world_from_frame. `network` is for a track as it was before an edit."""
+        trains = self._train_of_frame[which]
+        distance = head_distance.take(trains) + self.from_head[:, which]
+        points = (network or self.network).points(self.track_of_train.take(trains), distance)
+        front, back = points[:, 0] + points[:, 1], points[:, 2] + points[:, 3]
+        frames = np.zeros((4, 3, len(trains)))
+        face(frames, front - back)
+        frames[3] = (front + back) * 0.25 + frames[2] * self.shifts[which]
         return frames

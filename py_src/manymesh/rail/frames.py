@@ -77,3 +77,11 @@ def as_matrices(blocks: list[list[Floats]]) -> Floats:
             packed[column, :3, start:stop] = values
         start = stop
     return packed.T
+
+
+def stacked(local: Local, count: int) -> Floats:
+    """As (count, 4, 4)."""
+    matrices = np.tile(np.eye(4), (count, 1, 1))
+    for row, column in np.ndindex(3, 4):
+        matrices[:, row, column] = local[row][column]
+    return matrices

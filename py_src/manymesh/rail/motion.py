@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from manymesh.model.rotations import slerp
 from manymesh.model.transform import rotation_rows
 from manymesh.rail.checks import Floats, assign, numbers, positive
 from manymesh.rail.doors import Door
@@ -69,12 +70,16 @@ class Keyframes:
         moves, turns = (np.ptp(np.asarray(keys), axis=0) for keys in (self.position, self.rotation))
         return np.flatnonzero(moves).tolist(), bool(turns.any())
 
+    def looped(self, at: Any) -> Any:
+        if not self.loop or self.driver == "doors":
+            return at
+        first, last = np.asarray(self.times).item(0), np.asarray(self.times).item(-1)
+        return (at - first) % (last - first) + first
+
     def pose(self, at: Floats) -> Local:
         """The part's matrix about its pivot. Entries that never change are plain floats."""
         times, position, rotation = map(np.asarray, (self.times, self.position, self.rotation))
-        if self.loop and self.driver != "doors":
-            period = times[-1] - times[0]
-            at = at - np.floor((at - times[0]) / period) * period
+        at = self.looped(at)
         local = [row.copy() for row in self._first_pose]
         axes, turns = self._changing
         for axis in axes:
@@ -82,17 +87,12 @@ class Keyframes:
         if turns:
             progress = np.interp(at, times, np.arange(len(times)))
             key = np.minimum(progress.astype(np.intp), len(times) - 2)
-            turn = rotation_rows(_slerp(rotation[key].T, rotation[key + 1].T, progress - key))
+            turn = rotation_rows(
+                slerp(rotation[key], rotation[key + 1], (progress - key)[..., None]).T
+            )
             for row, entries in zip(local, turn, strict=True):
                 row[:3] = entries
         return local
-
-
-def _slerp(first: Floats, second: Floats, blend: Floats) -> Any:
-    cosine = (first * second).sum(axis=0)
-    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
-    shorter_way = np.copysign(np.sin(blend * angle), cosine)
-    return (first * np.sin((1 - blend) * angle) + second * shorter_way) / np.sin(angle)
 
 
 Motion = Door | Wheel | Keyframes

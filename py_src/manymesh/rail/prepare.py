@@ -22,10 +22,10 @@ from manymesh.rail.conditions import Condition, Gate, Gates
 from manymesh.rail.doors import Door
 from manymesh.rail.frames import Local, local_from
 from manymesh.rail.motion import Keyframes, Motion, Wheel
-from manymesh.rail.rig import EITHER_SIDE, Rig, Signal, door_side
 
 _IDENTITY = np.eye(4)[None].tobytes()
 _MAX_RUNS = 8
+_LEFT, _RIGHT, _EITHER_SIDE = range(3)
 
 
 class _Use(NamedTuple):
@@ -53,7 +53,6 @@ class Feed:
     after: Local
     condition_index: Indices | None  # Into a table shaped (gates, trains).
     cars: Indices
-    signal_index: Indices  # Into a table shaped (facing ahead or back, trains).
     color_index: Indices  # A train, or one past the last for parts without livery.
 
 
@@ -64,7 +63,6 @@ class FleetModel:
     feeds: list[Feed]
     livery: bool
     conditions: str
-    signals: dict[str, Signal]
 
 
 @dataclass
@@ -90,6 +88,15 @@ def _translation(offset: Floats) -> Floats:
     return matrix
 
 
+def _door_side(copy: Floats, bounds: Floats) -> int:
+    """The side of its car on which one copy of a door lies."""
+    middle = bounds.mean(axis=0)
+    x = copy[0, :3] @ middle + copy[0, 3]
+    if abs(x) <= np.abs(copy[0, :3]) @ (bounds[1] - middle):
+        return _EITHER_SIDE
+    return _LEFT if x > 0 else _RIGHT
+
+
 def _split_at_motion(
     part: CarPart, bounds: Floats, faces_back: bool
 ) -> Iterator[tuple[int, Floats, Floats]]:
@@ -101,8 +108,8 @@ def _split_at_motion(
         # Shifts commute, so the leaves that face one way on one side can share a matrix.
         leaves: dict[tuple[int, bytes], list[Floats]] = {}
         for copy in copies:
-            side = door_side(copy, bounds)
-            if faces_back and side != EITHER_SIDE:
+            side = _door_side(copy, bounds)
+            if faces_back and side != _EITHER_SIDE:
                 side = 1 - side
             turn = copy.copy()
             if np.linalg.det(turn) != 0:
@@ -130,9 +137,7 @@ def _parts_by_block(car: Car) -> Iterator[tuple[int, CarPart]]:
     return ((block, part) for block, parts in enumerate(blocks) for part in parts)
 
 
-def _uses(
-    car: Car, plan: Plan, rig: Rig | None, colored: bool
-) -> Iterator[tuple[Part, Material, _Use]]:
+def _uses(car: Car, plan: Plan, colored: bool) -> Iterator[tuple[Part, Material, _Use]]:
     for block, part in _parts_by_block(car):
         assert part.groups is not None and isinstance(part.condition, Condition)
         found: list[Part] = []
@@ -150,18 +155,11 @@ def _uses(
         gate = Gate(part.condition, part.timing).on_car(car.is_turned)
         bounds = Model(found).bounds if part.motion else np.zeros((2, 3))
         splits = list(_split_at_motion(part, bounds, _faces_back(car, block)))
-        livery = part.livery and colored
-        base = _Use(car, block, gate, None, 0, livery and not rig, _IDENTITY, b"")
+        base = _Use(car, block, gate, None, 0, part.livery and colored, _IDENTITY, b"")
         for source in found:
             material = part.material or source.material
             if isinstance(part.stage, Stage):
                 material = part.stage.apply(material)
-            if rig and livery:
-                material = rig.tinted(material)
-            if rig and rig.can_move(part, source, material, bounds):
-                for moved, copy in rig.moved(part, material, bounds):
-                    yield source, moved, base._replace(after=_packed(copy))
-                continue
             for variant, before, after in splits:
                 nested = after if source.placements is None else after[:, None] @ source.placements
                 use = base._replace(motion=part.motion, variant=variant, before=_packed(before))
@@ -194,11 +192,8 @@ def _feed(
     order = np.lexsort((frames, np.array(ranks)[copy]))
     copy, cars, frames = copy[order], cars[order], frames[order]
     trains = train_of_car[cars]
-    condition, variant, livery, faces_back = np.array(
-        [
-            (gates.row(use.gate), use.variant, use.livery, _faces_back(use.car, use.block))
-            for use, _ in copies
-        ],
+    condition, variant, livery = np.array(
+        [(gates.row(use.gate), use.variant, use.livery) for use, _ in copies],
         np.intp,
     )[copy].T
     return Feed(
@@ -210,7 +205,6 @@ def _feed(
         after=local_from(np.array([after for _, after in copies])[copy]),
         condition_index=condition * train_count + trains if condition.any() else None,
         cars=cars,
-        signal_index=faces_back * train_count + trains,
         color_index=np.where(livery, trains, train_count).astype(np.intp),
     )
 
@@ -238,7 +232,7 @@ def _common_placements(uses: list[_Use]) -> tuple[list[_Use], Floats | None]:
     return shifted, None if uses[0].after == _IDENTITY else afters[0]
 
 
-def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored: bool) -> Plan:
+def prepare(cars: Sequence[Car], train_of_car: Indices, colored: bool) -> Plan:
     plan = Plan()
     cars_of: dict[Car, list[int]] = {}
     for index, car in enumerate(cars):
@@ -247,7 +241,7 @@ def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored
     pairs: dict[tuple[Mesh, Material], tuple[str, list[_Use]]] = {}
     # The commonest car comes first, and so is the one whose copies need no shift.
     for car in sorted(cars_of, key=lambda each: -len(cars_of[each])):
-        for source, material, use in _uses(car, plan, rig, colored):
+        for source, material, use in _uses(car, plan, colored):
             pairs.setdefault((source.mesh, material), (source.group, []))[1].append(use)
 
     sharing: dict[tuple[_Use, ...], list[Part]] = {}
@@ -260,7 +254,6 @@ def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored
         for use in shared:
             by_motion.setdefault(use.motion, []).append(use)
         name = " + ".join(dict.fromkeys(use.car.name for use in shared))
-        signals = [rig.signals(part.material).items() for part in parts if rig]
         plan.draws.append(
             FleetModel(
                 name=name,
@@ -270,7 +263,6 @@ def prepare(cars: Sequence[Car], train_of_car: Indices, rig: Rig | None, colored
                 ],
                 livery=any(use.livery for use in shared),
                 conditions=" or ".join(dict.fromkeys(str(use.gate) for use in shared)),
-                signals=dict(item for items in signals for item in items),
             )
         )
     return plan

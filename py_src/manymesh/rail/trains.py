@@ -1,12 +1,13 @@
 """Draws any number of trains with a fixed number of NumPy steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from manymesh.model.color import linear_from_srgb, parse_colors
+from manymesh.model.color import parse_colors
 from manymesh.model.model import Model
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Alignment
@@ -18,14 +19,16 @@ from manymesh.rail.doors import Door
 from manymesh.rail.fittings import Route
 from manymesh.rail.formation import Formation
 from manymesh.rail.links import Links
-from manymesh.rail.motion import Keyframes, Motion, Wheel
+from manymesh.rail.motion import Motion, Wheel
 from manymesh.rail.prepare import Feed, FleetModel, prepare
-from manymesh.rail.rig import Rig, Signal
 from manymesh.rail.track import Track, light_levels
+from manymesh.scene.contents import Queued
 from manymesh.scene.reasons import Reason
+from manymesh.scene.ride import RidingColumns
+from manymesh.scene.scene import Scene, contents_of
 
 if TYPE_CHECKING:
-    from manymesh.scene.scene import Scene
+    from manymesh.rail.convoy import Tables
 
 _DAYLIGHT = (0, 15)
 _LARGE_FLEET_CARS = 200
@@ -70,25 +73,6 @@ class _State:
             self._motions[motion] = self._evaluate(motion)
         return self._motions[motion]
 
-    def signal(self, motion: Motion) -> NDArray[np.float32]:
-        """What the hooks read: a row for each train facing ahead, then for each facing back."""
-        count = len(self.distance)
-        if isinstance(motion, Wheel):
-            table: NDArray[np.float32] = np.empty((2, count, 2), np.float32)
-            angle = self.distance / motion.radius
-            table[:, :, 0], table[0, :, 1] = np.cos(angle), np.sin(angle)
-            table[1, :, 1] = -table[0, :, 1]
-        elif isinstance(motion, Keyframes):
-            table = np.empty((2, count, 3), np.float32)
-            for axis, row in enumerate(self.motion(motion)):
-                table[:, :, axis] = row[3]
-        else:
-            table = np.empty((2, count, 2, 2), np.float32)
-            by_side = table[0].T
-            by_side[0], by_side[1] = motion.shift(self.doors[:2], self.flags["opening"])
-            table[1] = table[0, :, ::-1]
-        return table.reshape(2 * count, -1)
-
     def _evaluate(self, motion: Motion) -> affine.Local:
         local = affine.identity()
         if isinstance(motion, Door):
@@ -114,13 +98,13 @@ class Trains:
     """A fleet. `trains` lists each train's cars from its head; `track` may be one per train.
 
     The cars are prepared here, once. A fleet keeps no motion: `draw` says where it is.
-    With `shader_motion`, the default from 200 cars, vertex hooks move doors and wheels. That is
-    much faster, but `explain` then shows such a part with the matrix of its body or bogie.
+    With `shader_motion`, the default from 200 cars, the vertex shader places every part from a
+    few numbers for each train. That spares the CPU, and gives each vertex more to do.
     """
 
     def __init__(
         self,
-        scene: "Scene",
+        scene: Scene,
         track: Track | Sequence[Track],
         trains: Sequence[Sequence[Car]],
         *,
@@ -144,9 +128,8 @@ class Trains:
         self._alignments: list[Alignment] = []
         self._formation = Formation(trains)
         cars = self._formation.cars
-        rigged = len(cars) >= _LARGE_FLEET_CARS if shader_motion is None else shader_motion
-        rig = Rig() if rigged else None
-        self._plan = prepare(cars, self._formation.train_of_car, rig, color is not None)
+        self._bodies = slice(len(cars))
+        self._plan = prepare(cars, self._formation.train_of_car, color is not None)
         self._links = Links(cars, self._formation.train_of_car)
         self._displays = Displays(cars, self._formation.train_of_car)
         colors = parse_colors((1, 1, 1) if color is None else color)
@@ -154,9 +137,12 @@ class Trains:
             raise ValueError(f"color must be one colour, or one for each of {len(self)} trains")
         self._colors = np.ones((len(self) + 1, 4), np.float32)
         self._colors[:-1, :3] = colors[..., :3]
-        self._linear_colors = np.tile(linear_from_srgb(self._colors[:-1, :3]), (2, 1)).astype(
-            np.float32
-        )
+        self._tables: Tables | None = None
+        self._open: tuple[bytes, list[bool]] = b"", []  # Some gates, and the draws that they show.
+        if cars and (len(cars) >= _LARGE_FLEET_CARS if shader_motion is None else shader_motion):
+            from manymesh.rail import convoy
+
+            self._tables = convoy.Tables(self._plan, self._formation, self._colors)
 
     def __len__(self) -> int:
         return len(self._track_of_train)
@@ -176,7 +162,8 @@ class Trains:
         heads = np.zeros(len(self)) + numbers("distance", distance, (), (len(self),))
         if not len(self):
             return np.empty((0, 4, 4)), np.empty((0, 2, 4, 4))
-        blocks = affine.as_matrices([list(self._frames(heads))]).reshape(3, -1, 4, 4)
+        self._follow_edits()
+        blocks = affine.as_matrices([list(self._formation.frames(heads))]).reshape(3, -1, 4, 4)
         return blocks[0], blocks[1:].swapaxes(0, 1)
 
     def draw(
@@ -210,12 +197,17 @@ class Trains:
             )
         if not len(self):
             return
-        frames = self._frames(state.distance)
-        levels = None if light is _DAYLIGHT else self._light(light, frames)
-        for draw in self._plan.draws:
-            self._queue(draw, frames, state, levels)
+        self._follow_edits()
+        bodies = partial(self._formation.frames, state.distance, self._bodies)
+        levels = None if light is _DAYLIGHT else self._light(light, bodies)
+        if self._tables:
+            self._queue_ride(self._tables, state, levels)
+        else:
+            frames = self._formation.frames(state.distance)
+            for draw in self._plan.draws:
+                self._queue(draw, frames, state, levels)
         if self._links or self._displays:
-            world_from_car = affine.as_matrices([list(frames[:, :, : len(self._formation.cars)])])
+            world_from_car = affine.as_matrices([list(bodies())])
             self._links.draw(self._scene, world_from_car, levels)
             self._displays.draw(self._scene, world_from_car, state.moment, routes)
         for name, detail in self._plan.missing.items():
@@ -223,21 +215,41 @@ class Trains:
         for name, detail in self._plan.unplaced.items():
             self._scene.skip(name, Reason.NOT_DRAWABLE, detail)
 
-    def _frames(self, heads: Floats) -> Floats:
+    def _follow_edits(self) -> None:
         alignments = [track.alignment for track in self._tracks]
         if alignments != self._alignments:  # A track was edited.
             self._formation.put_on(alignments, self._track_of_train)
             self._alignments = alignments
-        return self._formation.frames(heads)
 
-    def _light(self, light: Any, frames: Floats) -> Floats:
+    def _light(self, light: Any, bodies: Callable[[], Floats]) -> Floats:
         train_of_car = self._formation.train_of_car
-        points = frames[3, :, : len(train_of_car)].T
         if callable(light):
-            return light_levels(light, points + np.array([0, 1, 0]))
+            return light_levels(light, bodies()[3].T + np.array([0, 1, 0]))
         levels = numbers("light", light, (2,), (len(self), 2), (len(train_of_car), 2))
         per_train = levels.shape == (len(self), 2)
-        return light_levels(levels[train_of_car] if per_train else levels, points)
+        return light_levels(
+            levels[train_of_car] if per_train else levels, np.empty((len(train_of_car), 3))
+        )
+
+    def _queue_ride(self, tables: "Tables", state: _State, levels: Floats | None) -> None:
+        gates = state.conditions(self._plan.gates)
+        if self._open[0] != gates.tobytes():
+            shown = [any(gates.take(each.gates).any() for each in own) for own in tables.riders]
+            self._open = gates.tobytes(), shown
+        light = np.array(_DAYLIGHT if levels is None else levels, np.float64, ndmin=2)
+        ride = tables.ride(state.distance, state.doors, state.moment, gates, light)
+        queue = contents_of(self._scene).queue
+        for draw, own, shows in zip(self._plan.draws, tables.riders, self._open[1], strict=True):
+            for riders in own if shows else ():
+                columns: Any = RidingColumns(ride, riders)
+                queue(Queued(draw.model, draw.name, len(riders.trains), columns, True, None))
+            if not shows:
+                self._skip(draw)
+
+    def _skip(self, draw: FleetModel) -> None:
+        for group in draw.model.groups:
+            detail = f"no train is {draw.conditions}"
+            self._scene.skip(f"{draw.name}/{group}", Reason.CONDITION_FALSE, detail)
 
     def _queue(
         self, draw: FleetModel, frames: Floats, state: _State, levels: Floats | None
@@ -253,9 +265,7 @@ class Trains:
             blocks.append(_instances(feed, rows, frames, state))
             shown.append((feed, slice(None) if rows is None else rows))
         if not blocks:
-            for group in draw.model.groups:
-                detail = f"no train is {draw.conditions}"
-                self._scene.skip(f"{draw.name}/{group}", Reason.CONDITION_FALSE, detail)
+            self._skip(draw)
             return
         fields: dict[str, Any] = {"light": levels}
         if levels is not None and levels.ndim == 2:
@@ -263,16 +273,7 @@ class Trains:
         if draw.livery:
             indices = [feed.color_index[rows] for feed, rows in shown]
             fields["color"] = _look_up(self._colors, indices)
-        if draw.signals:
-            indices = [feed.signal_index[rows] for feed, rows in shown]
-            fields["attributes"] = {
-                name: _look_up(self._signal(signal, state), indices)
-                for name, signal in draw.signals.items()
-            }
         self._scene.draw(draw.model, matrix=affine.as_matrices(blocks), name=draw.name, **fields)
-
-    def _signal(self, signal: Signal, state: _State) -> NDArray[np.float32]:
-        return self._linear_colors if isinstance(signal, str) else state.signal(signal)
 
 
 def _look_up(table: NDArray[Any], indices: list[Indices]) -> NDArray[Any]:

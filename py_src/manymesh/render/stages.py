@@ -24,11 +24,12 @@ from manymesh.render.scene_box import SceneBox
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import View
 from manymesh.scene.camera import Camera
-from manymesh.scene.contents import Skipped
+from manymesh.scene.contents import Queued, Skipped
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene
 
 if TYPE_CHECKING:
+    from manymesh.render.draw.rides import Convoys
     from manymesh.render.guides.layout import GuideLayout
     from manymesh.render.overlay.painter import Painter
 
@@ -51,6 +52,7 @@ class Stages:
         self._guides: GuideLayout | None = None
         self._textures = TextureLevels(self.registry)
         self._queued_stream = Stream(self.device)
+        self._convoys: Convoys | None = None
         self._table = FrameTable()
         self._viewed: tuple[object, View] | None = None
         self._ways: object = None
@@ -104,9 +106,7 @@ class Stages:
             output=output,
             view=view,
             sets=sets,
-            queued=QueuedFrame(calls, registry, self._queued_stream, view, number)
-            if calls
-            else None,
+            queued=self._queued_frame(calls, view, number),
             skipped=skipped,
             stats=FrameStats(),
             uniforms_changed=uniforms_changed,
@@ -122,11 +122,13 @@ class Stages:
         frame, sets = self.last, self._sets
         assert frame
         follow_the_view = frame.queued or self._guides or self._textures.large or sets.with_levels
-        if follow_the_view or sets.movers or not self.can_replay:
+        if follow_the_view or not self.can_replay:
             return False
         view = self._main_view(frame.scene, frame.output.size_px)
         if not self.main.glide(frame, view):
             return False
+        if sets.movers:
+            sets.show_keyframes(frame.contents.time, None, frame.stats)
         frame.number, frame.view, frame.time = number, view, frame.contents.time
         if self.time_read is not None:
             self.time_read = frame.time
@@ -186,8 +188,9 @@ class Stages:
     def queue(self, frame: Frame) -> None:
         """Builds the draws that have changed, and sends what depends on the views."""
         if frame.queued:
-            frame.queued.pack(frame.options.instancing)
-            frame.stats.exempt_bytes += self._queued_stream.upload(self._uploader)
+            frame.stats.exempt_bytes += frame.queued.upload(
+                self._uploader, frame.options.instancing
+            )
         self._sets.send_tags(frame.stats)
         for picture in self._pictures:
             picture.queue(frame)
@@ -213,6 +216,8 @@ class Stages:
         """Frees the models that have gone out of use."""
         if meshes := self.registry.sweep(frame_number):
             self._queued_stream.forget(meshes)
+            if self._convoys:
+                self._convoys.forget_draws(meshes)
             for viewpoint in (each for picture in self._pictures for each in picture.viewpoints):
                 viewpoint.stream.forget(meshes)
         if self.last:
@@ -221,8 +226,21 @@ class Stages:
     def forget_draws(self) -> None:
         self.is_at_rest = False
         self.registry.forget_encoded()
+        if self._convoys:
+            self._convoys.forget_draws(set())
         for picture in self._pictures:
             picture.forget_draws()
+
+    def _queued_frame(self, calls: list[Queued], view: View, number: int) -> QueuedFrame | None:
+        common = calls, self.registry, self._queued_stream, view, number
+        if calls and not all(isinstance(call.columns, dict) for call in calls):
+            from manymesh.render.draw.rides import Convoys, RidingFrame  # Few scenes have any.
+
+            self._convoys = self._convoys or Convoys(self.device)
+            return RidingFrame(*common, self._convoys)
+        if self._convoys:
+            self._convoys.keep_only([])
+        return QueuedFrame(*common) if calls else None
 
     def _main_view(self, scene: Scene, size_px: tuple[int, int]) -> View:
         camera = scene.camera

@@ -1,6 +1,7 @@
 """A set's keyframes: checked once, never changed, and sampled for any time."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,13 +72,13 @@ class Animation:
         return "rotation" in self.tracks or "scale" in self.tracks
 
     def moment(self, time: float) -> Moment:
-        times, seconds = self.times, self.seconds
-        if self.loop and seconds and not 0 <= time <= seconds:
-            time %= seconds
-        second = int(times.searchsorted(time, "right"))
+        times = self._listed_times
+        if self.loop and times[-1] and not 0 <= time <= times[-1]:
+            time %= times[-1]
+        second = bisect_right(times, time)
         if second in (0, len(times)):
             return Moment(max(second - 1, 0), max(second - 1, 0), 0.0)
-        before, after = times[second - 1 : second + 1].tolist()
+        before, after = times[second - 1 : second + 1]
         return Moment(second - 1, second, (time - before) / (after - before))
 
     def rows_of(self, ids: Array) -> tuple[Array, Array]:
@@ -102,6 +103,11 @@ class Animation:
         if name not in self._extents:
             self._extents[name] = np.array([self.tracks[name].min(0), self.tracks[name].max(0)])
         return self._extents[name].take(rows, axis=1, mode="clip")
+
+    @cached_property
+    def _listed_times(self) -> list[float]:
+        """On a frame's cold caches, each call into NumPy costs tens of microseconds."""
+        return list(self.times.tolist())
 
     @cached_property
     def _extents(self) -> Columns:

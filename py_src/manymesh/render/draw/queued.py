@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.gpu.geometry import VertexArray
+from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart, Registry
 from manymesh.render.draw import classes
@@ -117,13 +118,13 @@ class QueuedFrame:
     ) -> None:
         self._stream, self._main_view = stream, view
         self.origin = view.eye  # Of the packed positions.
-        self.calls: list[tuple[Queued, PreparedModel, Payload]] = []
+        self.packed: list[tuple[Queued, PreparedModel, Payload]] = []
         for call in calls:
             model = registry.borrow(call.model, frame)
-            self.calls.append((call, model, payload_of(call, model.pivot)))
+            self.packed.append((call, model, payload_of(call, model.pivot)))
 
         callers_of_part: dict[Any, list[int]] = {}
-        for number, (_, model, payload) in enumerate(self.calls):
+        for number, (_, model, payload) in enumerate(self.packed):
             widths = payload.widths
             for part in model.drawn if payload.size else ():
                 callers_of_part.setdefault((part, widths), []).append(number)
@@ -133,7 +134,12 @@ class QueuedFrame:
 
         self.sections: list[Section] = []
         for callers, parts in parts_of_callers.items():  # type: ignore[assignment]
-            self._add_sections([self.calls[number] for number in callers], parts)
+            self._add_sections([self.packed[number] for number in callers], parts)
+
+    @cached_property
+    def calls(self) -> list[tuple[Queued, PreparedModel, Payload]]:
+        """With their values, for picking and `explain`."""
+        return self.packed
 
     def _add_sections(
         self, calls: list[tuple[Queued, PreparedModel, Payload]], parts: list[PreparedPart]
@@ -153,7 +159,7 @@ class QueuedFrame:
             if section.radius < np.inf:
                 section.put_seen_first(self._main_view, near_first)
 
-    def spans_in(self, view: View, culling: bool) -> list[range]:
+    def spans_in(self, view: View, culling: bool) -> list[Any]:
         """For each section, the rows from the first that the view sees to the last."""
         if view is self._main_view:
             return [range(section.seen_in_main) for section in self.sections]
@@ -162,15 +168,17 @@ class QueuedFrame:
             for each in self.sections
         ]
 
-    def pack(self, instancing: bool) -> None:
+    def upload(self, uploader: Uploader, instancing: bool) -> int:
+        """Returns the bytes sent."""
         self._stream.restart()
         for section in self.sections:
             paths = (path_of(part, section.number, instancing)[0] for part in section.parts)
             if DrawPath.INSTANCED in paths:
                 section.first, records = self._stream.reserve(section.layout, section.payload.size)
                 section.payload.pack(records, self.origin)
+        return self._stream.upload(uploader)
 
-    def routes(self, spans: list[range], style: Style, eye_slot: int) -> Routes:
+    def routes(self, spans: list[Any], style: Style, eye_slot: int) -> Routes:
         routes = Routes()
         for section, span in zip(self.sections, spans, strict=True):
             if span and not (section.number == classes.SORTED and style.depth_only):
@@ -185,14 +193,14 @@ class QueuedFrame:
 
     def textured_parts(self) -> Iterator[tuple[int, PreparedPart]]:
         """With the numbers of their calls."""
-        for number, (_, model, payload) in enumerate(self.calls):
+        for number, (_, model, payload) in enumerate(self.packed):
             yield from ((number, part) for part in model.textured if payload.size)
 
     def nearness(self, view: View, numbers: Array) -> Array:
         """The most pixels that a unit of the model may cover, in each of those calls."""
-        nearness = np.zeros(len(self.calls))
+        nearness = np.zeros(len(self.packed))
         for number in set(numbers.tolist()):
-            _, model, payload = self.calls[number]
+            _, model, payload = self.packed[number]
             scale, offsets = float(stretch(payload.linear).max()), payload.position - view.eye
             nearest = math.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
             nearness[number] = scale * view.px_per_unit(
@@ -203,7 +211,7 @@ class QueuedFrame:
     def bounds(self) -> list[Array]:
         """[min, max] for each call that has instances."""
         corners = []
-        for _, model, payload in self.calls:
+        for _, model, payload in self.packed:
             if payload.size:
                 axes, radius = payload.position.T, model.radius * stretch(payload.linear).max()
                 corners.append(np.array([axes.min(axis=1) - radius, axes.max(axis=1) + radius]))
