@@ -30,6 +30,8 @@ OTHER_ROWS = (
     "glass",
     "points",
     "spheres",
+    "playback",
+    "crowd",
     "live",
     "scaling",
 )

@@ -13,6 +13,7 @@ ONE_MESH = "manymesh, with one mesh"
 AFTER_EFFECTS = "manymesh, effects on and then off"
 THREE = "three.js InstancedMesh"
 BATCHED = "three.js BatchedMesh"
+CLONES, MESH2_SKINNED = "three.js SkinnedMesh clones", "InstancedMesh2, skinned"
 TILES = "three.js InstancedMesh in tiles"
 ROUND_POINTS, SQUARE_POINTS = "three.js Points, cut round", "three.js Points"
 MESH2 = "InstancedMesh2"
@@ -27,6 +28,8 @@ OPTIONS = {
     BATCHED: {"module": "three_batched"},
     ROUND_POINTS: {"module": "three_points", "round": True},
     SQUARE_POINTS: {"module": "three_points"},
+    CLONES: {"module": "crowd"},
+    MESH2_SKINNED: {"module": "crowd", "instanced": True},
     MESH2: {"module": "instanced_mesh2"},
     MESH2_BVH: {"module": "instanced_mesh2"},
     BABYLON: {"module": "babylon"},

@@ -11,8 +11,10 @@ from contest import (
     BABYLON,
     BABYLON_WHOLE,
     BATCHED,
+    CLONES,
     MESH2,
     MESH2_BVH,
+    MESH2_SKINNED,
     ONE_MESH,
     OURS,
     PER_OBJECT,
@@ -26,6 +28,8 @@ from contest import (
     summary,
     take_turns,
 )
+
+from manymesh.resources import data_dir
 
 PEERS = (THREE, MESH2, BABYLON)
 CUBE_COUNTS = (1_000, 5_000, 10_000, 50_000)
@@ -63,6 +67,13 @@ WORKLOADS = {
     "points": Workload(
         "points", {"work": "points", "count": 1_000_000, "msaa": 4}, (SQUARE_POINTS, ROUND_POINTS)
     ),
+    "playback": Workload(
+        "playback",
+        {"work": "playback", "count": 100_000, "turning": False},
+        (THREE,),
+        peer_options={"module": "three_playback"},
+    ),
+    "crowd": Workload("crowd", {"count": 1000}, (CLONES, MESH2_SKINNED), script="crowd_workload"),
     "spheres": Workload("spheres", {"work": "spheres", "count": 100_000}, (THREE,)),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }
@@ -188,6 +199,13 @@ class Rows:
 
     def spheres(self):
         return against(self._slow_contest("spheres"), "frame_ms", 0.25)
+
+    def playback(self):
+        return against(self._contest("playback"), "main_ms", 0.1)
+
+    def crowd(self):
+        self._stage.files["peers/figure.glb"] = data_dir("assets") / "crowd/figure.glb"
+        return against(self._contest("crowd"), "main_ms", 0.1)
 
     def live(self):
         both = live.measure(self._stage.browser, self._effort)

@@ -20,7 +20,9 @@ SIZE_PX = (640, 360)
 PEER_LIBRARIES = (
     "three/build/*.js",
     "three/examples/jsm/utils/SortUtils.js",
+    "three/examples/jsm/loaders/GLTFLoader.js",
     "three/examples/jsm/utils/BufferGeometryUtils.js",
+    "three/examples/jsm/utils/SkeletonUtils.js",
     "@three.ez/instanced-mesh/build/index.js",
     "bvh.js/build/index.js",
     "babylonjs/babylon.js",

@@ -13,7 +13,7 @@ function hash(index, stream) {
   return (x ^ (x >>> 16)) >>> 0;
 }
 
-function uniform(count, stream, low, high, width = 1) {
+export function uniform(count, stream, low, high, width = 1) {
   const values = new Float32Array(count * width);
   const [lows, highs] = [low, high].map((end) => (end.length ? end : Array(width).fill(end)));
   for (let i = 0; i < values.length; i++) {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import probe
+from probe import hashes, uniform
 
 import manymesh as mm
 
@@ -14,21 +15,8 @@ p = mm.params(
 )
 SPEC = json.loads(Path(__file__).with_name("workloads.json").read_text())
 LAYOUT = SPEC["layouts"][p.layout]
-MOVES = p.work in ("sparse", "translate", "dynamic")
+MOVES = p.work in ("sparse", "translate", "dynamic", "playback")
 REAL = np.float32  # As the peers' arrays are.
-
-
-def hashes(count, stream):
-    """Distinct, well mixed 32-bit integers, computed alike in JavaScript."""
-    x = np.arange(count, dtype=np.uint32) + np.uint32(stream * 0x9E3779B9 % 2**32)
-    for factor in (0x85EBCA6B, 0xC2B2AE35):
-        x = (x ^ (x >> 15)) * np.uint32(factor)
-    return x ^ (x >> 16)
-
-
-def uniform(count, stream, low, high, width=1):
-    unit = hashes(count * width, stream).reshape(count, width) / 2**32
-    return (low + unit * np.subtract(high, low)).astype(REAL)
 
 
 def unit_vectors(count, stream):
@@ -102,6 +90,10 @@ def build():
     for index, mesh in enumerate(meshes):
         rows = slice(index * each, (index + 1) * each)
         sets.append(scene.add(mesh, **{name: value[rows] for name, value in fields.items()}))
+    if p.work == "playback":
+        keyframes, fps, rad_per_keyframe = SPEC["playback"].values()
+        reaches = np.sin(np.arange(keyframes) * rad_per_keyframe).astype(REAL)
+        sets[0].animate(position=home + sway * reaches[:, None, None], fps=fps)
 
 
 def turn_camera(t):

@@ -4,9 +4,24 @@ import gc
 import io
 import sys
 
+import numpy as np
+
 sys.modules["bench_probe"] = sys.modules[__name__]  # A name that outlasts the script's run.
 
 _profile = None
+
+
+def hashes(count, stream):
+    """Distinct, well mixed 32-bit integers, computed alike in JavaScript."""
+    x = np.arange(count, dtype=np.uint32) + np.uint32(stream * 0x9E3779B9 % 2**32)
+    for factor in (0x85EBCA6B, 0xC2B2AE35):
+        x = (x ^ (x >> 15)) * np.uint32(factor)
+    return x ^ (x >> 16)
+
+
+def uniform(count, stream, low, high, width=1):
+    unit = hashes(count * width, stream).reshape(count, width) / 2**32
+    return (low + unit * np.subtract(high, low)).astype(np.float32)
 
 
 def set_view(scene, spec, layout):
