@@ -32,8 +32,10 @@ def show(source, arguments, instancing, shadows):
     # It holds all that moves, so that the shadow map covers the same space either way.
     scene.add(BOX, position=(0, -0.1, 0), scale=(30, 0.1, 30))
     exec(source, globals())
-    build(*arguments)
+    queued[:] = [build(*arguments)]
 
+queued = [None]
+scene.on_frame(lambda t, dt: queued[0] and queued[0](t))
 builtins.show, builtins.seek = show, scene.seek
 """
 
@@ -123,3 +125,50 @@ def test_clips(picture, glass):
             scene.add(mm.Model(parts), position=place, scale=1.3)
 
     assert_alike(picture, build, glass, t=1.3)
+
+
+@pytest.mark.parametrize("far", [0, 9e6])
+def test_a_fleet_on_every_kind_of_track(picture, far):
+    def build(moves, far):
+        from manymesh import rail
+
+        def box(x, size, **material):
+            mesh = mm.Mesh((BOX.positions * size) + np.array([x, 0, 0]), BOX.indices)
+            return mm.Model([mm.Part(mesh, mm.Material(**material))])
+
+        vane = rail.Keyframes([0, 3], rotation=about_z([0, 170]), pivot=(0, 1.2, 0))
+        lift = rail.Keyframes([0, 7], position=[(0, 1, 0), (0, 2, 0)], driver="distance")
+        parts = [
+            rail.CarPart(box(0, (1, 1, 2.5)), livery=True),
+            rail.CarPart(
+                box(0.6, 0.5), placements=np.diag([-1, 2, 1, 1]), condition="doors_opened"
+            ),
+            rail.CarPart(box(0.6, (0.2, 1, 0.8)), motion=rail.Door(1, 0.2, "plug_slow")),
+            rail.CarPart(box(0, (0.2, 2, 0.2)), at=[(0, 0, -1), (0, 0, 1)], motion=vane),
+            rail.CarPart(box(0, 0.6, color="#00ffff80", alpha_mode="blend"), motion=lift),
+        ]
+        wheel = rail.CarPart(box(0, (2, 0.6, 0.1), color="yellow"), motion=rail.Wheel(0.3))
+        car = rail.Car(parts, 3, bogies=(-1.2, 0.8), bogie_parts=wheel)
+        short = rail.Car(parts[:3], 2.6, bogies=(0.3, 0.3), bogie_parts=wheel)
+        ring = rail.Track(
+            scene, [rail.Arc(4, 180, rise=1), rail.Arc(4, 180, rise=-1)], start=(far - 9, 0, 0)
+        )
+        stub = rail.Track(scene, [rail.Line(1, rise=0.3), rail.Arc(2, -70)], start=(far + 7, 0, -1))
+        fleet = rail.Trains(
+            scene,
+            [ring, stub],
+            [[car.turned(), short, car]] * 2,
+            color=["red", "green"],
+            shader_motion=moves,
+        )
+        scene.camera.look_at((far, 0, 0), eye=(far + 1, 7, 9))
+        state = {
+            "doors": [(0.4, 0), (0, 0)],
+            "opening": False,
+            "light": np.arange(12).reshape(6, 2) + 4,
+        }
+        return lambda t: fleet.draw([54.3, 6], time=1 + t, **state) if not moves or t else None
+
+    still = picture(build, False, far, t=1, shadows=not far)
+    assert unlike(picture(build, True, far, shadows=not far), still) > 1500
+    assert unlike(picture(build, True, far, t=1, shadows=not far), still) <= 12

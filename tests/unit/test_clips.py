@@ -1,6 +1,7 @@
 """glTF animation, from the file to the instances that play it."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from model_files import CORNERS, Gltf, messages
 from wire_kit import Wire
 
 import manymesh as mm
+from manymesh.app.mark import Mark
 from manymesh.resources import data_dir
 from manymesh.scene.scene import contents_of
 
@@ -168,3 +170,30 @@ def test_clips_cross_the_wire_and_survive_pickling(figure):
     for model in copy.model, pickle.loads(pickle.dumps(figure)):
         assert np.array_equal(model.parts[0].skinned.posed(4, 0.3), expected)
     assert Rig(scene=wire.copy).frame().draw_calls == 3
+
+
+def test_a_still_model_crosses_without_its_clips(figure):
+    wire = Wire()
+    wire.scene.add(figure)
+
+    assert wire.send() < 20_000 and wire.copy.sets[0].model.triangles == figure.triangles
+
+
+def test_the_box_around_a_clicked_part_follows_its_parent_keyframes_and_clip():
+    model = moving("translation", [0, 4], along_x([0, 4])).model()
+
+    def outline(scene, instances):
+        scene.camera.look_at((0, 0, 0), eye=(1, 2, 30))
+        hit = mm.Hit(instances, instances.ids[1], None, 1, "", model.parts[0].group, (0, 0, 0), 1)
+        showing = SimpleNamespace(scene=scene, renderer=Rig().renderer)
+        return Mark(hit, showing).outline(showing)
+
+    moved, still = mm.Scene(), mm.Scene()
+    carrier = moved.add(cube(), position=np.zeros((2, 3)))
+    carrier.animate(position=[np.zeros((2, 3)), [(9, 9, 9), (0, 6, 0)]], times=[0, 2])
+    moved.seek(1)
+    riders = moved.add(model, position=(0, 0, 2), clip="go", parent=carrier)
+
+    assert (
+        outline(moved, riders) == outline(still, still.add(model, position=[(1, 3, 2)] * 2)) != ""
+    )

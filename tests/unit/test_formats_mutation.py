@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import warnings
 
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
@@ -57,6 +58,16 @@ def posed_gltf():
     gltf = skinned(scale=[1, 2, 3])
     gltf.json["meshes"][0]["weights"] = [0.5]
     gltf.json["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0, "NORMAL": 0}]
+    gltf.json["scenes"][0]["nodes"].append(rigid := gltf.add("nodes", mesh=gltf.mesh()))
+    times, turns = gltf.accessor([0, 1]), gltf.accessor([[0, 0, 0, 1], [0, 1, 0, 1]])
+    spline = {"output": gltf.accessor([[1, 2, 3]] * 6), "interpolation": "CUBICSPLINE"}
+    joint = gltf.json["skins"][0]["joints"][0]
+    targets = {"node": joint, "path": "rotation"}, {"node": rigid, "path": "scale"}
+    gltf.add(
+        "animations",
+        samplers=[{"input": times, "output": turns}, {"input": times, **spline}],
+        channels=[{"sampler": at, "target": each} for at, each in enumerate(targets)],
+    )
     return gltf
 
 
@@ -102,7 +113,9 @@ def damaged(data, rng):
 
 def assert_loads_or_is_refused(files):
     with contextlib.suppress(FormatError):
-        report = opened(files).report()
+        report = (found := opened(files)).report()
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            assert not (found.model and found.model.clips) or found.model.playing.bounds.size
         assert any(report.get(shape) for shape in ("triangles", "lines", "points"))
         json.dumps(report, allow_nan=False, ensure_ascii=False).encode()
 
@@ -140,8 +153,9 @@ def places(holder):
             yield from places(holder[key])
 
 
-def test_gltf_fields_of_the_wrong_kind():
-    sound, rng = json.loads(rich_gltf().text()), random.Random(0)
+@pytest.mark.parametrize("make", [rich_gltf, posed_gltf])
+def test_gltf_fields_of_the_wrong_kind(make):
+    sound, rng = json.loads(make().text()), random.Random(0)
     for _ in range(4 * ROUNDS):
         document = copy.deepcopy(sound)
         for holder, key in rng.sample(list(places(document)), rng.randint(1, 2)):

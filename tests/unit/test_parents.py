@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from drawn import Rig, along_x, cube
@@ -5,6 +7,7 @@ from wire_kit import Wire
 
 import manymesh as mm
 from manymesh.scene.motion import Motion
+from manymesh.scene.scene import contents_of
 
 QUARTER_ABOUT_Z = (0, 0, 0.5**0.5, 0.5**0.5)
 
@@ -143,3 +146,43 @@ def test_parents_cross_the_wire_through_every_edit():
         wire.assert_equal()
         for own, copy in zip(wire.scene.sets, wire.copy.sets, strict=True):
             assert places(wire.copy, copy, rig) == places(wire.scene, own)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_edits_draws_what_the_scene_says(seed):
+    """`Motion.matrices` works from the stores alone, with no cache and no renderer."""
+    rng, rig = np.random.default_rng(seed), Rig(culling=False, upload_budget=[None, 400][seed % 2])
+    scene, contents = rig.scene, contents_of(rig.scene)
+    sets = family(scene, 6)
+
+    def values(*shape):
+        return rng.uniform(0.5, 2, shape)
+
+    edits = [
+        lambda each: each.update(rng.choice(each.ids, 2), position=values(2, 3)),
+        lambda each: each.update(each.ids, rotation=values(4), scale=values(1, 3)),
+        lambda each: each.update(each.ids[0], matrix=np.diag([2, 1, 1, 1])),
+        lambda each: each.animate(position=values(3, len(each), 3), fps=1),
+        lambda each: each.animate(rotation=values(4, len(each), 4), fps=2, loop=False),
+        lambda each: each.animate(),
+        lambda each: len(each) > 2 and each.remove(rng.choice(each.ids)),
+        lambda _: [each.append(position=values(3)) for each in sets],
+        lambda each: setattr(each, "parent", [*sets, None][rng.integers(4)]),
+        lambda each: setattr(each, "shown", not each.shown),
+        lambda _: setattr(rig.renderer, "instancing", not rig.renderer.instancing),
+        lambda _: (rig.gl.lose_context(), rig.gl.restore_context()),
+        lambda _: scene.step(rng.random()),
+        lambda _: scene.step(rng.random()),
+    ]
+    for _ in range(40):
+        for edit in rng.choice(edits, 3):
+            if len(each := sets[rng.integers(3)]):
+                with contextlib.suppress(ValueError):  # A cycle, or rows that do not pair up.
+                    edit(each)
+        while rig.frame().pending:
+            pass
+        for each, store, _ in contents.members.values():
+            if each.shown and len(each):
+                expected = store.motion.matrices(np.flatnonzero(store.alive), scene.time)
+                drawn = [rig.renderer.explain(each, id).matrix for id in each.ids]
+                assert np.array(drawn) == pytest.approx(expected, rel=1e-4, abs=1e-3)

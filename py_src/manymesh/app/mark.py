@@ -6,6 +6,7 @@ from manymesh.app.showing import Showing
 from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.view import View
+from manymesh.scene.fields import PLAYING, Cells, Columns, attribute_rows
 from manymesh.scene.lines import LineSet
 from manymesh.scene.scene import Hit, contents_of
 
@@ -25,6 +26,7 @@ class Mark:
             hit.origin[0].model if isinstance(hit, QueuedHit) else getattr(hit.set, "model", None)
         )
         assert model
+        self._parts = model.groups.get(hit.group, model).parts
         low, high = model.groups.get(hit.group, model).bounds
         if isinstance(hit.set, LineSet):
             path = hit.set.paths[hit.index]
@@ -36,9 +38,13 @@ class Mark:
         placed = self._placement(showing)
         if placed is None:
             return ""
-        (linear, position), renderer = placed, showing.renderer
+        (linear, position, playing), renderer = placed, showing.renderer
+        corners = self._corners
+        if playing is not None and (meshes := [p.skinned for p in self._parts if p.skinned]):
+            points = np.vstack([mesh.played(playing, showing.scene.time) for mesh in meshes])  # type: ignore[union-attr]
+            corners = points.min(axis=0) + _CORNERS * np.ptp(points, axis=0)
         view = View.of(showing.scene.camera, renderer.size)
-        clip = view.to_clip(self._corners @ linear.T + position)
+        clip = view.to_clip(corners @ linear.T + position)
         half_px = np.divide(renderer.size, 2 * renderer.pixel_ratio)
         lines = []
         for ends in clip[_EDGES]:
@@ -51,7 +57,8 @@ class Mark:
                 lines.append("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*on_canvas.ravel()))
         return "".join(lines)
 
-    def _placement(self, showing: Showing) -> tuple[Array, Array] | None:
+    def _placement(self, showing: Showing) -> tuple[Array, Array, Array | None] | None:
+        """Its matrix in two parts, and its clip, phase and speed if it has them."""
         hit, contents = self._hit, contents_of(showing.scene)
         if hit.set is not None:
             try:
@@ -59,12 +66,22 @@ class Mark:
                 cells = store.cells_of([hit.id])
             except LookupError:  # It has been removed.
                 return None
-            return store.linear(cells)[0], store.columns["position"][cells][0]
+            playing = _playing(store.columns, cells)
+            if store.motion:
+                (matrix,) = store.motion.matrices(cells, contents.time)
+                return matrix[:3, :3], matrix[:3, 3], playing
+            return store.linear(cells)[0], store.columns["position"][cells][0], playing
         for call in [each for each in showing.queued if each.name == hit.name][self._call :][:1]:
             row = hit.index
             if call.keys is not None and hit.key is not None:
                 row = next((at for at, key in enumerate(call.keys) if key == hit.key), call.count)
             if row < call.count:
                 linear = np.broadcast_to(call.columns["linear"], (call.count, 3, 3))[row]
-                return linear, np.broadcast_to(call.columns["position"], (call.count, 3))[row]
+                position = np.broadcast_to(call.columns["position"], (call.count, 3))[row]
+                return linear, position, _playing(call.columns, slice(None), row)
         return None
+
+
+def _playing(columns: Columns, cells: Cells, row: int = 0) -> Array | None:
+    rows = attribute_rows(columns, PLAYING, cells) if "clip" in columns else None
+    return None if rows is None else rows[row % len(rows)]

@@ -130,6 +130,11 @@ class SkinnedMesh(Mesh):
         points: Array = np.einsum("vij,vj->vi", matrices[:, :, :3], self.positions)
         return points + matrices[:, :, 3]  # type: ignore[no-any-return]
 
+    def played(self, playing: Array, time: float) -> Array:
+        """The same, from an instance's clip, phase and speed."""
+        clip, phase, speed = playing.tolist()
+        return self.posed(int(clip), phase + speed * time)
+
 
 def moved_boxes(poses: Array, centres: Array, halves: Array) -> tuple[Array, Array]:
     """Each joint's box, under each of (keys, joints, 3, 4) poses."""

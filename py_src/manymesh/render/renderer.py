@@ -204,12 +204,11 @@ class Renderer:
         contents.poll()
         if sets.leases:
             sets.note_ended_leases()
-        if sets.movers:
-            sets.note_time(contents.time)
         if not (
             (stages and stages.last and stages.is_at_rest)
             and (follower and follower.contents is contents and not follower.has_news)
             and not (sets.noted or sets.upkeep.is_busy)
+            and not (sets.movers and sets.due_at(contents.time))
             and stages.last.options is self._options
             and stages.last.output == output
             and stages.device.epoch == self._gl.raw.epoch

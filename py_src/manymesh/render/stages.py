@@ -90,6 +90,8 @@ class Stages:
             self._prepare_guides(scene, instances_changed, output.size_px, options.pixel_ratio)
         else:
             self._guides = None
+        if sets.movers:  # Only now, since their bounds hold every pose.
+            sets.noted.update(dict.fromkeys(sets.due_at(contents.time)))
         if sets.noted:
             sets.extract(contents, registry, options.instancing, options.culling)
         view, calls, skipped = self._main_view(scene, output.size_px), [], [*contents.skipped]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.model.transform import Array, compose, decompose, stretch
+from manymesh.model.transform import Array, affine, compose, decompose, stretch
 from manymesh.scene.animation import START, Animation, Moment
 from manymesh.scene.feed import SetChanged
 from manymesh.scene.fields import Cells, Columns
@@ -161,9 +161,10 @@ class Motion:
                 if len(orphans):
                     each.store.remove(each.store.cells_of(orphans))
 
-    def keyframed(self, moment: Moment = START) -> Columns:
+    def keyframed(self, moment: Moment = START, cells: Array | None = None) -> Columns:
         """The columns that the keyframes change, as they are at that moment."""
-        store, animation, used = self.store, self.animation, slice(0, self.store.used_cells)
+        store, animation = self.store, self.animation
+        used = slice(0, store.used_cells) if cells is None else cells
         if animation is None:
             return {}
         columns: Columns = {}
@@ -191,6 +192,19 @@ class Motion:
         assert self._world is not None
         return self._world[1]
 
+    def matrices(self, cells: Array, time: float) -> Array:
+        """In world space, at a cost that does not grow with the sets."""
+        matrices = np.eye(4)
+        for each in self.lineage():
+            stored = {
+                n: rows[cells] for n, rows in each.store.columns.items() if n in TRANSFORM_COLUMNS
+            }
+            moment = each.animation.moment(time) if each.animation else START
+            columns = overlaid(stored, each.keyframed(moment, cells))
+            matrices = affine(linear_of(columns, slice(None)), columns["position"]) @ matrices
+            cells = each.parent_cells(cells) if each.link else cells
+        return matrices
+
     def known_world(self, time: float) -> Columns | None:
         return self._world[1] if self._world and self._world[0] in (None, time) else None
 
@@ -200,7 +214,7 @@ class Motion:
         columns, used = overlaid(self.store.columns, own), slice(0, self.store.used_cells)
         position, linear = np.array(columns["position"][used], np.float64), linear_of(columns, used)
         if self.link and self.link.parent.store.used_cells:
-            above, cells = self.link.parent.world(time), self.parent_cells()
+            above, cells = self.link.parent.world(time), self.parent_cells(used)
             turn = above["linear"].take(cells, axis=0)
             position = above["position"].take(cells, axis=0) + _times(turn, position)
             linear = turn @ linear
@@ -209,15 +223,13 @@ class Motion:
             world["color"] = own["color"]
         self._world = time if self.follows_time else None, world
 
-    def parent_cells(self) -> Array:
+    def parent_cells(self, cells: Cells) -> Array:
         """A removed instance, whose parent may have gone too, is given any."""
         assert self.link is not None
-        (parent, ids, parent_ids), store = self.link, self.store
+        (parent, ids, parent_ids), own = self.link, self.store.id_of_cell[cells]
         if not len(ids):
-            return np.zeros(store.used_cells, np.intp)
-        wanted = parent_ids.take(
-            ids.searchsorted(store.id_of_cell[: store.used_cells]), mode="clip"
-        )
+            return np.zeros(len(own), np.intp)
+        wanted = parent_ids.take(ids.searchsorted(own), mode="clip")
         known = parent.store.id_of_cell[: parent.store.used_cells]
         return np.minimum(known.searchsorted(wanted), len(known) - 1)
 
@@ -245,7 +257,7 @@ class Motion:
             sweep = Sweep(*(None if a is None else a[rows] for a in own)).carrying(sweep)  # type: ignore[arg-type]
             if not (each.link and each.link.parent.store.used_cells):
                 break
-            rows = each.parent_cells()[rows]
+            rows = each.parent_cells(rows)
         return np.array([(sweep.centre - sweep.half).min(0), (sweep.centre + sweep.half).max(0)])
 
     def _refuse_cycle(self, parent: "Motion") -> None:

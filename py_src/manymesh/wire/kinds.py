@@ -60,6 +60,14 @@ def by_arguments(cls: type, shared: bool = False) -> Kind:
     return Kind(cls, defaults, lambda value: unlike(value, defaults), cls, shared)
 
 
+def _part_fields(part: Part) -> Fields:
+    """Clips are large, so they cross only with the parts that play them."""
+    fields = unlike(part, _PART)
+    if part.skinned is not part.mesh:
+        fields.pop("skinned", None)
+    return fields
+
+
 def _by_text(cls: type, to_text: Callable[[Any], str], from_text: Callable[[str], Any]) -> Kind:
     return Kind(cls, ["text"], lambda value: {"text": to_text(value)}, lambda text: from_text(text))
 
@@ -72,6 +80,7 @@ def _settings(blank: object, *left_out: str) -> Fields:
     return {name: getattr(blank, name) for name in settings_of(blank) if name not in left_out}
 
 
+_PART = arguments_of(Part)
 _CAMERA = {"up": "y", **_settings(Camera())}
 _LIGHT = _settings(Light(), "version")
 _EFFECTS = contents_of(Scene()).effects._asdict()
@@ -143,7 +152,8 @@ KINDS = [
         lambda start, stop, step=1: range(start, stop, step),
     ),
     _by_text(Reason, str, Reason),
-    *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Part, Model)),
+    *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Model)),
+    by_arguments(Part, shared=True)._replace(fields_of=_part_fields),
     by_arguments(ModelChoice, shared=True),
     *(by_arguments(cls, shared=True) for cls in (SkinnedMesh, Clips)),
     *map(by_arguments, (Clip, Animation)),

@@ -50,47 +50,57 @@ class Curves(NamedTuple):
 
 
 class Channels:
-    """What it moves and for how long are read at once, and its values only when they are wanted."""
+    """What it moves and for how long are read at once, and its values only when they are wanted.
+
+    A character has thousands of channels, so that first look checks no more than it must.
+    """
 
     def __init__(self, document: Document, animation: Fields) -> None:
         self._document, self.animation = document, animation
-        self.nodes: set[int] = set()
-        self.seconds = 0.0
-        self.has_others = False  # Such as morph weights.
-        node_count, samplers = len(document.all("nodes")), animation.children("samplers")
-        self._groups: dict[tuple[str, str, int], tuple[Array, dict[int, Fields]]] = {}
-        for channel in animation.children("channels"):
-            target = channel.child("target")
-            if (path := target.text("path")) not in WIDTHS or "node" not in target:
-                self.has_others = True
-                continue
-            node, number = target.whole("node"), channel.whole("sampler")
-            if node >= node_count:
-                target.fail("node", f"is {node}, but the file has {node_count} nodes")
-            if number >= len(samplers):
-                channel.fail("sampler", f"is {number}, but there are {len(samplers)}")
-            sampler = samplers[number]
-            interpolation = sampler.choice("interpolation", _INTERPOLATIONS, "LINEAR")
-            if (key := (path, interpolation, sampler.whole("input"))) not in self._groups:
-                self._groups[key] = self._times(sampler), {}
-            self._groups[key][1][node] = sampler
-            self.nodes.add(node)
+        try:
+            targets = [channel["target"] for channel in animation.items("channels")]
+            moved = [each.get("node") for each in targets if each["path"] in WIDTHS]
+            self.nodes = {int(node) for node in moved if node is not None}
+            inputs = {each["input"]: at for at, each in enumerate(animation.items("samplers"))}
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            animation.fail("", "needs channels that have a target, and samplers that have an input")
+        count = len(document.all("nodes"))
+        if not all(0 <= node < count for node in self.nodes):
+            animation.fail("channels", f"must move some of the file's {count} nodes")
+        self.has_others = len(moved) < len(targets)  # Such as morph weights.
+        self.seconds = max(
+            [0.0, *(float(self._times(self._sampler(at))[-1]) for at in inputs.values())]
+        )
+
+    def _sampler(self, number: int) -> Fields:
+        place = self.animation.place(f"samplers[{number}]")
+        return Fields(self.animation.items("samplers")[number], place, self.animation.file)
 
     def _times(self, sampler: Fields) -> Array:
         times = within_range(self._document.array(sampler, "input", 1), sampler, "input")[:, 0]
         if not len(times) or (times[1:] < times[:-1]).any():
             sampler.fail("input", "must hold one or more times that never fall")
-        self.seconds = max(self.seconds, float(times[-1]))
         return times.astype(np.float64)
 
     def curves(self) -> list[Curves]:
-        found = []
-        for (path, interpolation, _), (times, samplers) in self._groups.items():
-            count = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
-            outputs = [
-                self._document.array(sampler, "output", WIDTHS[path], count=count)
-                for sampler in samplers.values()
-            ]
-            values = within_range(np.stack(outputs, axis=1), self.animation, "samplers")
-            found.append(Curves(path, interpolation, times, [*samplers], values.astype(np.float64)))
-        return found
+        groups: dict[tuple[str, str, int], dict[int, Fields]] = {}
+        for channel in self.animation.children("channels"):
+            target, number = channel.child("target"), channel.whole("sampler")
+            if number >= len(self.animation.items("samplers")):
+                channel.fail("sampler", f"is {number}, and there is no such sampler")
+            if (path := target.text("path")) in WIDTHS and "node" in target:
+                sampler = self._sampler(number)
+                interpolation = sampler.choice("interpolation", _INTERPOLATIONS, "LINEAR")
+                key = path, interpolation, sampler.whole("input")
+                groups.setdefault(key, {})[target.whole("node")] = sampler
+        return [self._curves(path, way, samplers) for (path, way, _), samplers in groups.items()]
+
+    def _curves(self, path: str, interpolation: str, samplers: dict[int, Fields]) -> Curves:
+        times = self._times(next(iter(samplers.values())))
+        count = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
+        outputs = [
+            self._document.array(sampler, "output", WIDTHS[path], count=count)
+            for sampler in samplers.values()
+        ]
+        values = within_range(np.stack(outputs, axis=1), self.animation, "samplers")
+        return Curves(path, interpolation, times, [*samplers], values.astype(np.float64))

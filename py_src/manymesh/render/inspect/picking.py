@@ -143,8 +143,7 @@ def _nearest(
 def _posed(mesh: Any, copies: Payload, row: int, time: float) -> Array:
     """The vertices of a skinned mesh, as one instance has them."""
     playing = copies.custom.get(PLAYING, np.zeros((1, 3)))
-    clip, phase, speed = playing[row % len(playing)].tolist()
-    points: Array = mesh.posed(int(clip), phase + speed * time)
+    points: Array = mesh.played(playing[row % len(playing)], time)
     return points
 
 

@@ -81,11 +81,15 @@ class RetainedSets:
             row = self.overview.row_of[replica]
             yield from ((row, part) for model in replica.models for part in model.textured)
 
-    def note_time(self, time: float) -> None:
-        for number, mover in self.movers.items():
-            replica = self.by_number[number]
-            if replica.shown and replica.models and mover.is_due(time, replica):
-                self.noted[number] = None
+    def due_at(self, time: float) -> list[int]:
+        """The moving sets that have to be visited at that time, though nobody has edited them."""
+        return [
+            number
+            for number, mover in self.movers.items()
+            if (replica := self.by_number[number]).shown
+            and replica.models
+            and mover.is_due(time, replica)
+        ]
 
     def note_rows(self, change: RowChange) -> None:
         if not (mover := self.movers.get(change.number)):
