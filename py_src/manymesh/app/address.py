@@ -123,7 +123,7 @@ def find_target(site: Site, query: Mapping[str, str], opened: Path | None) -> Ta
     if opened is not None:
         return Target("viewer", SCENES["viewer"], opened)
     if name is None and site.watches:
-        return Target("", Path(__file__).with_name("watching.py"))
+        return Target("", Path(__file__).parent / "watching/script.py")
     if name is None and site.script:
         return Target("", Path(site.script))
     name = name or site.scene or DEFAULT_SCENE

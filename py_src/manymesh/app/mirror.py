@@ -49,7 +49,7 @@ class _KeysDown(set[str]):
 
 
 class Mirror:
-    """It outlives the session's loads: each runs watching.py, which only borrows the scene."""
+    """It outlives the session's loads: each runs watching/script.py, which borrows the scene."""
 
     def __init__(self, session: "Session", send: Callable[[str], object]) -> None:
         self.scene = Scene()
