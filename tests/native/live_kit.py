@@ -67,7 +67,8 @@ class Shown:
         return self.pages[-1]
 
     def round(self):
-        self.host._round()
+        """Returns how long the host would sleep."""
+        return self.host._round()
 
     def sync(self, dt=0.0):
         for _ in range(2):

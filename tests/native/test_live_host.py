@@ -58,6 +58,17 @@ def test_a_page_that_does_not_ask_gets_one_packet_and_then_the_last_state(shown)
     assert slow.scene.sets[0].position[0, 0] == quick.scene.sets[0].position[0, 0] == 299
 
 
+def test_the_host_leaves_the_loop_alone_while_no_page_can_be_told_more(shown):
+    assert shown.round() == 0.25
+    page, rocks = shown.open(), shown.scene.add(cube())
+    assert shown.round() == 0.25 and page.inbox
+    shown.host._woken.clear()
+    rocks.position = (1, 0, 0)
+    assert not shown.host._woken.is_set()
+    shown.sync()
+    assert shown.round() <= 0.05  # It looks at the camera, which does not announce its changes.
+
+
 def test_only_changed_rows_travel_and_a_still_scene_sends_nothing(shown):
     xyz = np.random.default_rng(0).random((20_000, 3), np.float32)
     rocks, page = shown.scene.add(cube(), position=xyz), shown.open()

@@ -25,6 +25,7 @@ from manymesh.wire.sender import left_behind
 
 # The camera, the light, uniforms and panels do not announce their changes, so they are looked at.
 _POLL_S, _IDLE_POLL_S, _IDLE_AFTER_S = 1 / 120, 0.05, 2.0
+_LONGEST_SLEEP_S = 0.25
 _LONGEST_STEP_S = 0.25  # As in the page: after a stall, time carries on without a jump.
 _RETRY_S = _CHECK_S = 1.0
 _PACKAGE = str(Path(__file__).parents[1])
@@ -135,8 +136,10 @@ class Host:
             with self._guarded(repeats=True):  # A filter may turn warnings into errors.
                 for message in self.unsaid_warnings():
                     warnings.warn_explicit(message, UserWarning, "scene.show()", 0)
+        # Each round interrupts the user's loop, so there are few while no page can be told more.
         is_idle = time.monotonic() - self._told_s > _IDLE_AFTER_S
-        return min(wait_s, _IDLE_POLL_S if is_idle else _POLL_S)
+        poll_s = _IDLE_POLL_S if is_idle else _POLL_S
+        return min([wait_s, _LONGEST_SLEEP_S, *(each.wait_s or poll_s for each in self._watchers)])
 
     def _handle(self, watcher: Watcher, event: Event) -> None:
         match event:

@@ -8,6 +8,7 @@ from manymesh.scene.contents import Contents, Frame
 _NOTHING = Frame((), ())
 _QUIET_S = 0.002  # Loose calls with no such gap between them belong together,
 _LONGEST_FRAME_S = 0.05  # unless they go on for this long.
+_NEXT_CALLS_S, _EXPECTING_S = 1 / 120, 2.0  # How often it looks for more, and for how long.
 _STEPPING_S = 1.0  # The user has the clock for this long after each `scene.step`.
 
 
@@ -25,7 +26,7 @@ class Lingering:
         self._stepped = _NOTHING
         self._own_is_fresh = False  # It was made since the last step.
         self._user_stepped_s = -math.inf
-        self._loose, self._loose_first_s, self._loose_last_s = 0, 0.0, 0.0
+        self._loose, self._loose_first_s, self._loose_last_s = 0, -math.inf, -math.inf
         self._own = contents.cut_frame()
         self._join()
 
@@ -42,15 +43,17 @@ class Lingering:
     def settle_if_quiet(self) -> float:
         """Returns how soon to ask again."""
         count, now_s = self._contents.count_new_calls(), time.monotonic()
-        if not count or self.user_is_stepping:
+        if self.user_is_stepping:
             return math.inf
+        if not count:
+            return _NEXT_CALLS_S if now_s - self._loose_last_s < _EXPECTING_S else math.inf
         if count != self._loose:
             self._loose_first_s = self._loose_first_s if self._loose else now_s
             self._loose, self._loose_last_s = count, now_s
         if now_s < min(self._loose_last_s + _QUIET_S, self._loose_first_s + _LONGEST_FRAME_S):
             return _QUIET_S
         self.settle()
-        return math.inf
+        return _NEXT_CALLS_S
 
     def before_step(self) -> None:
         self.settle()
