@@ -26,7 +26,7 @@ STDLIB = f"lib/python{pins.PYTHON_VERSION}"
 SITE_PACKAGES = f"{STDLIB}/site-packages"
 PACKAGE = f"{SITE_PACKAGES}/manymesh"
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
-_SCRIPTS = f"{PACKAGE}/gallery/", f"{PACKAGE}/app/watching.py"
+_SCRIPTS = f"{PACKAGE}/gallery/", f"{PACKAGE}/app/watching/"
 
 Files = dict[str, bytes]  # By path in the page, without the leading slash.
 
