@@ -4,6 +4,7 @@ uniform sampler2D mm_influences;
 // Where the keys start, where the poses start, the texels of one pose, and the row bits.
 uniform uvec4 mm_pose_shape;
 uniform uint mm_influence_row_bits;
+uniform float mm_time;
 
 vec4 mm_pose_texel(uint index) {
     return mm_table_texel(mm_poses, mm_pose_shape.w, index);
@@ -24,7 +25,7 @@ void mm_skin(inout vec3 point, inout vec3 normal) {
     vertex >>= 1u;
 #endif
     vec4 clip = mm_pose_texel(min(uint(playing.x), mm_pose_shape.x - 1u));
-    float second = playing.y + playing.z * mm_eye_and_time.w;
+    float second = playing.y + playing.z * mm_time;
     second = clip.z > 0.0 ? mod(second, clip.z) : 0.0;
     uint key = uint(clip.x);
     for (uint gaps = uint(clip.y) - 1u; gaps > 1u; gaps -= gaps >> 1u) {

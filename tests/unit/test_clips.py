@@ -111,6 +111,7 @@ def test_a_crowd_takes_a_draw_for_each_part_and_then_uploads_nothing(figure):
     stats = rig.frame()
 
     assert (stats.draw_calls, stats.uploaded_bytes, stats.exempt_bytes) == (3, 0, 0)
+    assert rig.gl.draws[0].uniforms["mm_time"] == pytest.approx(0.1)
     assert crowd.clip.tolist() == ["walk", "", "cheer"]
     assert contents_of(rig.scene).length[:2] == (1, True)
     crowd.update(crowd.ids[1], clip="idle")

@@ -31,6 +31,19 @@ def test_a_negative_seed_is_refused_with_its_range(name):
         load_scene(name, seed=-1)
 
 
+@pytest.mark.parametrize("count", [0, 1, 40])
+def test_the_crowd_plays_with_no_python_and_no_upload(count, frame_stats):
+    scene = load_scene("crowd", count=count)
+    frame_stats(scene)
+
+    scene.step(1 / 60)
+    stats = frame_stats(scene)
+
+    assert sum(len(each) for each in scene.sets if each.model.clips) == count
+    assert not scene.handles("frame")
+    assert (stats.uploaded_bytes, stats.exempt_bytes) == (0, 0)
+
+
 def test_a_seed_gives_one_belt():
     first, again, other = (load_scene("asteroids", count=50, seed=s).sets[0] for s in (1, 1, 2))
 

@@ -90,6 +90,7 @@ def test_a_frame_uploads_nothing_and_a_paused_one_is_not_needed():
         stats = rig.frame()
 
     assert (stats.uploaded_bytes, stats.exempt_bytes, stats.draw_calls) == (0, 0, 1)
+    assert not [call for call in rig.gl.calls if "SubData" in call.name or "SubImage" in call.name]
     assert shader_shift(rig.gl.draws[0], 2999) == pytest.approx([0, 1.8, 0])
 
 

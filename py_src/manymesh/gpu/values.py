@@ -14,7 +14,7 @@ class Values:
         self._bytes = bytearray()
         self.floats = np.zeros(0, np.float32)
         self._free: list[int] = []
-        self._grow()
+        self.time_slot = self.allocate()  # The scene's time, for draws that are posed by it.
 
     def allocate(self) -> int:
         if not self._free:

@@ -29,6 +29,7 @@ class _Work(Enum):
     """How much a frame has to do."""
 
     NONE = auto()  # The last frame's commands draw it.
+    TIME = auto()  # So do they, once the shaders are told the time.
     VIEWS = auto()  # At most the camera or the time has moved.
     ALL = auto()
 
@@ -91,6 +92,8 @@ class Renderer:
         work, stages = self._work_for(contents, output), self._stages
         if work is _Work.NONE and stages:
             stages.replay()
+        elif work is _Work.TIME and stages:
+            stages.tick(self._frame)
         elif work is _Work.VIEWS and stages and self._follower and stages.glide(self._frame):
             self._follower.camera_moved = False
         else:
@@ -214,8 +217,10 @@ class Renderer:
             and stages.device.epoch == self._gl.raw.epoch
         ):
             return _Work.ALL
-        if follower.camera_moved or stages.time_read not in (None, contents.time):
+        if follower.camera_moved:
             return _Work.VIEWS
+        if stages.time_read not in (None, contents.time):
+            return _Work.TIME if stages.can_tick else _Work.VIEWS
         return _Work.NONE if stages.can_replay else _Work.VIEWS
 
     def _follow(self, contents: Contents) -> SceneFollower:

@@ -43,6 +43,7 @@ class Stages:
         self.last: Frame | None = None
         self.is_at_rest = False  # The last frame left nothing to extract or upload.
         self.can_replay = False  # And it did nothing that the next must leave out, or do afresh.
+        self.can_tick = False  # And at another time, it would need no other commands.
         self.time_read: float | None = None  # The last frame's, if a hook read it.
         self._sets, self._uploader = sets, Uploader(gl)
         self._pool = TargetPool(self.device)
@@ -118,6 +119,18 @@ class Stages:
         if contents.overlay.sheet or self._painter:
             self._lay_out_overlay(frame)
         return frame
+
+    def tick(self, number: int) -> None:
+        """A whole frame, if only the time has moved and `can_tick` holds."""
+        frame = self.last
+        assert frame
+        frame.number = number
+        frame.time = self.time_read = time = frame.contents.time
+        if self._sets.movers:
+            self._sets.show_keyframes(time, None, frame.stats)
+        for viewpoint in self.main.meshes.values():
+            viewpoint.send_block(frame, frame.view)
+        self.replay()
 
     def glide(self, number: int) -> bool:
         """A whole frame, if the camera and the time have moved too little to change a command."""
@@ -332,3 +345,4 @@ class Stages:
                     self.time_read = frame.contents.time
                 if viewpoint.is_volatile or (viewpoint.changed and viewpoint.style.depth_only):
                     self.can_replay = False
+        self.can_tick = self.can_replay and not frame.contents.effects.shadows

@@ -56,6 +56,7 @@ class Viewpoint:
         self._loose_ranks: set[float] = set()
         self._loose_are_due = False
         self._light: object = None
+        self._time: float | None = None
 
     def cull(self, frame: Frame, view: View) -> None:
         """Finds what the view sees of each set for which that may have changed."""
@@ -102,7 +103,7 @@ class Viewpoint:
             self._queue_loose(frame, view)
         self.opaque.finish()
         self.changed |= frame.uniforms_changed and self.opaque.totals.hooked > 0
-        self._send_block(frame, view)
+        self.send_block(frame, view)
 
     def glide(self, frame: Frame, view: View) -> bool:
         """Stands for `cull` and `queue`, if the draws that it has will do for the view."""
@@ -114,7 +115,7 @@ class Viewpoint:
                 return False
         self._view = self._main_view = view
         self._eyes.move_to(view.eye)
-        self._send_block(frame, view)
+        self.send_block(frame, view)
         return True
 
     @property
@@ -205,9 +206,15 @@ class Viewpoint:
             self.changed = True
         self._loose_are_due = False
 
-    def _send_block(self, frame: Frame, view: View) -> None:
+    def send_block(self, frame: Frame, view: View) -> None:
         contents, block, ratio = frame.contents, self.block, frame.options.pixel_ratio
         light, time = contents.light, contents.time if self.reads_time else None
+        if time is not None:
+            self.changed |= time != self._time
+            self._time = time
+            self._values.write(self._values.time_slot, time)
+            if not self.opaque.totals.hooked + self.translucent.totals.hooked:
+                time = None  # Only hooks take it from the block.
         source = view.key, time, (light, light.version, contents.camera.up), ratio, self.samples
         if source == block.source:
             return

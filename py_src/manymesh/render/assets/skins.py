@@ -43,6 +43,7 @@ class PreparedSkin:
         return (
             self._poses.table.bind_code(POSE_UNIT)
             + self._influences.bind_code(INFLUENCE_UNIT)
+            + program.uniform_at("mm_time", self._influences.device.values.time_slot, 1)
             + program.uniform("mm_pose_shape", self._poses.shape)
             + program.uniform("mm_influence_row_bits", (self._influences.row_bits,))
         )

@@ -190,8 +190,9 @@ class RetainedSets:
 
     def show_keyframes(self, time: float, budget_bytes: int | None, stats: FrameStats) -> None:
         """They have what edits have left of the budget, and share it evenly."""
-        replicas = [self.by_number[n] for n, mover in self.movers.items() if mover.uses_shader]
-        replicas = [each for each in replicas if each.shown]
+        replicas = [
+            r for n in self.movers if (r := self.by_number[n]).shown and r.snapshot.keyframes
+        ]
         for served, replica in enumerate(replicas):
             keyframes, immediate = replica.snapshot.keyframes, replica.instances.immediate
             allowance_bytes = math.inf
