@@ -232,6 +232,13 @@ def test_bad_keyframes_are_refused_and_change_nothing(arguments, message):
     assert contents_of(rig.scene).length == (2, True, 0.5)
 
 
+def test_positions_that_lack_the_axis_of_time_give_a_warning():
+    with pytest.warns(UserWarning, match="3 keyframes that put every instance in one") as caught:
+        animated(position=rising()[0])
+
+    assert caught[0].filename.endswith("test_keyframes.py")
+
+
 def test_keyframes_are_copied_and_cross_the_wire_once(tmp_path):
     wire, position = Wire(), rising(200)
     cubes = wire.scene.add(cube(), position=position[0])

@@ -1,9 +1,10 @@
 """What an `InstanceSet` offers for keyframes and parents. The work is imported on first use."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from manymesh.model.transform import Array
-from manymesh.scene.editing import one_edit
+from manymesh.scene.editing import IN_PAGE, one_edit
 from manymesh.scene.fields import Cells, Columns, count_rows
 from manymesh.scene.store import Store
 
@@ -44,6 +45,13 @@ class MotionMethods:
             if not store.count:
                 raise ValueError("there are no instances to animate; add them first")
             animation = read_animation(store.ids, given, fps, times, loop, read)
+            position = animation.tracks.get("position")
+            if position is not None and position.shape[:2] == (store.count, 1) != (1, 1):
+                warnings.warn(
+                    f"position is read as {store.count} keyframes that put every instance in one "
+                    "place; for a place each, shape it (keyframes, instances, 3)",
+                    stacklevel=2 if IN_PAGE else 3,
+                )
         self._motion().play(animation)
 
     @property
