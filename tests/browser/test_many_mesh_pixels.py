@@ -72,3 +72,21 @@ def test_it_looks_the_same_as_a_draw_for_each_object(page, picture, build, alpha
         return pixels(page.screenshot()).astype(int)
 
     assert_same(edited(True), edited(False))
+
+
+def test_icons_that_overlap_their_plates_keep_their_images_and_their_order(page, picture):
+    def build(scene):
+        shades = 40 * np.arange(1, 7)
+        icons = [mm.Texture(pixels=np.full((2, 2, 3), (n, 0, 0), np.uint8)) for n in shades]
+
+        def draw():
+            for number, icon in enumerate(icons):
+                scene.overlay.image(icon, 20 * number, 0, 30, 30)
+                scene.overlay.rect(20 * number + 10, 20, 30, 20, "lime")
+
+        return draw
+
+    image = picture(build)
+    assert image[25, 5:120:20, 0].tolist() == [40, 80, 120, 160, 200, 240]
+    assert image[25, 15:120:20].tolist() == [[0, 255, 0]] * 6
+    assert page.stats()["draw_calls"] == 1
