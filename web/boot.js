@@ -130,9 +130,9 @@ class Downloads {
       const script = URL.createObjectURL(new Blob([`onmessage = ${inflate}`], JAVASCRIPT));
       const worker = new Worker(script);
       try {
-        // Under file://, a worker has another origin, and may not fetch the page's blob URLs.
+        // Under file://, a worker has another origin, and may not read the page's blobs.
         const url = this.url(path, stamp);
-        worker.postMessage(carried.size ? await (await fetch(url)).blob() : url);
+        worker.postMessage(carried.size ? await (await fetch(url)).arrayBuffer() : url);
         return await new Promise((resolve, reject) => {
           worker.onerror = () => reject(new Error("the page may not start a worker"));
           worker.onmessage = ({ data }) => {
@@ -221,7 +221,7 @@ async function inflate({ data: source }) {
     output.enqueue(chunk);
   };
   try {
-    const response = source instanceof Blob ? new Response(source) : await fetch(source);
+    const response = typeof source === "string" ? await fetch(source) : new Response(source);
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const counted = response.body.pipeThrough(new TransformStream({ transform }));
     const stream = counted.pipeThrough(new DecompressionStream("gzip"));

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from manymesh.site.export import export
+from manymesh.site.export import export, export_page
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 WEBKIT = next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser"), None)
@@ -59,7 +59,7 @@ REPORT = """<script type="module">
   } catch (error) {
     result = { error: String(error) };
   }
-  fetch("result", { method: "POST", body: JSON.stringify(result) });
+  fetch("BASE/result", { method: "POST", mode: "no-cors", body: JSON.stringify(result) });
 </script>"""
 # Keeps a new profile from calling home.
 PREFERENCES = {
@@ -95,13 +95,16 @@ def www(tmp_path_factory):
         image.paste((255, 255, 0, 255), (0, 0, side, side // 2))  # Where v is below a half.
         image.save(project / name)
     export(project / "scene.py", www / "site")
-    with (www / "site/index.html").open("a") as page:
-        page.write(REPORT)
+    export_page(project / "scene.py", www / "one.html")
+    assert (www / "one.html").stat().st_size < 15_000_000
     return www
 
 
-@pytest.mark.parametrize("browser", [firefox, webkit])
-def test_an_exported_scene_draws(browser, www, tmp_path):
+@pytest.mark.parametrize(
+    ("browser", "name"),
+    [(firefox, "site/index.html"), (webkit, "site/index.html"), (webkit, "one.html")],
+)
+def test_an_exported_scene_draws(browser, name, www, tmp_path):
     program = browser(tmp_path)
     # Headless, they have no WebGL2, hence the virtual screen.
     if not (program and shutil.which("xvfb-run")):
@@ -119,7 +122,9 @@ def test_an_exported_scene_draws(browser, www, tmp_path):
         host = cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=host.serve_forever, daemon=True).start()
         cleanup.callback(host.shutdown)
-        url = f"http://127.0.0.1:{host.server_port}/site/?paused=1"
+        base, page = f"http://127.0.0.1:{host.server_port}/", (www / name).with_stem(tmp_path.name)
+        page.write_bytes((www / name).read_bytes() + REPORT.replace("BASE/", base).encode())
+        url = page.as_uri() if name == "one.html" else f"{base}site/{page.name}?paused=1"
         command, env = ["xvfb-run", "-a", *program, url], {**os.environ, "HOME": str(tmp_path)}
         process = cleanup.enter_context(subprocess.Popen(command, env=env, start_new_session=True))
         cleanup.callback(os.killpg, process.pid, signal.SIGTERM)

@@ -20,17 +20,16 @@ _UNSTARTED = (
 )
 
 
-def packs(site: Site, wanted: Collection[str] | None) -> list[list[bytes]]:
+def packs(site: Site, wanted: Collection[str]) -> list[list[bytes]]:
     """The runtime, then the rest, each in pieces.
 
     Of Python's deferred bundles, only those come that are fetched early or whose URLs are `wanted`.
-    None stands for all.
     """
     files = {url: _read(each) for url, each in site.static_files(lean=True).items()}
     manifest = json.loads(files["site.json"])
     for url in {f"runtime/{name}" for name in bundles.BUNDLE_BY_MODULE.values()}:
         _, _, is_early = manifest["files"][url]
-        if not (is_early or wanted is None or url in wanted):
+        if not (is_early or url in wanted):
             del files[url], manifest["files"][url]
     files["site.json"] = json.dumps(manifest).encode()
     runtime = {url: files.pop(url) for url in [*files] if url.startswith("runtime/")}
@@ -42,7 +41,7 @@ def loader() -> str:
     return (data_dir("web") / "carried.js").read_text(encoding="utf-8")
 
 
-def one_page(site: Site, index: bytes, wanted: Collection[str] | None) -> bytes:
+def one_page(site: Site, index: bytes, wanted: Collection[str]) -> bytes:
     """`index` with the site written into it."""
     text = re.sub(r' *<link rel="(module)?preload".*\n', "", index.decode())
     text = re.sub(r'(?s)(<p id="unstarted">).*?(</p>)', rf"\1{_UNSTARTED}\2", text)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from manymesh.resources import data_dir
-from manymesh.site.bundles import likely_bundles
+from manymesh.site.bundles import BUNDLE_BY_MODULE, likely_bundles
 from manymesh.site.cache import say, write_atomically
 from manymesh.site.carried import one_page
 from manymesh.site.decoders import decoder_bundles
@@ -76,18 +76,18 @@ def export_page(
     scripts = (file.path for name, file in selection.files.items() if name.endswith(".py"))
     imported = likely_bundles("\n".join(each.read_text("ascii", "ignore") for each in scripts))
     imported |= decoder_bundles(file.path for file in selection.files.values())
-    wanted = trial.fetched and trial.fetched | {f"runtime/{name}" for name in imported}
+    if trial.fetched is None:  # The readers may turn out to need these.
+        imported |= {BUNDLE_BY_MODULE[name] for name in ("chardet", "json5")}
+    wanted = (trial.fetched or set()) | {f"runtime/{name}" for name in imported}
     data = as_page(site, subject.title, wanted, trial.poster)
     write_atomically(path, data)
 
     sizes = {f"scene/{name}": file.size_bytes for name, file in sorted(selection.files.items())}
     lines = _inventory(sizes, selection.left_out) + _remarks(site, selection, trial)
-    if trial.why_not:
-        lines.append("So every Python module is included, which adds about 5 MB.")
     return "\n".join([*lines, f"Wrote {_size(len(data))} to {path}"])
 
 
-def as_page(site: Site, title: str, wanted: set[str] | None, poster: bytes | None = None) -> bytes:
+def as_page(site: Site, title: str, wanted: set[str], poster: bytes | None = None) -> bytes:
     """The site as one HTML file. `wanted` is as for `carried.packs`."""
     image = poster and _poster_tag(f"data:image/jpeg;base64,{base64.b64encode(poster).decode()}")
     index = _index(data_dir("web") / "index.html", title, None, "")
@@ -171,7 +171,9 @@ def _write(files: dict[str, Path | bytes], folder: Path, earlier: set[str]) -> N
 
 def _inventory(sizes: dict[str, int], left_out: dict[str, str]) -> list[str]:
     own = {url: size for url, size in sizes.items() if url.startswith("scene/")}
-    lines = ["Included:", *(f"  {_size(size):>9}  {url}" for url, size in own.items())]
+    lines = ["Included:"] * bool(sizes) + [
+        *(f"  {_size(size):>9}  {url}" for url, size in own.items())
+    ]
     groups: dict[str, list[int]] = {}
     for url in sizes.keys() - own.keys():
         groups.setdefault(url.partition("/")[0] + "/" if "/" in url else "", []).append(sizes[url])
