@@ -98,6 +98,8 @@ def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_
             page.page.evaluate("document.getElementById('unstarted').remove()")
             assert np.allclose(centre_and_corner(page.screenshot()), [RED, BLUE], atol=12)
         page.expect_errors("dynamically imported")
+        # Or the host would answer 304 for what the poster's visit has fetched.
+        page.page.context.new_cdp_session(page.page).send("Network.clearBrowserCache")
         answers = {}
         page.page.context.on("request", lambda request: answers.setdefault(request.url, None))
         page.page.context.on("response", lambda r: answers.update({r.url: r.status}))
