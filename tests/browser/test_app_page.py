@@ -60,11 +60,11 @@ def test_paused_time_moves_only_by_step_and_the_stats_show(page):
 
 
 def test_play_runs_the_clock_and_pause_makes_a_link_to_the_moment(page):
-    page.page.get_by_label("Play").click()
+    page.page.get_by_label("Play", exact=True).click()
     assert query(page) == ""
     expect(page.page.locator("[data-stat=fps]")).not_to_have_text("paused")
     page.page.wait_for_timeout(200)
-    page.page.get_by_label("Pause").click()
+    page.page.get_by_label("Pause", exact=True).click()
     t = float(query(page).removeprefix("?paused=1&t="))
     assert 0 < t == pytest.approx(ask(page, "scene.time"), abs=1e-4)
 

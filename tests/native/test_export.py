@@ -280,4 +280,5 @@ def test_without_a_browser_the_report_says_so_in_any_code_page(script, tmp_path,
     report = sys.stdout.buffer.getvalue().decode("cp1252")
     assert "scene/\\u6771\\u4eac.csv" in report
     assert "Left out the poster, and did not try the scene: this needs Playwright" in report
-    assert "poster" not in (tmp_path / "site/index.html").read_text().partition("</style>")[2]
+    index = (tmp_path / "site/index.html").read_text()
+    assert not [each for each in ("poster.jpg", "<img", "og:image") if each in index]

@@ -85,7 +85,8 @@ class Edits(RuleBasedStateMachine):
         rig = self.rig
         rig.renderer.upload_budget = budget
         stats = rig.frame()
-        assert stats.uploaded_bytes + stats.exempt_bytes == rig.gl.buffer_bytes_received
+        received_bytes = rig.gl.buffer_bytes_received + rig.gl.texture_bytes_received
+        assert stats.uploaded_bytes + stats.exempt_bytes == received_bytes
         assert budget is None or stats.uploaded_bytes <= budget
 
         drawn = [row for each in rig.shown for row in rows(each)]

@@ -6,9 +6,9 @@ from drawn import Rig, along_x, cube, field, listed_entries, moved, pane
 
 import manymesh as mm
 from manymesh.gl import constants as C
-from manymesh.site.saving import save
 from manymesh.testing import MockGL
 from manymesh.testing.mock.context import EXTENSIONS
+from manymesh.wire.archive import read_archive, write_archive
 
 SIZE_PX = 640, 360
 
@@ -123,14 +123,13 @@ def test_levels_of_detail_go_by_each_mesh_and_survive_a_lost_context():
     assert sorted(boxes_drawn(rig)) == [(0, 30), (1, 0.25)]
 
 
-def test_a_many_mesh_set_is_saved_and_leaves_nothing_on_the_gpu(tmp_path):
+def test_a_many_mesh_set_is_saved_and_leaves_nothing_on_the_gpu():
     rig = Rig()
     rig.scene.add(cube(), color=(1, 1, 1, 0.5))
     rig.frame()
     shapes = rig.scene.add([box(1), box(2)], mesh=[1, 0, 1], position=along_x([1, 2, 3]))
     rig.frame()
-    save(rig.scene, tmp_path / "a.mmscene")
-    again = Rig(scene=mm.Scene.load(tmp_path / "a.mmscene"))
+    again = Rig(scene=read_archive(write_archive(rig.scene, "a").data, "a").scene)
     again.frame()
     assert boxes_drawn(again) == boxes_drawn(rig)
     made = {texture.handle for each in rig.shown for texture in each.draw.textures.values()}

@@ -4,7 +4,6 @@ from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
 from manymesh.render.declarations import ATMOSPHERE, SHADOW, SHADOW_UNIT
 from manymesh.render.passes.context import Attachments, PassContext
-from manymesh.render.passes.fullscreen import draw_triangle, fullscreen_pipeline
 from manymesh.render.passes.graph import Handle
 from manymesh.render.viewpoint import Viewpoint
 
@@ -44,6 +43,8 @@ def draw_translucent(
 
 def _make_solid(context: PassContext, into: Attachments) -> None:
     """The samples that the edge of a point or a line covers got that share as their alpha."""
+    from manymesh.render.passes.fullscreen import draw_triangle, fullscreen_pipeline
+
     state = {"depth_test": True, "depth_write": False, "depth_passes": C.GREATER, "blend": "alpha"}
     defines = ("GLOW",) * bool(into.glow)
     pipeline = fullscreen_pipeline(context.easel, "solid.frag", defines, **state)
