@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from drawn import Rig, cube
+from wire_kit import saved_and_loaded
 
 import manymesh as mm
 from manymesh.render.guides.layout import GuideLayout
@@ -241,12 +242,11 @@ def test_odd_canvases_and_scenes_still_draw(size, scale):
         rig.scene.camera.zoom(factor)
 
 
-def test_guides_are_saved(tmp_path):
+def test_guides_are_saved():
     scene = mm.Scene()
     with_everything(scene)
     scene.axes(bounds=np.array([[0, 0, 0], [1, 2, 3]]))
-    scene.save(tmp_path / "a.mmscene")
-    assert contents_of(mm.Scene.load(tmp_path / "a.mmscene")).guides == contents_of(scene).guides
+    assert contents_of(saved_and_loaded(scene)).guides == contents_of(scene).guides
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 from drawn import Rig, along_x, cube
-from wire_kit import Wire
+from wire_kit import Wire, saved_and_loaded
 
-import manymesh as mm
 from manymesh.render.retained import keyframes
 from manymesh.scene.scene import contents_of
 
@@ -239,7 +238,7 @@ def test_positions_that_lack_the_axis_of_time_give_a_warning():
     assert caught[0].filename.endswith("test_keyframes.py")
 
 
-def test_keyframes_are_copied_and_cross_the_wire_once(tmp_path):
+def test_keyframes_are_copied_and_cross_the_wire_once():
     wire, position = Wire(), rising(200)
     cubes = wire.scene.add(cube(), position=position[0])
     wire.send()
@@ -249,8 +248,7 @@ def test_keyframes_are_copied_and_cross_the_wire_once(tmp_path):
     cubes.name = "renamed"
 
     assert wire.send() < 500
-    wire.scene.save(tmp_path / "a.mmscene")
-    for copy in wire.copy, mm.Scene.load(tmp_path / "a.mmscene"):
+    for copy in wire.copy, saved_and_loaded(wire.scene):
         assert at(Rig(scene=copy), copy.sets[0], 4, row=1).matrix[:3, 3].tolist() == [3, 3.5, 0]
         assert contents_of(copy).length == (5, False, 1.25)
     cubes.animate()

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from drawn import Rig, along_x, cube, field, listed_entries, moved, pane
+from wire_kit import saved_and_loaded
 
 import manymesh as mm
 from manymesh.gl import constants as C
 from manymesh.testing import MockGL
 from manymesh.testing.mock.context import EXTENSIONS
-from manymesh.wire.archive import read_archive, write_archive
 
 SIZE_PX = 640, 360
 
@@ -129,7 +129,7 @@ def test_a_many_mesh_set_is_saved_and_leaves_nothing_on_the_gpu():
     rig.frame()
     shapes = rig.scene.add([box(1), box(2)], mesh=[1, 0, 1], position=along_x([1, 2, 3]))
     rig.frame()
-    again = Rig(scene=read_archive(write_archive(rig.scene, "a").data, "a").scene)
+    again = Rig(scene=saved_and_loaded(rig.scene))
     again.frame()
     assert boxes_drawn(again) == boxes_drawn(rig)
     made = {texture.handle for each in rig.shown for texture in each.draw.textures.values()}

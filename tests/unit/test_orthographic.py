@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from drawn import Rig, along_x, cube, pane
+from wire_kit import saved_and_loaded
 
 import manymesh as mm
 from manymesh.render.passes.cascades import fit_cascades
@@ -141,6 +142,5 @@ def test_shadows_are_finest_around_the_target():
     np.testing.assert_allclose(near.center, target, atol=0.1)
 
 
-def test_the_projection_is_saved(tmp_path):
-    flat_rig().scene.save(tmp_path / "a.mmscene")
-    assert mm.Scene.load(tmp_path / "a.mmscene").camera.orthographic is True
+def test_the_projection_is_saved():
+    assert saved_and_loaded(flat_rig().scene).camera.orthographic is True

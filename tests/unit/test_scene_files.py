@@ -8,17 +8,13 @@ from pathlib import Path
 
 import pytest
 from drawn import Rig, cube
-from wire_kit import KEYS, described, everything, figures_in_motion
+from wire_kit import KEYS, described, everything, figures_in_motion, saved_and_loaded
 
 import manymesh as mm
 from manymesh.wire.archive import read_archive, write_archive
 
 SAMPLES = Path(__file__).with_name("samples")  # Never change one: a later release must open it.
 SAMPLE = (SAMPLES / "version-1.mmscene").read_bytes()
-
-
-def again(scene):
-    return read_archive(write_archive(scene, "a.mmscene").data, "a.mmscene").scene
 
 
 def edited(name, change):
@@ -35,7 +31,7 @@ def edited(name, change):
 
 
 def test_a_saved_scene_has_the_same_ids_keys_values_and_draws():
-    scene, loaded = everything(), again(everything())
+    scene, loaded = everything(), saved_and_loaded(everything())
     assert described(loaded) == described(scene)
     crates = loaded.sets[0]
     assert crates.ids_of(KEYS[2:]).tolist() == scene.sets[0].ids_of(KEYS[2:]).tolist()
@@ -68,7 +64,7 @@ def test_a_file_holds_the_frame_that_the_callbacks_draw_once():
     for t in (0, 0, 1):
         if t:
             scene.step(t)
-        rig = Rig(scene=again(scene))
+        rig = Rig(scene=saved_and_loaded(scene))
         rig.frame()
         assert rig.xs() == [t]
 
@@ -78,7 +74,7 @@ def test_each_file_of_a_loop_holds_only_its_own_draws():
     for x in range(3):
         scene.draw(cube(), position=(x, 0, 0))
         scene.overlay.text(x, 0, 0)
-        for copy in again(scene), again(scene):
+        for copy in saved_and_loaded(scene), saved_and_loaded(scene):
             assert len(described(copy)["overlay"][0][0]) == 1
             assert copy.bounds()[:, 0].tolist() == [x - 0.5, x + 0.5]
 
@@ -91,7 +87,7 @@ def test_keys_of_the_users_own_class_are_kept_as_text():
     scene = mm.Scene()
     scene.add(cube(), keys=[Tag(), Tag(), "b"])
     assert write_archive(scene, "a").as_text == ["Tag"]
-    (rocks,) = again(scene).sets
+    (rocks,) = saved_and_loaded(scene).sets
     assert rocks.keys == [None, "tag", "b"]
     rocks.remove(rocks.ids)
 

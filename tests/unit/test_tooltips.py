@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from drawn import along_x, cube
+from wire_kit import saved_and_loaded
 
 import manymesh as mm
 from manymesh.scene.scene import contents_of
@@ -38,7 +39,7 @@ def test_a_loaded_table_gives_its_cells_as_written(tmp_path):
     assert pair(mm.load_table(tmp_path / "a.csv")).tooltip[0] == "x: 1\ny: 2\nz: 3\ntag: 007"
 
 
-def test_they_stay_with_their_instances_through_edits_and_a_file(tmp_path):
+def test_they_stay_with_their_instances_through_edits_and_a_file():
     scene, speeds = mm.Scene(), np.array([1, 2, 3])
     points = scene.add_points(along_x([0, 1, 2]), tooltip={"v": speeds})
     speeds[:] = 0
@@ -46,9 +47,8 @@ def test_they_stay_with_their_instances_through_edits_and_a_file(tmp_path):
     points.append(position=along_x([3, 4]), tooltip=["d", "e"])
     points.append(position=along_x([5]))
     points.update(points.ids[[3, 1]], tooltip=["E", "C"])
-    scene.save(tmp_path / "a.mmscene")
 
-    (loaded,) = mm.Scene.load(tmp_path / "a.mmscene").sets
+    (loaded,) = saved_and_loaded(scene).sets
     assert points.tooltip == loaded.tooltip == ("v: 2", "C", "d", "E", "")
     points.tooltip = None
     assert points.tooltip == ("",) * 5

@@ -10,6 +10,7 @@ from drawn import along_x, cube, moved, pane
 import manymesh as mm
 from manymesh.model.lettering import Lettering
 from manymesh.scene.scene import contents_of
+from manymesh.wire.archive import read_archive, write_archive
 from manymesh.wire.packet import pack, unpack
 from manymesh.wire.receiver import Receiver
 from manymesh.wire.sender import Sender
@@ -180,3 +181,8 @@ class Wire:
 
     def assert_equal(self):
         assert described(self.copy) == described(self.scene)
+
+
+def saved_and_loaded(scene):
+    """Through the bytes of a `.mmscene`, since `save` writes no file in the page."""
+    return read_archive(write_archive(scene, "a.mmscene").data, "a.mmscene").scene
