@@ -42,7 +42,7 @@ export function createBridge(gl, pyodide) {
   const decodes = new Set();
   const extensions = {};
   let lastHandle = 0;
-  let textCanvas, commands;
+  let textCanvas, commands, replayed, decoded;
 
   const anchor = pyodide.runPython("bytearray(1)");
   let words = new Uint32Array(0);
@@ -134,6 +134,24 @@ export function createBridge(gl, pyodide) {
       gl.uniformMatrix4fv(uniform(location), transpose, data),
   };
 
+  function eachCommand(field, length, valuesField, valuesLength, visit) {
+    const ints = table(field, length), reals = view(Float32Array, field, length);
+    const values = view(Float32Array, valuesField, valuesLength);
+    for (let at = 0; at < length; ) {
+      const { kinds, call, given } = commands[ints[at++]];
+      for (let index = 0; index < kinds.length; index++) {
+        const kind = kinds[index], word = ints[at++];
+        if (kind === "i") given[index] = word;
+        else if (kind === "f") given[index] = reals[at - 1];
+        else if (kind === "u") given[index] = word >>> 0;
+        else if (kind === "b") given[index] = word !== 0;
+        else if (kind === "v") given[index] = values.subarray(word, word + ints[at++]);
+        else given[index] = (kind === "I" ? ints : reals).subarray(at, (at += word));
+      }
+      visit(call, given);
+    }
+  }
+
   const bridge = {
     getExtension: (name) => (extensions[name] = gl.getExtension(name)) !== null,
     provokingVertexWEBGL: (mode) => extensions.WEBGL_provoking_vertex?.provokingVertexWEBGL(mode),
@@ -222,22 +240,18 @@ export function createBridge(gl, pyodide) {
         return { kinds, call: takingArrays[name] ?? bridge.method(name), given: [] };
       });
     },
-    replay(field, length, valuesField, valuesLength) {
-      const ints = table(field, length), reals = view(Float32Array, field, length);
-      const values = view(Float32Array, valuesField, valuesLength);
-      for (let at = 0; at < length; ) {
-        const { kinds, call, given } = commands[ints[at++]];
-        for (let index = 0; index < kinds.length; index++) {
-          const kind = kinds[index], word = ints[at++];
-          if (kind === "i") given[index] = word;
-          else if (kind === "f") given[index] = reals[at - 1];
-          else if (kind === "u") given[index] = word >>> 0;
-          else if (kind === "b") given[index] = word !== 0;
-          else if (kind === "v") given[index] = values.subarray(word, word + ints[at++]);
-          else given[index] = (kind === "I" ? ints : reals).subarray(at, (at += word));
-        }
-        call.apply(null, given);
+    replay(...where) {
+      [replayed, decoded] = [where, null];
+      eachCommand(...where, (call, given) => call.apply(null, given));
+    },
+    /** The last table again, which Python still holds. Its values are read afresh. */
+    repeat() {
+      if (words.length === 0 || decoded?.heap !== heap) {
+        const calls = [];
+        eachCommand(...replayed, (call, given) => calls.push(call.bind(null, ...given)));
+        decoded = { heap, calls };
       }
+      for (const call of decoded.calls) call();
     },
 
     texSubImage2D: (target, level, x, y, width, height, format, type, field, length) =>

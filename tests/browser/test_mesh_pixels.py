@@ -247,3 +247,20 @@ def test_placements_draw_as_separate_instances_would(picture):
             scene.add(CUBE, matrix=(cars[:, None] @ placements).reshape(-1, 4, 4))
 
     assert_same(picture(build, True), picture(build, False))
+
+
+def test_a_repeated_frame_follows_the_camera_also_after_the_heap_has_grown(page, picture):
+    def build(scene):
+        scene.add(CUBE, position=np.indices((3, 3, 1)).reshape(3, -1).T - 1, scale=0.4)
+        scene.camera.look_at((0, 0, 0), eye=(0, 0, 9))
+        return lambda: scene.camera.pan(0.0005, 0)
+
+    first = picture(build)
+    page.step(30)
+    page.python("import numpy; numpy.ones(300_000_000, 'u1').size")
+    page.step(30)
+    repeated = pixels(page.screenshot()).astype(int)
+    page.python("import manymesh; manymesh.page.renderer.reload()")
+    page.step(0)
+    assert (abs(repeated - first).max(axis=2) > 2).mean() > 0.01
+    assert abs(repeated - pixels(page.screenshot())).mean() < 0.3

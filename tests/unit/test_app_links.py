@@ -10,7 +10,8 @@ import pytest
 from manymesh.app import showing
 from manymesh.app.address import Site
 from manymesh.app.panels import Panels
-from manymesh.app.session import DRAWN, Session
+from manymesh.app.session import Session
+from manymesh.app.showing import DRAWN
 from manymesh.app.view import View
 from manymesh.formats import steps
 from manymesh.testing import MockGL

@@ -8,7 +8,7 @@ import pytest
 import manymesh as mm
 from manymesh.app import canvas, showing
 from manymesh.app.panels import Panels
-from manymesh.app.session import DRAWN
+from manymesh.app.showing import DRAWN
 
 EFFECTS = "scene.shadows = scene.bloom = True\n"
 ALL = 4, True, True

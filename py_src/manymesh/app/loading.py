@@ -9,7 +9,7 @@ from typing import Any
 
 from manymesh.app.address import Query, Site, find_target, read_settings
 from manymesh.app.script import ScriptRun
-from manymesh.app.showing import Showing
+from manymesh.app.showing import WAITING_FOR_IMAGES, Showing
 from manymesh.app.view import View
 from manymesh.formats.steps import Steps
 from manymesh.gl.state import CachedGL
@@ -57,7 +57,7 @@ class Load:
                 self.view.give_to(new.scene.camera)
             if new.adapts and not self.paused:
                 new.adaptation.withhold(self.query)
-            self.waiting_for_images = new.frame(0.0)
+            self.waiting_for_images = new.frame(0.0) == WAITING_FOR_IMAGES
 
     def _carry_over(self, old: Showing, new: Showing) -> None:
         if old.renderer.view_mode != old.run.page.requests.view_mode:

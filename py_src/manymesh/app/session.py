@@ -25,19 +25,18 @@ from manymesh.app.host import Host
 from manymesh.app.loading import Load, forget_gallery_modules
 from manymesh.app.quality import SHORTEST_SLOW_FRAME_S
 from manymesh.app.script import ScriptRun
-from manymesh.app.showing import Showing
+from manymesh.app.showing import IDLE, STOPPED, Showing
 from manymesh.app.view import View
 from manymesh.formats.load import forget_kept
 from manymesh.formats.steps import Steps, finish
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
 from manymesh.scene.params import Parameter, ParameterError, Parameters
-from manymesh.scene.scene import contents_of
 
 if TYPE_CHECKING:
     from manymesh.app.jar import RememberedJar
 
-DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame returns to the shell.
+
 _BAD_VIEW = "The camera in the address is ignored: {}."
 
 Loaded = bool | None  # None while a load that goes in slices is unfinished.
@@ -76,7 +75,7 @@ class Session:
         if self.showing:
             self._fit(self.showing)
 
-    def frame(self, dt: float, may_idle: bool = False) -> int:
+    def frame(self, dt: float, may_idle: bool = False, may_repeat: bool = False) -> int:
         showing = self.showing
         if self.stopped or showing is None:
             return STOPPED
@@ -89,9 +88,9 @@ class Session:
                 self.host.controls_changed()
             if may_idle and showing.idle(scene_dt):
                 return IDLE
-            if contents_of(showing.scene).effects is not self.canvas.fitted_for:
+            if showing.contents.effects is not self.canvas.fitted_for:
                 self._fit(showing)
-            waiting = showing.frame(scene_dt)
+            status = showing.frame(scene_dt, may_repeat)
             if showing.run.params.assigned:
                 self._follow_script(showing.run.params)
             may_be_slow = dt > SHORTEST_SLOW_FRAME_S or showing.adaptation.slow_frames
@@ -101,7 +100,7 @@ class Session:
                 and showing.adaptation.judge(dt - showing.script_s, self.query)
             ):
                 self.host.controls_changed()
-            return WAITING_FOR_IMAGES if waiting else DRAWN
+            return status
         except BaseException as error:
             self.stopped = True
             self._report(describe(error, showing.run, self.query), lasting=True)

@@ -17,6 +17,7 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.params import ParameterError
 from manymesh.scene.scene import contents_of
 
+DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, REPEAT = range(5)  # What a frame tells the shell.
 MOST_STEPS_TO_CATCH_UP = 1_000_000
 _SLICE_S = 0.1
 _EFFECTS = ("shadows", "bloom", "msaa")
@@ -30,7 +31,7 @@ class Showing:
 
     def __init__(self, target: Target, run: ScriptRun, gl: CachedGL) -> None:
         self.target, self.run, self.scene, self._gl = target, run, run.scene, gl
-        self._contents = contents_of(self.scene)
+        self.contents = contents_of(self.scene)
         self.renderer = Renderer(gl, size=(1, 1))
         run.page.renderer = self.renderer
         self.adapts, self.target_mb = False, SETTINGS["target_mb"].default
@@ -39,7 +40,7 @@ class Showing:
         self.read_defaults()
         self.set_home(self.scene.camera)
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
-        self.queued = self._contents.queued  # The last frame's.
+        self.queued = self.contents.queued  # The last frame's.
         self._size_px = (1, 1)
         self._own_stats: Mapping[str, Any] = {}
 
@@ -85,11 +86,11 @@ class Showing:
 
     @property
     def has_fixed_steps(self) -> bool:
-        return bool(self._contents.callbacks.fixed_steps)
+        return bool(self.contents.callbacks.fixed_steps)
 
     def seek(self, t: float) -> Steps[None]:
         """Runs the fixed steps up to `t`, a slice at a time, with the script entered for each."""
-        hz = max((each.hz for each in self._contents.callbacks.fixed_steps), default=0)
+        hz = max((each.hz for each in self.contents.callbacks.fixed_steps), default=0)
         first = done = math.floor(self.scene.time * hz)
         if t * hz - first > MOST_STEPS_TO_CATCH_UP:
             raise ParameterError(
@@ -116,7 +117,7 @@ class Showing:
 
     def idle(self, dt: float) -> bool:
         """Lets the time pass without a frame, if that would only repeat the last one."""
-        contents, before = self._contents, self._contents.time
+        contents, before = self.contents, self.contents.time
         if self.draws_itself or contents.callbacks.follow_time:
             return False
         contents.time += dt
@@ -125,24 +126,26 @@ class Showing:
             return False
         return True
 
-    def frame(self, dt: float) -> bool:
-        """Returns whether the picture still waits for images."""
+    def frame(self, dt: float, may_repeat: bool = False) -> int:
+        """With `may_repeat`, the shell may be left to replay the last commands."""
         if dt > SHORTEST_SLOW_FRAME_S:
             start_s = time.monotonic()
             self.scene.step(dt)
             self.script_s = time.monotonic() - start_s
         else:
             self.scene.step(dt)
-        self.queued = self._contents.queued
+        self.queued = self.contents.queued
         draw = self.run.page.requests.draw
         if draw is None:
-            return self.renderer.render(self.scene).images_pending > 0
+            if may_repeat and self.renderer.prepare_repeat(self.contents):
+                return REPEAT
+            return WAITING_FOR_IMAGES if self.renderer.render(self.scene).images_pending else DRAWN
         try:
             if not self._gl.lost:
                 self._own_stats = draw(self._gl.raw, *self._size_px) or {}
         finally:
-            self._contents.end_frame()
-        return False
+            self.contents.end_frame()
+        return DRAWN
 
     def stats(self) -> dict[str, Any]:
         if self.draws_itself or self.scene.stats is None:

@@ -49,6 +49,7 @@ class CachedGL:
         self.raw = gl
         self.null_vertex_array = 0
         """What `bindVertexArray(0)` binds. The protected scope keeps us off the host's default."""
+        self._replayed: tuple[object, object] = (None, None)
         self._epoch = gl.epoch
         self._known: dict[object, object] = {}
         for name in METHODS:
@@ -185,6 +186,12 @@ class CachedGL:
         self._known[C.ARRAY_BUFFER] = None
         self.raw.drawElementsInstancedRuns(mode, count, type, offset, pointers, runs, repeat)
 
+    def expect_repeat(self, commands: Table, floats: Floats) -> bool:
+        """Whether these were the last to be replayed, so that the bridge can do so by itself."""
+        self._known.clear()
+        return commands is self._replayed[0] and floats is self._replayed[1]
+
     def replay(self, commands: Table, floats: Floats, /) -> None:
         self._known.clear()
+        self._replayed = commands, floats
         self.raw.replay(commands, floats)

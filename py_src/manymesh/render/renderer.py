@@ -1,5 +1,6 @@
 """The renderer: follows a scene, and runs the stages of a frame in order."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
@@ -90,12 +91,8 @@ class Renderer:
     def _render(self, scene: Scene, contents: Contents, output: Output) -> FrameStats:
         self._frame += 1
         work, stages = self._work_for(contents, output), self._stages
-        if work is _Work.NONE and stages:
+        if stages and (work is _Work.NONE or self._keeps_commands(work, stages)):
             stages.replay()
-        elif work is _Work.TIME and stages:
-            stages.tick(self._frame)
-        elif work is _Work.VIEWS and stages and self._follower and stages.glide(self._frame):
-            self._follower.camera_moved = False
         else:
             stages, follower = self._current(), self._follow(contents)
             follower.has_news = follower.camera_moved = False
@@ -115,6 +112,36 @@ class Renderer:
             stages.sweep(self._frame)
         assert stages.last
         return stages.last.stats.copy()
+
+    def prepare_repeat(self, contents: Contents) -> bool:
+        """For the page, whose shell can replay the last table of commands without being sent it.
+
+        If that table will do, this does all else of a frame. If not, call `render`.
+        """
+        stages, gl = self._stages, self._gl
+        if not (stages and stages.is_at_rest) or self.shared or gl.raw.lost:
+            return False
+        if stages.registry.next_sweep_frame < math.inf:
+            return False
+        self._read_options()
+        work = self._work_for(contents, self._own_output)
+        if work is not _Work.NONE and not self._keeps_commands(work, stages):
+            return False
+        if not gl.expect_repeat(stages.table.commands, stages.device.values.floats):
+            return False
+        self._frame += 1
+        contents.end_frame()
+        return True
+
+    def _keeps_commands(self, work: _Work, stages: Stages) -> bool:
+        """Sends the time or the view, if the last frame's commands then draw this one."""
+        if work is _Work.TIME:
+            stages.tick(self._frame)
+            return True
+        if work is _Work.VIEWS and self._follower and stages.glide(self._frame):
+            self._follower.camera_moved = False
+            return True
+        return False
 
     def needs_frame(self, scene: Scene) -> bool:
         """False while a frame would only repeat the last one, for a host that draws on demand."""

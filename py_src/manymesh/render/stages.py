@@ -54,7 +54,7 @@ class Stages:
         self._textures = TextureLevels(self.registry)
         self._queued_stream = Stream(self.device)
         self._convoys: Convoys | None = None
-        self._table = FrameTable()
+        self.table = FrameTable()
         self._viewed: tuple[object, View] | None = None
         self._ways: object = None
         self._depth_box = SceneBox()
@@ -121,7 +121,7 @@ class Stages:
         return frame
 
     def tick(self, number: int) -> None:
-        """A whole frame, if only the time has moved and `can_tick` holds."""
+        """All of a frame but `replay`, if only the time has moved and `can_tick` holds."""
         frame = self.last
         assert frame
         frame.number = number
@@ -130,10 +130,9 @@ class Stages:
             self._sets.show_keyframes(time, None, frame.stats)
         for viewpoint in self.main.meshes.values():
             viewpoint.send_block(frame, frame.view)
-        self.replay()
 
     def glide(self, number: int) -> bool:
-        """A whole frame, if the camera and the time have moved too little to change a command."""
+        """The same, if the camera and the time have moved too little to change a command."""
         frame, sets = self.last, self._sets
         assert frame
         follow_the_view = frame.queued or self._guides or self._textures.large or sets.with_levels
@@ -147,7 +146,6 @@ class Stages:
         frame.number, frame.view, frame.time = number, view, frame.contents.time
         if self.time_read is not None:
             self.time_read = frame.time
-        self.replay()
         return True
 
     def look_again(self, number: int) -> Frame:
@@ -219,13 +217,13 @@ class Stages:
                 output = Output(self._pool.framebuffer([target.view()]), (0, 0, *target.size))
                 recordings += picture.record(frame, output)
             recordings.append(overlay)
-        self._table.update(recordings)
+        self.table.update(recordings)
         self.replay()
         self._pool.trim()
         self._conclude(frame)
 
     def replay(self) -> None:
-        self.device.gl.replay(self._table.commands, self.device.values.floats)
+        self.device.gl.replay(self.table.commands, self.device.values.floats)
 
     def sweep(self, frame_number: int) -> None:
         """Frees the models that have gone out of use."""
@@ -327,8 +325,8 @@ class Stages:
         stats.instances_drawn = main.instances
         stats.triangles = main.opaque.totals.triangles + main.translucent.totals.triangles
         stats.draw_calls, stats.draws_without_instancing = (
-            self._table.draw_calls,
-            self._table.copies,
+            self.table.draw_calls,
+            self.table.copies,
         )
         self.time_read, self.last = None, frame
         frame.time = frame.contents.time

@@ -249,7 +249,9 @@ class Contents:
             for callback in callbacks.handlers["frame"]:
                 callback(self.time, dt)
         finally:
-            self._from_last_step = [*self.queued[queued_before:], *self.skipped[skipped_before:]]
+            if self.queued or self.skipped or self._from_last_step:
+                queued, skipped = self.queued[queued_before:], self.skipped[skipped_before:]
+                self._from_last_step = [*queued, *skipped]
             if keeper and keeper is self.keeper:  # A callback may have closed the view.
                 keeper.after_step()
 
