@@ -190,12 +190,12 @@ class Rows:
         engines = take_turns(self._stage, {OURS: two, ONE_MESH: one}, self._effort)
         return against(engines, "main_ms", 2.0, ONE_MESH)
 
-    def _slow_contest(self, name):
+    def _slow_contest(self, name, rounds=2):
         """Each frame takes a second or more."""
-        return contest(self._stage, WORKLOADS[name], replace(self._effort, rounds=2))
+        return contest(self._stage, WORKLOADS[name], replace(self._effort, rounds=rounds))
 
     def points(self):
-        return against(self._slow_contest("points"), "frame_ms", 1.5)
+        return against(self._slow_contest("points", rounds=6), "frame_ms", 1.5)
 
     def spheres(self):
         return against(self._slow_contest("spheres"), "frame_ms", 0.25)
