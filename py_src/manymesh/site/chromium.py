@@ -25,7 +25,19 @@ _WINDOWS_PROGRAMS = (
 )
 _WINDOWS_FOLDER_VARIABLES = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 
+# Chromium turns these on at random. They walk the stack at some allocations, and can run off the
+# end of the one that a suspendable WebAssembly call has, which crashes the page.
+_SAMPLERS = "HeapProfilerReporting GwpAsanMalloc GwpAsanPartitionAlloc"
+# Only the last --disable-features counts, so ours repeats what Playwright's turns off.
+_IN_THE_WAY = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView TcpPortRandomizationWin ThirdPartyStoragePartitioning
+    msEdgeUpdateLaunchServicesPreferredVersion msForceBrowserSignIn"""
+
 QUIET_FLAGS = (
+    "--disable-features=" + ",".join(f"{_SAMPLERS} {_IN_THE_WAY}".split()),
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",
