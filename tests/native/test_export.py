@@ -61,6 +61,8 @@ def test_the_report_lists_what_went_in_and_what_stayed_out(script, tmp_path):
     notices = (tmp_path / "site/THIRD_PARTY_NOTICES.txt").read_text(encoding="utf-8")
     for owner in ("manymesh authors", "Mozilla Public", "PYTHON SOFTWARE", "NumPy Developers"):
         assert owner in notices
+    for owner in ("Matplotlib Development Team", "2002 Cynthia Brewer", "2019 Google LLC"):
+        assert owner in notices
     for package in ("trimesh", "chardet", "charset_normalizer", "json5", "webcolors"):
         assert f"\n{package} " in notices
 

@@ -11,11 +11,9 @@ from manymesh.site import fetch, pins
 def third_party_notices() -> bytes:
     texts = {
         "manymesh": (data_dir("web").parent / "LICENSE").read_bytes(),
-        f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": (
-            Path(__file__).with_name("pyodide_notices.txt").read_bytes()
-        ),
-        "Colour maps": (colormap_tables.__doc__ or "").encode(),
-        f"Draco {pins.DRACO.version}": Path(__file__).with_name("draco_notices.txt").read_bytes(),
+        f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": _kept("pyodide"),
+        "Colour maps": f"{colormap_tables.__doc__}\n".encode() + _kept("colormap"),
+        f"Draco {pins.DRACO.version}": _kept("draco"),
         f"meshoptimizer {pins.MESHOPT.version}": (
             fetch.npm_package(pins.MESHOPT) / "LICENSE.md"
         ).read_bytes(),
@@ -29,3 +27,8 @@ def third_party_notices() -> bytes:
     rule = "=" * 100
     sections = [f"\n{rule}\n{title}\n{rule}\n\n".encode() + text for title, text in texts.items()]
     return b"This site includes the following software.\n" + b"".join(sections)
+
+
+def _kept(name: str) -> bytes:
+    """Licences that no download brings with it."""
+    return Path(__file__).with_name(f"{name}_notices.txt").read_bytes()
