@@ -3,24 +3,21 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.geometry import Array
-from manymesh.formats.numerals import as_numbers, per_line, plain_nans, word_starts
+from manymesh.formats.numerals import as_numbers, per_line, word_starts
+from manymesh.formats.obj.block import FACE, NORMAL, OTHER, UV, VERTEX, Block, plain_lines
 from manymesh.formats.steps import Progress, Steps
-from manymesh.formats.text import CONTINUED, decode, excerpt
+from manymesh.formats.text import decode, excerpt
 from manymesh.model.problems import FormatError, Problem
 
 _BLOCK_BYTES = 1 << 20
-_BLANK, _V, _VT, _VN, _F, _OTHER = range(6)
-_NEWLINE, _SPACE, _HASH, _SLASH = b"\n #/"
-# Stands for the line break of a continued line, so that line numbers stay true.
-_JOINED = b"\v"
-_OTHER_BLANKS = b"\t\v\f\x1a"
-_SHAPES = {_V: ("x y z", 3), _VT: ("u v", 1), _VN: ("x y z", 3)}
+_SPACE, _SLASH = b" /"
+_SHAPES = {VERTEX: ("x y z", 3), UV: ("u v", 1), NORMAL: ("x y z", 3)}
 _NOT_DRAWN = {"p": "points", "l": "lines"} | dict.fromkeys(
     ("curv", "curv2", "surf"), "free-form curves and surfaces"
 )
@@ -71,7 +68,7 @@ class ObjFile:
 
 def parse_obj(data: bytes, file: str, faces_only: bool = True) -> Steps[ObjFile]:
     yield Progress(f"Reading {file}", 0)
-    text = _plain_lines(decode(data, file).encode(errors="replace"))
+    text = plain_lines(decode(data, file).encode(errors="replace"))
     if not text or text.isspace():
         raise FormatError(file, "the file is empty")
     parser = _Parser(file, faces_only)
@@ -86,83 +83,13 @@ def parse_obj(data: bytes, file: str, faces_only: bool = True) -> Steps[ObjFile]
     return parser.result()
 
 
-def _plain_lines(text: bytes) -> bytes:
-    """One statement to a line, ended by line feeds, with spaces for other blanks."""
-
-    def join(match: re.Match[bytes]) -> bytes:
-        line_start = text.rfind(b"\n", 0, match.start()) + 1
-        return match[0] if b"#" in text[line_start : match.start()] else b" " + _JOINED
-
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if not text.isascii():
-        text = text.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
-    if any(blank in text for blank in _OTHER_BLANKS):
-        text = text.translate(bytes.maketrans(_OTHER_BLANKS, b" " * len(_OTHER_BLANKS)))
-    if b"\\" in text:
-        text = re.sub(CONTINUED.encode() + rb" *\n", join, text)
-    return text
-
-
-class _Block:
-    """Whole lines of text, sorted by the kind of statement."""
-
-    def __init__(self, text: bytes, first_line: int, file: str) -> None:
-        self.ends_abruptly = not text.endswith(b"\n")
-        text += b"\n" * self.ends_abruptly
-        text = plain_nans(text)
-        chars = np.frombuffer(text + b"\n\n", np.uint8).copy()
-        self.ends = np.flatnonzero(chars[:-2] == _NEWLINE)
-        self.starts = np.r_[0, self.ends[:-1] + 1]
-        self.text, self.file, self.chars = text, file, chars[:-2]
-        self.lengths = self.ends + 1 - self.starts
-        self.lines = np.arange(first_line, first_line + len(self.starts) + 1, dtype=np.int32)
-        if _JOINED in text:
-            self.lines[1:] += np.searchsorted(np.flatnonzero(chars == ord(_JOINED)), self.ends)
-
-        heads = self.starts
-        if ((chars[heads] <= _SPACE) & (self.lengths > 1)).any():
-            marks = np.flatnonzero((chars > _SPACE) | (chars == _NEWLINE))
-            heads = marks[np.searchsorted(marks, heads)]
-        first, second, third = chars[heads], chars[heads + 1], chars[heads + 2]
-        is_v, one_letter, two_letters = first == ord("v"), second <= _SPACE, third <= _SPACE
-        self.kinds = np.full(len(heads), _OTHER, np.uint8)
-        self.kinds[(first == _NEWLINE) | (first == _HASH)] = _BLANK
-        self.kinds[is_v & one_letter] = _V
-        self.kinds[is_v & two_letters & (second == ord("t"))] = _VT
-        self.kinds[is_v & two_letters & (second == ord("n"))] = _VN
-        self.kinds[(first == ord("f")) & one_letter] = _F
-        chars[heads[self.kinds != _BLANK]] = _SPACE
-        chars[heads[(self.kinds == _VT) | (self.kinds == _VN)] + 1] = _SPACE
-
-    def arguments(self, kind: int) -> tuple[Array, bytes]:
-        """The rows of one kind, and their text without keywords and comments."""
-        chosen = self.kinds == kind
-        rows = np.flatnonzero(chosen)
-        if not len(rows):
-            return rows, b""
-        if rows[-1] - rows[0] == len(rows) - 1:
-            text = self.chars[self.starts[rows[0]] : self.ends[rows[-1]] + 1].tobytes()
-        else:
-            text = self.chars[np.repeat(chosen, self.lengths)].tobytes()
-        return rows, re.sub(rb"#[^\n]*", b"", text) if b"#" in text else text
-
-    def statement(self, row: int) -> str:
-        line = self.text[self.starts[row] : self.ends[row]].replace(_JOINED, b"")
-        return line.decode(errors="replace").strip()
-
-    def fail(self, row: int, reason: str) -> NoReturn:
-        quoted = excerpt(self.statement(row))
-        raise FormatError(self.file, f"line {self.lines[row]}: {quoted} {reason}")
-
-
 class _Parser:
     def __init__(self, file: str, faces_only: bool) -> None:
         self.file, self.faces_only = file, faces_only
         self.marks: dict[MarkKey, list[int]] = {}
         self.next_line = 1
         self.vectors: dict[int, list[Array]] = {kind: [] for kind in _SHAPES}
-        self.counts = dict.fromkeys((_V, _VT, _VN, _F, _OTHER), 0)
+        self.counts = dict.fromkeys((VERTEX, UV, NORMAL, FACE, OTHER), 0)
         self.triangles = 0
         self.colors: list[tuple[int, Array]] = []
         self.corners, self.sizes, self.lines = (list[Array]() for _ in range(3))
@@ -174,21 +101,23 @@ class _Parser:
         self.skipped: dict[str, tuple[int, int, str]] = {}  # What: (count, first line, its text).
 
     def read(self, text: bytes) -> None:
-        block = _Block(text, self.next_line, self.file)
+        block = Block(text, self.next_line, self.file)
         self.next_line = int(block.lines[-1])
         face_rows = self._read_faces(block)
-        rows = np.flatnonzero(block.kinds == _OTHER)
-        self.counts[_OTHER] += len(rows)
-        limits.check(self.file, self.counts[_OTHER], limits.STATEMENTS, "statements")
-        faces_before = np.searchsorted(face_rows, rows) + self.counts[_F]
-        vertices_before = np.searchsorted(np.flatnonzero(block.kinds == _V), rows) + self.counts[_V]
+        rows = np.flatnonzero(block.kinds == OTHER)
+        self.counts[OTHER] += len(rows)
+        limits.check(self.file, self.counts[OTHER], limits.STATEMENTS, "statements")
+        faces_before = np.searchsorted(face_rows, rows) + self.counts[FACE]
+        vertices_before = (
+            np.searchsorted(np.flatnonzero(block.kinds == VERTEX), rows) + self.counts[VERTEX]
+        )
         for row, face, vertices in np.column_stack([rows, faces_before, vertices_before]).tolist():
             self._read_statement(block.statement(row), int(block.lines[row]), face, vertices)
-        self.counts[_F] += len(face_rows)
+        self.counts[FACE] += len(face_rows)
         for kind in _SHAPES:
             self._read_vectors(block, kind)
 
-    def _read_vectors(self, block: _Block, kind: int) -> None:
+    def _read_vectors(self, block: Block, kind: int) -> None:
         rows, text = block.arguments(kind)
         if not len(rows):
             return
@@ -212,22 +141,22 @@ class _Parser:
         else:
             vectors = values.take(firsts[:, None] + np.arange(width), mode="clip")
         usable = np.abs(vectors) <= limits.COORDINATE
-        if kind == _V and not usable.all():
+        if kind == VERTEX and not usable.all():
             block.fail(rows[np.argmin(usable.all(axis=1))], "is not a finite position")
         vectors[~usable] = 0
-        if kind == _VT:
+        if kind == UV:
             vectors[counts == 1, 1] = 0
-        if kind == _V and counts.max() >= 6:
+        if kind == VERTEX and counts.max() >= 6:
             colors = values.take(firsts[:, None] + np.arange(3, 6), mode="clip")
             colors[counts < 6] = np.nan
-            self.colors.append((self.counts[_V], colors.clip(0, 255)))
+            self.colors.append((self.counts[VERTEX], colors.clip(0, 255)))
         self.vectors[kind].append(vectors)
         self.counts[kind] += len(rows)
         limits.check(self.file, self.counts[kind], limits.VERTICES, "vertices")
 
-    def _read_faces(self, block: _Block) -> Array:
+    def _read_faces(self, block: Block) -> Array:
         """Gives the rows that became faces."""
-        rows, text = block.arguments(_F)
+        rows, text = block.arguments(FACE)
         if not len(rows):
             return rows
         parsed = _face_indices(text)
@@ -238,13 +167,13 @@ class _Parser:
         if not corners[0].all():
             row = np.repeat(rows, sizes)[np.argmin(corners[0] != 0)]
             block.fail(row, "uses vertex 0, but OBJ counts from 1")
-        for indices, kind in zip(corners, (_V, _VT, _VN), strict=True):
+        for indices, kind in zip(corners, (VERTEX, UV, NORMAL), strict=True):
             backwards = indices < 0
             indices -= 1
             if backwards.any():
                 known = np.cumsum(block.kinds == kind)[rows] + self.counts[kind]
                 indices[backwards] += np.repeat(known, sizes)[backwards] + 1
-                if kind == _V and indices.min() < 0:
+                if kind == VERTEX and indices.min() < 0:
                     row = np.repeat(rows, sizes)[np.argmax(indices < 0)]
                     block.fail(row, "counts back past the first vertex")
                 indices[backwards & (indices < 0)] = limits.VERTICES  # Reported as absent.
@@ -308,10 +237,10 @@ class _Parser:
             f"line {line}: {what} are skipped ({count:,} in all), such as {excerpt(statement)}"
             for what, (count, line, statement) in self.skipped.items()
         ]
-        if not self.counts[_F] and not self.marks:
-            found = f"{self.counts[_V]:,} vertices"
+        if not self.counts[FACE] and not self.marks:
+            found = f"{self.counts[VERTEX]:,} vertices"
             raise FormatError(self.file, "; ".join([f"no faces ('f'), and {found}", *skipped]))
-        self._close_run(self.counts[_F])
+        self._close_run(self.counts[FACE])
         positions, uvs, normals = (
             np.concatenate([np.empty((0, len(names.split()))), *self.vectors.pop(kind)])
             for kind, (names, _) in _SHAPES.items()
@@ -326,7 +255,7 @@ class _Parser:
             np.concatenate(self.corners or [np.zeros((3, 0), np.int32)], axis=1),
             np.concatenate(self.sizes or [np.zeros(0, np.int32)]),
             np.concatenate(self.lines or [np.zeros(0, np.int32)]),
-            np.repeat(groups, np.diff(firsts, append=self.counts[_F]).astype(np.intp)),
+            np.repeat(groups, np.diff(firsts, append=self.counts[FACE]).astype(np.intp)),
             self.runs,
             self.libraries,
             self.first_grouping,
@@ -342,7 +271,7 @@ class _Parser:
     def _vertex_colors(self) -> Array | None:
         if not self.colors:
             return None
-        colors = np.full((self.counts[_V], 3), np.nan, np.float32)
+        colors = np.full((self.counts[VERTEX], 3), np.nan, np.float32)
         for start, block in self.colors:
             colors[start : start + len(block)] = block
         return (colors / 255 if (colors >= 2).any() else colors).clip(0, 1)
