@@ -13,11 +13,14 @@ from manymesh.scene.editing import one_edit
 from manymesh.scene.effects import Effects
 from manymesh.scene.feed import Aspect, Feed, Follower, SetAdded, SetRemoved, UniformsChanged
 from manymesh.scene.fields import Columns
-from manymesh.scene.instances import InstanceSet, Levels
+from manymesh.scene.instances import InstanceSet
 from manymesh.scene.length import Length, lengths_of
 from manymesh.scene.light import Light
-from manymesh.scene.overlay import Overlay, Recorder, Stratum
+from manymesh.scene.overlay import Overlay
+from manymesh.scene.overlay_elements import Stratum
+from manymesh.scene.overlay_recorder import Recorder
 from manymesh.scene.reasons import Reason
+from manymesh.scene.set_models import Levels
 from manymesh.scene.store import Store
 from manymesh.scene.uniforms import UniformWatch
 

@@ -1,14 +1,11 @@
 """A retained set of instances: the copies of one model that stay from frame to frame."""
 
-import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from manymesh.formats.convert import as_models
 from manymesh.model.choice import ModelChoice
-from manymesh.model.material import Material
 from manymesh.model.model import Model
 from manymesh.model.transform import Array, affine, compose, decompose, world_bounds
 from manymesh.scene.editing import one_edit
@@ -25,62 +22,16 @@ from manymesh.scene.fields import (
     warn_if_ambiguous,
 )
 from manymesh.scene.motion_methods import MotionMethods
+from manymesh.scene.set_models import model_count
 from manymesh.scene.store import Store, length_of
 from manymesh.scene.tracked import tracked
 from manymesh.scene.windows import Field
-
-Levels = tuple[tuple[Model, float], ...]
-"""Each level of detail: a model, and the size on screen in pixels below which it is used."""
-
-MAX_LOD_LEVELS = 6
 
 
 def check_priority(priority: Any) -> int:
     if not isinstance(priority, int | np.integer) or abs(int(priority)) > 1_000_000:
         raise ValueError(f"priority must be an integer within +-1,000,000; got {priority!r}")
     return int(priority)
-
-
-def check_levels(levels: Levels) -> Levels:
-    sizes_px = [size_px for _, size_px in levels]
-    if len(levels) > MAX_LOD_LEVELS + 1 or not all(map(operator.gt, sizes_px, [*sizes_px[1:], 0])):
-        raise ValueError(
-            f"lod takes up to {MAX_LOD_LEVELS} (model, below_px) pairs, with positive sizes "
-            f"that decrease; got sizes {sizes_px[1:]}"
-        )
-    counts = [_model_count(model) for model, _ in levels if model.parts or _model_count(model)]
-    if len({_model_count(levels[0][0]), *counts}) > 1:
-        raise ValueError(
-            "a level of detail may be a list only if it has a model for each of the set's"
-        )
-    return levels
-
-
-def _model_count(model: Model) -> int:
-    return len(model.models) if isinstance(model, ModelChoice) else 0
-
-
-def levels_of(given: Iterable[tuple[Any, float]], material: Material | None, unlit: bool) -> Levels:
-    """From what a script passes. One model may stand for all of a list at a coarser level."""
-    levels: list[tuple[Model, float]] = []
-    for source, size_px in given:
-        model = Model([]) if source is None and levels else as_models(source)
-        if levels and model.parts and not _model_count(model) and _model_count(levels[0][0]):
-            model = ModelChoice([model] * _model_count(levels[0][0]))
-        levels.append((model.variant(material, unlit), float(size_px)))
-    return check_levels(tuple(levels))
-
-
-def with_meshes(columns: Columns, model: Model) -> Columns:
-    """Unless told otherwise, a list of models gives one instance of each."""
-    if not (count := _model_count(model)) or "mesh" in columns:
-        return columns
-    if count > 1 and count_rows(columns) not in (1, count):
-        raise ValueError(
-            f"there are {count} models and {count_rows(columns)} instances; "
-            "give mesh=, with the number of each instance's model"
-        )
-    return {**columns, "mesh": np.arange(count, dtype=np.int32)}
 
 
 class TrackedField:
@@ -192,7 +143,7 @@ class InstanceSet(MotionMethods):
         self._store, self._model, self._name = store, model, name
         self._immediate, self._shown = bool(immediate), True
         self._draw_limit: int | None = None
-        store.model_count = _model_count(model)
+        store.model_count = model_count(model)
         if store.model_count and "mesh" not in columns:
             raise ValueError("a set of many meshes needs a mesh for each instance")
         self._append(columns, keys, 0)

@@ -23,9 +23,10 @@ from manymesh.scene.editing import IN_PAGE, one_edit, turn
 from manymesh.scene.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
 from manymesh.scene.figure_methods import Figure, FigureMethods
 from manymesh.scene.guide_methods import GuideMethods
-from manymesh.scene.instances import InstanceSet, key_list, levels_of, with_meshes
+from manymesh.scene.instances import InstanceSet, key_list
 from manymesh.scene.light import Light
 from manymesh.scene.reasons import Reason
+from manymesh.scene.set_models import levels_of, with_meshes
 from manymesh.scene.store import Store
 from manymesh.scene.view import View
 

@@ -18,7 +18,7 @@ from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.shapes import Lines, Points, Sphere
-from manymesh.scene import effects, overlay
+from manymesh.scene import effects
 from manymesh.scene.animation import Animation
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
@@ -28,6 +28,7 @@ from manymesh.scene.guides import GUIDES
 from manymesh.scene.instances import InstanceSet
 from manymesh.scene.light import Light
 from manymesh.scene.lines import LineSet
+from manymesh.scene.overlay_elements import Box, Pose, Stratum, Texts, TextStyle
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.scene.tooltips import TooltipBatch
@@ -119,7 +120,7 @@ def _write_calls(contents: Contents, calls: list[Any]) -> None:
     contents.hold_calls([each if type(each) is Skipped else checked_call(each) for each in calls])
 
 
-def _write_overlay(contents: Contents, strata: list[overlay.Stratum]) -> None:
+def _write_overlay(contents: Contents, strata: list[Stratum]) -> None:
     for element in (element for stratum in strata for element in stratum.elements):
         world = getattr(element, "world", None)
         if world is not None and world.shape != (len(element.strings), 3):  # type: ignore[union-attr]
@@ -159,8 +160,7 @@ KINDS = [
     *map(by_arguments, (Clip, Animation)),
     *(by_arguments(cls, shared=True) for cls in (Points, Lines, Sphere)),
     *map(by_arguments, (Problem, Queued, Skipped)),
-    *map(by_arguments, (overlay.Stratum, overlay.Box, overlay.Texts, overlay.TextStyle)),
-    by_arguments(overlay.Pose),
+    *map(by_arguments, (Stratum, Box, Texts, TextStyle, Pose)),
     *map(by_arguments, GUIDES),
     by_arguments(TooltipBatch, shared=True),
     Kind(Camera, _CAMERA, lambda camera: unlike(camera, _CAMERA), _build_camera),

@@ -6,8 +6,9 @@ import numpy as np
 
 from manymesh.model.model import Model
 from manymesh.scene.contents import Member
-from manymesh.scene.instances import check_levels, check_priority, key_list
+from manymesh.scene.instances import check_priority, key_list
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.set_models import check_levels
 from manymesh.scene.store import Store
 from manymesh.scene.tooltips import TooltipBatch
 from manymesh.wire import kinds
