@@ -112,7 +112,10 @@ void main() {
     color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_from_eye)), fog);
     glow *= 1.0 - fog;
 #endif
-    mm_out_srgb = vec4(srgb_from_linear(color.rgb), color.a);
+#ifndef COLOR_IS_SRGB
+    color.rgb = srgb_from_linear(color.rgb);
+#endif
+    mm_out_srgb = color;
 #ifdef GLOW
     mm_out_glow = vec4(glow, color.a);
 #endif

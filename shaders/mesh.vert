@@ -121,6 +121,9 @@ void main() {
     gl_Position = mm_selected ? gl_Position : vec4(2.0, 2.0, 2.0, 1.0);
 #endif
 
+#ifdef COLOR_IS_SRGB
+    color.rgb = srgb_from_linear(color.rgb);
+#endif
 #ifdef HAS_COLOR
     mm_v_color = color;
 #endif

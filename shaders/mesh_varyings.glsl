@@ -22,6 +22,12 @@ VARYING float mm_v_block;
 #define HAS_FROM_EYE
 VARYING vec3 mm_v_from_eye;
 #endif
+// A plain point has one colour, so it is made sRGB once instead of in each fragment.
+#if defined(POINTS) && !defined(HAS_UV) && !defined(LIT) && !defined(FOG)
+#if !defined(EMISSIVE) && !defined(TINT)
+#define COLOR_IS_SRGB
+#endif
+#endif
 #ifdef EMISSIVE
 flat VARYING vec3 mm_v_emissive;
 #endif
