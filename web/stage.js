@@ -1,6 +1,7 @@
 // The canvas and what lies over it: progress, errors, notices and printed text.
 const MAX_PRINTED_LINES = 200;
 const HINT_MS = 1500;
+const BLURRED_WIDTH_PX = 120;
 
 /** Strings among `children` become text nodes, so nothing is ever parsed as HTML. */
 export function el(tag, attributes = {}, ...children) {
@@ -25,6 +26,17 @@ function loadStyle(parent) {
   return new Promise((done) => {
     parent.append(el("link", { rel: "stylesheet", href, onload: done, onerror: done }));
   });
+}
+
+/** A tiny copy. A CSS filter would run at each repaint, and without a GPU hold up Python by seconds. */
+async function blurred(src) {
+  const image = el("img", { crossorigin: "anonymous", src });
+  await image.decode();
+  const [width, height] = [BLURRED_WIDTH_PX, Math.round((BLURRED_WIDTH_PX * image.height) / image.width)];
+  const pen = el("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
+  Object.assign(pen, { imageSmoothingQuality: "high", filter: "blur(1.5px)" });
+  pen.drawImage(image, 0, 0, width, height);
+  return pen.canvas.toDataURL();
 }
 
 export class Stage {
@@ -74,10 +86,12 @@ export class Stage {
   /** Until the first frame. One that is not `exact` shows other parameters, and is blurred. */
   showPoster(src, exact) {
     if (!this.#poster) {
-      this.#poster = el("img", { class: "mm-poster", elementtiming: "poster", src, alt: "" });
+      this.#poster = el("img", { class: "mm-poster", elementtiming: "poster", alt: "" });
       this.element.prepend(this.#poster);
     }
-    this.#poster.style.filter = exact ? "" : "blur(12px)";
+    const poster = this.#poster;
+    if (exact) poster.src ||= src;
+    else blurred(src).then((url) => (poster.src = url), () => poster.remove());
     this.root.classList.add("mm-postered");
   }
 

@@ -11,6 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from manymesh.cli.main import main
 from manymesh.resources import data_dir
@@ -32,6 +33,10 @@ POSTER_PAINTED = """new Promise((done) => {
   const observer = new PerformanceObserver((list) => done(list.getEntries()[0].identifier));
   observer.observe({ type: "element", buffered: true });
 })"""
+HOST_PAGE = """<link rel="icon" href="data:,"><body><script type="module">
+  import { mount } from "./site/manymesh.js";
+  mount(document.body, { params: Object.fromEntries(new URLSearchParams(location.search)) });
+</script>"""
 RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
 
 
@@ -113,6 +118,25 @@ def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_
     assert any("numpy.pack" in url for url in asked)
     assert all(url.startswith(host + "my%20site/v1/") for url in asked), asked
     assert set(asked.values()) == {200}
+
+
+def test_the_poster_of_other_parameters_is_blurred_without_a_filter(pages, script, tmp_path):
+    assert command("export", script, tmp_path / "www/site") == 0
+    (tmp_path / "www/blank.html").write_text('<link rel="icon" href="data:,">')
+    (tmp_path / "www/host.html").write_text(HOST_PAGE)
+    with plain_host(tmp_path / "www") as host:
+        page = pages.open(host, path="blank.html", wait=False)
+        page.page.route("**/*.wasm", lambda route: None)  # Python never starts.
+        for path in "site/", "host.html":
+            for query, width_px in ("", 1200), ("?background=red", 120):
+                page.page.goto(host + path + query)
+                page.page.locator(".mm-postered").wait_for()
+                poster = page.page.locator(".mm-poster")
+                expect(poster).to_have_js_property("naturalWidth", width_px)
+                expect(poster).to_have_css("filter", "none")
+                picture = pixels(poster.screenshot())
+                row = picture[len(picture) // 2]
+                assert np.allclose(row[[len(row) // 2, len(row) // 8]], [RED, BLUE], atol=12)
 
 
 def test_saving_a_module_model_or_shader_redraws_in_the_same_interpreter(
