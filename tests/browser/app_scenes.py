@@ -66,3 +66,12 @@ def visit(page, address):
         }""",
         address,
     )
+
+
+def centre(image):
+    return image[len(image) // 2, image.shape[1] // 2].tolist()
+
+
+def middle(page):
+    """The colour at the centre of its canvas."""
+    return centre(pixels(page.page.locator("canvas").first.screenshot()))

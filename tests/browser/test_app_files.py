@@ -5,11 +5,10 @@ import zipfile
 from urllib.parse import urlencode
 
 import pytest
-from app_scenes import BESIDE, SCRIPT, SQUARE, query
+from app_scenes import BESIDE, SCRIPT, SQUARE, middle, query
 from playwright.sync_api import expect
 
 import manymesh as mm
-from manymesh.testing.pictures import pixels
 
 expect.set_options(timeout=60_000)
 
@@ -64,24 +63,21 @@ def test_a_dropped_folder_opens_and_nothing_is_requested(page, tmp_path):
 
 
 def test_a_dropped_scene_file_opens_and_a_cut_off_one_leaves_it_showing(page, tmp_path):
-    def centre():
-        page.step(0)
-        picture = pixels(page.page.locator("canvas").first.screenshot())
-        return picture[len(picture) // 2, picture.shape[1] // 2].tolist()
-
     (tmp_path / "square.obj").write_text(SQUARE)
     scene = mm.Scene()
     scene.add(mm.load(tmp_path / "square.obj"), position=[[0, 0, 0]], color="lime", unlit=True)
     scene.save(saved := tmp_path / "my town.mmscene")
     drop(page, saved)
     shown(page, "my town")
-    assert centre() == [0, 255, 0]
+    page.step(0)
+    assert middle(page) == [0, 255, 0]
 
     (cut := tmp_path / "cut.mmscene").write_bytes(saved.read_bytes()[:-40])
     drop(page, cut)
     expect(page.page.get_by_role("alert")).to_contain_text("it is cut short")
     page.page.get_by_label("Hide the error").click()
-    assert centre() == [0, 255, 0]
+    page.step(0)
+    assert middle(page) == [0, 255, 0]
 
 
 def test_the_picker_takes_several_files_or_a_zip_and_lists_problems(page):

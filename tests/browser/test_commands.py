@@ -11,6 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from app_scenes import centre
 from playwright.sync_api import expect
 
 from manymesh.cli.main import main
@@ -50,7 +51,7 @@ def script(tmp_path):
 
 def centre_and_corner(picture):
     image = pixels(picture)
-    return image[len(image) // 2, image.shape[1] // 2].tolist(), image[0, 0].tolist()
+    return centre(image), image[0, 0].tolist()
 
 
 @contextlib.contextmanager

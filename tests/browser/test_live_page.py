@@ -9,9 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+from app_scenes import middle
 from relay import Relay
-
-from manymesh.testing.pictures import pixels
 
 ROOT = Path(__file__).resolve().parents[2]
 MIRRORED = "import manymesh as mm; mm.page.cache['mirror'].scene"
@@ -53,11 +52,6 @@ def until(page, condition):
     while not condition():
         assert time.monotonic() < deadline
         page.page.wait_for_timeout(30)
-
-
-def middle(page):
-    picture = pixels(page.page.locator("canvas").first.screenshot())
-    return picture[len(picture) // 2, picture.shape[1] // 2].tolist()
 
 
 def test_a_process_is_watched_through_a_tunnel_until_it_ends(pages):

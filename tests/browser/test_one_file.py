@@ -2,6 +2,7 @@
 
 import pytest
 import trimesh
+from app_scenes import centre
 
 import manymesh as mm
 from manymesh.cli.main import main
@@ -51,10 +52,6 @@ def double_click(browser: Browser, path, params=None, **options):
 
 def canvas(page):
     return pixels(page.page.locator("canvas").first.screenshot())
-
-
-def centre(image):
-    return image[len(image) // 2, image.shape[1] // 2].tolist()
 
 
 def test_a_saved_page_opens_offline_with_its_camera_and_controls(
