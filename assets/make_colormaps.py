@@ -1,4 +1,4 @@
-"""Writes py_src/manymesh/scene/colormap_tables.py from the installed Matplotlib."""
+"""Writes py_src/manymesh/scene/colors/colormap_tables.py from the installed Matplotlib."""
 
 import textwrap
 from pathlib import Path
@@ -30,5 +30,5 @@ def table(title: str, names: str) -> str:
 
 
 if __name__ == "__main__":
-    path = Path(__file__).parents[1] / "py_src/manymesh/scene/colormap_tables.py"
+    path = Path(__file__).parents[1] / "py_src/manymesh/scene/colors/colormap_tables.py"
     path.write_text(HEAD + table("RAMPS", RAMPS) + table("SETS", SETS))

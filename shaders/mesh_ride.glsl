@@ -1,4 +1,4 @@
-// Places an instance that rides along a track. scene/ride.py has the idea.
+// Places an instance that rides along a track. scene/sets/motion/ride.py has the idea.
 //
 // The table holds the track's stretches and then the poses, three texels each. A stretch is its start
 // as float32 and its length; what float32 left over and the next stretch; and the sine and cosine of

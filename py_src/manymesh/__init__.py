@@ -29,16 +29,16 @@ if TYPE_CHECKING:
     from manymesh.render.stats import FrameStats as FrameStats
     from manymesh.render.upload.queue import UploadQueue as UploadQueue
     from manymesh.scene.camera import Camera as Camera
-    from manymesh.scene.colormap import colormap as colormap
-    from manymesh.scene.instances import InstanceSet as InstanceSet
-    from manymesh.scene.page import page as page
-    from manymesh.scene.params import Range as Range
-    from manymesh.scene.params import live_params as live_params
-    from manymesh.scene.params import params as params
+    from manymesh.scene.colors.colormap import colormap as colormap
+    from manymesh.scene.panels.page import page as page
+    from manymesh.scene.panels.params import Range as Range
+    from manymesh.scene.panels.params import live_params as live_params
+    from manymesh.scene.panels.params import params as params
     from manymesh.scene.reasons import DrawPath as DrawPath
     from manymesh.scene.reasons import Reason as Reason
     from manymesh.scene.scene import Hit as Hit
     from manymesh.scene.scene import Scene as Scene
+    from manymesh.scene.sets.instances import InstanceSet as InstanceSet
 
 _SUBPACKAGES = ("rail", "testing")
 _LAZY = {
@@ -47,13 +47,13 @@ _LAZY = {
     "FormatError": "model.problems",
     "FrameStats": "render.stats",
     "Hit": "scene.scene",
-    "InstanceSet": "scene.instances",
+    "InstanceSet": "scene.sets.instances",
     "Material": "model.material",
     "Mesh": "model.model",
     "Model": "model.model",
     "Part": "model.model",
     "Problem": "model.problems",
-    "Range": "scene.params",
+    "Range": "scene.panels.params",
     "Reason": "scene.reasons",
     "Renderer": "render.renderer",
     "Scene": "scene.scene",
@@ -63,14 +63,14 @@ _LAZY = {
     "Texture": "model.material",
     "UploadQueue": "render.upload.queue",
     "Usage": "gpu.target_spec",
-    "colormap": "scene.colormap",
-    "live_params": "scene.params",
+    "colormap": "scene.colors.colormap",
+    "live_params": "scene.panels.params",
     "load": "formats.load",
     "load_pack": "rail.mtr",
     "load_table": "formats.load",
     "load_texture": "formats.load",
-    "page": "scene.page",
-    "params": "scene.params",
+    "page": "scene.panels.page",
+    "params": "scene.panels.params",
 }
 
 

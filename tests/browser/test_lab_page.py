@@ -14,7 +14,7 @@ def show(page, **values):
     page.python(
         """
         import manymesh as mm
-        from manymesh.scene import params
+        from manymesh.scene.panels import params
         for name, value in values.items():
             params.current.set(name, value)
         """,

@@ -6,7 +6,7 @@ from app_scenes import centre
 
 import manymesh as mm
 from manymesh.cli.main import main
-from manymesh.scene.page import Page
+from manymesh.scene.panels.page import Page
 from manymesh.site.driver import Browser
 from manymesh.testing.pictures import pixels
 
@@ -57,7 +57,7 @@ def canvas(page):
 def test_a_saved_page_opens_offline_with_its_camera_and_controls(
     manymesh_browser, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("manymesh.scene.page.current", Page())
+    monkeypatch.setattr("manymesh.scene.panels.page.current", Page())
     mm.page.note("About", "</script> one box")
     mm.page.chart("Size", {"box": 1})
     scene, path = red_box(), tmp_path / "<b>&é #1.html"

@@ -25,7 +25,7 @@ YARD = """
 def picture(page, instancing=True, **live):
     page.python(
         "import manymesh as mm\n"
-        "from manymesh.scene.params import current\n"
+        "from manymesh.scene.panels.params import current\n"
         f"mm.page.renderer.instancing = {instancing}\n"
         f"for name, value in {live!r}.items(): current.set(name, value)"
     )

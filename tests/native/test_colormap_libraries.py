@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import manymesh as mm
-from manymesh.scene.colormap_tables import RAMPS, SETS
+from manymesh.scene.colors.colormap_tables import RAMPS, SETS
 
 VALUES = np.append(np.random.default_rng(0).uniform(-3, 9, 3000), [-2, 8, 3])
 

@@ -14,8 +14,8 @@ from drawn import along_x, cube  # isort: skip
 import manymesh as mm
 from manymesh.app.timeline import Timeline
 from manymesh.live.events import read_event
-from manymesh.scene import page as page_module
-from manymesh.scene.params import shown_live
+from manymesh.scene.panels import page as page_module
+from manymesh.scene.panels.params import shown_live
 from manymesh.scene.scene import contents_of
 
 MIDDLE = 200, 100

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
 from drawn import Rig, cube, moved
 
-from manymesh.scene.store import FIRST_ID
+from manymesh.scene.sets.store import FIRST_ID
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -5,8 +5,8 @@ import numpy as np
 import manymesh as mm
 from manymesh import rail
 from manymesh.model.transform import affine
-from manymesh.scene.fields import DEFAULTS
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets.fields import DEFAULTS
 
 PAINT = mm.Material("paint")
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import manymesh as mm
-from manymesh.scene.page import Page
-from manymesh.scene.params import Parameter, ParameterError, Parameters
+from manymesh.scene.panels.page import Page
+from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 
 
 def test_without_a_page_parameters_have_their_defaults():

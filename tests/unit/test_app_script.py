@@ -5,8 +5,8 @@ import pytest
 
 from manymesh.app.errors import describe
 from manymesh.app.script import ScriptError, ScriptRun, run_script
-from manymesh.scene.page import Page
-from manymesh.scene.params import Parameters
+from manymesh.scene.panels.page import Page
+from manymesh.scene.panels.params import Parameters
 
 HEAD = "import manymesh as mm\nscene = mm.Scene()\n"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from manymesh.model.color import parse_color
-from manymesh.scene.colormap import colormap
+from manymesh.scene.colors.colormap import colormap
 
 
 def test_the_range_of_the_values_spans_the_map():

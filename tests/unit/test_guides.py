@@ -11,7 +11,7 @@ import manymesh as mm
 from manymesh.render.guides.layout import GuideLayout
 from manymesh.render.guides.ticks import round_step, written
 from manymesh.render.view import View
-from manymesh.scene.overlay_elements import Box, Texts
+from manymesh.scene.overlay.elements import Box, Texts
 from manymesh.scene.scene import contents_of
 
 SIZE = 800, 500

@@ -7,7 +7,7 @@ import pytest
 from drawn import along_x, cube
 
 import manymesh as mm
-from manymesh.scene.params import Parameter
+from manymesh.scene.panels.params import Parameter
 
 QUARTER_TURN = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)])
 

@@ -4,7 +4,7 @@ from effects_kit import card, frame, mesh_draws, overlay_draws, stage
 
 import manymesh as mm
 from manymesh.gl import constants as C
-from manymesh.scene.overlay_recorder import StaleRecorderError
+from manymesh.scene.overlay.recorder import StaleRecorderError
 from manymesh.testing import MockGL
 
 ICON = mm.Texture(pixels=np.full((2, 2, 4), 255, np.uint8))

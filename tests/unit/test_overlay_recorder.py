@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import manymesh as mm
-from manymesh.scene.overlay import Overlay
-from manymesh.scene.overlay_elements import Pose
-from manymesh.scene.overlay_recorder import StaleRecorderError
+from manymesh.scene.overlay.elements import Pose
+from manymesh.scene.overlay.layer import Overlay
+from manymesh.scene.overlay.recorder import StaleRecorderError
 
 
 def elements(overlay):

@@ -6,8 +6,8 @@ from drawn import Rig, along_x, cube
 from wire_kit import Wire
 
 import manymesh as mm
-from manymesh.scene.motion import Motion
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets.motion.movers import Motion
 
 QUARTER_ABOUT_Z = (0, 0, 0.5**0.5, 0.5**0.5)
 

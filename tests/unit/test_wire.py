@@ -13,9 +13,9 @@ from manymesh.render.assets.registry import ModelHandle
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, RowsAdded, RowsWritten
 from manymesh.scene.figure_methods import Figure
-from manymesh.scene.figures import FigureSet
-from manymesh.scene.instances import InstanceSet
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets.figures import FigureSet
+from manymesh.scene.sets.instances import InstanceSet
 from manymesh.wire import kinds
 
 JSON_BYTES = 400

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from manymesh.gallery import DEFAULT_SCENE, SCENES
-from manymesh.scene.params import PAGE_NAMES, Parameter, ParameterError, Parameters
+from manymesh.scene.panels.params import PAGE_NAMES, Parameter, ParameterError, Parameters
 
 Query = dict[str, str]
 

@@ -12,7 +12,7 @@ from manymesh.gpu.source import ShaderError
 from manymesh.model.problems import FormatError
 from manymesh.render.upload.budget import BudgetError
 from manymesh.scene.editing import IN_PAGE
-from manymesh.scene.params import ParameterError
+from manymesh.scene.panels.params import ParameterError
 
 if TYPE_CHECKING:
     from traceback import FrameSummary, TracebackException

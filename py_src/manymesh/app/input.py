@@ -169,7 +169,7 @@ class Input:
         assert self._session.showing
         contents, text = contents_of(self._session.showing.scene), ""
         if hit and hit.set is not None:
-            from manymesh.scene.tooltips import texts_of
+            from manymesh.scene.sets.tooltips import texts_of
 
             tooltips = contents.members[contents.number_of[hit.set]].store.tooltips
             (text,) = texts_of(tooltips, np.array([hit.id]))

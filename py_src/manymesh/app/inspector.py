@@ -11,7 +11,7 @@ from manymesh.model.color import srgb_from_linear
 from manymesh.render.draw.tints import PATH_TINTS, PENDING_TINT, SENT_TINT
 from manymesh.render.inspect.explain import InstanceReport, PartReport
 from manymesh.render.renderer import Renderer
-from manymesh.scene.page import Page
+from manymesh.scene.panels.page import Page
 from manymesh.scene.reasons import DrawPath
 from manymesh.scene.scene import Hit
 

@@ -13,8 +13,8 @@ from manymesh.app.showing import WAITING_FOR_IMAGES, Showing
 from manymesh.app.view import View
 from manymesh.formats.steps import Steps
 from manymesh.gl.state import CachedGL
-from manymesh.scene.page import Page
-from manymesh.scene.params import Parameters
+from manymesh.scene.panels.page import Page
+from manymesh.scene.panels.params import Parameters
 
 
 @dataclass

@@ -6,9 +6,10 @@ from manymesh.app.showing import Showing
 from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.view import View
-from manymesh.scene.fields import PLAYING, Cells, Columns, attribute_rows
-from manymesh.scene.lines import LineSet
+from manymesh.scene.feed import Cells, Columns
 from manymesh.scene.scene import Hit, contents_of
+from manymesh.scene.sets.fields import PLAYING, attribute_rows
+from manymesh.scene.sets.lines import LineSet
 
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])

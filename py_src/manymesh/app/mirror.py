@@ -12,8 +12,8 @@ import numpy as np
 
 from manymesh.app.errors import Failure, describe
 from manymesh.scene.camera import Camera
-from manymesh.scene.page import Page
-from manymesh.scene.params import Parameter, ParameterError, Parameters
+from manymesh.scene.panels.page import Page
+from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 from manymesh.scene.scene import Hit, Scene, contents_of
 from manymesh.wire.packet import unpack
 from manymesh.wire.receiver import Receiver

@@ -10,7 +10,7 @@ from manymesh.app.inspector import Inspector, legend
 from manymesh.app.session import Session
 from manymesh.app.showing import Showing
 from manymesh.gallery import SCENES
-from manymesh.scene.params import Parameter, ParameterError
+from manymesh.scene.panels.params import Parameter, ParameterError
 
 _MAX_LINEAR_SLIDER = 5_000  # Beyond it, the small values would all share one pixel.
 _LABELS = {"budget": "budget (bytes)", "target_mb": "targets (MB)"}

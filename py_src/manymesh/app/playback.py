@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from manymesh.scene.length import Length
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.motion.length import Length
 
 _TICK_S = 1e-6  # The address holds the time to this.
 

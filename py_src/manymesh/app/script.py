@@ -14,15 +14,15 @@ from typing import Any, ClassVar
 
 from manymesh.formats.load import script_dir
 from manymesh.formats.text import decode
-from manymesh.scene.page import Page
-from manymesh.scene.params import Parameters
+from manymesh.scene.panels.page import Page
+from manymesh.scene.panels.params import Parameters
 from manymesh.scene.scene import Scene, contents_of
 
 _MODULE_NAME = "__scene__"
 _DECLARED_ENCODING = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*coding[:=]")
 _ARGUMENTS = {"frame": ("t", "dt"), "click": ("hit",), "hover": ("hit",), "key": ("key",)}
-_page: Any = import_module("manymesh.scene.page")
-_params: Any = import_module("manymesh.scene.params")
+_page: Any = import_module("manymesh.scene.panels.page")
+_params: Any = import_module("manymesh.scene.panels.params")
 
 
 class ScriptError(ValueError):

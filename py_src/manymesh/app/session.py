@@ -31,7 +31,7 @@ from manymesh.formats.load import forget_kept
 from manymesh.formats.steps import Steps, finish
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
-from manymesh.scene.params import Parameter, ParameterError, Parameters
+from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 
 if TYPE_CHECKING:
     from manymesh.app.jar import RememberedJar

@@ -14,7 +14,7 @@ from manymesh.formats.steps import Progress, Steps
 from manymesh.gl.state import CachedGL
 from manymesh.render.renderer import Renderer
 from manymesh.scene.camera import Camera
-from manymesh.scene.params import ParameterError
+from manymesh.scene.panels.params import ParameterError
 from manymesh.scene.scene import contents_of
 
 DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, REPEAT = range(5)  # What a frame tells the shell.

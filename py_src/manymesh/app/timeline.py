@@ -7,7 +7,7 @@ from manymesh.app.playback import is_at_end, length_of, linkable_s, position_s
 from manymesh.app.session import Session
 from manymesh.app.showing import Showing
 from manymesh.formats.steps import finish
-from manymesh.scene.length import Length
+from manymesh.scene.sets.motion.length import Length
 
 _STEPS_BY_KEY = {",": -1, ".": 1}
 _NEARLY = 1e-3  # Of a step, since times are rounded.

@@ -17,8 +17,8 @@ from typing import Any
 from manymesh.live.events import Event, find_hit
 from manymesh.live.lingering import Lingering
 from manymesh.live.watcher import Watcher
-from manymesh.scene import page
 from manymesh.scene.editing import one_edit
+from manymesh.scene.panels import page
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import printable, say
 from manymesh.wire.sender import left_behind

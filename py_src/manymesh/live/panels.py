@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from manymesh.scene import page
 from manymesh.scene.contents import Contents
-from manymesh.scene.params import Parameter, ParameterError, shown_live
+from manymesh.scene.panels import page
+from manymesh.scene.panels.params import Parameter, ParameterError, shown_live
 
 
 class PanelSender:

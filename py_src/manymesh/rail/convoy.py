@@ -15,8 +15,8 @@ from manymesh.rail.doors import Door
 from manymesh.rail.formation import Formation
 from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.prepare import Feed, FleetModel, Plan
-from manymesh.scene.fields import Cells, Columns
-from manymesh.scene.ride import Convoy, Ride, Riders
+from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets.motion.ride import Convoy, Ride, Riders
 
 _DOOR_KEYS, _WHEEL_KEYS, _KEYS_PER_TURN = 400, 128, 32
 # The first rows of a ride's numbers, which have a column for each train. Then come three for the

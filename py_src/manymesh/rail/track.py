@@ -15,8 +15,8 @@ from manymesh.rail.checks import Floats, number, numbers
 from manymesh.rail.pieces import Piece, RailStyle, as_styles
 
 if TYPE_CHECKING:
-    from manymesh.scene.instances import InstanceSet
     from manymesh.scene.scene import Scene
+    from manymesh.scene.sets.instances import InstanceSet
 
 Fields = dict[str, Any]
 

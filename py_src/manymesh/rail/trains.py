@@ -24,8 +24,8 @@ from manymesh.rail.prepare import Feed, FleetModel, prepare
 from manymesh.rail.track import Track, light_levels
 from manymesh.scene.contents import Queued
 from manymesh.scene.reasons import Reason
-from manymesh.scene.ride import RidingColumns
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.motion.ride import RidingColumns
 
 if TYPE_CHECKING:
     from manymesh.rail.convoy import Tables

@@ -19,8 +19,8 @@ from manymesh.render.retained.sets import RetainedSets
 from manymesh.render.stages import Stages
 from manymesh.render.stats import FrameStats
 from manymesh.scene.contents import Contents
-from manymesh.scene.instances import InstanceSet
 from manymesh.scene.scene import Hit, Scene, contents_of
+from manymesh.scene.sets.instances import InstanceSet
 
 if TYPE_CHECKING:
     from manymesh.render.inspect.explain import Explanation, InstanceReport

@@ -6,26 +6,33 @@ from operator import ne
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from manymesh.model.model import Model
-from manymesh.scene import page
 from manymesh.scene.callbacks import Callbacks
 from manymesh.scene.camera import Camera
 from manymesh.scene.editing import one_edit
 from manymesh.scene.effects import Effects
-from manymesh.scene.feed import Aspect, Feed, Follower, SetAdded, SetRemoved, UniformsChanged
-from manymesh.scene.fields import Columns
-from manymesh.scene.instances import InstanceSet
-from manymesh.scene.length import Length, lengths_of
+from manymesh.scene.feed import (
+    Aspect,
+    Columns,
+    Feed,
+    Follower,
+    SetAdded,
+    SetRemoved,
+    UniformsChanged,
+)
 from manymesh.scene.light import Light
-from manymesh.scene.overlay import Overlay
-from manymesh.scene.overlay_elements import Stratum
-from manymesh.scene.overlay_recorder import Recorder
+from manymesh.scene.overlay.elements import Stratum
+from manymesh.scene.overlay.layer import Overlay
+from manymesh.scene.overlay.recorder import Recorder
+from manymesh.scene.panels import page
 from manymesh.scene.reasons import Reason
-from manymesh.scene.set_models import Levels
-from manymesh.scene.store import Store
+from manymesh.scene.sets.instances import InstanceSet
+from manymesh.scene.sets.models import Levels
+from manymesh.scene.sets.motion.length import Length, lengths_of
+from manymesh.scene.sets.store import Store
 from manymesh.scene.uniforms import UniformWatch
 
 if TYPE_CHECKING:
-    from manymesh.scene.guides import Guide
+    from manymesh.scene.overlay.guides import Guide
 
 _ASPECTS = tuple(Aspect)
 

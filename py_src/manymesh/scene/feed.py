@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, Protocol
 from weakref import ref
 
 from manymesh.model.transform import Array
-from manymesh.scene.fields import Cells, Columns
+
+Columns = dict[str, Array]
+Cells = slice | Array  # Some rows of a column.
 
 
 class Aspect(IntEnum):

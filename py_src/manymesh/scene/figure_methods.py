@@ -12,11 +12,11 @@ import numpy as np
 from manymesh.model.color import parse_colors
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.shapes import Lines, Points, Sphere, turned
-from manymesh.scene.instances import InstanceSet
+from manymesh.scene.sets.instances import InstanceSet
 
 if TYPE_CHECKING:
-    from manymesh.scene.figures import ArrowSet, FigureSet, PointSet, SegmentSet, SphereSet
-    from manymesh.scene.lines import LineSet
+    from manymesh.scene.sets.figures import ArrowSet, FigureSet, PointSet, SegmentSet, SphereSet
+    from manymesh.scene.sets.lines import LineSet
 
 Kind = TypeVar("Kind", bound="FigureSet")
 
@@ -40,7 +40,7 @@ class FigureMethods:
         self, position: Any, *, size_px: Any = None, radius: Any = None, **fields: Any
     ) -> "PointSet | SphereSet":
         """Flat discs of a size in pixels; or, with `radius`, shaded spheres in world units."""
-        from manymesh.scene.figures import PointSet, SphereSet
+        from manymesh.scene.sets.figures import PointSet, SphereSet
 
         fields["position"] = position
         if radius is None:
@@ -51,7 +51,7 @@ class FigureMethods:
 
     def add_lines(self, paths: Any, *, width_px: Any = None, **fields: Any) -> "LineSet":
         """One line through (K, 3) points, or many: (N, K, 3), or a list. NaN leaves a gap."""
-        from manymesh.scene.lines import LineSet
+        from manymesh.scene.sets.lines import LineSet
 
         return self._add_figure(LineSet, _line(), fields | {"paths": paths, "width_px": width_px})
 
@@ -59,7 +59,7 @@ class FigureMethods:
         self, position: Any, vector: Any, *, thickness: float = 1.0, **fields: Any
     ) -> "ArrowSet":
         """Arrows with their tips at `position + vector`. Their girth follows their length."""
-        from manymesh.scene.figures import ArrowSet
+        from manymesh.scene.sets.figures import ArrowSet
 
         if not (isinstance(thickness, Real) and 0 < thickness < math.inf):
             raise ValueError(f"thickness must be one positive number; got {thickness!r}")
@@ -70,7 +70,7 @@ class FigureMethods:
         self, start: Any, end: Any, *, radius: Any = 0.1, **fields: Any
     ) -> "SegmentSet":
         """Cylinders, such as bonds."""
-        from manymesh.scene.figures import SegmentSet
+        from manymesh.scene.sets.figures import SegmentSet
 
         fields |= {"start": start, "end": end, "radius": radius}
         return self._add_figure(SegmentSet, _cylinder(), fields)

@@ -6,7 +6,7 @@ from manymesh.scene.contents import Contents
 from manymesh.scene.editing import one_edit
 
 if TYPE_CHECKING:
-    from manymesh.scene.guides import Guide
+    from manymesh.scene.overlay.guides import Guide
 
 
 class GuideMethods:
@@ -24,7 +24,7 @@ class GuideMethods:
         anchor: str = "right",
     ) -> "Guide":
         """The key to `mm.colormap(values, name, vmin, vmax)`."""
-        from manymesh.scene.guides import ColorBar
+        from manymesh.scene.overlay.guides import ColorBar
 
         return self._put(ColorBar.of(name, vmin, vmax, label, anchor))
 
@@ -32,25 +32,25 @@ class GuideMethods:
         self, entries: Any, color: Any = None, *, label: str = "", anchor: str = "top-right"
     ) -> "Guide":
         """From a dict of names and colours, or a column of categories and each row's colour."""
-        from manymesh.scene.guides import Legend
+        from manymesh.scene.overlay.guides import Legend
 
         return self._put(Legend.of(entries, color, label, anchor))
 
     def axes(self, labels: Any = ("x", "y", "z"), *, bounds: Any = None) -> "Guide":
         """Ticks and labels along the edges of the scene's box, or of [min, max] `bounds`."""
-        from manymesh.scene.guides import Axes
+        from manymesh.scene.overlay.guides import Axes
 
         return self._put(Axes(labels, bounds))
 
     def grid(self, spacing: float | None = None, *, level: float | None = None) -> "Guide":
         """Lines on the floor of the scene, or at that `level` along the up axis."""
-        from manymesh.scene.guides import Grid
+        from manymesh.scene.overlay.guides import Grid
 
         return self._put(Grid(spacing, level))
 
     def scale_bar(self, unit: str = "", *, anchor: str = "bottom-left") -> "Guide":
         """A round length. In perspective, it is true at the depth of the camera's target."""
-        from manymesh.scene.guides import ScaleBar
+        from manymesh.scene.overlay.guides import ScaleBar
 
         return self._put(ScaleBar(unit, anchor))
 

@@ -15,23 +15,24 @@ import numpy as np
 from manymesh.formats.convert import as_model
 from manymesh.model.material import Material
 from manymesh.model.transform import Array, affine, compose, world_bounds
-from manymesh.scene import effects, params
+from manymesh.scene import effects
 from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
 from manymesh.scene.editing import IN_PAGE, one_edit, turn
-from manymesh.scene.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
 from manymesh.scene.figure_methods import Figure, FigureMethods
 from manymesh.scene.guide_methods import GuideMethods
-from manymesh.scene.instances import InstanceSet, key_list
 from manymesh.scene.light import Light
+from manymesh.scene.panels import params
 from manymesh.scene.reasons import Reason
-from manymesh.scene.set_models import levels_of, with_meshes
-from manymesh.scene.store import Store
+from manymesh.scene.sets.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
+from manymesh.scene.sets.instances import InstanceSet, key_list
+from manymesh.scene.sets.models import levels_of, with_meshes
+from manymesh.scene.sets.store import Store
 from manymesh.scene.view import View
 
 if TYPE_CHECKING:
-    from manymesh.scene.guides import Guide
+    from manymesh.scene.overlay.guides import Guide
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -161,7 +162,7 @@ class Scene(FigureMethods, GuideMethods):
         figure = model if isinstance(model, Figure) else Figure(model)
         levels = levels_of([(figure.model, math.inf), *lod], material, unlit)
         if plays(fields):
-            from manymesh.scene.playing import playing
+            from manymesh.scene.sets.motion.playing import playing
 
             models, fields = playing([model for model, _ in levels], fields)
             levels = tuple(zip(models, [size_px for _, size_px in levels], strict=True))
@@ -216,7 +217,7 @@ class Scene(FigureMethods, GuideMethods):
         """Queues copies of `model` for one frame. It takes the same fields as `add`."""
         drawable = as_model(model).variant(material, unlit)
         if plays(fields):
-            from manymesh.scene.playing import playing
+            from manymesh.scene.sets.motion.playing import playing
 
             (drawable,), fields = playing([drawable], fields)
         given = read_fields(fields)

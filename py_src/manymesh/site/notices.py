@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 from manymesh.resources import data_dir
-from manymesh.scene import colormap_tables
+from manymesh.scene.colors import colormap_tables
 from manymesh.site import fetch, pins
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from manymesh.scene import page
 from manymesh.scene.editing import turn
+from manymesh.scene.panels import page
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
 from manymesh.site.export import PAGE_SUFFIXES, as_page

@@ -14,8 +14,8 @@ from manymesh.formats.files import FileSet, read_file
 from manymesh.model.problems import FormatError
 from manymesh.scene.contents import Queued
 from manymesh.scene.editing import one_edit
-from manymesh.scene.fields import MAX_INSTANCES
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.fields import MAX_INSTANCES
 from manymesh.wire.errors import UnknownError
 from manymesh.wire.receiver import Receiver
 from manymesh.wire.reflection import Fields

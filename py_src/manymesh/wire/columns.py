@@ -7,17 +7,17 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Queued
-from manymesh.scene.fields import (
+from manymesh.scene.feed import Columns
+from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     DEFAULTS,
-    Columns,
     check_count,
     check_finite,
     count_rows,
     read_fields,
 )
-from manymesh.scene.instances import InstanceSet
-from manymesh.scene.lines import check_packed
+from manymesh.scene.sets.instances import InstanceSet
+from manymesh.scene.sets.lines import check_packed
 from manymesh.wire.errors import refuse_unknown
 
 _SAMPLE_ROWS = 64

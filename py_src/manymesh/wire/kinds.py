@@ -19,19 +19,19 @@ from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.shapes import Lines, Points, Sphere
 from manymesh.scene import effects
-from manymesh.scene.animation import Animation
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.feed import Aspect
-from manymesh.scene.figures import ArrowSet, PointSet, SegmentSet, SphereSet
-from manymesh.scene.guides import GUIDES
-from manymesh.scene.instances import InstanceSet
 from manymesh.scene.light import Light
-from manymesh.scene.lines import LineSet
-from manymesh.scene.overlay_elements import Box, Pose, Stratum, Texts, TextStyle
+from manymesh.scene.overlay.elements import Box, Pose, Stratum, Texts, TextStyle
+from manymesh.scene.overlay.guides import GUIDES
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene, contents_of
-from manymesh.scene.tooltips import TooltipBatch
+from manymesh.scene.sets.figures import ArrowSet, PointSet, SegmentSet, SphereSet
+from manymesh.scene.sets.instances import InstanceSet
+from manymesh.scene.sets.lines import LineSet
+from manymesh.scene.sets.motion.animation import Animation
+from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire.columns import checked_call
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.reflection import Fields, arguments_of, settings_of, unlike

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from manymesh.scene.animation import Animation
 from manymesh.scene.contents import Member
-from manymesh.scene.motion import Link, motion_of
-from manymesh.scene.store import Store
+from manymesh.scene.sets.motion.animation import Animation
+from manymesh.scene.sets.motion.movers import Link, motion_of
+from manymesh.scene.sets.store import Store
 from manymesh.wire.columns import checked_ids, packed_ids
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.reflection import Fields, settings_of

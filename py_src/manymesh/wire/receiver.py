@@ -6,11 +6,11 @@ import numpy as np
 
 from manymesh.model.model import Model
 from manymesh.scene.contents import Member
-from manymesh.scene.instances import check_priority, key_list
 from manymesh.scene.scene import Scene, contents_of
-from manymesh.scene.set_models import check_levels
-from manymesh.scene.store import Store
-from manymesh.scene.tooltips import TooltipBatch
+from manymesh.scene.sets.instances import check_priority, key_list
+from manymesh.scene.sets.models import check_levels
+from manymesh.scene.sets.store import Store
+from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire import kinds
 from manymesh.wire.columns import checked_columns, checked_ids
 from manymesh.wire.errors import refuse_unknown

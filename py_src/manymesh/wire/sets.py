@@ -7,9 +7,16 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Member
-from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
-from manymesh.scene.fields import Cells, Columns
-from manymesh.scene.store import FIRST_ID, as_indices, distinct, length_of
+from manymesh.scene.feed import (
+    Cells,
+    Columns,
+    RowChange,
+    RowsAdded,
+    RowsCompacted,
+    RowsRemoved,
+    RowsWritten,
+)
+from manymesh.scene.sets.store import FIRST_ID, as_indices, distinct, length_of
 from manymesh.wire import kinds
 from manymesh.wire.columns import packed_column, packed_ids, sample
 from manymesh.wire.motion import MotionBacklog, plain_settings

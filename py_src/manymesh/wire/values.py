@@ -14,7 +14,7 @@ import numpy as np
 
 from manymesh.model.material import Material
 from manymesh.model.transform import Array
-from manymesh.scene.instances import InstanceSet
+from manymesh.scene.sets.instances import InstanceSet
 from manymesh.wire import kinds
 from manymesh.wire.errors import UnknownError, refuse_unknown
 from manymesh.wire.reflection import Fields, check_types

@@ -1,6 +1,6 @@
 """The script of a page that watches another process."""
 
-from manymesh.scene import page, params
+from manymesh.scene.panels import page, params
 
 assert params.current
 scene = page.current.cache["mirror"].lend(page.current, params.current)

@@ -14,7 +14,7 @@ from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
 from manymesh.render.assets.uniforms import LiveUniforms, uniform_values
 from manymesh.render.declarations import CUSTOM, SEGMENT
-from manymesh.scene.fields import PLAYING, SIZE_PX
+from manymesh.scene.sets.fields import PLAYING, SIZE_PX
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
 _TIME = re.compile(r"\b(time|mm_eye_and_time)\b")

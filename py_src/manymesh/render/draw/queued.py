@@ -29,8 +29,8 @@ from manymesh.render.draw.routing import Records, Routes, path_of
 from manymesh.render.draw.stream import Stream
 from manymesh.render.view import ORIGIN, View, boxes_around
 from manymesh.scene.contents import Queued
-from manymesh.scene.fields import ATTRIBUTE, DEFAULTS, PLAYING, attribute_rows
 from manymesh.scene.reasons import DrawPath
+from manymesh.scene.sets.fields import ATTRIBUTE, DEFAULTS, PLAYING, attribute_rows
 
 _WHITE = as_words(color_bytes(DEFAULTS["color"]))
 _DAYLIGHT = as_words(light_bytes(DEFAULTS["light"], DEFAULTS["layer"]))

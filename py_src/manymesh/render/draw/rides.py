@@ -25,9 +25,9 @@ from manymesh.render.draw.stream import Stream
 from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import ORIGIN, View, boxes_around
 from manymesh.scene.contents import Queued
-from manymesh.scene.fields import ATTRIBUTE
 from manymesh.scene.reasons import DrawPath
-from manymesh.scene.ride import Convoy, Ride, Riders
+from manymesh.scene.sets.fields import ATTRIBUTE
+from manymesh.scene.sets.motion.ride import Convoy, Ride, Riders
 
 _MOST_RUNS = 16
 

@@ -10,7 +10,7 @@ from manymesh.model.transform import Array
 from manymesh.render.guides.pen import NUMBER_PX, TICK_PX, TITLE_PX, Pen, Point, overlap
 from manymesh.render.guides.ticks import multiples, round_step, written
 from manymesh.render.view import View
-from manymesh.scene.overlay_elements import Rect
+from manymesh.scene.overlay.elements import Rect
 
 _SHORTEST_AXIS_PX = 24
 _MOST_TICKS = 200

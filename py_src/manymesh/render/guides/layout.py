@@ -16,8 +16,8 @@ from manymesh.render.scene_box import SceneBox
 from manymesh.render.view import View
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents
-from manymesh.scene.guides import Axes, ColorBar, Grid, Legend, ScaleBar
-from manymesh.scene.overlay_elements import Rect, Stratum, read_anchor
+from manymesh.scene.overlay.elements import Rect, Stratum, read_anchor
+from manymesh.scene.overlay.guides import Axes, ColorBar, Grid, Legend, ScaleBar
 from manymesh.scene.scene import Scene, contents_of
 
 _LEAST_CELL_PX = 28

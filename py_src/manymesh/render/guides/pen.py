@@ -6,7 +6,7 @@ from collections.abc import Callable
 from manymesh.model.color import Rgba
 from manymesh.model.material import Texture
 from manymesh.scene.contents import Contents
-from manymesh.scene.overlay_elements import Box, Pose, Rect, Texts, TextStyle
+from manymesh.scene.overlay.elements import Box, Pose, Rect, Texts, TextStyle
 
 Point = tuple[float, float]
 Measure = Callable[[str, str, bool, int], float]  # Text, font, bold and size to a width, in pixels.

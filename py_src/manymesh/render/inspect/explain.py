@@ -26,10 +26,10 @@ from manymesh.render.retained.runs import classes_of, serial_window, slots_of
 from manymesh.render.view import ORIGIN
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.contents import Queued
-from manymesh.scene.instances import InstanceSet
 from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit
-from manymesh.scene.store import as_indices
+from manymesh.scene.sets.instances import InstanceSet
+from manymesh.scene.sets.store import as_indices
 
 Drawn = tuple[Frame, Viewpoint]
 """A frame, and its main view."""

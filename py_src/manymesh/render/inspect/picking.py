@@ -19,9 +19,9 @@ from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import classes_of, serial_window
 from manymesh.render.view import View
 from manymesh.scene.contents import Queued
-from manymesh.scene.fields import PLAYING
 from manymesh.scene.scene import Hit
-from manymesh.scene.store import FIRST_ID
+from manymesh.scene.sets.fields import PLAYING
+from manymesh.scene.sets.store import FIRST_ID
 
 _WRAPS: dict[str, Callable[[float], float]] = {
     "repeat": lambda t: t % 1,

@@ -11,7 +11,7 @@ from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.declarations import SEGMENT
 from manymesh.render.draw.payload import Payload
 from manymesh.render.view import View
-from manymesh.scene.fields import SIZE_PX
+from manymesh.scene.sets.fields import SIZE_PX
 
 LEAST_REACH_PX = 2  # Nobody can hold a pointer on a hairline.
 _BLOCK_MARKS, _MOST_UNSIFTED = 131_072, 1024

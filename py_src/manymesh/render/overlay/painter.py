@@ -37,7 +37,7 @@ from manymesh.render.overlay.quads import (
 from manymesh.render.overlay.typeset import FILLS, GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
 from manymesh.render.passes.context import Easel
 from manymesh.render.passes.fullscreen import blur, blur_steps
-from manymesh.scene.overlay_elements import Stratum, Texts
+from manymesh.scene.overlay.elements import Stratum, Texts
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))

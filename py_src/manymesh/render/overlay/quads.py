@@ -14,7 +14,7 @@ from manymesh.render.overlay import typeset
 from manymesh.render.overlay.order import merged_order
 from manymesh.render.overlay.typeset import ROW_FLOATS, Face, Typesetter
 from manymesh.render.view import View
-from manymesh.scene.overlay_elements import Box, Scissors, Texts
+from manymesh.scene.overlay.elements import Box, Scissors, Texts
 
 # A quad is five vec4s: origin, fill and radius; its x and y axes; uv; colour; clip box.
 QUAD_FLOATS = 20

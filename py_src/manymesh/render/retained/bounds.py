@@ -14,8 +14,8 @@ from manymesh.render.draw.classes import ARRIVED
 from manymesh.render.retained.slots import GROUP_LEAVES, LEAF_SLOTS, take_rows
 from manymesh.render.retained.snapshot import Snapshot
 from manymesh.render.view import Margin, View, boxes_around
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import distinct, length_of
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import distinct, length_of
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
 _BLOCK_SLOTS = 32_768

@@ -15,8 +15,8 @@ from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.snapshot import Snapshot
 from manymesh.render.upload.pending import expand_runs, plan_ranges
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import length_of
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import length_of
 
 # docs/performance.md has the measurements behind these, and why records are never bridged.
 _FULL_UPLOAD_ABOVE = 1 / 8

@@ -14,8 +14,8 @@ from manymesh.gpu.program import Program
 from manymesh.gpu.table import TEXEL_BYTES, Table, most_texels
 from manymesh.model.transform import Array
 from manymesh.render.declarations import KEYFRAME_UNIT, SERIAL_MASK
-from manymesh.scene.animation import START, TRACK_WIDTHS, Animation, Moment
-from manymesh.scene.store import FIRST_ID
+from manymesh.scene.sets.motion.animation import START, TRACK_WIDTHS, Animation, Moment
+from manymesh.scene.sets.store import FIRST_ID
 
 LIMIT_BYTES = 256 << 20  # Of one set's keyframes. A longer recording is streamed.
 _PAGE_TEXELS = 4096

@@ -20,13 +20,12 @@ from manymesh.render.retained.keyframes import KeyframeTable
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.snapshot import Snapshot
-from manymesh.scene.animation import START, Animation
 from manymesh.scene.contents import Member
-from manymesh.scene.feed import RowChange, RowsCompacted, RowsWritten
-from manymesh.scene.fields import Cells, Columns
-from manymesh.scene.motion import Motion, linear_of, overlaid
+from manymesh.scene.feed import Cells, Columns, RowChange, RowsCompacted, RowsWritten
 from manymesh.scene.reasons import DrawPath
-from manymesh.scene.store import FIRST_ID, TRANSFORM_COLUMNS, Store
+from manymesh.scene.sets.motion.animation import START, Animation
+from manymesh.scene.sets.motion.movers import Motion, linear_of, overlaid
+from manymesh.scene.sets.store import FIRST_ID, TRANSFORM_COLUMNS, Store
 
 _ALMOST_OPAQUE = 254 / 255
 

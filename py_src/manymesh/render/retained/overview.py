@@ -7,7 +7,7 @@ import numpy as np
 from manymesh.model.transform import Array
 from manymesh.render.retained.replica import Replica
 from manymesh.render.view import ORIGIN, View
-from manymesh.scene.store import grown
+from manymesh.scene.sets.store import grown
 
 OUTSIDE, WHOLE, CUT = range(3)
 

@@ -22,9 +22,17 @@ from manymesh.render.retained.snapshot import (
 )
 from manymesh.render.upload.pending import URGENT, Pending
 from manymesh.scene.contents import Member
-from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
-from manymesh.scene.fields import PLAYING, Cells, Columns
-from manymesh.scene.store import as_indices, distinct, length_of
+from manymesh.scene.feed import (
+    Cells,
+    Columns,
+    RowChange,
+    RowsAdded,
+    RowsCompacted,
+    RowsRemoved,
+    RowsWritten,
+)
+from manymesh.scene.sets.fields import PLAYING
+from manymesh.scene.sets.store import as_indices, distinct, length_of
 
 _SORT_FROM_INSTANCES = 2048
 _SORT_FROM_INSTANCES_WITH_LOD = 64

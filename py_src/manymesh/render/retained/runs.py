@@ -13,7 +13,7 @@ from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.tags import count_per_row
 from manymesh.render.upload.pending import expand_runs, merge_rows
 from manymesh.render.view import View
-from manymesh.scene.store import FIRST_ID
+from manymesh.scene.sets.store import FIRST_ID
 
 LOD_HYSTERESIS = 0.1  # A level changes only once the size is this far past its threshold.
 

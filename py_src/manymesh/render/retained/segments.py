@@ -13,11 +13,19 @@ from manymesh.model.transform import Array
 from manymesh.render.declarations import SEGMENT, SEGMENT_END_COLOR
 from manymesh.render.upload.pending import expand_runs
 from manymesh.scene.contents import Member
-from manymesh.scene.feed import RowChange, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten
-from manymesh.scene.fields import ATTRIBUTE, SIZE_PX, Cells, Columns
-from manymesh.scene.figures import lengths
-from manymesh.scene.lines import PATH, PATH_COLOR, point_counts, unpacked, world_points
-from manymesh.scene.store import Store, as_indices, distinct, grown
+from manymesh.scene.feed import (
+    Cells,
+    Columns,
+    RowChange,
+    RowsAdded,
+    RowsCompacted,
+    RowsRemoved,
+    RowsWritten,
+)
+from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
+from manymesh.scene.sets.figures import lengths
+from manymesh.scene.sets.lines import PATH, PATH_COLOR, point_counts, unpacked, world_points
+from manymesh.scene.sets.store import Store, as_indices, distinct, grown
 
 _WIDTH = ATTRIBUTE + SIZE_PX
 _SHAPE = frozenset({PATH, "position", "rotation", "scale", "linear"})

@@ -17,9 +17,9 @@ from manymesh.render.upload.budget import share_budget
 from manymesh.render.view import View
 from manymesh.scene.contents import Contents, Member, Skipped
 from manymesh.scene.feed import RowChange, RowsAdded, RowsWritten
-from manymesh.scene.fields import ATTRIBUTE, SIZE_PX
 from manymesh.scene.reasons import Reason
-from manymesh.scene.store import Store
+from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
+from manymesh.scene.sets.store import Store
 
 if TYPE_CHECKING:
     from manymesh.render.retained.moving import Mover

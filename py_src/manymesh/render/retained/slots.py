@@ -10,8 +10,8 @@ from collections.abc import Generator
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import LARGE_BLOCK, SMALL_BLOCK, as_indices, capacity_for, grown
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import LARGE_BLOCK, SMALL_BLOCK, as_indices, capacity_for, grown
 
 LEAF_SLOTS = SMALL_BLOCK
 GROUP_LEAVES = LARGE_BLOCK // SMALL_BLOCK

@@ -22,8 +22,9 @@ from manymesh.render.draw.payload import (
 from manymesh.render.retained.slots import take_rows
 from manymesh.render.retained.tags import Tags
 from manymesh.scene.camera import Vector
-from manymesh.scene.fields import Cells, attribute_rows
-from manymesh.scene.store import Store, grown, length_of, put_rows
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.fields import attribute_rows
+from manymesh.scene.sets.store import Store, grown, length_of, put_rows
 
 # What can change apart, as bits of a pending record.
 POSITION, ROTATION, SCALE, PAINT, ATTRIBUTES = 1, 2, 4, 8, 16

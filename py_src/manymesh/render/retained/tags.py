@@ -10,8 +10,8 @@ from manymesh.model.transform import Array
 from manymesh.render.declarations import CLASS_MASK, PENDING_MARK, SENT_MARK, SERIAL_SHIFT
 from manymesh.render.draw import classes
 from manymesh.render.retained.slots import LEAF_SLOTS
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import as_indices, distinct, grown
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import as_indices, distinct, grown
 
 _MOST_PIECES = 64  # Many edits between frames must not pile up.
 _SUM_OF_BYTES = np.uint64(0x0101010101010101)

@@ -11,8 +11,8 @@ from itertools import groupby
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import as_indices, distinct, grown
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import as_indices, distinct, grown
 
 COMMITS_PER_PRIORITY = 4
 

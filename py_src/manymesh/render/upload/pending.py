@@ -7,8 +7,8 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.render.upload.backlog import Backlog
-from manymesh.scene.fields import Cells
-from manymesh.scene.store import as_indices, distinct, grown, length_of
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.store import as_indices, distinct, grown, length_of
 
 URGENT = 1_000_001  # Above any user's priority.
 _SCAN_ABOVE = 1 / 256  # With more of the records marked, one pass over all beats sorting.

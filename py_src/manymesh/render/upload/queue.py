@@ -8,8 +8,8 @@ import numpy as np
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 from manymesh.render.upload.pending import Pending, plan_ranges
-from manymesh.scene.fields import check_count, check_finite
-from manymesh.scene.instances import check_priority
+from manymesh.scene.sets.fields import check_count, check_finite
+from manymesh.scene.sets.instances import check_priority
 
 _COST_OF_BITS = np.array([0, 1])  # One stream, and a budget in records.
 

@@ -13,7 +13,8 @@ import numpy as np
 from manymesh.model.masked import refuse_masked
 from manymesh.model.rotations import slerp
 from manymesh.model.transform import Array, decompose, mirrors
-from manymesh.scene.fields import Columns, check_finite
+from manymesh.scene.feed import Columns
+from manymesh.scene.sets.fields import check_finite
 
 TRACK_WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "color": 4}
 DEFAULT_FPS = 30

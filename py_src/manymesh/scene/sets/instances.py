@@ -9,23 +9,21 @@ from manymesh.model.choice import ModelChoice
 from manymesh.model.model import Model
 from manymesh.model.transform import Array, affine, compose, decompose, world_bounds
 from manymesh.scene.editing import one_edit
-from manymesh.scene.feed import SetChanged
-from manymesh.scene.fields import (
+from manymesh.scene.feed import Cells, Columns, SetChanged
+from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     CLIP_FIELDS,
     DEFAULTS,
-    Cells,
-    Columns,
     count_rows,
     plays,
     read_fields,
     warn_if_ambiguous,
 )
-from manymesh.scene.motion_methods import MotionMethods
-from manymesh.scene.set_models import model_count
-from manymesh.scene.store import Store, length_of
-from manymesh.scene.tracked import tracked
-from manymesh.scene.windows import Field
+from manymesh.scene.sets.models import model_count
+from manymesh.scene.sets.motion.methods import MotionMethods
+from manymesh.scene.sets.store import Store, length_of
+from manymesh.scene.sets.tracked import tracked
+from manymesh.scene.sets.windows import Field
 
 
 def check_priority(priority: Any) -> int:
@@ -302,19 +300,19 @@ class InstanceSet(MotionMethods):
 
     def _tell(self, ids: Array, texts: Columns | None) -> None:
         if texts is not None:
-            from manymesh.scene.tooltips import with_batch
+            from manymesh.scene.sets.tooltips import with_batch
 
             self._store.set_tooltips(with_batch(self._store.tooltips, ids, texts, self.ids))
 
     @one_edit
     def _tooltips(self) -> tuple[str, ...]:
-        from manymesh.scene.tooltips import texts_of
+        from manymesh.scene.sets.tooltips import texts_of
 
         return tuple(texts_of(self._store.tooltips, self.ids))
 
     def _read(self, fields: dict[str, Any], cells: Cells | None) -> Columns:
         if plays(fields):
-            from manymesh.scene.playing import numbered
+            from manymesh.scene.sets.motion.playing import numbered
 
             if "clip" not in self._store.columns:
                 raise ValueError(
@@ -349,7 +347,7 @@ class InstanceSet(MotionMethods):
 def _read_tooltips(given: Any, count: int) -> Columns | None:
     if given is None:
         return None
-    from manymesh.scene.tooltips import read_tooltips  # Most scenes have none.
+    from manymesh.scene.sets.tooltips import read_tooltips  # Most scenes have none.
 
     return read_tooltips(given, count)
 

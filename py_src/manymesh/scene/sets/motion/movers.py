@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array, affine, compose, decompose, stretch
-from manymesh.scene.animation import START, Animation, Moment
-from manymesh.scene.feed import SetChanged
-from manymesh.scene.fields import Cells, Columns
-from manymesh.scene.store import TRANSFORM_COLUMNS, Store
+from manymesh.scene.feed import Cells, Columns, SetChanged
+from manymesh.scene.sets.motion.animation import START, Animation, Moment
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 
 class Link(NamedTuple):

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from manymesh.model.transform import Array
 from manymesh.scene.editing import IN_PAGE, one_edit
-from manymesh.scene.fields import Cells, Columns, count_rows
-from manymesh.scene.store import Store
+from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets.fields import count_rows
+from manymesh.scene.sets.store import Store
 
 if TYPE_CHECKING:
-    from manymesh.scene.motion import Motion
+    from manymesh.scene.sets.motion.movers import Motion
 
 
 class MotionMethods:
@@ -29,7 +30,7 @@ class MotionMethods:
         Each has a first axis of keyframes, then what the field takes. Keyframe k is at k / `fps`
         seconds, or at `times[k]`. A call replaces the one before, and one without fields stops it.
         """
-        from manymesh.scene.animation import read_animation
+        from manymesh.scene.sets.motion.animation import read_animation
 
         store, animation = self._store, None
         cells, given = store.living_cells(), {n: v for n, v in fields.items() if v is not None}
@@ -70,7 +71,7 @@ class MotionMethods:
         self._motion().attach(None if parent is None else parent._motion())  # noqa: SLF001
 
     def _motion(self) -> "Motion":
-        from manymesh.scene.motion import motion_of
+        from manymesh.scene.sets.motion.movers import motion_of
 
         return motion_of(self, self._store)
 

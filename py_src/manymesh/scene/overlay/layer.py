@@ -3,8 +3,8 @@
 import math
 from collections.abc import Hashable, Sequence
 
-from manymesh.scene.overlay_elements import Stratum
-from manymesh.scene.overlay_recorder import Recorder, Sheet
+from manymesh.scene.overlay.elements import Stratum
+from manymesh.scene.overlay.recorder import Recorder, Sheet
 
 BAR_EASE_S = 0.15  # A bar closes 63% of its gap in this time.
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from manymesh.model.transform import Array
-from manymesh.scene.fields import Cells, Columns
+from manymesh.scene.feed import Cells, Columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,11 @@ from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
-from manymesh.scene.fields import ATTRIBUTE, SIZE_PX, Cells, Checked, check_count, count_rows
-from manymesh.scene.figures import INK, Existing, Fields, FigureSet, with_size_px
-from manymesh.scene.instances import TrackedField
-from manymesh.scene.store import Store, as_indices
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, check_count, count_rows
+from manymesh.scene.sets.figures import INK, Existing, Fields, FigureSet, with_size_px
+from manymesh.scene.sets.instances import TrackedField
+from manymesh.scene.sets.store import Store, as_indices
 
 PATH, PATH_COLOR = "path", "path_color"
 _POINTS = {PATH: np.dtype(("<f8", 3)), PATH_COLOR: np.dtype(("u1", 4))}

@@ -10,8 +10,9 @@ from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
-from manymesh.scene.fields import ATTRIBUTE, Cells
-from manymesh.scene.store import FIRST_ID, Store
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.fields import ATTRIBUTE
+from manymesh.scene.sets.store import FIRST_ID, Store
 
 Index = tuple[Any, ...]
 _ALL = slice(None)

@@ -16,9 +16,7 @@ from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.rotations import are_rotations, rotation_onto
 from manymesh.model.transform import Array, decompose
-
-Columns = dict[str, Array]
-Cells = slice | Array  # Some rows of a column.
+from manymesh.scene.feed import Cells, Columns
 
 MAX_INSTANCES = 8_000_000
 MAX_ATTRIBUTES = 4  # WebGL2 promises 16 attribute locations, and the other 12 are taken.

@@ -7,17 +7,17 @@ import numpy as np
 
 from manymesh.model.rotations import rotation_onto
 from manymesh.model.transform import Array
-from manymesh.scene.fields import (
+from manymesh.scene.feed import Cells
+from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     SIZE_PX,
-    Cells,
     Checked,
     count_rows,
     read_sizes,
     read_vectors,
 )
-from manymesh.scene.instances import InstanceSet, TrackedField
-from manymesh.scene.store import Store
+from manymesh.scene.sets.instances import InstanceSet, TrackedField
+from manymesh.scene.sets.store import Store
 
 Fields = dict[str, Any]
 Existing = tuple[Store, Cells] | None

@@ -12,20 +12,27 @@ from weakref import WeakValueDictionary, ref
 import numpy as np
 
 from manymesh.model.transform import Array, compose, decompose
-from manymesh.scene.feed import Feed, RowsAdded, RowsCompacted, RowsRemoved, RowsWritten, SetChanged
-from manymesh.scene.fields import (
+from manymesh.scene.feed import (
+    Cells,
+    Columns,
+    Feed,
+    RowsAdded,
+    RowsCompacted,
+    RowsRemoved,
+    RowsWritten,
+    SetChanged,
+)
+from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     CLIP_FIELDS,
     DEFAULTS,
-    Cells,
-    Columns,
     attribute_widths,
     check_count,
     check_meshes,
 )
 
 if TYPE_CHECKING:
-    from manymesh.scene.tooltips import Tooltips
+    from manymesh.scene.sets.tooltips import Tooltips
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000

@@ -10,7 +10,8 @@ from manymesh.formats.convert import as_models
 from manymesh.model.choice import ModelChoice
 from manymesh.model.material import Material
 from manymesh.model.model import Model
-from manymesh.scene.fields import Columns, count_rows
+from manymesh.scene.feed import Columns
+from manymesh.scene.sets.fields import count_rows
 
 Levels = tuple[tuple[Model, float], ...]
 """Each level of detail: a model, and the size on screen in pixels below which it is used."""

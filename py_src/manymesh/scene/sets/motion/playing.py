@@ -9,7 +9,7 @@ import numpy as np
 from manymesh.model.choice import ModelChoice
 from manymesh.model.model import Model
 from manymesh.model.transform import Array
-from manymesh.scene.fields import CLIP_FIELDS, DEFAULTS, MAX_ATTRIBUTES
+from manymesh.scene.sets.fields import CLIP_FIELDS, DEFAULTS, MAX_ATTRIBUTES
 
 AT_REST = -1
 

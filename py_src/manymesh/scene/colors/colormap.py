@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from manymesh.model.color import parse_color, parse_colors
-from manymesh.scene.colormap_tables import RAMPS, SETS
+from manymesh.scene.colors.colormap_tables import RAMPS, SETS
 
 Colors = NDArray[np.float32]
 

@@ -12,7 +12,7 @@ import numpy as np
 from manymesh.model.color import Rgba, parse_color
 from manymesh.model.material import Texture
 from manymesh.scene.camera import Camera
-from manymesh.scene.overlay_elements import (
+from manymesh.scene.overlay.elements import (
     Box,
     Pose,
     Rect,

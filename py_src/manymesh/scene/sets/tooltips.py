@@ -8,7 +8,7 @@ import numpy as np
 
 from manymesh.formats.table.read import Table
 from manymesh.model.transform import Array
-from manymesh.scene.colormap import is_blank
+from manymesh.scene.colors.colormap import is_blank
 
 _MOST_BATCHES = 256
 

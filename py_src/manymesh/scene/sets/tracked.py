@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from manymesh.model.transform import Array
-from manymesh.scene.windows import Field, Window, gives_view
+from manymesh.scene.sets.windows import Field, Window, gives_view
 
 # These write into their first argument without going through its item assignment.
 _WRITERS = {np.copyto, np.place, np.put, np.putmask, np.fill_diagonal}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manymesh.model.model import Model
-from manymesh.scene.store import Store
+from manymesh.scene.sets.store import Store
 
 _CLIP_STEP_SECONDS = 1 / 30
 

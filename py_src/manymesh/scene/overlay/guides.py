@@ -12,8 +12,8 @@ import numpy as np
 
 from manymesh.model.color import parse_color, parse_colors
 from manymesh.scene.camera import Vector
-from manymesh.scene.colormap import categories_of, colormap, palette_of
-from manymesh.scene.overlay_elements import read_anchor, read_number
+from manymesh.scene.colors.colormap import categories_of, colormap, palette_of
+from manymesh.scene.overlay.elements import read_anchor, read_number
 
 _LARGEST = 1e100  # Ticks are worked out with sums and products of these.
 

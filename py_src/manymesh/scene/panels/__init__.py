@@ -1,0 +1,1 @@
+"""What a script shows beside the canvas, and its parameters."""

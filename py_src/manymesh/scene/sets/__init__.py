@@ -1,0 +1,1 @@
+"""A set of instances: its fields, their store, and the kinds of set."""

@@ -1,0 +1,1 @@
+"""What moves instances beyond their own fields: keyframes, clips and parents."""
