@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 from manymesh.app import showing
-from manymesh.app.address import Site
+from manymesh.app.address import SETTINGS, Site
 from manymesh.app.panels import Panels
 from manymesh.app.session import Session
 from manymesh.app.showing import DRAWN
 from manymesh.app.view import View
 from manymesh.formats import steps
+from manymesh.scene.panels.params import PAGE_NAMES
 from manymesh.testing import MockGL
 
 COLLECT = gc.collect
@@ -119,6 +120,15 @@ def test_trackers_get_no_notice_and_a_visitor_hears_only_of_a_misspelling(app):
     app.session.site = app.session.site._replace(exported=True)
     app.session.navigate(address)
     assert app.notice.startswith("Unknown parameter ignored: cuont.")
+
+
+@pytest.mark.parametrize("name", sorted(SETTINGS.keys() - PAGE_NAMES))
+def test_a_setting_that_is_not_reserved_gives_way_to_a_scripts_own_parameter(app, name):
+    assert app.session.navigate(f"{name}=0") and app.notice == ""
+    app.edit(f"own = mm.params({name}=['this', 'that'])")
+    assert app.session.navigate(f"{name}=that"), app.error
+    assert getattr(app.own, name) == "that"
+    assert name not in [each["name"] for each in Panels(app.session).controls()["settings"]]
 
 
 def test_a_script_that_assigns_a_live_parameter_moves_its_control_and_the_address(app):

@@ -27,8 +27,8 @@ def test_load_scene_takes_a_path_or_a_gallery_name_and_parameters(script):
 
 
 def test_a_misspelt_parameter_warns(script):
-    with pytest.warns(UserWarning, match=r"no parameter cuont \(it has: count\)"):
-        mm.testing.load_scene(script, cuont=7)
+    with pytest.warns(UserWarning, match=r"no parameter cuont, adapt \(it has: count\)"):
+        mm.testing.load_scene(script, cuont=7, adapt=0)
 
 
 def test_frame_stats_keeps_a_scenes_renderer_and_its_options(script, frame_stats):

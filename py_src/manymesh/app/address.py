@@ -96,11 +96,13 @@ def read_settings(query: Mapping[str, str], declared: Collection[str]) -> dict[s
 
 def unknown_notice(params: Parameters, site: Site) -> str:
     """A visitor can do nothing about what was added to a link, and hears only of a misspelling."""
-    unknown = [name for name in params.unknown if not _TRACKER.fullmatch(name)]
+    unknown = [
+        name for name in params.unknown if name not in SETTINGS and not _TRACKER.fullmatch(name)
+    ]
     if unknown and site.exported:
         from difflib import get_close_matches
 
-        names = [*params.declared, *PAGE_NAMES]
+        names = [*params.declared, *PAGE_NAMES, *SETTINGS]
         unknown = [name for name in unknown if get_close_matches(name.lower(), names, cutoff=0.75)]
     known = ", ".join(params.declared) or "none"
     notice = f"Unknown parameter ignored: {', '.join(unknown)}. This scene has: {known}."

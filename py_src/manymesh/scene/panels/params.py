@@ -11,13 +11,11 @@ import numpy as np
 
 from manymesh.model.color import parse_color
 
-# The page reads these itself. `scene`, `model` and `pack` choose what runs.
+# No script may use these. For any other name that the page reads, a script's own parameter wins.
 PAGE_NAMES = frozenset(
     {"scene", "model", "pack", "t", "paused", "ui", "instancing", "culling", "budget"}
     | {"shadows", "bloom", "msaa"}
 )
-# And these, unless the script has its own: they came after scripts that may use the names.
-YIELDED_NAMES = frozenset({"adapt", "target_mb"})
 
 _HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _TRUTH = {"1": True, "true": True, "on": True, "yes": True, "": True}
@@ -194,7 +192,7 @@ class Parameters:
 
     @property
     def unknown(self) -> list[str]:
-        known = {*self.declared, *PAGE_NAMES, *YIELDED_NAMES}
+        known = {*self.declared, *PAGE_NAMES}
         return [name for name in self.given if name not in known]
 
     def declare(self, defaults: Mapping[str, Any], live: bool) -> Values:
