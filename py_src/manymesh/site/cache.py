@@ -1,9 +1,12 @@
 """The user's cache folder, which several processes may fill at once."""
 
+import errno
 import hashlib
 import os
+import stat
 import sys
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -20,14 +23,38 @@ def cache_dir() -> Path:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old file or the whole new one, even if this process is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    """Readers see the old file or the whole new one, even if this process is killed.
+
+    Otherwise it acts as a plain write: it follows a link, and respects and keeps permissions.
+    """
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():
+            _start_like(partial, target)
         partial.write_bytes(data)
-        partial.replace(path)
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _start_like(partial: Path, old: Path) -> None:
+    """Makes `partial` empty, so that no byte of it is ever open to more people than `old` is."""
+    with old.open("r+b") as file:  # A rename alone would replace a file that we may not write.
+        status = os.fstat(file.fileno())
+    if not status.st_mode & 0o222:  # The administrator may open anything.
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    partial.touch(0o600)
+    if sys.platform != "win32":
+        for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+            with suppress(OSError):  # Few may give a file away.
+                os.chown(partial, owner, group)
+    with suppress(OSError):  # Some file systems have no modes.
+        partial.chmod(stat.S_IMODE(status.st_mode))
 
 
 def sha256(data: bytes) -> str:

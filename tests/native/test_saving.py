@@ -1,0 +1,47 @@
+"""`scene.save` treats the file that it replaces as an editor would."""
+
+import os
+
+import pytest
+
+import manymesh as mm
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="It needs modes and links.")
+
+
+def scene_at(seconds):
+    scene = mm.Scene()
+    scene.time = seconds
+    return scene
+
+
+@needs_posix
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_saving_through_a_link_replaces_its_target_and_keeps_the_mode(tmp_path, mode):
+    scene_at(1).save(target := tmp_path / "runs/a.mmscene")
+    target.chmod(mode)
+    (link := tmp_path / "latest.mmscene").symlink_to("runs/a.mmscene")
+
+    scene_at(2).save(link)
+
+    assert link.is_symlink() and mm.Scene.load(target).time == 2
+    assert target.stat().st_mode & 0o777 == mode
+    assert [*target.parent.iterdir()] == [target]
+
+
+def test_a_read_only_file_is_left_alone(tmp_path):
+    scene_at(1).save(path := tmp_path / "a.mmscene")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError) as raised:
+        scene_at(2).save(path)
+    assert raised.value.filename == str(path)
+    assert mm.Scene.load(path).time == 1 and [*tmp_path.iterdir()] == [path]
+
+
+@pytest.mark.parametrize("name", ["folder.mmscene", "file/a.mmscene"])
+def test_an_error_names_the_file_that_was_asked_for(tmp_path, name):
+    (tmp_path / "folder.mmscene").mkdir(), (tmp_path / "file").touch()
+    with pytest.raises(OSError) as raised:
+        scene_at(1).save(tmp_path / name)
+    assert str(raised.value).endswith(f": {str(tmp_path / name)!r}")
+    assert "partial" not in str(raised.value)
