@@ -30,10 +30,10 @@ if TYPE_CHECKING:
     from manymesh.render.upload.queue import UploadQueue as UploadQueue
     from manymesh.scene.camera import Camera as Camera
     from manymesh.scene.colors.colormap import colormap as colormap
-    from manymesh.scene.panels.page import page as page
+    from manymesh.scene.panels.current import live_params as live_params
+    from manymesh.scene.panels.current import page as page
+    from manymesh.scene.panels.current import params as params
     from manymesh.scene.panels.params import Range as Range
-    from manymesh.scene.panels.params import live_params as live_params
-    from manymesh.scene.panels.params import params as params
     from manymesh.scene.reasons import DrawPath as DrawPath
     from manymesh.scene.reasons import Reason as Reason
     from manymesh.scene.scene import Hit as Hit
@@ -64,13 +64,13 @@ _LAZY = {
     "UploadQueue": "render.upload.queue",
     "Usage": "gpu.target_spec",
     "colormap": "scene.colors.colormap",
-    "live_params": "scene.panels.params",
+    "live_params": "scene.panels.current",
     "load": "formats.load",
     "load_pack": "rail.mtr",
     "load_table": "formats.load",
     "load_texture": "formats.load",
-    "page": "scene.panels.page",
-    "params": "scene.panels.params",
+    "page": "scene.panels.current",
+    "params": "scene.panels.current",
 }
 
 

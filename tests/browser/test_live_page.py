@@ -75,7 +75,7 @@ def test_a_process_is_watched_through_a_tunnel_until_it_ends(pages):
             canvas.click()
             page.page.keyboard.press("k")
             until(page, lambda: do("answer = heard") == [("b", "manymesh"), "k"])
-            assert do("answer = live.speed") == 3
+            assert do("answer = live.speed") == 1  # The address does not overwrite it.
             page.page.evaluate("manymesh.set('speed', 7)")
             until(page, lambda: do("answer = live.speed") == 7)
 

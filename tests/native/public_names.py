@@ -161,9 +161,7 @@ def _paths():
                 yield from (f"{module.__name__}.{name}.{each}" for each in kind.__members__)
     yield from (f"{constants.__name__}.{name}" for name in vars(constants) if name.isupper())
     for root, specimen in specimens().items():
-        names = dir(
-            import_module("manymesh.scene.panels.page").current if root == "page" else specimen
-        )
+        names = dir(mm.Scene().page if root == "page" else specimen)
         inherited = dir(tuple) if isinstance(specimen, tuple) else ()
         yield from (f"{root}.{name}" for name in names if name[0] != "_" and name not in inherited)
 

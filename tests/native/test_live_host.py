@@ -14,8 +14,6 @@ from drawn import along_x, cube  # isort: skip
 import manymesh as mm
 from manymesh.app.timeline import Timeline
 from manymesh.live.events import read_event
-from manymesh.scene.panels import page as page_module
-from manymesh.scene.panels.params import shown_live
 from manymesh.scene.scene import contents_of
 
 MIDDLE = 200, 100
@@ -24,14 +22,11 @@ MIDDLE = 200, 100
 @pytest.fixture
 def shown(monkeypatch):
     monkeypatch.setattr(gc, "collect", lambda: 0)  # Under pytest it would take most of the time.
-    monkeypatch.setattr(page_module, "current", page_module.Page())
-    shown_live.clear()
     scene = mm.Scene()
     scene.camera.look_at((0, 0, 0), eye=(0, 0, 20))
     shown = Shown(scene)
     yield shown
     shown.close()
-    shown_live.clear()
 
 
 def texts(page):
@@ -231,16 +226,17 @@ def test_sections_buttons_and_live_parameters_work_both_ways(shown):
     live = mm.live_params(speed=mm.Range(1, 0, 9), wave={np.sin: "sine", np.cos: "cosine"})
     mm.page.table("Robots", [("a", 1)] * 500)
     mm.page.button("Stop")(lambda: setattr(live, "speed", 0))
+    live.speed = 2
     first, second = shown.open("speed=4"), shown.open()
-    assert live.speed == 4
+    assert live.speed == 2 and first.query == "speed=2"  # An old address overwrites nothing.
 
     first.session.set_control("wave", str(np.cos))
-    mm.page.chart("Energy", {"total": 2})
+    shown.scene.page.chart("Energy", {"total": 2})
     shown.round()
     assert live.wave is np.cos and len(second.inbox[0]) < 1000  # The table is not sent again.
     shown.sync()
     second.session.showing.run.page.buttons["Stop"]()
-    late = mm.live_params(night=True)
+    late = shown.scene.page.live_params(night=True)
     shown.sync()
     for page in first, second:
         values = {each["name"]: each["value"] for each in page.panels.controls()["own"]}
@@ -299,7 +295,7 @@ def test_a_scene_that_cannot_be_sent_says_why(shown, capsys):
 def test_what_cannot_cross_is_named_once(shown):
     shown.scene.add_pass(lambda frame: None)
     shown.scene.add(cube(object_uniforms={"heat": float}))
-    mm.page.on_draw(print)
+    shown.scene.page.on_draw(print)
     passes, uniforms, on_draw = shown.host.unsaid_warnings()
     assert "add_pass" in passes and "object_uniforms" in uniforms and "on_draw" in on_draw
     assert shown.host.unsaid_warnings() == []

@@ -1,5 +1,6 @@
 """`scene.show` in this process, with a plain client in place of the page."""
 
+import asyncio
 import http.client
 import socket
 import sys
@@ -130,6 +131,14 @@ def test_a_callback_may_end_the_wait_and_the_port_is_free_again(scene, view):
     with scene.atomic(), pytest.raises(RuntimeError, match="outside any callback"):
         again.wait()
     again.close()
+
+
+def test_it_makes_no_loop_of_the_kind_that_takes_over_signals_on_windows(scene, monkeypatch):
+    monkeypatch.setattr(asyncio, "new_event_loop", lambda: pytest.fail("the system's own kind"))
+    view = scene.show(open=False)
+    assert isinstance(view._server._loop, asyncio.SelectorEventLoop)
+    assert get(view, urlsplit(view.url).path) == 200
+    view.close()
 
 
 def test_a_port_that_is_in_use_is_named(scene):

@@ -76,8 +76,6 @@ def test_a_follower_hears_of_each_kind_of_change_once():
         (lambda: scene.draw(cube()), [Aspect.QUEUED]),
         (lambda: scene.overlay.text("Depot", 0, 0), [Aspect.OVERLAY]),
         (listener.contents.end_frame, [Aspect.QUEUED, Aspect.OVERLAY]),
-        (lambda: mm.page.note("Feed", "text"), [Aspect.PANELS]),
-        (lambda: mm.page.remove("Feed"), [Aspect.PANELS]),
         (lambda: scene.remove(rocks), [feed.SetRemoved]),
         (lambda: rocks.append(position=(1, 0, 0)), []),
     ]:

@@ -180,7 +180,7 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
     ours = [cls for cls in listed if cls.__module__.startswith("manymesh.")]
     # The first two cross as their models, and the last is only a base.
     assert set().union(*map(family, ours)) - listed == {ModelHandle, TableMark, FigureSet}
-    assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect} - {Aspect.PANELS}
+    assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect}
     sent = {
         "camera",
         "light",

@@ -117,8 +117,8 @@ class Input:
         if scene.handles("key"):
             session.host.redraw()
             with session.guarded():
-                for handler in contents_of(scene).callbacks.handlers["key"]:
-                    taken |= handler(key) is True
+                answers = contents_of(scene).callbacks.emit("key", key)
+                taken = any(each is True for each in answers)
         if taken or Timeline(session).press_key(key, repeat):
             return True
         if key == "Home":

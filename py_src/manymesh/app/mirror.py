@@ -65,7 +65,6 @@ class Mirror:
         self._awaits_step = False
         self._told_failure: Failure | None = None
         self._unshown_failure: Failure | None = None
-        self._was_lent = False
 
     def lend(self, page: Page, params: Parameters) -> Scene:
         """To a new load, whose page and parameters take over from the last one's."""
@@ -74,14 +73,9 @@ class Mirror:
         page.requests.start_s, page.requests.on_seek = self.scene.time, self._on_seek
         self._contents.effects = self._effects
         params.declared, params.values = self._params.declared, self._params.values
-        params.live, params.on_set = set(params.declared), self._set_by_hand
+        params.live, params.on_change = set(params.declared), self._set_by_hand
         self._page, self._params = page, params
-        for name in params.declared.keys() & params.given.keys():
-            # Later, the address only follows the process, and may be behind it.
-            if not self._was_lent:
-                params.set(name, params.given[name])
-        params.assigned.update(params.declared)
-        self._was_lent = True
+        params.assigned.update(params.declared)  # The address follows the process, and never leads.
         return self.scene
 
     def receive(self, packet: Buffer) -> int:

@@ -1,7 +1,6 @@
 """The side panel's contents as plain data, which the shell only lays out."""
 
 import math
-from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -118,8 +117,7 @@ def _control(parameter: Parameter, value: Any) -> dict[str, Any]:
 def _section(title: str, section: dict[str, Any]) -> dict[str, Any]:
     plain = {"title": str(title), **section}
     if "lines" in section:
-        lines: dict[str, deque[float]] = section["lines"]
-        plain["lines"] = [[name, list(points)] for name, points in lines.items()]
+        plain["lines"] = [*section["lines"].items()]
     return plain
 
 

@@ -7,22 +7,20 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
 from manymesh.formats.load import script_dir
 from manymesh.formats.text import decode
+from manymesh.scene.callbacks import EVENTS
+from manymesh.scene.panels import current
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameters
 from manymesh.scene.scene import Scene, contents_of
 
 _MODULE_NAME = "__scene__"
 _DECLARED_ENCODING = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*coding[:=]")
-_ARGUMENTS = {"frame": ("t", "dt"), "click": ("hit",), "hover": ("hit",), "key": ("key",)}
-_page: Any = import_module("manymesh.scene.panels.page")
-_params: Any = import_module("manymesh.scene.panels.params")
 
 
 class ScriptError(ValueError):
@@ -42,6 +40,7 @@ class ScriptRun:
 
     def __init__(self, path: Path, params: Parameters, page: Page) -> None:
         self.path, self.params, self.page = path, params, page
+        page.parameters = params
         self.module = ModuleType(_MODULE_NAME)
         self.module.__file__ = str(path)
         self._modules = {_MODULE_NAME: self.module}
@@ -52,7 +51,7 @@ class ScriptRun:
         if self._outside is None:
             folder, cwd = self.path.parent, os.getcwd()
             os.chdir(folder)
-            self._outside = (cwd, script_dir.get(), _page.current, _params.current)
+            self._outside = (cwd, script_dir.get(), current.script_page)
             self._modules_outside = dict(sys.modules)
             self._wrote_no_bytecode = sys.dont_write_bytecode
             # Cached bytecode is dated in whole seconds, and would hide a quick edit.
@@ -62,7 +61,7 @@ class ScriptRun:
                 sys.path.insert(index, entry)
             sys.modules.update(self._modules)
             script_dir.set(folder)
-            _page.current, _params.current = self.page, self.params
+            current.script_page = self.page
 
     def leave(self) -> None:
         if self._outside is None:
@@ -83,7 +82,7 @@ class ScriptRun:
             sys.path.remove(entry)
         if sys.path.count(folder := str(self.path.parent)) > self._path_outside.count(folder):
             sys.path.remove(folder)
-        cwd, outer_dir, _page.current, _params.current = self._outside
+        cwd, outer_dir, current.script_page = self._outside
         self._outside = None
         os.chdir(cwd)
         script_dir.set(outer_dir)
@@ -123,7 +122,7 @@ class ScriptRun:
             yield from ((each.callback, ("t", "dt")) for each in callbacks.fixed_steps)
             yield from ((each, ("frame",)) for each in self.scene.passes)
             for event, handlers in callbacks.handlers.items():
-                yield from ((each, _ARGUMENTS[event]) for each in handlers)
+                yield from ((each, EVENTS[event]) for each in handlers)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -156,6 +155,9 @@ class ScriptRun:
                 "outside any function or `__main__` test"
             )
         self.scene = scene
+        if scene.page.parameters is self.params:  # Not one that is cached from an earlier run.
+            self.page.absorb(scene.page)
+        contents_of(scene).callbacks.serve(self.page)
 
     def _is_beside(self, name: str) -> bool:
         """By where its top package lies, since a virtual environment may be in the folder too."""

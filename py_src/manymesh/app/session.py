@@ -173,7 +173,8 @@ class Session:
             return self._drive(self._load(load))
         self.query = query
         if name in params.declared:
-            params.set(name, value)
+            with self.guarded():
+                params.set(name, value)
         else:
             showing.adaptation.give_back()
             showing.apply({name: value})

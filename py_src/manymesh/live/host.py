@@ -18,7 +18,6 @@ from manymesh.live.events import Event, find_hit
 from manymesh.live.lingering import Lingering
 from manymesh.live.watcher import Watcher
 from manymesh.scene.editing import one_edit
-from manymesh.scene.panels import page
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import printable, say
 from manymesh.wire.sender import left_behind
@@ -92,7 +91,7 @@ class Host:
         """About what the scene has that cannot cross. Each is given once."""
         self._checked_s = time.monotonic()
         lost = left_behind(self._contents)
-        lost += ["mm.page.on_draw"] * bool(page.current.requests.draw)
+        lost += ["mm.page.on_draw"] * bool(self.scene.page.requests.draw)
         new = [what for what in lost if what not in self._reported]
         self._reported.update(new)
         return [
@@ -158,10 +157,10 @@ class Host:
             case Event("keys_down", [keys]):
                 watcher.keys_down = frozenset(keys)
                 self._join_keys()
-            case Event("press", [label]) if label in page.current.buttons:
-                self._call(page.current.buttons[label])
+            case Event("press", [label]) if label in self.scene.page.buttons:
+                self._call(self._contents.callbacks.call, [self.scene.page.buttons[label]])
             case Event("control", [name, text]):
-                watcher.panels.heard(name, text)
+                self._call(watcher.panels.heard, name, text)
             case Event("failed", [message]):
                 lines = "\n".join(map(printable, message.splitlines()))
                 say(f"manymesh: the page cannot draw the scene: {lines}")

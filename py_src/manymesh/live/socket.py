@@ -42,7 +42,8 @@ class SocketServer:
         self.watched = threading.Event()  # and one has got so far as to watch.
         self.watchers: set[Watcher] = set()
         self._site: Site | str = ""  # Or why there is none.
-        self._loop = asyncio.new_event_loop()
+        # Windows's own kind of loop would take over the process's signal wake-up.
+        self._loop = asyncio.SelectorEventLoop()
         self._stopping = asyncio.Event()
         self._outboxes: set[asyncio.Queue[bytes | None]] = set()
         self._thread = threading.Thread(target=self._run, name="manymesh server", daemon=True)

@@ -32,7 +32,7 @@ class Watcher:
         self.played_s = 0.0  # Since the frame callbacks last ran for it.
         self.news: dict[str, Any] = {}  # For its next packet.
         self.faults: set[object] = set()  # Those that it has been told of.
-        self.panels = PanelSender()
+        self.panels = PanelSender(contents)
         self.sender: Sender | None = None
         self.patience_s = patience_s  # `send` may change it, to suit the packet.
         self._contents, self._send, self._wake = contents, send, wake
@@ -67,9 +67,10 @@ class Watcher:
     def tell(self) -> bool:
         """Sends what the page lacks. Returns whether there was anything."""
         if self.sender is None:
-            self.sender, self.panels = Sender(self._contents, self._changed), PanelSender()
+            self.sender = Sender(self._contents, self._changed)
+            self.panels = PanelSender(self._contents)
             self.news["whole"] = True
-        scene, page = self.sender.take(), self.panels.take(self._contents) | self.news
+        scene, page = self.sender.take(), self.panels.take() | self.news
         if not (scene or page):
             return False
         packet = pack(self.sender.encode({"scene": scene, "page": page}))

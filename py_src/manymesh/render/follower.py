@@ -7,7 +7,6 @@ from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, Change, SetAdded, SetChanged, SetRemoved, UniformsChanged
 
 _OF_A_SET = SetAdded, SetChanged, SetRemoved
-_NOT_NEWS = Aspect.CAMERA, Aspect.PANELS
 
 
 class SceneFollower:
@@ -21,7 +20,7 @@ class SceneFollower:
     def note(self, change: Change) -> None:
         if isinstance(change, Aspect):
             self.camera_moved |= change is Aspect.CAMERA
-            if change in _NOT_NEWS:
+            if change is Aspect.CAMERA:
                 return
         elif isinstance(change, _OF_A_SET):
             self._sets.noted[change.number] = None

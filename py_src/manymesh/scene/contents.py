@@ -23,7 +23,7 @@ from manymesh.scene.light import Light
 from manymesh.scene.overlay.elements import Stratum
 from manymesh.scene.overlay.layer import Overlay
 from manymesh.scene.overlay.recorder import Recorder
-from manymesh.scene.panels import page
+from manymesh.scene.panels.current import new_page
 from manymesh.scene.reasons import Reason
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.models import Levels
@@ -95,7 +95,7 @@ class Contents:
         self.skipped: list[Skipped] = []
         self.overlay = Overlay()
         self.guides: tuple[Guide, ...] = ()
-        self.callbacks = Callbacks()
+        self.callbacks = Callbacks(new_page())
         self.keeper: FrameKeeper | None = None
         self._sets: tuple[InstanceSet, ...] | None = ()
         self._from_last_step: list[Queued | Skipped] = []
@@ -121,7 +121,7 @@ class Contents:
 
     def poll(self) -> None:
         """Publishes what cannot announce itself. A follower calls this before it reads."""
-        camera, light, panels, sheet = self.camera, self.light, page.current, self.overlay.sheet
+        camera, light, sheet = self.camera, self.light, self.overlay.sheet
         queued = len(self.queued) + len(self.skipped)
         polled = (  # In the order of Aspect.
             (camera.state(), camera.placed),
@@ -129,7 +129,6 @@ class Contents:
             (self.effects, *self.passes),
             queued and (self._sheets, queued),
             sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
-            (id(panels), panels.version),
             self.guides,
         )
         if polled != self._polled:
@@ -254,10 +253,8 @@ class Contents:
             len(self.skipped),
         )
         try:
-            if callbacks.fixed_steps:
-                callbacks.step_fixed(self.time)
-            for callback in callbacks.handlers["frame"]:
-                callback(self.time, dt)
+            if callbacks.fixed_steps or callbacks.handlers["frame"]:
+                callbacks.step(self.time, dt)
         finally:
             if self.queued or self.skipped or self._from_last_step:
                 queued, skipped = self.queued[queued_before:], self.skipped[skipped_before:]

@@ -1,7 +1,7 @@
 """Keeps each edit whole, since a shown scene is read and called back on another thread.
 
-There is one lock for all scenes, since they may share a light, a camera or `mm.page`, and two locks
-could be taken in either order.
+There is one lock for all scenes, since they may share a light or a camera, and two locks could
+be taken in either order.
 """
 
 import os

@@ -22,7 +22,6 @@ class Aspect(IntEnum):
     EFFECTS = auto()  # With the background and the added passes.
     QUEUED = auto()  # This frame's `draw` and `skip` calls.
     OVERLAY = auto()
-    PANELS = auto()
     GUIDES = auto()
 
 

@@ -23,7 +23,8 @@ from manymesh.scene.editing import IN_PAGE, one_edit, turn
 from manymesh.scene.figure_methods import Figure, FigureMethods
 from manymesh.scene.guide_methods import GuideMethods
 from manymesh.scene.light import Light
-from manymesh.scene.panels import params
+from manymesh.scene.panels import current
+from manymesh.scene.panels.page import Page
 from manymesh.scene.reasons import Reason
 from manymesh.scene.sets.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
 from manymesh.scene.sets.instances import InstanceSet, key_list
@@ -127,6 +128,11 @@ class Scene(FigureMethods, GuideMethods):
         return self._contents.sets
 
     @property
+    def page(self) -> Page:
+        """`mm.page`'s calls, for this scene."""
+        return self._contents.callbacks.page
+
+    @property
     def overlay(self) -> Any:
         """This frame's recorder of 2D elements."""
         return self._contents.recorder
@@ -188,12 +194,15 @@ class Scene(FigureMethods, GuideMethods):
         return instances
 
     @one_edit
-    def remove(self, instances: "InstanceSet | Guide") -> None:
-        """Takes a set, with its children, or a guide such as a legend."""
+    def remove(self, instances: "InstanceSet | Guide | Callable[..., Any]") -> None:
+        """Takes a set, with its children, a guide such as a legend, or a callback."""
+        if callable(instances) and self._contents.callbacks.remove(instances):
+            return
         if any(each is instances for each in self._contents.guides):
             self._contents.guides = tuple(g for g in self._contents.guides if g is not instances)
             return
-        motion = self._member(instances).store.motion
+        instances, store, _ = self._member(instances)
+        motion = store.motion
         doomed = [each.instances for each in motion.subtree()] if motion else [instances]
         for each in reversed(doomed):
             self._contents.remove(each)
@@ -279,6 +288,10 @@ class Scene(FigureMethods, GuideMethods):
         """Calls `callback(key)` with the browser's name for a pressed key."""
         return self._on("key", callback)
 
+    def on_change(self, callback: Callback) -> Callback:
+        """Calls `callback(name, value)` when a live parameter has changed."""
+        return self._on("change", callback)
+
     def on_fixed_step(self, hz: float = 60) -> Callable[[Callback], Callback]:
         """Calls `callback(t, dt)` `hz` times per second of scene time, whatever the frame rate."""
         if callable(hz) or not 0 < hz < math.inf:
@@ -300,8 +313,7 @@ class Scene(FigureMethods, GuideMethods):
 
     def emit(self, event: str, value: Any) -> None:
         """Runs the "click", "hover" or "key" handlers, as the page does."""
-        for handler in self._contents.callbacks.handlers[event]:
-            handler(value)
+        self._contents.callbacks.emit(event, value)
 
     def step(self, dt: float) -> None:
         """Advances time by `dt` seconds and runs the callbacks."""
@@ -329,7 +341,7 @@ class Scene(FigureMethods, GuideMethods):
 
     def show(self, *, open: bool = True, port: int = 0) -> View:
         """Shows the scene in a browser, and returns at once. Every later edit shows too."""
-        if params.current is not None or IN_PAGE:  # A page or a test is running this script.
+        if current.script_page or IN_PAGE:  # A page or a test is running this script.
             return View()
         from manymesh.live.show import show
 
@@ -377,5 +389,5 @@ class Scene(FigureMethods, GuideMethods):
         return load(path).scene
 
     def _on(self, event: str, callback: Callback) -> Callback:
-        self._contents.callbacks.handlers[event].append(callback)
+        self._contents.callbacks.add(event, callback)
         return callback

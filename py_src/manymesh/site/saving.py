@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from manymesh.scene.editing import turn
-from manymesh.scene.panels import page
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
 from manymesh.site.export import PAGE_SUFFIXES, as_page
@@ -28,7 +27,7 @@ def save(scene: Scene, given: str | os.PathLike[str]) -> None:
     else:
         with turn():
             contents_of(scene).capture()  # Its frame callbacks may fill the side panel.
-            sections = {str(title): each for title, each in page.current.sections.items()}
+            sections = {str(title): each for title, each in scene.page.sections.items()}
             written = write_archive(scene, path.name, sections=sections)
         with as_subject(written.data, path.stem) as subject:
             data = as_page(Site(subject), path.stem, wanted=set())

@@ -26,7 +26,7 @@ from manymesh.scene.light import Light
 from manymesh.scene.overlay.elements import Box, Pose, Stratum, Texts, TextStyle
 from manymesh.scene.overlay.guides import GUIDES
 from manymesh.scene.reasons import Reason
-from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.scene import Scene
 from manymesh.scene.sets.figures import ArrowSet, PointSet, SegmentSet, SphereSet
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.lines import LineSet
@@ -84,7 +84,7 @@ def _settings(blank: object, *left_out: str) -> Fields:
 _PART = arguments_of(Part)
 _CAMERA = {"up": "y", **_settings(Camera())}
 _LIGHT = _settings(Light(), "version")
-_EFFECTS = contents_of(Scene()).effects._asdict()
+_EFFECTS = {name: check(arguments_of(Scene)[name], name) for name, check in effects.CHECKS.items()}
 
 
 def _build_camera(**fields: Any) -> Camera:

@@ -1,6 +1,6 @@
 """The script of a page that watches another process."""
 
-from manymesh.scene.panels import page, params
+from manymesh.scene.panels.current import current_page
 
-assert params.current
-scene = page.current.cache["mirror"].lend(page.current, params.current)
+page = current_page()
+scene = page.cache["mirror"].lend(page, page.parameters)

@@ -1,11 +1,10 @@
-"""`mm.page`: what a script shows beside the canvas, and what it asks of the page.
+"""`scene.page`: what a script shows beside the canvas, and what it asks of the page.
 
 Everything is recorded as plain data, so the same script runs natively. Sections are named by
 their titles: a second call replaces the first, and keeps its place.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 from manymesh.model.color import parse_color
 from manymesh.model.problems import Problem
 from manymesh.scene.editing import one_edit
+from manymesh.scene.panels.params import Parameters, Values
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -21,6 +21,7 @@ VIEW_MODES = (None, "path", "batch", "uploads")
 _SEVERITIES = ("error", "warning", "note")
 _MAX_ROWS = 2000
 _CHART_POINTS = 180
+_ABSENT: Any = object()
 
 
 @dataclass
@@ -37,34 +38,53 @@ class Requests:
 
 
 class Page:
-    """The page as one run of a script sees it."""
+    """One scene's side panel. A section is replaced whole, and never edited."""
 
-    def __init__(self, opened: Path | None = None, cache: dict[Any, Any] | None = None) -> None:
+    def __init__(
+        self,
+        opened: Path | None = None,
+        cache: dict[Any, Any] | None = None,
+        parameters: Parameters | None = None,
+        echo: "Page | None" = None,
+    ) -> None:
+        """`parameters` are those of a script's run. `echo` gets each change too."""
         self.opened = opened  # The file or folder that the user opened.
         self.cache = {} if cache is None else cache  # Kept over reruns, until a file changes.
+        self.parameters = parameters
         self.renderer: Any = None  # None natively, and until the script has run.
         self.sections: dict[str, dict[str, Any]] = {}
         self.buttons: dict[str, Callable[[], Any]] = {}
+        self.controls: dict[str, Parameters] = {}  # Who holds each live parameter.
         self.requests = Requests()
-        self.version = 0  # Goes up with every change of a section or a button.
+        self.version = 0  # Goes up with every change.
+        self._on_change: Callable[[str, Any], object] | None = None
+        self._echo = echo
+        self._echo_had: dict[tuple[str, Any], Any] = {}
 
+    def live_params(self, /, **defaults: Any) -> Values:
+        """`mm.live_params`, for this scene."""
+        owner = self.parameters or Parameters({})
+        values = owner.declare(defaults, live=True)
+        for name in defaults:
+            self._put("controls", name, owner)
+        return values
+
+    @one_edit
     def defaults(self, *, budget: int | None = None, view_mode: str | None = None) -> None:
         """Sets the renderer's upload budget, unless the URL has one, and its view mode."""
         if budget is not None and not (float(budget).is_integer() and budget > 0):
             raise ValueError(f"budget must be a positive number of bytes or None; got {budget!r}")
         if view_mode not in VIEW_MODES:
             raise ValueError(f"view_mode must be one of {VIEW_MODES}; got {view_mode!r}")
-        self.requests.budget, self.requests.view_mode = budget and int(budget), view_mode
+        self._put("requests", "budget", budget and int(budget))
+        self._put("requests", "view_mode", view_mode)
 
-    @one_edit
     def note(self, title: str, text: Any, severity: str = "note") -> None:
         """Shows text, with its line breaks."""
         if severity not in _SEVERITIES:
             raise ValueError(f"severity must be one of {_SEVERITIES}; got {severity!r}")
-        self.sections[title] = {"kind": "note", "text": str(text), "severity": severity}
-        self.version += 1
+        self._put("sections", title, {"kind": "note", "text": str(text), "severity": severity})
 
-    @one_edit
     def table(
         self,
         title: str,
@@ -85,7 +105,7 @@ class Page:
             [row.get(column, "") for column in columns] if isinstance(row, Mapping) else row
             for row in listed[:_MAX_ROWS]
         )
-        self.sections[title] = {
+        section = {
             "kind": "table",
             "columns": [str(each) for each in columns],
             "rows": [_cells(row) for row in shown],
@@ -93,20 +113,18 @@ class Page:
             "marked": [int(row) for row in marked],
             "folded": bool(folded),
         }
-        self.version += 1
+        self._put("sections", title, section)
 
-    @one_edit
     def problems(self, problems: Iterable[Problem], title: str = "Problems") -> None:
         """Lists what a reader found, the worst first."""
         ordered = sorted(problems, key=lambda each: _SEVERITIES.index(each.severity))
-        self.sections[title] = {
+        section = {
             "kind": "problems",
             "rows": [[each.severity, each.file, each.message] for each in ordered[:_MAX_ROWS]],
             "more": max(0, len(ordered) - _MAX_ROWS),
         }
-        self.version += 1
+        self._put("sections", title, section)
 
-    @one_edit
     def chart(
         self,
         title: str,
@@ -120,35 +138,40 @@ class Page:
         points = {str(name): float(value) for name, value in values.items()}
         if not all(map(math.isfinite, [*points.values(), limit or 0])):
             raise ValueError(f"chart {title!r} needs finite numbers; got {points}, limit {limit}")
-        section = self.sections.get(title)
-        if section is None or section.get("lines", {}).keys() != points.keys():
-            section = self.sections[title] = {
+
+        def grown(old: Any) -> dict[str, Any]:
+            if old is _ABSENT or old.get("lines", {}).keys() != points.keys():
+                old = {
+                    "lines": {name: [] for name in points},
+                    "colors": [*map(parse_color, colors)],
+                }
+            return {
                 "kind": "chart",
-                "lines": {name: deque(maxlen=_CHART_POINTS) for name in points},
+                "lines": {
+                    name: [*line[1 - _CHART_POINTS :], points[name]]
+                    for name, line in old["lines"].items()
+                },
                 "length": _CHART_POINTS,
-                "colors": [parse_color(each) for each in colors],
+                "colors": old["colors"],
+                "limit": None if limit is None else float(limit),
+                "unit": str(unit),
             }
-        section["limit"], section["unit"] = None if limit is None else float(limit), str(unit)
-        for name, value in points.items():
-            section["lines"][name].append(value)
-        self.version += 1
+
+        self._edit("sections", title, grown)
 
     @one_edit
     def remove(self, title: str) -> None:
         """Takes away the section or button of that title, if there is one."""
-        self.sections.pop(title, None)
-        self.buttons.pop(title, None)
-        self.version += 1
+        self._put("sections", title, _ABSENT)
+        self._put("buttons", title, _ABSENT)
 
     def button(self, label: str) -> Callable[[Callback], Callback]:
         """Shows a button that calls the decorated function."""
         if not isinstance(label, str):
             raise ValueError(f'write @mm.page.button("Label"); got {label!r}')
 
-        @one_edit
         def register(callback: Callback) -> Callback:
-            self.buttons[label] = callback
-            self.version += 1
+            self._put("buttons", label, callback)
             return callback
 
         return register
@@ -158,8 +181,46 @@ class Page:
 
         It may return a dict of figures for the stats, such as `draw_calls`.
         """
-        self.requests.draw = callback
+        self._put("requests", "draw", callback)
         return callback
+
+    def tell(self, on_change: Callable[[str, Any], object]) -> None:
+        """It hears of each change of a live parameter."""
+        self._on_change = on_change
+        for owner in self.controls.values():
+            owner.on_change = on_change
+
+    def absorb(self, other: "Page") -> None:
+        """Takes on what the other shows, and becomes it, for whoever holds one of its methods."""
+        vars(self.requests).update({k: v for k, v in vars(other.requests).items() if v})
+        self.sections |= other.sections
+        self.buttons |= other.buttons
+        self.controls |= other.controls
+        other.__dict__ = vars(self)
+
+    def take_back(self) -> None:
+        """Leaves the `echo` as it was before this page's changes."""
+        if echo := self._echo:
+            for (table, key), old in self._echo_had.items():
+                Page._put(echo, table, key, old)
+
+    def _put(self, table: str, key: Any, value: Any) -> None:
+        self._edit(table, key, lambda old: value)
+
+    @one_edit
+    def _edit(self, table: str, key: Any, change: Callable[[Any], Any]) -> Any:
+        """Returns what was there."""
+        entries = vars(self.requests) if table == "requests" else getattr(self, table)
+        old = entries.get(key, _ABSENT)
+        entries[key] = new = change(old)
+        if new is _ABSENT:
+            del entries[key]
+        elif isinstance(new, Parameters):
+            new.on_change = self._on_change
+        self.version += 1
+        if self._echo:
+            self._echo_had.setdefault((table, key), Page._edit(self._echo, table, key, change))
+        return old
 
 
 def _cells(row: Any) -> list[str]:
@@ -168,17 +229,3 @@ def _cells(row: Any) -> list[str]:
         f"{cell:.12g}" if isinstance(cell, float) else "" if cell is None else str(cell)
         for cell in ([row] if single else row)
     ]
-
-
-current = Page()  # Replaced by the script runner.
-
-
-class _CurrentPage:
-    def __getattr__(self, name: str) -> Any:
-        return getattr(current, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"mm.page.{name} cannot be set; see mm.page.defaults()")
-
-
-page: Page = _CurrentPage()  # type: ignore[assignment]

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
 
 from manymesh.model.color import parse_color
+from manymesh.scene.editing import one_edit
 
 # No script may use these. For any other name that the page reads, a script's own parameter wins.
 PAGE_NAMES = frozenset(
@@ -95,6 +96,14 @@ class Parameter:
         whole = all(isinstance(each, int | np.integer) or math.isinf(each) for each in numbers)
         plain = [int(each) if whole and math.isfinite(each) else float(each) for each in numbers]
         return cls(name, "int" if whole else "float", *plain)  # type: ignore[arg-type]
+
+    @property
+    def plain(self) -> "Parameter":
+        """A choice may be any object, such as a function. A page or a file knows it by its text."""
+        if self.choices is None:
+            return self
+        choices = {self.text(value): label for value, label in self.choices.items()}
+        return replace(self, default=self.text(self.default), choices=choices)
 
     @property
     def expected(self) -> str:
@@ -186,7 +195,8 @@ class Parameters:
         self.values: dict[str, Any] = {}
         self.live: set[str] = set()
         self.assigned: set[str] = set()  # By the script, since the page last looked.
-        self.on_set: Callable[[str, Any], None] | None = None  # Hears of each `set`.
+        self.on_change: Callable[[str, Any], object] | None = None
+        self._changing: set[str] = set()
         self._carried = carried
         self._holders: list[Values] = []
 
@@ -216,20 +226,26 @@ class Parameters:
         if name not in self.live:
             raise ValueError(f"{name!r} is not a live parameter; those are: {sorted(self.live)}")
         self._spread(name, self.declared[name].read(given))
-        if self.on_set:
-            self.on_set(name, self.values[name])
 
     def _assign(self, name: str, value: Any) -> None:
         """The script's value is kept as it is, even if a control could not have given it."""
         if name in self.live:
-            self._spread(name, value)
             self.assigned.add(name)
+            self._spread(name, value)
 
+    @one_edit
     def _spread(self, name: str, value: Any) -> None:
-        self.values[name] = value
+        text = self.declared[name].text
+        is_new, self.values[name] = text(value) != text(self.values[name]), value
         for holder in self._holders:
             if name in vars(holder):
                 vars(holder)[name] = value
+        if is_new and self.on_change and name not in self._changing:
+            self._changing.add(name)  # A callback may correct the value that it is told of.
+            try:
+                self.on_change(name, value)
+            finally:
+                self._changing.remove(name)
 
     def _initial(self, parameter: Parameter) -> Any:
         if parameter.name in self.given:
@@ -239,29 +255,3 @@ class Parameters:
                 if parameter.name not in self._carried:
                     raise
         return parameter.default
-
-
-current: Parameters | None = None  # Set by the script runner.
-# Outside a runner: who last declared each live parameter. `scene.show` gives them controls.
-shown_live: dict[str, Parameters] = {}
-
-
-def params(**defaults: Any) -> Values:
-    """Declares parameters and gives their values. Changing one reruns the script.
-
-    Each default gives the type: a bool, a number, text, a "#rrggbb" colour, a `Range`, or
-    choices, as a list or as a dict of labels, with the default first.
-    """
-    return (current or Parameters({})).declare(defaults, live=False)
-
-
-def live_params(**defaults: Any) -> Values:
-    """As `params`, but a change only updates the attribute, for callbacks to read.
-
-    Assigning to the attribute moves the control.
-    """
-    owner = current or Parameters({})
-    values = owner.declare(defaults, live=True)
-    if current is None:
-        shown_live.update(dict.fromkeys(defaults, owner))
-    return values
