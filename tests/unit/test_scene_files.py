@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from drawn import Rig, cube
-from wire_kit import KEYS, described, everything, figures_in_motion, saved_and_loaded
+from wire_kit import KEYS, described, everything, saved_and_loaded
 
 import manymesh as mm
 from manymesh.wire.archive import read_archive, write_archive
@@ -42,15 +42,6 @@ def test_a_saved_scene_has_the_same_ids_keys_values_and_draws():
     assert first == second and first.instances_drawn
     rigs[1].frame()
     assert "ghosts" in [part.name for part in rigs[1].renderer.explain()]  # In every frame.
-
-
-def test_the_sample_of_version_1_opens():
-    assert described(mm.Scene.load(SAMPLES / "version-1.mmscene")) == described(everything())
-    figures = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
-    assert described(figures)["sets"][:-1] == described(figures_in_motion())["sets"]
-    assert described(figures)["guides"] == described(figures_in_motion())["guides"]
-    assert figures.sets[-1].clip.tolist() == ["wave"]
-    Rig(None, figures).frame()
 
 
 def test_the_same_scene_gives_the_same_bytes_even_after_a_round_trip():
@@ -121,8 +112,8 @@ def test_what_a_later_release_may_add_is_refused_by_name(change, what):
 
 
 def test_a_newer_version_is_refused():
-    with pytest.raises(mm.FormatError, match="format version 2, which needs a newer manymesh"):
-        read_archive(edited("mmscene.json", lambda head: head.update(version=2)), "a")
+    with pytest.raises(mm.FormatError, match="format version 3, which needs a newer manymesh"):
+        read_archive(edited("mmscene.json", lambda head: head.update(version=3)), "a")
 
 
 def test_a_small_file_cannot_ask_for_a_huge_scene():

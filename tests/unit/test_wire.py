@@ -12,10 +12,8 @@ from manymesh.formats.opening import TableMark
 from manymesh.render.assets.registry import ModelHandle
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, RowsAdded, RowsWritten
-from manymesh.scene.figure_methods import Figure
 from manymesh.scene.scene import contents_of
 from manymesh.scene.sets.figures import FigureSet
-from manymesh.scene.sets.instances import InstanceSet
 from manymesh.wire import kinds
 
 JSON_BYTES = 400
@@ -145,30 +143,6 @@ def test_draws_and_overlay_that_arrive_last_until_others_do():
     assert rig.frame().draw_calls == Rig().frame().draw_calls
 
 
-class Tethered(InstanceSet):
-    """A kind of set as a later release might add it."""
-
-    __slots__ = ("_anchor",)
-
-    @property
-    def anchor(self):
-        return getattr(self, "_anchor", None)
-
-    @anchor.setter
-    def anchor(self, other):
-        self._anchor = other
-
-
-def test_a_listed_kind_of_set_travels_with_its_own_settings(monkeypatch):
-    monkeypatch.setattr(kinds, "SET_KINDS", [InstanceSet, Tethered])
-    wire = Wire()
-    wire.scene.remove(wire.scene.add(cube()))
-    anchor = wire.scene.add(cube())
-    wire.scene.add(Figure(cube(), Tethered)).anchor = anchor
-    wire.send()
-    assert type(wire.copy.sets[1]) is Tethered and wire.copy.sets[1].anchor is wire.copy.sets[0]
-
-
 def test_nothing_has_been_added_that_wire_kinds_does_not_know():
     """If this fails, see "The wire" in docs/architecture.md."""
 
@@ -176,7 +150,7 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         own = [each for each in cls.__subclasses__() if each.__module__.startswith("manymesh.")]
         return {cls}.union(*map(family, own))
 
-    listed = {kind.cls for kind in kinds.KINDS} | {*kinds.SET_KINDS}
+    listed = {kind.cls for kind in kinds.KINDS.values()} | {*kinds.SET_KINDS.values()}
     ours = [cls for cls in listed if cls.__module__.startswith("manymesh.")]
     # The first two cross as their models, and the last is only a base.
     assert set().union(*map(family, ours)) - listed == {ModelHandle, TableMark, FigureSet}
@@ -200,5 +174,5 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
 def test_a_value_of_ours_that_is_not_listed_says_where_to_list_it():
     wire = Wire()
     wire.scene.add(cube(), keys=[mm.Range(1, 0, 2)])
-    with pytest.raises(TypeError, match=r"a Range cannot be sent until wire/kinds\.py lists it"):
+    with pytest.raises(TypeError, match=r"a Range cannot be sent until wire/format\.py has it"):
         wire.send()

@@ -8,7 +8,10 @@ import numpy as np
 from drawn import along_x, cube, moved, pane
 
 import manymesh as mm
+from manymesh.model.choice import ModelChoice
+from manymesh.model.clips import Clip, Clips, SkinnedMesh
 from manymesh.model.lettering import Lettering
+from manymesh.model.shapes import Lines, Points
 from manymesh.scene.scene import contents_of
 from manymesh.wire.archive import read_archive, write_archive
 from manymesh.wire.packet import pack, unpack
@@ -100,6 +103,68 @@ def figures_in_motion(scene=None):
     return scene
 
 
+def the_rest():
+    """Every other kind and field of version 1. samples/version-1-rest.mmscene is this."""
+    scene = mm.Scene()
+    scene.camera.near, scene.time = 0.25, 0.75
+    scene.light.sun_direction, scene.light.ground_color = (0, 1, 0), "#400000"
+    grey = mm.Texture(pixels=np.full((1, 2, 3), 128, np.uint8), name="grey")
+    fussy = cube(
+        texture=Lettering(PNG, "sign", np.zeros((1, 1, 4), np.uint8), "Exit"),
+        alpha_map=grey,
+        alpha_mode="cutout",
+        alpha_cutoff=0.25,
+        depth_write=False,
+        light_mode="full",
+        emissive_strength=2.0,
+        emissive_textured=False,
+        wrap_u="clamp",
+        wrap_v="mirror",
+        cast_shadow=False,
+        stage=-1,
+        color_hook="color.rgb *= dim;",
+        uniforms={"dim": np.float32([0.5, 0.5, 1])},
+    )
+    noon = datetime.datetime(2024, 3, 1, 12, 0, 0, 5, datetime.UTC)
+    keys = [noon, "gone", frozenset({1, 2}), float("inf"), ((), ("a", None, True))]
+    tooltip = {"name": [*"abcde"], "at": np.eye(5)[:, :2], "site": "A"}
+    signs = scene.add(fussy, position=along_x(range(5)), keys=keys, tooltip=tooltip)
+    turns = [(0, 0, 0, 1), (0, 0.6, 0, 0.8), (0, 1, 0, 0)]
+    sizes = np.arange(1, 16).reshape(3, 5, 1) / 8
+    signs.animate(rotation=turns, scale=sizes, times=[0, 0.5, 2], loop=False)
+    signs.update(signs.ids[3], tooltip="replaced")
+    signs.remove(signs.ids[1])
+    signs.append(position=(0, 2, 0), tooltip={"n": 7})
+
+    rgba = np.float32([(1, 0, 0, 1), (0, 0, 1, 1)])
+    dots = mm.Part(Points(along_x([0, 1]), rgba), mm.Material(size_px=5))
+    wires = mm.Part(Lines(along_x([0, 1]), rgba), placements=[moved(), moved(y=1)], colors=rgba)
+    survey = mm.Mesh(np.eye(3) + np.array([5e6, 0, 4e6]), [(0, 1, 2)])
+    hub = scene.add(mm.Model([dots, wires, mm.Part(survey)]), position=(-5e6, 0, -4e6))
+    choice = ModelChoice([cube(), pane()], "pair")
+    scene.add(choice, mesh=[1, 0, 1], position=along_x([1, 2, 3]), lod=[(pane(), 3)], parent=hub)
+    scene.add(cube(), position=np.zeros((0, 3)), name="empty")
+    scene.add_points(np.float32(along_x(range(20))), size_px=9, color="red")
+    scene.add_lines([[(0, 0, 0), (np.nan,) * 3, (1, 1, 0), (2, 1, 0)], []], width_px=4)
+
+    poses = np.array([moved()[:3], moved(y=1)[:3]], np.float32)[:, None]
+    clips = Clips({"hop": 2.0}, [Clip(np.zeros(1), poses[:1]), Clip(np.array([0, 2.0]), poses)])
+    joints, weights = np.zeros((3, 4), int), np.eye(4)[[0, 0, 0]]
+    skin = SkinnedMesh(np.eye(3), [(0, 1, 2)], None, None, None, joints, weights, clips)
+    frog = mm.Model([mm.Part(mm.Mesh(np.eye(3), [(0, 1, 2)]), skinned=skin)], "frog")
+    scene.add(frog, clip=["hop", ""], phase=[0.5, 0], speed=2)
+    scene.draw(frog, clip="hop", keys=["queued"], cull=False)
+    scene.draw(cube(), matrix=moved(y=3), color=np.ones((20, 3)), keys=range(0, 40, 2))
+
+    scene.colorbar("magma", -1, 1, anchor="left"), scene.grid(2, level=-1)
+    scene.legend({"a": "red"}, label="kind", anchor="bottom")
+    scene.axes(("east", "up", "south"), bounds=[(0, 0, 0), (5, 5, 5)])
+    scene.scale_bar(anchor="top")
+    with scene.overlay.pose((5, 5), 0.5, 2, anchor="center"):
+        scene.overlay.rect(0, 0, 9, 9, "red")
+    return scene
+
+
 def plain(value):
     """Lists and dicts that compare equal if the values are."""
     if isinstance(value, np.ndarray):
@@ -122,10 +187,15 @@ def plain(value):
 
 def _motion(store, sets):
     animation, link = (store.motion.animation, store.motion.link) if store.motion else (None, None)
+    if animation:  # Only the keyframes of living instances cross.
+        _, rows = animation.rows_of(store.ids)
+        tracks = {n: each.take(rows, 1, mode="clip") for n, each in animation.tracks.items()}
+        animation = len(rows) and [animation.ids[rows], animation.times, tracks, animation.loop]
     if not link:
-        return animation, None
+        return animation or None, None
     living = np.isin(link.ids, store.ids)
-    return animation, sets.index(link.parent.instances), link.ids[living], link.parent_ids[living]
+    parent = sets.index(link.parent.instances)
+    return animation or None, parent, link.ids[living], link.parent_ids[living]
 
 
 def described(scene):

@@ -15,9 +15,9 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 from manymesh.scene.scene import Hit, Scene, contents_of
+from manymesh.wire.format import DEFAULTS
 from manymesh.wire.packet import unpack
 from manymesh.wire.receiver import Receiver
-from manymesh.wire.reflection import settings_of
 from manymesh.wire.values import Buffer, Decoder
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ class Mirror:
             else:
                 own.look_at(new.target, new.eye)
                 own.placed = new.placed
-        for name in settings_of(new):
+        for name in DEFAULTS["Camera"]:
             if name not in ("eye", "target") and getattr(new, name) != getattr(old, name):
                 setattr(own, name, getattr(new, name))
         if self._session.showing and self._is_shown:

@@ -5,16 +5,28 @@ them are compared with how they were, in a fixed number of Python steps.
 """
 
 import marshal
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import compress, repeat
 from operator import ne
 from typing import Any
 
+import numpy as np
+
 from manymesh.model.model import Model
 
 Table = dict[str, Any]
 _WITHOUT_REFERENCES = 2  # Later versions of marshal write equal values in different ways.
+_GLSL_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
+
+
+def uniform_values(name: str, value: Any) -> tuple[float, ...]:
+    values = np.asarray(value, np.float64).reshape(-1)
+    if not (_GLSL_NAME.fullmatch(name) and 1 <= len(values) <= 4 and np.isfinite(values).all()):
+        raise ValueError(f"uniform {name!r} needs a GLSL name and 1 to 4 finite numbers: {value!r}")
+    with np.errstate(over="ignore"):
+        return tuple(values.astype(np.float32).tolist())
 
 
 def _tables_of(models: Iterable[Model]) -> dict[int, Table]:

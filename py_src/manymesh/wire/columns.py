@@ -1,10 +1,12 @@
 """Makes columns and ids small for the way, and checks them when they arrive."""
 
 from collections.abc import Container, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from manymesh.model.model import Model
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Queued
 from manymesh.scene.feed import Columns
@@ -13,7 +15,6 @@ from manymesh.scene.sets.fields import (
     DEFAULTS,
     check_count,
     check_finite,
-    count_rows,
     read_fields,
 )
 from manymesh.scene.sets.instances import InstanceSet
@@ -21,6 +22,26 @@ from manymesh.scene.sets.lines import check_packed
 from manymesh.wire.errors import refuse_unknown
 
 _SAMPLE_ROWS = 64
+_LONGEST_OPEN_RANGE = 16
+
+
+@dataclass(frozen=True)
+class SealedRange:
+    """A few bytes stand for billions of numbers, so only a reader that expects it can list it."""
+
+    numbers: range
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
+def sealed_range(start: int, stop: int, step: int) -> range | SealedRange:
+    numbers = range(start, stop, step)
+    return numbers if len(numbers) <= _LONGEST_OPEN_RANGE else SealedRange(numbers)
+
+
+def _unsealed(value: Any) -> Any:
+    return value.numbers if isinstance(value, SealedRange) else value
 
 
 def sample(rows: Array) -> Array:
@@ -48,7 +69,7 @@ def packed_ids(ids: Array) -> range | Array:
 
 def checked_ids(ids: Any) -> Array:
     check_count(len(ids))
-    if isinstance(ids, range):
+    if isinstance(ids := _unsealed(ids), range):
         return np.arange(ids.start, ids.stop, ids.step, dtype=np.int64)
     if not (isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu"):
         raise ValueError("ids must be a range, or a flat array of integers")
@@ -66,6 +87,9 @@ def checked_columns(
     attributes = {name[1:]: rows for name, rows in columns.items() if name.startswith(ATTRIBUTE)}
     plain = {name: rows for name, rows in columns.items() if not name.startswith(ATTRIBUTE)}
     refuse_unknown("column", (name for name in plain if name not in stored), DEFAULTS)
+    for name, rows in columns.items():
+        if not (isinstance(rows, np.ndarray) and rows.shape[:1] in ((1,), (count,))):
+            raise ValueError(f"the column {name} needs one row or {count:,}; got {rows!r:.60}")
     fields = {name: plain.pop(name) for name in plain.keys() & _members(cls)}
     for name, rows in plain.items():
         if name in DEFAULTS and rows.shape[1:] != DEFAULTS[name].shape[1:]:
@@ -74,18 +98,18 @@ def checked_columns(
             check_packed(name, rows)
         elif rows.dtype.kind == "f":
             check_finite(name, rows)
-    checked = read_fields({**fields, "attributes": attributes}, widths) | plain
-    count_rows(checked, count)
-    return checked
+    return read_fields({**fields, "attributes": attributes}, widths) | plain
 
 
-def checked_call(call: Any) -> Queued:
-    if not (type(call) is Queued and call.count >= 0 and {"position", "linear"} <= {*call.columns}):
-        raise ValueError(f"a queued draw cannot be {call!r:.60}")
-    check_count(call.count)
-    if call.keys is not None and len(call.keys) != call.count:
-        raise ValueError(f"{call.count} queued instances have {len(call.keys)} keys")
-    return call._replace(columns=checked_columns(call.columns, call.count))
+def checked_call(
+    model: Model, name: str, count: int, columns: Any, cull: bool, keys: Any
+) -> Queued:
+    check_count(count)
+    if count < 0 or not {"position", "linear"} <= columns.keys():
+        raise ValueError(f"a draw cannot have {count} instances with {[*columns]!r:.60}")
+    if keys is not None and len(keys) != count:
+        raise ValueError(f"{count} queued instances have {len(keys)} keys")
+    return Queued(model, name, count, checked_columns(columns, count), cull, _unsealed(keys))
 
 
 def _members(cls: type) -> set[str]:

@@ -1,16 +1,16 @@
-"""Everything that can cross. To make a new thing travel through `show` and `save`, list it here.
-
-A reader refuses a kind, field, column or part that it does not find here, so the names are part of
-the file format: add to them, but never rename one or change its default.
-"""
+"""Which of our classes each name in wire/format.py stands for, and what a scene has one of."""
 
 import copy
 import datetime
-import math
+import importlib
+import re
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from manymesh.formats import limits
 from manymesh.model.choice import ModelChoice
 from manymesh.model.clips import Clip, Clips, SkinnedMesh
 from manymesh.model.lettering import Lettering
@@ -24,26 +24,27 @@ from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.feed import Aspect
 from manymesh.scene.light import Light
 from manymesh.scene.overlay.elements import Box, Pose, Stratum, Texts, TextStyle
-from manymesh.scene.overlay.guides import GUIDES
+from manymesh.scene.overlay.guides import GUIDES, Axes, ColorBar, Grid, Legend, ScaleBar
 from manymesh.scene.reasons import Reason
-from manymesh.scene.scene import Scene
 from manymesh.scene.sets.figures import ArrowSet, PointSet, SegmentSet, SphereSet
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.animation import Animation
 from manymesh.scene.sets.tooltips import TooltipBatch
-from manymesh.wire.columns import checked_call
-from manymesh.wire.errors import refuse_unknown
-from manymesh.wire.reflection import Fields, arguments_of, settings_of, unlike
+from manymesh.wire.columns import checked_call, sealed_range
+from manymesh.wire.format import DEFAULTS, Fields
+from manymesh.wire.records import attributes_of, with_defaults
+
+_FINER_THAN_DATETIME = re.compile(r"NaT|.*\.\d{7}")
+_MOST_PARTS_OF_A_LIST = 20 * limits.PARTS
 
 
 class Kind(NamedTuple):
     """A class whose values cross as named fields."""
 
     cls: type
-    names: Collection[str]
     fields_of: Callable[[Any], Fields]
-    build: Callable[..., Any]  # From those fields, by keyword. It refuses bad ones.
+    build: Callable[..., Any]  # From all of its fields, by keyword. It refuses bad ones.
     shared: bool = False  # Immutable, so it is sent once and then named by a number.
 
 
@@ -55,133 +56,164 @@ class ScenePart(NamedTuple):
     write: Callable[[Contents, Any], None]
 
 
-def by_arguments(cls: type, shared: bool = False) -> Kind:
-    """For a dataclass, a NamedTuple, or any class that keeps each argument as an attribute."""
-    defaults = arguments_of(cls)
-    return Kind(cls, defaults, lambda value: unlike(value, defaults), cls, shared)
+def record(
+    name: str,
+    cls: type,
+    build: Callable[..., Any] | None = None,
+    /,
+    *,
+    shared: bool = False,
+    **readers: Callable[[Any], Any],
+) -> dict[str, Kind]:
+    """For a class that takes its fields as arguments, and keeps them as attributes.
+
+    Where Python's name or value is not the format's, give a `build` and a reader of that field.
+    """
+
+    def fields_of(value: Any) -> Fields:
+        return {
+            field: readers[field](value) if field in readers else getattr(value, field)
+            for field in DEFAULTS[name]
+        }
+
+    return {name: Kind(cls, fields_of, build or cls, shared)}
 
 
-def _part_fields(part: Part) -> Fields:
-    """Clips are large, so they cross only with the parts that play them."""
-    fields = unlike(part, _PART)
-    if part.skinned is not part.mesh:
-        fields.pop("skinned", None)
-    return fields
+def _datetime(text: str) -> Any:
+    """pandas' timestamps are datetimes with nanoseconds, which Python's own would drop."""
+    if not _FINER_THAN_DATETIME.match(text):
+        return datetime.datetime.fromisoformat(text)
+    try:
+        return importlib.import_module("pandas").Timestamp(text)
+    except ImportError:  # As in the page, which only shows a key.
+        return text
 
 
-def _by_text(cls: type, to_text: Callable[[Any], str], from_text: Callable[[str], Any]) -> Kind:
-    return Kind(cls, ["text"], lambda value: {"text": to_text(value)}, lambda text: from_text(text))
+def _model_choice(models: list[Model], name: str) -> ModelChoice:
+    """It lists its models' parts, and a few bytes can name one large model many times."""
+    parts = sum(len(model.parts) for model in models)
+    limits.check(str(name), parts, _MOST_PARTS_OF_A_LIST, "parts in a list of models")
+    return ModelChoice(models, name)
 
 
-def _by_items(cls: type) -> Kind:
-    return Kind(cls, ["items"], lambda value: {"items": [*value]}, lambda items: cls(items))
-
-
-def _settings(blank: object, *left_out: str) -> Fields:
-    return {name: getattr(blank, name) for name in settings_of(blank) if name not in left_out}
-
-
-_PART = arguments_of(Part)
-_CAMERA = {"up": "y", **_settings(Camera())}
-_LIGHT = _settings(Light(), "version")
-_EFFECTS = {name: check(arguments_of(Scene)[name], name) for name, check in effects.CHECKS.items()}
-
-
-def _build_camera(**fields: Any) -> Camera:
-    settings = _CAMERA | fields
-    camera = Camera(settings.pop("up"))
-    camera.look_at(settings.pop("target"), settings.pop("eye"))
+def _camera(up: str, eye: Any, target: Any, **settings: Any) -> Camera:
+    camera = Camera(up)
+    camera.look_at(target, eye)
     for name, value in settings.items():
         setattr(camera, name, value)
     return camera
 
 
+KINDS = {
+    **record("tuple", tuple, lambda items: tuple(items), items=list),
+    **record("frozenset", frozenset, lambda items: frozenset(items), items=list),
+    **record("float", float, lambda text: float(text), text=repr),  # Those that JSON lacks.
+    **record("datetime", datetime.datetime, _datetime, text=lambda each: each.isoformat()),
+    **record("date", datetime.date, lambda text: datetime.date.fromisoformat(text), text=str),
+    **record(
+        "datetime64",
+        np.datetime64,
+        lambda text, unit: np.datetime64(text, unit),
+        text=str,
+        unit=lambda each: np.datetime_data(each.dtype)[0],
+    ),
+    **record("UUID", uuid.UUID, lambda text: uuid.UUID(text), text=str),
+    **record("range", range, sealed_range),
+    **record("Reason", Reason, lambda text: Reason(text), text=str),
+    **record("Mesh", Mesh, shared=True),
+    **record("SkinnedMesh", SkinnedMesh, shared=True),
+    **record("Points", Points, shared=True),
+    **record("Lines", Lines, shared=True),
+    **record("Sphere", Sphere, shared=True),
+    **record("Clips", Clips, shared=True),
+    **record("Clip", Clip),
+    **record("Texture", Texture, shared=True),
+    **record("Lettering", Lettering, shared=True),
+    **record("Material", Material, shared=True),
+    # Clips are large, so they cross only with the parts that play them.
+    **record("Part", Part, shared=True, skinned=lambda p: p.mesh if p.skinned is p.mesh else None),
+    **record("Model", Model, shared=True),
+    **record("ModelChoice", ModelChoice, _model_choice, shared=True),
+    **record("Problem", Problem),
+    **record("Animation", Animation),
+    **record("TooltipBatch", TooltipBatch, shared=True),
+    **record(
+        "Queued", Queued, checked_call, name=lambda q: str(q.name), cull=lambda q: bool(q.cull)
+    ),
+    **record("Skipped", Skipped, name=lambda s: str(s.name), detail=lambda s: str(s.detail)),
+    **record("Stratum", Stratum),
+    **record("Box", Box),
+    **record("Texts", Texts),
+    **record("TextStyle", TextStyle),
+    **record("Pose", Pose),
+    **record("ColorBar", ColorBar),
+    **record("Legend", Legend),
+    **record("Axes", Axes),
+    **record("Grid", Grid),
+    **record("ScaleBar", ScaleBar),
+    **record("Camera", Camera, _camera),
+}
+
+SET_KINDS: dict[str, type[InstanceSet]] = {
+    "InstanceSet": InstanceSet,
+    "PointSet": PointSet,
+    "SphereSet": SphereSet,
+    "LineSet": LineSet,
+    "ArrowSet": ArrowSet,
+    "SegmentSet": SegmentSet,
+}
+
+
+def _listed(values: Any, classes: Any, what: str) -> list[Any]:
+    if not (isinstance(values, list) and all(isinstance(each, classes) for each in values)):
+        raise ValueError(f"the {what} cannot be {values!r:.60}")
+    return values
+
+
 def _write_camera(contents: Contents, camera: Any) -> None:
-    if not isinstance(camera, Camera):
-        raise ValueError(f"the camera cannot be {camera!r:.60}")
-    contents.camera = camera
+    (contents.camera,) = _listed([camera], Camera, "camera")
 
 
 def _write_light(contents: Contents, fields: Fields) -> None:
-    refuse_unknown("setting of the light", fields, _LIGHT)
     contents.light = Light(contents.camera.up)
-    for name, value in (_LIGHT | fields).items():  # The time of day is first, as it sets the rest.
+    for name, value in with_defaults("light", fields, "setting of the light").items():
         if value is not None:
             setattr(contents.light, name, value)
 
 
 def _write_effects(contents: Contents, fields: Fields) -> None:
-    refuse_unknown("effect", fields, _EFFECTS)
-    checked = {name: effects.CHECKS[name](value, name) for name, value in fields.items()}
-    contents.effects = effects.Effects(**_EFFECTS | checked)
+    given = with_defaults("effects", fields, "effect")
+    checked = {name: effects.CHECKS[name](value, name) for name, value in given.items()}
+    contents.effects = effects.Effects(**checked)
 
 
-def _write_calls(contents: Contents, calls: list[Any]) -> None:
-    contents.hold_calls([each if type(each) is Skipped else checked_call(each) for each in calls])
+def _write_calls(contents: Contents, calls: Any) -> None:
+    contents.hold_calls(_listed(calls, (Queued, Skipped), "draw calls"))
 
 
-def _write_overlay(contents: Contents, strata: list[Stratum]) -> None:
-    for element in (element for stratum in strata for element in stratum.elements):
-        world = getattr(element, "world", None)
-        if world is not None and world.shape != (len(element.strings), 3):  # type: ignore[union-attr]
-            raise ValueError("a label needs one position for each text")
+def _write_overlay(contents: Contents, strata: Any) -> None:
+    for stratum in _listed(strata, Stratum, "overlay"):
+        for each in stratum.elements:
+            if getattr(each, "world", None) is None:
+                continue
+            if each.world.shape != (len(each.strings), 3) or not np.isfinite(each.world).all():
+                raise ValueError("a label needs one finite position for each text")
     contents.hold_overlay(strata)
 
 
-def _write_guides(contents: Contents, guides: list[Any]) -> None:
-    if not all(isinstance(each, GUIDES) for each in guides):
-        raise ValueError(f"the guides cannot be {guides!r:.60}")
-    contents.guides = tuple({each.slot: each for each in guides}.values())
+def _write_guides(contents: Contents, guides: Any) -> None:
+    by_slot = {each.slot: each for each in _listed(guides, GUIDES, "guides")}
+    contents.guides = tuple(by_slot.values())
 
-
-# What a key may be made of, besides JSON's own values and bytes.
-PLAIN_KINDS = [
-    _by_items(tuple),
-    _by_items(frozenset),
-    _by_text(float, repr, float),  # Only those that JSON lacks, such as infinity.
-    _by_text(datetime.datetime, datetime.datetime.isoformat, datetime.datetime.fromisoformat),
-    _by_text(datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
-    _by_text(uuid.UUID, str, uuid.UUID),
-]
-
-KINDS = [
-    *PLAIN_KINDS,
-    Kind(
-        range,
-        ["start", "stop", "step"],
-        lambda value: unlike(value, {"start": math.nan, "stop": math.nan, "step": 1}),
-        lambda start, stop, step=1: range(start, stop, step),
-    ),
-    _by_text(Reason, str, Reason),
-    *(by_arguments(cls, shared=True) for cls in (Mesh, Texture, Lettering, Material, Model)),
-    by_arguments(Part, shared=True)._replace(fields_of=_part_fields),
-    by_arguments(ModelChoice, shared=True),
-    *(by_arguments(cls, shared=True) for cls in (SkinnedMesh, Clips)),
-    *map(by_arguments, (Clip, Animation)),
-    *(by_arguments(cls, shared=True) for cls in (Points, Lines, Sphere)),
-    *map(by_arguments, (Problem, Queued, Skipped)),
-    *map(by_arguments, (Stratum, Box, Texts, TextStyle, Pose)),
-    *map(by_arguments, GUIDES),
-    by_arguments(TooltipBatch, shared=True),
-    Kind(Camera, _CAMERA, lambda camera: unlike(camera, _CAMERA), _build_camera),
-]
-
-# Their columns cross by name, and their settings are the properties that have a setter.
-SET_KINDS: list[type[InstanceSet]] = [
-    InstanceSet,
-    PointSet,
-    SphereSet,
-    LineSet,
-    ArrowSet,
-    SegmentSet,
-]
 
 SCENE_PARTS = {
     # A copy, since another thread may move it between the reading of its eye and of its target.
     "camera": ScenePart(Aspect.CAMERA, lambda contents: copy.copy(contents.camera), _write_camera),
-    "light": ScenePart(Aspect.LIGHT, lambda contents: unlike(contents.light, _LIGHT), _write_light),
+    "light": ScenePart(
+        Aspect.LIGHT, lambda contents: attributes_of("light", contents.light), _write_light
+    ),
     "effects": ScenePart(
-        Aspect.EFFECTS, lambda contents: unlike(contents.effects, _EFFECTS), _write_effects
+        Aspect.EFFECTS, lambda contents: attributes_of("effects", contents.effects), _write_effects
     ),
     "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
     "guides": ScenePart(Aspect.GUIDES, lambda contents: [*contents.guides], _write_guides),

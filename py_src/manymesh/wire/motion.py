@@ -1,6 +1,7 @@
 """A set's keyframes and parent. Each crosses whole, when it has been replaced."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,7 @@ from manymesh.scene.sets.motion.movers import Link, motion_of
 from manymesh.scene.sets.store import Store
 from manymesh.wire.columns import checked_ids, packed_ids
 from manymesh.wire.errors import refuse_unknown
-from manymesh.wire.reflection import Fields, settings_of
-
-
-def plain_settings(instances: object) -> list[str]:
-    """A parent is no plain setting: which instance follows which must cross with it."""
-    return [name for name in settings_of(instances) if name != "parent"]
+from manymesh.wire.format import Fields
 
 
 class MotionBacklog:
@@ -27,15 +23,29 @@ class MotionBacklog:
     def take(self) -> Fields:
         motion, changes = self._store.motion, dict[str, object]()
         if motion and motion.animation is not self._sent_animation:
-            changes["animation"] = self._sent_animation = motion.animation
+            animation = self._sent_animation = motion.animation
+            changes["animation"] = animation and _of_the_living(animation, self._store)
         if motion and motion.link is not self._sent_link:
             link = self._sent_link = motion.link
-            changes["parent"] = link and _packed_link(link)
+            changes["parent"] = link and _packed_link(link, self._store)
         return changes
 
 
-def _packed_link(link: Link) -> Fields:
-    parent, ids, parent_ids = link
+def _of_the_living(animation: Animation, store: Store) -> Animation | None:
+    """An animation keeps the keyframes of removed instances, which no reader may get."""
+    _, rows = animation.rows_of(store.ids)
+    if len(rows) in (0, len(animation.ids)):
+        return animation if len(rows) else None
+    tracks = {
+        name: track if track.shape[1] == 1 else track[:, rows]
+        for name, track in animation.tracks.items()
+    }
+    return replace(animation, ids=animation.ids[rows], tracks=tracks)
+
+
+def _packed_link(link: Link, store: Store) -> Fields:
+    living = np.isin(link.ids, store.ids)
+    parent, ids, parent_ids = link.parent, link.ids[living], link.parent_ids[living]
     packed: Fields = {"set": parent.store.number, "ids": range(0), "parent_ids": range(0)}
     if len(ids):
         rises = (parent_ids[1:] > parent_ids[:-1]).all()

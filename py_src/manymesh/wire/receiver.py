@@ -1,7 +1,5 @@
 """Applies a sender's messages to a scene, through the same checks as a user's edits."""
 
-from typing import Any
-
 import numpy as np
 
 from manymesh.model.model import Model
@@ -14,9 +12,10 @@ from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire import kinds
 from manymesh.wire.columns import checked_columns, checked_ids
 from manymesh.wire.errors import refuse_unknown
-from manymesh.wire.motion import apply_motions, plain_settings
-from manymesh.wire.reflection import Fields
-from manymesh.wire.values import Decoder, SetNumber
+from manymesh.wire.format import Fields
+from manymesh.wire.motion import apply_motions
+from manymesh.wire.records import with_defaults
+from manymesh.wire.values import Decoder
 
 _OF_A_MESSAGE = "time", "removed_sets", "sets", "uniforms", "forget"
 _OF_A_SET = (
@@ -70,10 +69,10 @@ class Receiver:
         if "new" in entries:
             self.members[entries["number"]] = self._new_set(entries["new"])
         instances, store, _ = member = self.members[entries["number"]]
-        settings = entries.get("settings", {})
-        refuse_unknown("setting of a set", settings, plain_settings(instances))
-        for name, value in settings.items():
-            setattr(instances, name, self._resolved(value))
+        if "settings" in entries:
+            given = with_defaults("settings", entries["settings"], "setting of a set")
+            for name, value in given.items():
+                setattr(instances, name, value)
         for ids in entries.get("removed", ()):
             store.remove(store.cells_of(checked_ids(ids)))  # The sender names their children too.
         for rows in entries.get("written", ()):
@@ -91,9 +90,8 @@ class Receiver:
 
     def _new_set(self, about: Fields) -> Member:
         refuse_unknown("part of a set", about, _OF_A_NEW_SET)
-        classes = {cls.__name__: cls for cls in kinds.SET_KINDS}
-        refuse_unknown("kind of set", [about["kind"]], classes)
-        cls, given = classes[about["kind"]], about["columns"]
+        refuse_unknown("kind of set", [about["kind"]], kinds.SET_KINDS)
+        cls, given = kinds.SET_KINDS[about["kind"]], about["columns"]
         levels = check_levels(tuple((model, float(size_px)) for model, size_px in about["levels"]))
         if not all(isinstance(model, Model) for model, _ in levels):
             raise ValueError("each level of a set needs a model")
@@ -103,9 +101,6 @@ class Receiver:
         member = Member(cls(store, finest, columns, None, finest.name, False), store, levels)
         self._contents.add(member)
         return member
-
-    def _resolved(self, value: Any) -> Any:
-        return self.members[value.number].instances if isinstance(value, SetNumber) else value
 
 
 def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
@@ -121,6 +116,8 @@ def _append(member: Member, rows: Fields) -> None:
         raise ValueError("the ids of new instances must ascend")
     store.append(len(ids), *_values(member, rows, len(ids)), ids=ids)
     if "keys" in rows:
+        if not isinstance(rows["keys"], list):
+            raise ValueError(f"a set's keys cannot be {rows['keys']!r:.60}")
         # Two keys of the user's own class may have crossed as the same text.
         fresh = dict(zip(key_list(rows["keys"]), ids.tolist(), strict=True))
         for key in fresh.keys() & {None} | fresh.keys() & store.id_of_key.keys():

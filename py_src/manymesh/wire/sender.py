@@ -6,7 +6,7 @@ from typing import Any
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, Change, SetAdded, SetChanged, SetRemoved, UniformsChanged
 from manymesh.wire import kinds
-from manymesh.wire.reflection import Fields
+from manymesh.wire.format import Fields
 from manymesh.wire.sets import SetBacklog
 from manymesh.wire.values import Encoded, Encoder
 
@@ -15,7 +15,7 @@ class Sender:
     """Where other threads edit the scene, call it within a `scene.editing.turn`."""
 
     def __init__(self, contents: Contents, on_change: Callable[[], object] = bool) -> None:
-        self.encoder = Encoder(contents.number_of)
+        self.encoder = Encoder()
         self._contents, self._on_change = contents, on_change
         self._aspects: set[Aspect] = set()
         self._backlogs: dict[int, SetBacklog] = {}  # Of the sets that the reader has.

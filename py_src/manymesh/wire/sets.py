@@ -1,7 +1,6 @@
 """What one reader lacks of one set. However many edits pass, it grows only with the set."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -19,8 +18,10 @@ from manymesh.scene.feed import (
 from manymesh.scene.sets.store import FIRST_ID, as_indices, distinct, length_of
 from manymesh.wire import kinds
 from manymesh.wire.columns import packed_column, packed_ids, sample
-from manymesh.wire.motion import MotionBacklog, plain_settings
-from manymesh.wire.reflection import Fields
+from manymesh.wire.format import Fields
+from manymesh.wire.motion import MotionBacklog
+from manymesh.wire.records import attributes_of
+from manymesh.wire.tooltips import TooltipBacklog
 
 _NO_PRIORITY = np.iinfo(np.int32).min
 
@@ -30,8 +31,8 @@ class SetBacklog:
         self._member, self._store = member, member.store
         self._sent_next_id = FIRST_ID  # The reader has heard of no id from here on.
         self._sent_columns: frozenset[str] | None = None
-        self._sent_settings: Fields = {}
-        self._sent_tooltips: object = ()
+        self._sent_settings: Fields | None = None
+        self._tooltips = TooltipBacklog(self._store)
         self._motion = MotionBacklog(self._store)
         self._removed_ids: list[Array] = []
         self._written: dict[str, Array | None] = {}  # A mask of cells by column; None for all.
@@ -66,14 +67,14 @@ class SetBacklog:
                 self._sent_values = {}
 
     def take(self) -> Fields:
-        """The reader applies the entries in this order. With nothing to say, it is empty."""
+        """With nothing to say, it is empty."""
         instances, store, levels = self._member
         entries: Fields = {}
         if self._sent_columns is None:
-            kind = next(each for each in type(instances).__mro__ if each in kinds.SET_KINDS)
+            names = {cls: name for name, cls in kinds.SET_KINDS.items()}
             layout = {name: column[:0] for name, column in store.columns.items()}
             entries["new"] = {
-                "kind": kind.__name__,
+                "kind": next(names[cls] for cls in type(instances).__mro__ if cls in names),
                 "levels": [*map(list, levels)],
                 "columns": layout,
             }
@@ -81,17 +82,18 @@ class SetBacklog:
             self._written |= dict.fromkeys(store.columns.keys() - self._sent_columns)
         known_cells = int(np.searchsorted(store.id_of_cell[: store.used_cells], self._sent_next_id))
         removed = self._removed_ids
-        entries["settings"] = self._changed_settings()
         entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
         entries["written"] = [*self._writes(known_cells)] if known_cells else []
         entries["added"] = [*self._additions(known_cells)]
-        entries["tooltips"] = store.tooltips != self._sent_tooltips and [*store.tooltips]
-        self._sent_tooltips = store.tooltips
         entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.columns)
         self._removed_ids, self._written, self._priorities = [], {}, None
-        return {name: entry for name, entry in entries.items() if entry}
+        entries = {name: entry for name, entry in entries.items() if entry}
+        # These two cross whole, and say something even if they are empty.
+        if (settings := attributes_of("settings", instances)) != self._sent_settings:
+            entries["settings"] = self._sent_settings = settings
+        return entries | self._tooltips.take()
 
     def _rank(self, cells: Cells, priority: int) -> None:
         if priority or self._priorities is not None:
@@ -103,12 +105,6 @@ class SetBacklog:
         assert self._priorities is not None
         ranks = _reaching(self._priorities, len(self._store.alive), _NO_PRIORITY)[cells]
         return np.where(ranks == _NO_PRIORITY, 0, ranks)
-
-    def _changed_settings(self) -> Fields:
-        instances, before = self._member.instances, self._sent_settings
-        now = self._sent_settings = {n: getattr(instances, n) for n in plain_settings(instances)}
-        # None is left out of a new set, so an older reader opens one that has no later setting.
-        return {name: value for name, value in now.items() if not _same(value, before.get(name))}
 
     def _living(self, cells: Cells) -> Cells:
         store = self._store
@@ -165,10 +161,6 @@ class SetBacklog:
             if store.key_of_id:
                 entry["keys"] = [*map(store.key_of_id.get, ids.tolist())]
             yield entry | {"priority": priority} if priority else entry
-
-
-def _same(a: Any, b: Any) -> bool:
-    return a is b or (isinstance(a, str | int | float) and a == b)
 
 
 def _reaching(array: Array, length: int, fill: int = 0) -> Array:

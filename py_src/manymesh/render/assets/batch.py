@@ -12,9 +12,10 @@ from manymesh.gpu.source import Snippets
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
-from manymesh.render.assets.uniforms import LiveUniforms, uniform_values
+from manymesh.render.assets.uniforms import LiveUniforms
 from manymesh.render.declarations import CUSTOM, SEGMENT
 from manymesh.scene.sets.fields import PLAYING, SIZE_PX
+from manymesh.scene.uniforms import uniform_values
 
 _INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
 _TIME = re.compile(r"\b(time|mm_eye_and_time)\b")

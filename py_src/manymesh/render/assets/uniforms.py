@@ -1,22 +1,10 @@
 """A material's `uniforms`, kept where recorded commands read them afresh at each replay."""
 
-import re
 from typing import Any
-
-import numpy as np
 
 from manymesh.gpu.program import Program
 from manymesh.gpu.values import Values
-
-_GLSL_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
-
-
-def uniform_values(name: str, value: Any) -> tuple[float, ...]:
-    values = np.asarray(value, np.float64).reshape(-1)
-    if not (_GLSL_NAME.fullmatch(name) and 1 <= len(values) <= 4 and np.isfinite(values).all()):
-        raise ValueError(f"uniform {name!r} needs a GLSL name and 1 to 4 finite numbers: {value!r}")
-    with np.errstate(over="ignore"):
-        return tuple(values.astype(np.float32).tolist())
+from manymesh.scene.uniforms import uniform_values
 
 
 class LiveUniforms:

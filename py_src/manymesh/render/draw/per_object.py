@@ -10,13 +10,13 @@ from manymesh.gpu.program import Program
 from manymesh.model.transform import Array, mirrors
 from manymesh.render.assets.batch import Variant
 from manymesh.render.assets.registry import PreparedPart
-from manymesh.render.assets.uniforms import uniform_values
 from manymesh.render.declarations import SERIAL_SHIFT
 from manymesh.render.draw.encoding import Style, set_up
 from manymesh.render.draw.payload import Payload, general_layout
 from manymesh.render.draw.stream import Stream
 from manymesh.render.draw.table import PartDraw
 from manymesh.scene.camera import Vector
+from manymesh.scene.uniforms import uniform_values
 
 
 def object_draws(

@@ -1,6 +1,6 @@
 """The text that shows over an instance. A table keeps its columns; a row is written on demand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,12 @@ class TooltipBatch:
         cells = ((name, _written(each[row % len(each)])) for name, each in self.columns.items())
         return "\n".join(f"{name}: {text}" if name else text for name, text in cells if text)
 
+    def of_rows(self, rows: Array) -> "TooltipBatch":
+        columns = {
+            name: each[rows] if len(each) > 1 else each for name, each in self.columns.items()
+        }
+        return TooltipBatch(self.ids[rows], columns)
+
 
 Tooltips = tuple[TooltipBatch, ...]  # Oldest first. An id's is in the last batch that has it.
 
@@ -51,10 +57,7 @@ def with_batch(
     tooltips: Tooltips, ids: Array, columns: dict[str, Array], living: Array
 ) -> Tooltips:
     """Many small batches are joined, less what they said of instances that have gone."""
-    order = np.argsort(ids, kind="stable")
-    batch = TooltipBatch(
-        ids[order], {name: each[order] if len(each) > 1 else each for name, each in columns.items()}
-    )
+    batch = TooltipBatch(ids, columns).of_rows(np.argsort(ids, kind="stable"))
     if np.array_equal(batch.ids, living):
         return (batch,)
     if len(tooltips) >= _MOST_BATCHES:
@@ -64,15 +67,22 @@ def with_batch(
 
 
 def texts_of(tooltips: Tooltips, ids: Array) -> list[str]:
-    texts, untold = [""] * len(ids), np.arange(len(ids))
+    texts = [""] * len(ids)
+    for batch, places, rows in sources_of(tooltips, ids):
+        for place, row in zip(places.tolist(), rows.tolist(), strict=True):
+            texts[place] = batch.text(row)
+    return texts
+
+
+def sources_of(tooltips: Tooltips, ids: Array) -> Iterator[tuple[TooltipBatch, Array, Array]]:
+    """Newest first: each batch that speaks for some of `ids`, their places, and its rows."""
+    untold = np.arange(len(ids))
     for batch in reversed(tooltips):
         if len(batch.ids) and len(untold):
             rows = np.searchsorted(batch.ids, ids[untold], side="right") - 1
-            found = batch.ids[rows] == ids[untold]
-            for place, row in zip(untold[found].tolist(), rows[found].tolist(), strict=True):
-                texts[place] = batch.text(row)
-            untold = untold[~found]
-    return texts
+            if (found := batch.ids[rows] == ids[untold]).any():
+                yield batch, untold[found], rows[found]
+                untold = untold[~found]
 
 
 def _table(given: Any) -> Mapping[Any, Any]:

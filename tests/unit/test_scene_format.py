@@ -1,0 +1,87 @@
+"""The format is what wire/format.py says, whatever Python's classes call things or default to."""
+
+import inspect
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from drawn import Rig, cube
+from wire_kit import described, everything, figures_in_motion, saved_and_loaded, the_rest
+
+import manymesh as mm
+from manymesh.scene.scene import contents_of
+from manymesh.wire import kinds
+from manymesh.wire.format import DEFAULTS, VERSION, VERSION_1
+
+SAMPLES = Path(__file__).with_name("samples")  # Never change one: a later release must open it.
+
+
+@pytest.mark.parametrize(
+    ("name", "build"),
+    [("version-1", everything), ("version-1-rest", the_rest), ("version-2", the_rest)],
+)
+def test_a_sample_opens_as_the_scene_that_was_saved(name, build):
+    scene, loaded = build(), mm.Scene.load(SAMPLES / f"{name}.mmscene")
+    assert described(loaded) == described(scene) == described(saved_and_loaded(loaded))
+    ours, theirs = (Rig(None, each).frame() for each in (scene, loaded))
+    assert (theirs.draw_calls, theirs.instances_drawn) == (ours.draw_calls, ours.instances_drawn)
+
+
+def test_the_sample_of_figures_opens():
+    figures = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
+    assert described(figures)["sets"][:-1] == described(figures_in_motion())["sets"]
+    assert described(figures)["guides"] == described(figures_in_motion())["guides"]
+    assert figures.sets[-1].clip.tolist() == ["wave"]
+    Rig(None, figures).frame()
+
+
+def test_the_samples_use_every_name_of_version_1_and_each_version_has_one():
+    unused = {(record, name) for record, names in VERSION_1.items() for name in names}
+
+    def note(fields):
+        for record, own in [(fields.get("$"), fields), *fields.items()]:
+            if type(own) is dict:
+                unused.difference_update((record, name) for name in own)
+        return fields
+
+    for path in SAMPLES.glob("version-1*"):
+        with zipfile.ZipFile(path) as sample:
+            json.loads(sample.read("scene.json"), object_hook=note)
+    assert unused == set()
+    assert all((SAMPLES / f"version-{n + 1}.mmscene").exists() for n in range(VERSION))
+
+
+def test_a_changed_default_does_not_change_a_saved_scene(monkeypatch):
+    before = described(mm.Scene.load(SAMPLES / "version-1.mmscene"))
+    for cls, old, new in (mm.Material, "world", "unlit"), (mm.Part, "default", "other"):
+        defaults = [new if each == old else each for each in cls.__init__.__defaults__]
+        monkeypatch.setattr(cls.__init__, "__defaults__", tuple(defaults))
+    assert mm.Material().light_mode == "unlit"
+
+    assert described(mm.Scene.load(SAMPLES / "version-1.mmscene")) == before
+    (scene := mm.Scene()).add(cube())
+    assert saved_and_loaded(scene).sets[0].model.materials[0].light_mode == "unlit"
+
+
+def settings_of(cls):
+    members = {name: each for base in cls.__mro__ for name, each in vars(base).items()}
+    names = {name for name, each in members.items() if isinstance(each, property) and each.fset}
+    names.update(name for base in cls.__mro__ for name in inspect.get_annotations(base))
+    return {name for name in names if not name.startswith("_")}
+
+
+def test_every_argument_and_setting_is_written_down():
+    """If this fails, add the name and its default to wire/format.py."""
+    scene = mm.Scene()
+    ours = {
+        name: {*inspect.signature(kind.cls).parameters}
+        for name, kind in kinds.KINDS.items()
+        if kind.cls.__module__.startswith("manymesh.") and name != "Reason"
+    }
+    ours["Material"].remove("object_uniforms")  # Functions cross as their first values.
+    ours["Camera"] |= settings_of(mm.Camera)
+    ours["light"] = settings_of(type(scene.light)) - {"version"}
+    ours["effects"] = {*contents_of(scene).effects._fields}
+    ours["settings"] = set().union(*map(settings_of, kinds.SET_KINDS.values())) - {"parent"}
+    assert ours == {name: {*DEFAULTS[name]} for name in ours}
