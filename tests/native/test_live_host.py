@@ -222,6 +222,17 @@ def test_a_shown_scene_saves_what_its_pages_show(shown, tmp_path):
     again.close()
 
 
+def test_saving_a_shown_scene_before_its_first_step_keeps_its_overlay(tmp_path):
+    scene = mm.Scene()
+    scene.overlay.text("title", 0, 0)
+    scene.on_frame(lambda t, dt: scene.overlay.text("frame", 0, 0))
+    shown = Shown(scene)
+    with pytest.warns(UserWarning, match="callbacks"):
+        scene.save(tmp_path / "a.mmscene")
+    assert texts(shown.open("paused=1")) == ["title", "frame"]
+    shown.close()
+
+
 def test_sections_buttons_and_live_parameters_work_both_ways(shown):
     live = mm.live_params(speed=mm.Range(1, 0, 9), wave={np.sin: "sine", np.cos: "cosine"})
     mm.page.table("Robots", [("a", 1)] * 500)

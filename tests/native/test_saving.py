@@ -1,7 +1,9 @@
-"""`scene.save` treats the file that it replaces as an editor would."""
+"""What `scene.save` does with the file that it replaces, and with pandas' keys."""
 
 import os
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import manymesh as mm
@@ -45,3 +47,12 @@ def test_an_error_names_the_file_that_was_asked_for(tmp_path, name):
         scene_at(1).save(tmp_path / name)
     assert str(raised.value).endswith(f": {str(tmp_path / name)!r}")
     assert "partial" not in str(raised.value)
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_timestamps_a_nanosecond_apart_stay_different_keys(tmp_path, zone):
+    stamps = pd.Series([*pd.date_range("2024-03-01", periods=3, freq="ns", tz=zone), pd.NaT])
+    scene = mm.Scene()
+    ids = scene.add_points(np.zeros((4, 3)), keys=stamps).ids
+    scene.save(tmp_path / "a.mmscene")
+    assert mm.Scene.load(tmp_path / "a.mmscene").sets[0].ids_of(stamps).tolist() == ids.tolist()

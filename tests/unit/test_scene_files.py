@@ -6,12 +6,17 @@ import random
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from drawn import Rig, cube
-from wire_kit import KEYS, described, everything, saved_and_loaded
+from wire_kit import KEYS, Wire, described, everything, saved_and_loaded
 
 import manymesh as mm
+from manymesh.formats import limits
+from manymesh.scene.scene import contents_of
+from manymesh.wire import container
 from manymesh.wire.archive import read_archive, write_archive
+from manymesh.wire.packet import pack, unpack
 
 SAMPLES = Path(__file__).with_name("samples")  # Never change one: a later release must open it.
 SAMPLE = (SAMPLES / "version-1.mmscene").read_bytes()
@@ -60,14 +65,110 @@ def test_a_file_holds_the_frame_that_the_callbacks_draw_once():
         assert rig.xs() == [t]
 
 
-def test_each_file_of_a_loop_holds_only_its_own_draws():
+def texts_and_xs(scene):
+    frame = contents_of(scene).frame
+    texts = [each.strings[0] for stratum in frame.strata for each in stratum.elements]
+    return sorted(texts), sorted(call.columns["position"][0, 0] for call in frame.calls)
+
+
+def annotate(scene, x):
+    scene.draw(cube(), position=(x, 0, 0))
+    scene.overlay.text(x, 0, 0)
+
+
+def test_saving_takes_nothing_from_the_scene():
+    scene = mm.Scene()
+    annotate(scene, 1), saved_and_loaded(scene), annotate(scene, 2)
+    assert texts_and_xs(saved_and_loaded(scene)) == texts_and_xs(scene) == (["1", "2"], [1, 2])
+
+
+def test_the_frame_that_saving_asks_of_the_callbacks_gives_way_to_the_next():
+    scene, times = mm.Scene(), []
+    scene.on_frame(lambda t, dt: (times.append(t), annotate(scene, int(t) + 5)))
+    for x in 1, 2:
+        annotate(scene, x)
+        copy = saved_and_loaded(scene)
+    assert (times, texts_and_xs(copy)) == ([0], (["1", "2", "5"], [1, 2, 5]))
+    scene.seek(1)
+    assert texts_and_xs(saved_and_loaded(scene)) == (["1", "2", "6"], [1, 2, 6])
+    scene.step(1)
+    assert texts_and_xs(scene) == (["1", "2", "7"], [1, 2, 7])
+
+
+def test_each_picture_of_a_loop_shows_only_its_own_frame():
     scene = mm.Scene()
     for x in range(3):
-        scene.draw(cube(), position=(x, 0, 0))
-        scene.overlay.text(x, 0, 0)
-        for copy in saved_and_loaded(scene), saved_and_loaded(scene):
-            assert len(described(copy)["overlay"][0][0]) == 1
-            assert copy.bounds()[:, 0].tolist() == [x - 0.5, x + 0.5]
+        annotate(scene, x)
+        pictured = saved_and_loaded(scene)
+        contents_of(scene).note_picture()
+        assert texts_and_xs(pictured) == texts_and_xs(saved_and_loaded(scene)) == ([str(x)], [x])
+
+
+def test_a_loaded_scenes_guides_can_be_removed():
+    loaded = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
+    bar, *others = loaded.guides
+    assert (bar.label, len(others)) == ("Å", 4)
+    loaded.remove(bar)
+    assert saved_and_loaded(loaded).guides == tuple(others)
+
+
+def readable(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as file:
+        return b"".join(map(file.read, file.namelist()))
+
+
+def test_files_and_packets_hold_nothing_of_removed_rows_or_replaced_tooltips():
+    scene, secret = mm.Scene(), np.float32(1234.5678)
+    table = {"name": ["Ann", "REMOVED", "REPLACED"], "pay": np.float32([1, secret, secret])}
+    dots = scene.add_points(np.eye(3), tooltip=table)
+    keyframes = np.ones((2, 3, 3), np.float32)
+    keyframes[:, 1] = secret
+    dots.animate(position=keyframes)
+    watching = Wire(scene)
+
+    def sent(wire):
+        packet = pack(wire.sender.encode(wire.sender.take()))
+        wire.receiver.apply(wire.receiver.decoder.decode(unpack(packet)))
+        wire.assert_equal()
+        return packet
+
+    dots.remove(dots.ids[1]), dots.update(dots.ids[1], tooltip="anonymous")
+    first = sent(watching)
+    new = dots.append(position=np.eye(3), tooltip=["Bo", "REMOVED", "REPLACED"])
+    dots.remove(new[1]), dots.update(new[2], tooltip="")
+    second = sent(watching)
+    assert b"Ann" in first and b"Ann" not in second
+    for data in first, second, sent(Wire(scene)), readable(write_archive(scene, "a").data):
+        assert not any(word in data for word in (b"REMOVED", b"REPLACED", secret.tobytes()))
+    assert saved_and_loaded(scene).sets[0].tooltip == ("name: Ann\npay: 1", "anonymous", "Bo", "")
+
+
+def test_the_number_of_meshes_is_not_bound_by_that_of_a_zips_files(monkeypatch):
+    monkeypatch.setattr(limits, "FILES", 20)
+    scene = mm.Scene()
+    scene.add([mm.Mesh(np.eye(3) + x, [(0, 1, 2)]) for x in range(30)])
+    assert saved_and_loaded(scene).bounds().tolist() == [[0] * 3, [30] * 3]
+
+
+def test_what_save_accepts_loads():
+    scene = mm.Scene()
+    scene.draw(cube(), name=5, cull=np.True_)
+    scene.skip(None, mm.Reason.HIDDEN, KeyError("x"))
+    scene.add(cube(), keys=[*np.array([1, 2], "M8[ns]")], name=7)
+    loaded = saved_and_loaded(scene)
+    assert [call.name for call in contents_of(loaded).frame.calls] == ["5", "None"]
+    assert loaded.sets[0].ids_of([np.datetime64(2, "ns")]) == scene.sets[0].ids[1]
+
+    scene.add(cube(uniforms={"wind": "strong"}))
+    with pytest.raises(mm.FormatError, match=r"^a: the scene cannot be saved \(.*'strong'"):
+        write_archive(scene, "a")
+
+
+def test_text_that_packs_as_well_as_a_bomb_still_loads(monkeypatch):
+    monkeypatch.setattr(container, "JSON_ROOM_BYTES", 0)
+    scene = mm.Scene()
+    scene.add_points(np.zeros((100_000, 3)), tooltip=["oak"] * 100_000)
+    assert saved_and_loaded(scene).sets[0].ids[-1] == scene.sets[0].ids[-1]
 
 
 def test_keys_of_the_users_own_class_are_kept_as_text():

@@ -166,7 +166,16 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         "overlay",
         "guides",
     }
-    stays = {"feed", "passes", "callbacks", "keeper", "stats", "number_of", "next_number"}
+    stays = {
+        "is_rehearsing",
+        "feed",
+        "passes",
+        "callbacks",
+        "keeper",
+        "stats",
+        "number_of",
+        "next_number",
+    }
     held = vars(Contents("y", None))
     assert {name for name in held if not name.startswith("_")} == sent | stays
 

@@ -55,9 +55,14 @@ class Lingering:
         self.settle()
         return _NEXT_CALLS_S
 
+    def drop(self, part: str) -> None:
+        layers = self._loaded, self._own, self._stepped, self.frame
+        emptied = (each._replace(**{part: ()}) for each in layers)
+        self._loaded, self._own, self._stepped, self.frame = emptied
+
     def before_step(self) -> None:
         self.settle()
-        if not self.host_is_stepping:
+        if not (self.host_is_stepping or self._contents.is_rehearsing):
             self._own = self._own if self._own_is_fresh else _NOTHING
             self._own_is_fresh, self._user_stepped_s = False, time.monotonic()
 

@@ -77,6 +77,9 @@ class FrameKeeper(Protocol):
     def settle(self) -> None:
         """The calls that were made outside a step are complete."""
 
+    def drop(self, part: str) -> None:
+        """The "calls" or the "strata" of all earlier frames are to go."""
+
     def before_step(self) -> None: ...
     def after_step(self) -> None: ...
 
@@ -97,10 +100,12 @@ class Contents:
         self.guides: tuple[Guide, ...] = ()
         self.callbacks = Callbacks(new_page())
         self.keeper: FrameKeeper | None = None
+        self.is_rehearsing = False
         self._sets: tuple[InstanceSet, ...] | None = ()
         self._from_last_step: list[Queued | Skipped] = []
         self._held_calls: Sequence[Queued | Skipped] = ()
-        self._stepped = self._captured = False  # This frame has been.
+        self._stepped = self._pictured = False  # This frame has been.
+        self._rehearsed_s: float | None = None  # The time at which `capture` ran its callbacks.
         self._uniforms = UniformWatch()
         self._length: tuple[int, Length | None] = -1, None
         self._polled: tuple[Any, ...] = (None,) * len(Aspect)
@@ -177,7 +182,7 @@ class Contents:
 
     @one_edit
     def queue(self, call: Queued | Skipped) -> None:
-        if self._captured:
+        if self._pictured:
             self.end_frame()
         if isinstance(call, Queued):
             self.queued.append(call)
@@ -187,7 +192,7 @@ class Contents:
     @property
     @one_edit
     def recorder(self) -> Recorder:
-        if self._captured:
+        if self._pictured:
             self.end_frame()
         return self.overlay.recorder
 
@@ -211,7 +216,7 @@ class Contents:
         """Takes those calls away. The frame does not end, as another thread may be recording."""
         held = set(map(id, self._held_calls))
         calls: list[Queued | Skipped] = [*self.queued, *self.skipped]
-        self._captured = False
+        self._pictured = False
         self._begin_calls()
         return Frame([each for each in calls if id(each) not in held], self.overlay.cut())
 
@@ -224,20 +229,41 @@ class Contents:
         self._sheets += 1
         self.overlay.hold(strata)
 
+    def clear_calls(self) -> None:
+        if self.keeper:
+            self.keeper.drop("calls")
+        self.hold_calls(())
+
+    def clear_overlay(self) -> None:
+        if self.keeper:
+            self.keeper.drop("strata")
+        self._sheets += 1
+        self.overlay.clear()
+
     def capture(self) -> None:
-        """Readies a frame for a file. It stays for the next file, until another is begun."""
-        if self.callbacks.handlers["frame"] and not self._stepped:
-            self.step(0.0)
+        """Readies the frame for a file. If no step has run its callbacks, they run once here."""
+        has_run = self._stepped or self._rehearsed_s == self.time
+        if self.callbacks.handlers["frame"] and not has_run:
+            if self._pictured:
+                self.end_frame()
+            self.is_rehearsing = True
+            try:
+                self.overlay.rehearse(lambda: self.step(0.0))
+            finally:
+                self.is_rehearsing = self._stepped = False
+            self._rehearsed_s = self.time
         if self.keeper:
             self.keeper.settle()
-        else:
-            self._captured = True
+
+    def note_picture(self) -> None:
+        """A screenshot has drawn this frame. It stays for a file, until another is begun."""
+        self._pictured = not self.keeper
 
     @one_edit
     def step(self, dt: float) -> None:
         if keeper := self.keeper:
             keeper.before_step()
-        if self._captured:
+        if self._pictured:
             self.end_frame()
         self._stepped = True
         if self._from_last_step:  # That step was never rendered, and this one replaces it.
@@ -264,7 +290,8 @@ class Contents:
 
     def end_frame(self) -> None:
         """Uses up what lasts one frame."""
-        self._stepped = self._captured = False
+        self._stepped = self._pictured = False
+        self._rehearsed_s = None
         if self.queued or self.skipped:
             self._begin_calls()
         else:  # As in most frames, which a call would slow.

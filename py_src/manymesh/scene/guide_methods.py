@@ -14,6 +14,11 @@ class GuideMethods:
 
     _contents: Contents
 
+    @property
+    def guides(self) -> "tuple[Guide, ...]":
+        """Those that it has, oldest first."""
+        return self._contents.guides
+
     def colorbar(
         self,
         name: Any = "viridis",

@@ -11,7 +11,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from manymesh.scene.scene import Scene
+from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
 from manymesh.site.driver import Browser, ScenePage
 from manymesh.site.saving import as_subject
@@ -60,6 +60,7 @@ def in_page(
     """Shows the canvas alone, paused and in full quality, and gives the ready page to `work`."""
     if isinstance(shown, Scene):
         written = write_archive(shown, "the scene")
+        contents_of(shown).note_picture()
         if written.left_behind:
             lost = ", or ".join(written.left_behind)
             warnings.warn(f"the picture is drawn without {lost}", stacklevel=_CALLER)

@@ -1,7 +1,7 @@
 """The 2D layer over the picture, from one frame to the next."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from manymesh.scene.overlay.elements import Stratum
 from manymesh.scene.overlay.recorder import Recorder, Sheet
@@ -17,6 +17,7 @@ class Overlay:
         self._recorder: Recorder | None = None
         self.held: Sequence[Stratum] = ()
         self._stepped = False
+        self._rehearsed: Sequence[Stratum] = ()
         self._dt = 0.0
         self._bars: dict[Hashable, float] = {}
         self._bars_before: dict[Hashable, float] = {}
@@ -36,6 +37,23 @@ class Overlay:
         """Starts this frame, and each later one, with these in place of nothing."""
         self.held = strata
         self.end_frame()
+
+    def clear(self) -> None:
+        """Takes everything away, held or not. The recorder goes on working."""
+        self.held = ()
+        if self.sheet:
+            self.sheet.strata[:] = [Stratum([])]
+
+    def rehearse(self, step: Callable[[], None]) -> None:
+        """Runs a step that the next one replaces, while calls from before and after it stay."""
+        strata = self._take_back_rehearsal()
+        first = len(strata)
+        strata.append(Stratum([]))
+        try:
+            step()
+        finally:
+            self._rehearsed, self._stepped = strata[first:], False
+            strata.append(Stratum([]))
 
     def count_new(self) -> int:
         """How many elements and blurs this frame has, beyond those that are held."""
@@ -57,6 +75,8 @@ class Overlay:
         """Ends a frame that was stepped but never drawn. Calls made between frames are kept."""
         if self._stepped:
             self.end_frame()
+        if self._rehearsed:
+            self._take_back_rehearsal()
         self._stepped, self._dt = True, dt
 
     def end_frame(self) -> None:
@@ -68,6 +88,14 @@ class Overlay:
         self._stepped, self._dt = False, 0.0
         if self.held:
             self._begin_sheet()
+
+    def _take_back_rehearsal(self) -> list[Stratum]:
+        if self.sheet is None:
+            self._begin_sheet()
+        assert self.sheet
+        strata, rehearsed, self._rehearsed = self.sheet.strata, {*map(id, self._rehearsed)}, ()
+        strata[:] = [each for each in strata if id(each) not in rehearsed]
+        return strata
 
     def _begin_sheet(self) -> Recorder:
         self.sheet = Sheet([*self.held, Stratum([])], self._ease)
