@@ -198,7 +198,7 @@ class Session(RuleBasedStateMachine):
 
     def teardown(self):
         self.draw()
-        saved = read_archive(write_archive(self.scene, "a").data, "a").scene
+        saved = read_archive(write_archive(self.scene, "a").data, "a")
         assert described(saved) == described(self.scene)
 
 

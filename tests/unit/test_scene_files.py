@@ -51,7 +51,7 @@ def test_a_saved_scene_has_the_same_ids_keys_values_and_draws():
 
 def test_the_same_scene_gives_the_same_bytes_even_after_a_round_trip():
     data = write_archive(everything(), "a").data
-    assert write_archive(read_archive(data, "a").scene, "a").data == data
+    assert write_archive(read_archive(data, "a"), "a").data == data
 
 
 def test_a_file_holds_the_frame_that_the_callbacks_draw_once():
@@ -255,7 +255,7 @@ def test_a_damaged_file_is_refused_as_a_format_error():
 
     for _ in range(60):
         try:
-            scene = read_archive(edited("scene.json", damage), "a").scene
+            scene = read_archive(edited("scene.json", damage), "a")
         except mm.FormatError:
             refused += 1
         else:

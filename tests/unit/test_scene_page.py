@@ -8,6 +8,9 @@ import pytest
 import manymesh as mm
 from manymesh.scene import cells
 from manymesh.testing import load_scene
+from manymesh.wire import archive
+from manymesh.wire.container import zipped
+from manymesh.wire.values import Encoder
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +81,43 @@ def test_a_copy_of_a_scene_has_a_page_of_its_own(clone):
     twin.page.note("B", 2)
     twin.page.controls["speed"].set("speed", 2)
     assert (notes(scene), notes(twin), live.speed) == ({"A": "1"}, {"A": "1", "B": "2"}, 1)
+
+
+def test_a_file_keeps_its_own_scene_sections_and_live_parameters():
+    scene = mm.Scene()
+    live = mm.live_params(n=mm.Range(1, 0, 9), wave={abs: "A", max: "B"}, on=True, tint="#ff0000")
+    live.n, live.wave, live.tint = 12, max, "blue"
+    mm.page.note("Note", "text", "warning")
+    mm.page.table("Table", [{"a": n} for n in range(2001)], marked=[1], folded=True)
+    mm.page.problems([mm.Problem("error", "a.obj", "bad")])
+    for n in range(200):
+        mm.page.chart("Chart", {"y": n}, limit=5, colors=["red"])
+    other = mm.Scene()
+    data = archive.write_archive(scene, "a").data
+    mm.page.note("Secret", "of another scene")
+    assert [*other.page.sections] == ["Secret"]
+
+    loaded = archive.read_archive(archive.write_archive(scene, "a").data, "a")
+    assert loaded.page.sections == scene.page.sections and len(loaded.page.sections) == 4
+    values = {name: owner.values[name] for name, owner in loaded.page.controls.items()}
+    assert values == {"n": "12", "wave": str(max), "on": True, "tint": "#0000ff"}
+    assert loaded.page.controls["n"].declared["n"] == scene.page.controls["n"].declared["n"]
+    assert archive.write_archive(scene, "a").data == data
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"sections": {"A": {"kind": "graph"}}},
+        {"sections": {"A": {"kind": "note", "text": "", "severity": "loud"}}},
+        {"sections": {"A": {"kind": "table", "rows": 3}}},
+        {"sections": {"A": {"kind": "chart", "lines": {"y": [None]}, "length": 180}}},
+        {"parameters": [{"name": "n"}]},
+    ],
+)
+def test_a_damaged_panel_is_refused(parts):
+    with pytest.raises(mm.FormatError):
+        archive.read_archive(zipped(Encoder().encode(parts), "a"), "a")
 
 
 def test_a_callback_can_be_removed_even_by_itself():

@@ -255,4 +255,4 @@ class Wire:
 
 def saved_and_loaded(scene):
     """Through the bytes of a `.mmscene`, since `save` writes no file in the page."""
-    return read_archive(write_archive(scene, "a.mmscene").data, "a.mmscene").scene
+    return read_archive(write_archive(scene, "a.mmscene").data, "a.mmscene")

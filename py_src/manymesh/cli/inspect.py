@@ -53,7 +53,7 @@ def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
 def _inspect_scene(path: Path) -> tuple[dict[str, Any], str]:
     from manymesh.wire.archive import load
 
-    scene = load(path).scene
+    scene = load(path)
     sets = [
         {"name": each.name, "instances": len(each), "triangles": each.model.triangles}
         for each in scene.sets

@@ -386,7 +386,7 @@ class Scene(FigureMethods, GuideMethods):
         """Reads a `.mmscene` file. One that cannot be read raises FormatError."""
         from manymesh.wire.archive import load
 
-        return load(path).scene
+        return load(path)
 
     def _on(self, event: str, callback: Callback) -> Callback:
         self._contents.callbacks.add(event, callback)

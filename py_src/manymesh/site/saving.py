@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from manymesh.scene.editing import turn
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
 from manymesh.site.export import PAGE_SUFFIXES, as_page
@@ -21,14 +20,9 @@ def save(scene: Scene, given: str | os.PathLike[str]) -> None:
     path = Path(given).expanduser()
     if path.suffix.lower() not in (SUFFIX, *PAGE_SUFFIXES):
         raise ValueError(f"save writes a {SUFFIX} or an .html file; got {os.fspath(given)!r}")
-    if path.suffix.lower() == SUFFIX:
-        written = write_archive(scene, path.name)
-        data = written.data
-    else:
-        with turn():
-            contents_of(scene).capture()  # Its frame callbacks may fill the side panel.
-            sections = {str(title): each for title, each in scene.page.sections.items()}
-            written = write_archive(scene, path.name, sections=sections)
+    written = write_archive(scene, path.name)
+    data = written.data
+    if path.suffix.lower() != SUFFIX:
         with as_subject(written.data, path.stem) as subject:
             data = as_page(Site(subject), path.stem, wanted=set())
     write_atomically(path, data)
@@ -46,7 +40,7 @@ def as_subject(archive: bytes, title: str) -> Iterator[Subject]:
 
 def _warn(scene: Scene, written: Written, path: Path) -> None:
     callbacks = contents_of(scene).callbacks
-    has_callbacks = callbacks.fixed_steps or any(callbacks.handlers.values())
+    has_callbacks = callbacks.fixed_steps or any(callbacks.handlers.values()) or scene.page.buttons
     if lost := [*(["the callbacks"] if has_callbacks else []), *written.left_behind]:
         message = (
             f"{path.name} holds the scene as it is now, and no code. It does not keep "

@@ -17,6 +17,7 @@ from manymesh.scene.sets.fields import MAX_INSTANCES
 from manymesh.wire.container import Unzipped, zipped
 from manymesh.wire.errors import UnknownError, refuse_unknown
 from manymesh.wire.format import Fields
+from manymesh.wire.page import page_parts, restore_page
 from manymesh.wire.receiver import Receiver
 from manymesh.wire.sender import Sender, left_behind
 from manymesh.wire.values import Decoder
@@ -28,11 +29,6 @@ MAX_INSTANCES_IN_ALL = 4 * MAX_INSTANCES
 _OF_A_SAVED_SET = "number", "new", "settings", "added", "tooltips", "next_id", "motion"
 
 
-class Opened(NamedTuple):
-    scene: Scene
-    sections: dict[str, Any]  # Of `mm.page`, in the archive within an HTML file.
-
-
 class Written(NamedTuple):
     data: bytes
     left_behind: list[str]  # What is code, and so is not in it.
@@ -40,12 +36,12 @@ class Written(NamedTuple):
 
 
 @one_edit
-def write_archive(scene: Scene, name: str, **more: Any) -> Written:
-    """`more` is written in place of the scene's own parts of those names, or beside them."""
+def write_archive(scene: Scene, name: str) -> Written:
     contents = contents_of(scene)
     contents.capture()
     with closing(Sender(contents)) as sender:
-        message = {part: value for part, value in (sender.take() | more).items() if value}
+        parts = sender.take() | page_parts(scene.page)
+        message = {part: value for part, value in parts.items() if value}
         encoded = sender.encode(message)
         data = zipped(encoded, name)
         # The reader's own checks are the only sure way never to write a file that it refuses.
@@ -54,12 +50,12 @@ def write_archive(scene: Scene, name: str, **more: Any) -> Written:
         return Written(data, left_behind(contents), sorted(sender.encoder.as_text))
 
 
-def load(path: str | os.PathLike[str]) -> Opened:
+def load(path: str | os.PathLike[str]) -> Scene:
     file = Path(path).expanduser()
     return read_archive(read_file(file, os.fspath(path)), file.name)
 
 
-def read_archive(data: bytes, name: str) -> Opened:
+def read_archive(data: bytes, name: str) -> Scene:
     with _blaming(name, "it is damaged"):
         file = Unzipped(data, name)
         message = Decoder(strict=True).read(file.text, file.buffers)
@@ -67,14 +63,14 @@ def read_archive(data: bytes, name: str) -> Opened:
         return _opened(message, name)
 
 
-def _opened(message: Any, name: str) -> Opened:
+def _opened(message: Any, name: str) -> Scene:
     if not isinstance(message, dict):
         raise ValueError(f"a scene cannot be {message!r:.60}")
     _check_sets(message, name)
-    sections = dict(message.pop("sections", {}))
     receiver = Receiver(Scene(), Decoder())
+    restore_page(receiver.scene.page, message)
     receiver.apply(message)
-    return Opened(receiver.scene, sections)
+    return receiver.scene
 
 
 def _check_sets(message: Fields, name: str) -> None:

@@ -21,10 +21,9 @@ def invite() -> mm.Scene:
 
 
 def show_saved(path: Path) -> mm.Scene:
-    from manymesh.wire.archive import load
-
-    saved, sections = load(path)
-    mm.page.sections.update(sections)
+    saved = mm.Scene.load(path)
+    if controls := saved.page.controls:  # Their callbacks are not saved, so they would do nothing.
+        saved.page.table("Parameters", {name: by.values[name] for name, by in controls.items()})
     mm.page.requests.title, mm.page.requests.start_s = path.stem, saved.time
     return saved
 
