@@ -221,11 +221,12 @@ def test_records_go_by_level_then_age_then_index(seed):
 def test_a_budgeted_frame_takes_no_pass_over_the_backlog():
     rig = Rig(upload_budget=4800)
     rig.gl.record = False
-    rocks = rig.scene.add(cube(), position=field(400_000, 10))
+    rocks = rig.scene.add(cube(), position=field(400_000, 10), color=abs(field(400_000, 1)))
+    ids = rocks.ids[[300_000, 7]]
     rig.frame(), rig.frame()
     tracemalloc.start()
     try:
-        rocks.update(rocks.ids[[300_000, 7]], color="red", priority=1)
+        rocks.update(ids, color="red", priority=1)
         assert rig.frame().pending == 400_000 - 300
         assert tracemalloc.get_traced_memory()[1] < 200_000  # Half a byte for each that waits.
     finally:

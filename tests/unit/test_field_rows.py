@@ -82,7 +82,9 @@ def test_a_few_rows_of_a_large_set_take_no_pass_over_it(large_set, use):
 
 @pytest.fixture(scope="module")
 def large_set():
+    """Its instances differ in every field already, so no edit has to make a column."""
     rocks = new_set(as_matrices=True, count=200_000)
+    rocks.update(rocks.ids[:1], matrix=moved(0.1) @ np.diag([2, 1, 1, 1]), visible=False)
     np.unique([1], return_inverse=True), rocks.color.__setitem__(0, "red")  # Their imports.
     return rocks
 

@@ -1,7 +1,5 @@
 """Fields take values in the forms that people have them."""
 
-import warnings
-
 import numpy as np
 import pytest
 from drawn import along_x, cube
@@ -17,26 +15,37 @@ def test_scale_may_be_one_number_for_each_instance():
     assert cubes.scale.tolist() == [[size] * 3 for size in (1, 2, 3, 4)]
 
 
-def test_three_scales_stay_axes_and_three_instances_get_a_warning():
-    scene = mm.Scene()
-    with pytest.warns(UserWarning, match=r"\(3, 1\)") as caught:
-        cubes = scene.add(cube(), position=along_x(range(3)), scale=[1, 2, 3])
-        cubes.scale = (1, 2, 3)
-    assert [each.filename for each in caught] == [__file__] * 2
-    assert cubes.scale.tolist() == [[1, 2, 3]] * 3
-    with warnings.catch_warnings(action="error"):
-        cubes.scale = (2, 2, 2)
-        cubes.scale = [(1, 2, 3)]
-        scene.add(cube(), position=along_x(range(4)), scale=[1, 2, 3])
+@pytest.mark.parametrize("three", [[1, 2, 3], np.array([1.0, 2, 3])])
+def test_an_array_of_three_scales_for_three_instances_is_refused_and_a_tuple_is_by_axis(three):
+    scene, xyz = mm.Scene(), along_x(range(3))
+    cubes = scene.add(cube(), position=xyz, scale=(1, 2, 3))
+    for ambiguous in (
+        lambda: scene.add(cube(), position=xyz, scale=three),
+        lambda: scene.add(cube(), keys=["a", "b", "c"], scale=three),
+        lambda: scene.draw(cube(), position=xyz, scale=three),
+        lambda: cubes.append(position=xyz, scale=three),
+        lambda: cubes.update(cubes.ids, scale=three),
+        lambda: setattr(cubes, "scale", three),
+        lambda: cubes.animate(scale=[three, three]),
+    ):
+        with pytest.raises(ValueError, match=r"shape it \(3, 1\).*a tuple"):
+            ambiguous()
+    assert scene.sets == (cubes,) and cubes.scale.tolist() == [[1, 2, 3]] * 3
+    cubes.scale = np.full(3, 2)
+    cubes.scale = [three]
+    assert scene.add(cube(), position=np.zeros((4, 3)), scale=three).scale[3].tolist() == [1, 2, 3]
 
 
-def test_uint8_colours_run_to_255_unless_they_are_only_zeros_and_ones():
-    cubes = mm.Scene().add(cube(), color=np.uint8([(255, 51, 0), (1, 0, 0)]))
-    assert cubes.color.copy() == pytest.approx(np.array([(1, 0.2, 0, 1), (1 / 255, 0, 0, 1)]))
-    cubes.color[cubes.ids[1:]] = np.uint8([(0, 255, 0, 51)])
-    cubes.color[0] = np.uint8([1, 0, 1])
-    assert cubes.color.copy() == pytest.approx(np.array([(1, 0, 1, 1), (0, 1, 0, 0.2)]))
-    mesh = mm.Mesh(np.eye(3), [(0, 1, 2)], colors=np.full((3, 4), 51, np.uint8))
+@pytest.mark.parametrize(("dtype", "full"), [(np.uint8, 255), (np.uint16, 65535)])
+def test_unsigned_colours_run_to_the_most_that_their_type_holds(dtype, full):
+    cubes = mm.Scene().add(cube(), color=dtype([(full, full // 5, 0), (1, 0, 0)]))
+    assert cubes.color.copy() == pytest.approx(np.array([(1, 0.2, 0, 1), (1 / full, 0, 0, 1)]))
+    cubes.color[cubes.ids[1:]] = dtype([(0, full, 0, full // 5)])
+    cubes.color[0] = dtype([1, 0, 1])
+    near_black = 1 / full, 0, 1 / full, 1
+    assert cubes.color.copy() == pytest.approx(np.array([near_black, (0, 1, 0, 0.2)]))
+    assert mm.Scene().add(cube(), color=dtype([1, 0, 1])).color[0] == pytest.approx(near_black)
+    mesh = mm.Mesh(np.eye(3), [(0, 1, 2)], colors=np.full((3, 4), full // 5, dtype))
     assert mesh.colors == pytest.approx(0.2)
 
 

@@ -183,6 +183,6 @@ def test_any_run_of_edits_draws_what_the_scene_says(seed):
             pass
         for each, store, _ in contents.members.values():
             if each.shown and len(each):
-                expected = store.motion.matrices(np.flatnonzero(store.alive), scene.time)
+                expected = store.motion.matrices(store.find(store.ids)[0], scene.time)
                 drawn = [rig.renderer.explain(each, id).matrix for id in each.ids]
                 assert np.array(drawn) == pytest.approx(expected, rel=1e-4, abs=1e-3)

@@ -214,7 +214,7 @@ def described(scene):
             "keys": [*map(repr, each.keys)],
             # An empty set may not have heard that it was given matrices.
             "columns": len(each)
-            and {name: column[store.living_cells()] for name, column in store.columns.items()},
+            and {name: store.read(name, store.living_cells()) for name in store.fields},
         }
         for each, store, levels in contents.members.values()
     ]

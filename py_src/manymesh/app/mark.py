@@ -6,7 +6,7 @@ from manymesh.app.showing import Showing
 from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.view import View
-from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.feed import Columns
 from manymesh.scene.scene import Hit, contents_of
 from manymesh.scene.sets.fields import PLAYING, attribute_rows
 from manymesh.scene.sets.lines import LineSet
@@ -67,11 +67,11 @@ class Mark:
                 cells = store.cells_of([hit.id])
             except LookupError:  # It has been removed.
                 return None
-            playing = _playing(store.columns, cells)
+            playing = _playing({name: store.rows(name, cells) for name in store.fields})
             if store.motion:
                 (matrix,) = store.motion.matrices(cells, contents.time)
                 return matrix[:3, :3], matrix[:3, 3], playing
-            return store.linear(cells)[0], store.columns["position"][cells][0], playing
+            return store.linear(cells)[0], store.read("position", cells)[0], playing
         for call in [each for each in showing.queued if each.name == hit.name][self._call :][:1]:
             row = hit.index
             if call.keys is not None and hit.key is not None:
@@ -79,10 +79,10 @@ class Mark:
             if row < call.count:
                 linear = np.broadcast_to(call.columns["linear"], (call.count, 3, 3))[row]
                 position = np.broadcast_to(call.columns["position"], (call.count, 3))[row]
-                return linear, position, _playing(call.columns, slice(None), row)
+                return linear, position, _playing(call.columns, row)
         return None
 
 
-def _playing(columns: Columns, cells: Cells, row: int = 0) -> Array | None:
-    rows = attribute_rows(columns, PLAYING, cells) if "clip" in columns else None
+def _playing(columns: Columns, row: int = 0) -> Array | None:
+    rows = attribute_rows(columns, PLAYING) if "clip" in columns else None
     return None if rows is None else rows[row % len(rows)]

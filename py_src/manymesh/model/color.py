@@ -11,6 +11,7 @@ from manymesh.model.masked import refuse_masked
 
 Rgba = tuple[float, float, float, float]
 
+_BITS_OF_ONE = 0x3F800000
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 _FUNCTION = re.compile(r"(rgb|hsl)a?\((.*)\)")
 
@@ -52,14 +53,16 @@ def _css_color(text: str) -> Rgba:
     return red, green, blue, alpha
 
 
-def from_bytes(value: Any) -> Any:
-    """A uint8 array runs to 255. One of only zeros and ones runs to 1, as other integers do."""
-    is_bytes = getattr(value, "dtype", None) == np.uint8 and value.size and value.max() > 1
-    return value / np.float32(255) if is_bytes else value
+def in_unit_range(value: Any) -> Any:
+    """A uint8 array runs to 255, and a uint16 one to 65535. Anything else runs to 1 already."""
+    dtype = getattr(value, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.char in "BH":
+        return value / np.float32(np.iinfo(dtype).max)
+    return value
 
 
-def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
-    """CSS strings, or RGB or RGBA from 0 to 1 or as uint8, as an array shaped (..., 4)."""
+def read_colors(value: Any, name: str = "color") -> NDArray[Any]:
+    """Checked colours, with the 3 or 4 channels that they came with: as uint8, or float32 to 1."""
     refuse_masked(name, value)
     try:
         array = np.asarray(value)
@@ -72,23 +75,45 @@ def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
         names, name_of_row = np.unique(array.astype(str), return_inverse=True)
         table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
         array = table[name_of_row.reshape(array.shape)]
-    array = from_bytes(array)
     if array.shape == (0,):
         array = array.reshape(0, 4)
     if array.dtype.kind not in "fiub" or array.ndim == 0 or array.shape[-1] not in (3, 4):
         raise ValueError(
             f"{name} must be a CSS string, or 3 or 4 numbers per colour; got shape {array.shape}"
         )
-    if array.size and not (array.min() >= 0 and array.max() <= 1):
+    if array.dtype == np.uint8:
+        return array
+    array = np.asarray(in_unit_range(array))
+    if array.size and not _is_within_unit(array):
         rows = array.reshape(-1, array.shape[-1])
         row = int(np.argmin(((rows >= 0) & (rows <= 1)).all(axis=1)))
         raise ValueError(
             f"{name} row {row} is {rows[row].tolist()}; channels run from 0 to 1 "
             "(divide bytes by 255, or give them as uint8)"
         )
-    rgba = np.ones((*array.shape[:-1], 4), np.float32)
-    rgba[..., : array.shape[-1]] = array
+    return array.astype(np.float32, copy=False)
+
+
+def _is_within_unit(array: NDArray[Any]) -> bool:
+    # As integers, the bits of a negative float or a NaN are above those of 1, so one pass tells.
+    if array.dtype == np.float32 and array.view(np.uint32).max() <= _BITS_OF_ONE:
+        return True
+    return bool(array.min() >= 0 and array.max() <= 1)
+
+
+def as_rgba(colors: NDArray[Any]) -> NDArray[np.float32]:
+    """What `read_colors` gave, as four floats each. They are not copied if they are so already."""
+    floats: NDArray[np.float32] = in_unit_range(colors)
+    if floats.shape[-1] == 4:
+        return floats
+    rgba = np.ones((*floats.shape[:-1], 4), np.float32)
+    rgba[..., :3] = floats
     return rgba
+
+
+def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
+    """CSS strings, or RGB or RGBA from 0 to 1 or as uint8 or uint16, as a new (..., 4) array."""
+    return np.array(as_rgba(read_colors(value, name)), order="C")
 
 
 def parse_color(value: Any, name: str = "color") -> Rgba:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from manymesh.model.color import from_bytes, parse_colors
+from manymesh.model.color import in_unit_range, parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.material import Material
 from manymesh.model.problems import Problem
@@ -96,7 +96,7 @@ class Mesh:
             normals = smooth_normals(self.positions, self.indices)
         self.normals = vertex_array("normals", normals, 3, count)
         self.uvs = None if uvs is None else vertex_array("uvs", uvs, 2, count)
-        colors = None if colors is None else from_bytes(colors)
+        colors = None if colors is None else in_unit_range(colors)
         self.colors = None if colors is None else vertex_array("colors", colors, 4, count)
         if self.colors is not None and np.asarray(colors).dtype.kind in "iu":
             parse_colors(self.colors, "colors")  # Bytes would all show as white.

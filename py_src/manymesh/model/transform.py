@@ -61,15 +61,16 @@ def stretch(linear: Array) -> Array:
 
 
 def decompose(linear: Array) -> tuple[Array, Array]:
-    """The rotation and scale nearest to each (3, 3) matrix. Shear is dropped."""
+    """The rotation and scale nearest to each (3, 3) matrix. `shear_of` gives the rest."""
     linear = linear.astype(np.float64)
     scale = np.linalg.norm(linear, axis=1)
     scale[:, 0] *= np.where(determinants(linear) < 0, -1, 1)
     unit = linear / np.where(scale == 0, 1, scale)[:, None, :]
-    if (flat := (scale == 0).any(axis=1)).any():  # Squashed axes follow from those that are left.
-        left, _, right = np.linalg.svd(unit[flat])
+    # Where axes are squashed or aslant, they span less than a unit of volume.
+    if (skew := determinants(unit) < 1 - 1e-12).any():
+        left, _, right = np.linalg.svd(unit[skew])
         left[:, :, 2] *= np.sign(determinants(left @ right))[:, None]
-        unit[flat] = left @ right
+        unit[skew] = left @ right
     (a, b, c), (d, e, f), (g, h, i) = unit.transpose(1, 2, 0)
     # Each row is the quaternion times one of its components; the longest is the most exact.
     multiples = np.array(
@@ -84,6 +85,14 @@ def decompose(linear: Array) -> tuple[Array, Array]:
     rotation = multiples[longest, :, np.arange(len(linear))]
     rotation /= np.linalg.norm(rotation, axis=1, keepdims=True)
     return rotation.astype(np.float32), scale.astype(np.float32)
+
+
+def shear_of(linear: Array, rotation: Array, scale: Array) -> Array:
+    """What lies between the two in `linear = rotation @ shear @ scale`; none on a squashed axis."""
+    is_squashed = (scale == 0)[:, None, :]
+    unit = linear / np.where(is_squashed, 1, scale[:, None, :])
+    turned_back = compose(rotation.astype(np.float64), np.ones((1, 3)), np.float64).swapaxes(1, 2)
+    return np.where(is_squashed, np.eye(3), turned_back @ unit)
 
 
 def affine(linear: Array, position: Array) -> Array:

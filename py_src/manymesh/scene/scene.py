@@ -26,7 +26,9 @@ from manymesh.scene.light import Light
 from manymesh.scene.panels import current
 from manymesh.scene.panels.page import Page
 from manymesh.scene.reasons import Reason
-from manymesh.scene.sets.fields import DEFAULTS, count_rows, plays, read_fields, warn_if_ambiguous
+from manymesh.scene.sets.fields import DEFAULTS, canonical_columns, count_rows, read_fields
+from manymesh.scene.sets.fields.clips import plays
+from manymesh.scene.sets.fields.transform import refuse_ambiguous_scale
 from manymesh.scene.sets.instances import InstanceSet, key_list
 from manymesh.scene.sets.models import levels_of, with_meshes
 from manymesh.scene.sets.store import Store
@@ -184,7 +186,7 @@ class Scene(FigureMethods, GuideMethods):
             finest.name if name is None else name,
         )
         instances = figure.make(store, finest, columns, keys, label, immediate)
-        warn_if_ambiguous(fields, len(instances))
+        refuse_ambiguous_scale(fields, len(instances))
         if tooltip is not None:
             instances.tooltip = tooltip
         if parent is not None:
@@ -233,18 +235,19 @@ class Scene(FigureMethods, GuideMethods):
         if "mesh" in given:
             raise ValueError("mesh= is for scene.add; draw each model with a call of its own")
         count = count_rows(given)
-        warn_if_ambiguous(fields, count)
+        refuse_ambiguous_scale(fields, count)
         if not isinstance(keys, np.ndarray | range | None):
             keys = key_list(keys)
         if keys is not None and len(keys) != count:
             raise ValueError(f"{count} instances need {count} keys; got {len(keys)}")
+        given = canonical_columns(given)
         if "rotation" in given or "scale" in given:
             rotation, scale = (given.pop(each, DEFAULTS[each]) for each in ("rotation", "scale"))
             given["linear"] = compose(rotation, scale)
         # Copies, since the caller may reuse its arrays for the next call.
         columns = {"position": DEFAULTS["position"], "linear": DEFAULTS["linear"]}
         for each, column in given.items():
-            columns[each] = np.array(column, DEFAULTS.get(each, column).dtype)
+            columns[each] = np.array(column)
         label = drawable.name if name is None else name
         self._contents.queue(Queued(drawable, label, count, columns, cull, keys))
 

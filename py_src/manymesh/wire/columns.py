@@ -1,6 +1,6 @@
 """Makes columns and ids small for the way, and checks them when they arrive."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +10,8 @@ from manymesh.model.model import Model
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Queued
 from manymesh.scene.feed import Columns
-from manymesh.scene.sets.fields import (
-    ATTRIBUTE,
-    DEFAULTS,
-    check_count,
-    check_finite,
-    read_fields,
-)
-from manymesh.scene.sets.instances import InstanceSet
-from manymesh.scene.sets.lines import check_packed
+from manymesh.scene.sets.fields import ATTRIBUTE, FIELDS, canonical_columns, check_count
+from manymesh.scene.sets.fields.attributes import read_attributes
 from manymesh.wire.errors import refuse_unknown
 
 _SAMPLE_ROWS = 64
@@ -77,28 +70,17 @@ def checked_ids(ids: Any) -> Array:
 
 
 def checked_columns(
-    columns: Mapping[str, Array],
-    count: int,
-    cls: type = InstanceSet,
-    widths: Mapping[str, int] | None = None,
-    stored: Container[str] = (),
+    columns: Mapping[str, Array], count: int, widths: Mapping[str, int] | None = None
 ) -> Columns:
-    """Those that are fields of `cls` meet the same checks as a user's values."""
+    """They meet the same checks as a user's values."""
     attributes = {name[1:]: rows for name, rows in columns.items() if name.startswith(ATTRIBUTE)}
     plain = {name: rows for name, rows in columns.items() if not name.startswith(ATTRIBUTE)}
-    refuse_unknown("column", (name for name in plain if name not in stored), DEFAULTS)
+    refuse_unknown("column", plain, FIELDS)
     for name, rows in columns.items():
         if not (isinstance(rows, np.ndarray) and rows.shape[:1] in ((1,), (count,))):
             raise ValueError(f"the column {name} needs one row or {count:,}; got {rows!r:.60}")
-    fields = {name: plain.pop(name) for name in plain.keys() & _members(cls)}
-    for name, rows in plain.items():
-        if name in DEFAULTS and rows.shape[1:] != DEFAULTS[name].shape[1:]:
-            raise ValueError(f"the column {name} cannot be shaped {rows.shape}")
-        if name not in DEFAULTS:
-            check_packed(name, rows)
-        elif rows.dtype.kind == "f":
-            check_finite(name, rows)
-    return read_fields({**fields, "attributes": attributes}, widths) | plain
+    checked = {name: FIELDS[name].check(rows) for name, rows in plain.items()}
+    return checked | read_attributes(attributes, widths)
 
 
 def checked_call(
@@ -109,8 +91,5 @@ def checked_call(
         raise ValueError(f"a draw cannot have {count} instances with {[*columns]!r:.60}")
     if keys is not None and len(keys) != count:
         raise ValueError(f"{count} queued instances have {len(keys)} keys")
-    return Queued(model, name, count, checked_columns(columns, count), cull, _unsealed(keys))
-
-
-def _members(cls: type) -> set[str]:
-    return {name for base in cls.__mro__ for name in vars(base)}
+    checked = canonical_columns(checked_columns(columns, count))
+    return Queued(model, name, count, checked, cull, _unsealed(keys))

@@ -95,8 +95,8 @@ class Receiver:
         levels = check_levels(tuple((model, float(size_px)) for model, size_px in about["levels"]))
         if not all(isinstance(model, Model) for model, _ in levels):
             raise ValueError("each level of a set needs a model")
-        store = Store(self._contents.next_number, given)
-        columns = checked_columns(given, 0, cls, stored=store.columns)
+        columns = checked_columns(given, 0)
+        store = Store(self._contents.next_number, columns)
         finest = levels[0][0]
         member = Member(cls(store, finest, columns, None, finest.name, False), store, levels)
         self._contents.add(member)
@@ -104,9 +104,8 @@ class Receiver:
 
 
 def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
-    instances, store, _ = member
     refuse_unknown("part of a set", rows, _OF_ROWS)
-    columns = checked_columns(rows["columns"], count, type(instances), store.widths, store.columns)
+    columns = checked_columns(rows["columns"], count, member.store.widths)
     return columns, check_priority(rows.get("priority", 0))
 
 

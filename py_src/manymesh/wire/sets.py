@@ -46,16 +46,16 @@ class SetBacklog:
             case RowsWritten(_, cells, columns, priority):
                 whole = isinstance(cells, slice) and length_of(cells) == store.used_cells
                 for name in columns:
-                    mask = None if whole else self._written.get(name, store.alive[:0])
+                    mask = None if whole else self._written.get(name, np.zeros(0, bool))
                     if mask is not None:
-                        mask = _reaching(mask, len(store.alive))
+                        mask = _reaching(mask, store.capacity)
                         mask[cells] = True
                     self._written[name] = mask
                 self._rank(cells, priority)
             case RowsAdded(_, cells, priority):
                 self._rank(cells, priority)
             case RowsRemoved(_, cells):
-                ids = store.id_of_cell[cells]
+                ids = store.ids_of(cells)
                 if len(ids := ids[ids < self._sent_next_id]):
                     self._removed_ids.append(ids)
             case RowsCompacted(_, kept):
@@ -72,22 +72,22 @@ class SetBacklog:
         entries: Fields = {}
         if self._sent_columns is None:
             names = {cls: name for name, cls in kinds.SET_KINDS.items()}
-            layout = {name: column[:0] for name, column in store.columns.items()}
+            layout = {name: field.default[:0] for name, field in store.fields.items()}
             entries["new"] = {
                 "kind": next(names[cls] for cls in type(instances).__mro__ if cls in names),
                 "levels": [*map(list, levels)],
                 "columns": layout,
             }
         else:  # A column that has just come into being, as when a set is first given a matrix.
-            self._written |= dict.fromkeys(store.columns.keys() - self._sent_columns)
-        known_cells = int(np.searchsorted(store.id_of_cell[: store.used_cells], self._sent_next_id))
+            self._written |= {name: None for name in store.fields if name not in self._sent_columns}
+        known_cells = int(store.cells_before(self._sent_next_id))
         removed = self._removed_ids
         entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
         entries["written"] = [*self._writes(known_cells)] if known_cells else []
         entries["added"] = [*self._additions(known_cells)]
         entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
-        self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.columns)
+        self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.fields)
         self._removed_ids, self._written, self._priorities = [], {}, None
         entries = {name: entry for name, entry in entries.items() if entry}
         # These two cross whole, and say something even if they are empty.
@@ -98,36 +98,39 @@ class SetBacklog:
     def _rank(self, cells: Cells, priority: int) -> None:
         if priority or self._priorities is not None:
             ranks = np.zeros(0, np.int32) if self._priorities is None else self._priorities
-            ranks = self._priorities = _reaching(ranks, len(self._store.alive), _NO_PRIORITY)
+            ranks = self._priorities = _reaching(ranks, self._store.capacity, _NO_PRIORITY)
             ranks[cells] = np.maximum(ranks[cells], priority)
 
     def _priorities_of(self, cells: Cells) -> Array:
         assert self._priorities is not None
-        ranks = _reaching(self._priorities, len(self._store.alive), _NO_PRIORITY)[cells]
+        ranks = _reaching(self._priorities, self._store.capacity, _NO_PRIORITY)[cells]
         return np.where(ranks == _NO_PRIORITY, 0, ranks)
 
     def _living(self, cells: Cells) -> Cells:
         store = self._store
-        return cells if store.count == store.used_cells else as_indices(cells)[store.alive[cells]]
+        return (
+            cells if store.count == store.used_cells else as_indices(cells)[store.are_alive(cells)]
+        )
 
     def _writes(self, known_cells: int) -> Iterator[Fields]:
         store = self._store
         for name, mask in self._written.items():
-            if name not in store.columns:
+            if name not in store.fields:
                 continue
-            column = store.columns[name][:known_cells]
+            column = store.rows(name, slice(0, known_cells))
+            column = np.broadcast_to(column, (known_cells, *column.shape[1:]))
             changed = self._changed_cells(name, column, mask)
             if not length_of(cells := self._living(changed)):
                 continue
             if self._priorities is None:
                 entry = {"columns": {name: packed_column(column[cells])}}
                 whole = isinstance(changed, slice)
-                yield entry if whole else entry | {"ids": packed_ids(store.id_of_cell[cells])}
+                yield entry if whole else entry | {"ids": packed_ids(store.ids_of(cells))}
                 continue
             ranks = self._priorities_of(cells)
             order = np.argsort(ranks, kind="stable")
             for alike, priority in _runs(as_indices(cells)[order], ranks[order]):
-                ids, values = packed_ids(store.id_of_cell[alike]), packed_column(column[alike])
+                ids, values = packed_ids(store.ids_of(alike)), packed_column(column[alike])
                 yield {"columns": {name: values}, "ids": ids, "priority": priority}
 
     def _changed_cells(self, name: str, column: Array, mask: Array | None) -> Cells:
@@ -155,8 +158,11 @@ class SetBacklog:
         ranked = self._priorities is not None
         runs = _runs(as_indices(cells), self._priorities_of(cells)) if ranked else [(cells, 0)]
         for run, priority in runs:
-            ids = store.id_of_cell[run]
-            columns = {name: packed_column(column[run]) for name, column in store.columns.items()}
+            ids = store.ids_of(run)
+            columns = {
+                name: packed_column(field.narrowed(store.rows(name, run)))
+                for name, field in store.fields.items()
+            }
             entry: Fields = {"ids": packed_ids(ids), "columns": columns}
             if store.key_of_id:
                 entry["keys"] = [*map(store.key_of_id.get, ids.tolist())]

@@ -24,7 +24,7 @@ from manymesh.scene.contents import Member
 from manymesh.scene.feed import Cells, Columns, RowChange, RowsCompacted, RowsWritten
 from manymesh.scene.reasons import DrawPath
 from manymesh.scene.sets.motion.animation import START, Animation
-from manymesh.scene.sets.motion.movers import Motion, linear_of, overlaid
+from manymesh.scene.sets.motion.movers import Motion
 from manymesh.scene.sets.store import FIRST_ID, TRANSFORM_COLUMNS, Store
 
 _ALMOST_OPAQUE = 254 / 255
@@ -40,15 +40,21 @@ class PosedStore:
         return getattr(self._store, name)
 
     @property
-    def columns(self) -> Columns:
-        return overlaid(self._store.columns, self._own())
-
-    @property
     def uses_matrix(self) -> bool:
-        return "linear" in self.columns
+        own = self._own()
+        return "linear" in own or (self._store.uses_matrix and "rotation" not in own)
+
+    def rows(self, name: str, cells: Cells) -> Array:
+        own = self._own()
+        return take_rows(own[name], cells) if name in own else self._store.rows(name, cells)
+
+    def read(self, name: str, cells: Cells) -> Array:
+        return self.rows(name, cells) if name in self._own() else self._store.read(name, cells)
 
     def linear(self, cells: Cells) -> Array:
-        return linear_of(self.columns, cells)
+        if self.uses_matrix:
+            return self.read("linear", cells)
+        return compose(self.read("rotation", cells), self.read("scale", cells))
 
     def lend(self, name: str, rows: int) -> None:
         return None
@@ -102,7 +108,7 @@ class Mover:
                 old, axes = told[name], tuple(range(1, told[name].ndim))
                 changed[: len(old)] |= (world[name][: len(old)] != old).any(axis=axes)
                 changed[len(old) :] = True
-            if len(cells := np.flatnonzero(changed & store.alive[: store.used_cells])):
+            if len(cells := np.flatnonzero(changed & store.are_alive(slice(0, len(changed))))):
                 some = slice(0, len(cells)) if len(cells) == len(changed) else cells
                 columns = {name: take_rows(world[name], some) for name in names}
                 yield RowsWritten(store.number, some, columns, priority)
@@ -127,7 +133,7 @@ class KeyframeMover(Mover):
         if self._first is None or self._first[0] != self.motion.version:
             columns, store = self.motion.keyframed(START), self.motion.store
             if "color" in self.animation.tracks:  # One that ever fades is always sorted.
-                found, rows = self.animation.rows_of(store.id_of_cell[: store.used_cells])
+                found, rows = self.animation.rows_of(store.ids_of(slice(0, store.used_cells)))
                 fading = found[self.animation.extent("color", rows)[0, :, 3] < 1]
                 columns["color"][fading, 3] = columns["color"][fading, 3].clip(0, _ALMOST_OPAQUE)
             self._first = self.motion.version, columns
@@ -227,7 +233,7 @@ class KeyframeMover(Mover):
 def mover_of(member: Member, time: float) -> Mover:
     motion: Motion = member.store.motion
     animation = motion.animation
-    if animation is None or motion.link or animation.flips or "path" in member.store.columns:
+    if animation is None or motion.link or animation.flips or "path" in member.store.fields:
         return Mover(member, time)
     # A model that is drawn about its centre is stored as a matrix, which the shader cannot turn.
     is_far = animation.turns and pivot_of(member.instances.model) is not None

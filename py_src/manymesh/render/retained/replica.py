@@ -11,7 +11,7 @@ from manymesh.render.assets.registry import PreparedModel, pivot_of, radii_of
 from manymesh.render.draw import classes
 from manymesh.render.retained.bounds import Bounds
 from manymesh.render.retained.buffers import SetBuffers
-from manymesh.render.retained.slots import Slots, morton_order, take_rows
+from manymesh.render.retained.slots import Slots, morton_order
 from manymesh.render.retained.snapshot import (
     ATTRIBUTES,
     BIT_OF_COLUMN,
@@ -62,9 +62,9 @@ class Replica:
         self.last_served_frame = 0
         self.committed_slots = 0
         widths = tuple(self.store.widths.items())
-        if "clip" in self.store.columns:
+        if "clip" in self.store.fields:
             widths += ((PLAYING, 3),)
-        pivot, has_choice = pivot_of(self.instances.model), "mesh" in self.store.columns
+        pivot, has_choice = pivot_of(self.instances.model), "mesh" in self.store.fields
         self.snapshot = Snapshot(widths, self.store.uses_matrix, pivot, has_choice)
         self.tags = self.snapshot.tags
         self.bounds = Bounds(self.snapshot)
@@ -116,14 +116,14 @@ class Replica:
             return
         if not self.slots.used:
             self._choose_origin(cells)
-        self._check_reach(cells, store.columns["position"])
+        self._check_reach(cells, store.rows("position", slice(0, 1)))
         self.sorted_slots += 0 if order is None else len(order)
         slots = self.slots.allocate(cells, order)
         if self.slots.capacity > len(self.pending.dirty):
             for follower in snapshot, self.pending, self.bounds:
                 follower.grow(self.slots.capacity)
-        by_slot, visible = self.slots.cells_of(slots), store.columns["visible"]
-        is_visible = True if take_rows(visible, cells).all() else take_rows(visible, by_slot)
+        by_slot = self.slots.cells_of(slots)
+        is_visible = True if store.rows("visible", cells).all() else store.read("visible", by_slot)
         self.tags.start(slots, store.serials(by_slot), is_visible)
         self.pending.mark(slots, EVERYTHING, priority)
         self._unarrived = True
@@ -140,7 +140,7 @@ class Replica:
             self._check_reach(cells, columns.get("position"))
         if "visible" in columns:
             slots = slots if isinstance(slots, slice) else distinct(slots)
-            visible = take_rows(self.store.columns["visible"], self.slots.cells_of(slots))
+            visible = self.store.read("visible", self.slots.cells_of(slots))
             self.tags.change(slots, classes.VISIBLE, visible.view(np.uint8) * classes.VISIBLE)
 
     def _removed(self, cells: Array) -> None:
@@ -151,7 +151,7 @@ class Replica:
 
     def fit(self) -> int:
         """Makes the buffers ready for a commit; returns the bytes that had to be resent."""
-        if "linear" in self.store.columns and not self.snapshot.uses_matrix:
+        if self.store.uses_matrix and not self.snapshot.uses_matrix:
             self.snapshot.switch_to_matrix()
         if self.gpu is None or not self.slots.capacity:
             return 0

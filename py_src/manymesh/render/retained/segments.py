@@ -23,19 +23,20 @@ from manymesh.scene.feed import (
     RowsWritten,
 )
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
+from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts, unpacked
 from manymesh.scene.sets.figures import lengths
-from manymesh.scene.sets.lines import PATH, PATH_COLOR, point_counts, unpacked, world_points
+from manymesh.scene.sets.lines import world_points
 from manymesh.scene.sets.store import Store, as_indices, distinct, grown
 
 _WIDTH = ATTRIBUTE + SIZE_PX
-_SHAPE = frozenset({PATH, "position", "rotation", "scale", "linear"})
+_SHAPE = frozenset({PATH, "position", "rotation", "scale", "linear", "factors"})
 _PAINT = frozenset({PATH_COLOR, "color"})
 _ALMOST_OPAQUE = 254 / 255
 
 
 class _SegmentStore(Store):
     def serials(self, cells: Cells) -> Array:
-        return self.columns["serial"][cells]
+        return self.read("serial", cells)
 
 
 class Segments:
@@ -45,7 +46,7 @@ class Segments:
         # Of a line's segments, by its cell.
         self._first_ids, self._counts = np.zeros(0, np.int64), np.zeros(0, np.intp)
         none = np.arange(0)
-        self._store = _SegmentStore(self._lines.number, self._columns(none, self._lines.columns)[1])
+        self._store = _SegmentStore(self._lines.number, self._columns(none, self._lines.fields)[1])
         self._append(as_indices(self._lines.living_cells()), 0)
         self._store.feed.add(self)  # type: ignore[arg-type]
         self.member = lines._replace(store=self._store)
@@ -71,10 +72,10 @@ class Segments:
         return expand_runs(np.column_stack([as_indices(firsts), counts[counts > 0]]))
 
     def _append(self, cells: Array, priority: int) -> None:
-        if (capacity := len(self._lines.alive)) > len(self._counts):
+        if (capacity := self._lines.capacity) > len(self._counts):
             self._first_ids = grown(self._first_ids, capacity)
             self._counts = grown(self._counts, capacity)
-        counts, columns = self._columns(cells, self._lines.columns)
+        counts, columns = self._columns(cells, self._lines.fields)
         self._first_ids[cells] = self._store.next_id + counts.cumsum(dtype=np.int64) - counts
         self._counts[cells] = counts
         if total := int(counts.sum()):
@@ -109,7 +110,7 @@ class Segments:
             starts = np.flatnonzero(is_linked)
             counts = np.bincount(line_of_point[starts], minlength=len(cells))
             if not _SHAPE.isdisjoint(written) or _WIDTH in written:
-                widths = lines.columns[_WIDTH][cells].repeat(counts, axis=0)
+                widths = lines.read(_WIDTH, cells).repeat(counts, axis=0)
                 columns |= _shape(points, starts, widths, not _SHAPE.isdisjoint(written))
             if not _PAINT.isdisjoint(written) or PATH in written:
                 columns |= _paint(lines, cells, point_count, starts)
@@ -117,7 +118,7 @@ class Segments:
                 columns["serial"] = lines.serials(cells).repeat(counts)
         if not len(cells):
             columns["serial"] = np.zeros(0, np.int64)
-        return counts, columns | {n: lines.columns[n][cells].repeat(counts, axis=0) for n in copied}
+        return counts, columns | {n: lines.read(n, cells).repeat(counts, axis=0) for n in copied}
 
 
 def _shape(points: Array, starts: Array, widths: Array, moved: bool) -> Columns:
@@ -136,8 +137,8 @@ def _shape(points: Array, starts: Array, widths: Array, moved: bool) -> Columns:
 
 
 def _paint(lines: Store, cells: Array, point_count: Array, starts: Array) -> Columns:
-    colors = lines.columns["color"][cells].repeat(point_count, axis=0)
-    own = lines.columns[PATH_COLOR][cells]
+    colors = lines.read("color", cells).repeat(point_count, axis=0)
+    own = lines.read(PATH_COLOR, cells)
     has_own = point_counts(own, PATH_COLOR) == point_count
     colors[has_own.repeat(point_count)] = unpacked(own[has_own], PATH_COLOR) / np.float32(255)
     start, end = colors.take(starts, axis=0), colors.take(starts + 1, axis=0)

@@ -109,7 +109,7 @@ class RetainedSets:
         if store := self._sized.get(change.number):
             is_new = isinstance(change, RowsAdded)
             if is_new or (isinstance(change, RowsWritten) and _SIZE_PX in change.columns):
-                sizes = store.columns[_SIZE_PX][change.cells]  # type: ignore[union-attr]
+                sizes = store.rows(_SIZE_PX, change.cells)  # type: ignore[union-attr]
                 self.largest_px = float(sizes.max(initial=self.largest_px))
 
     def _note_replica(self, change: RowChange) -> None:
@@ -246,10 +246,10 @@ class RetainedSets:
 
     def _drawn_as(self, member: Member) -> Member:
         store = member.store
-        if _SIZE_PX in store.columns:
+        if _SIZE_PX in store.fields:
             self._sized[store.number] = store
             self._measure(RowsAdded(store.number, slice(0, store.used_cells), 0))
-        if "path" not in store.columns:
+        if "path" not in store.fields:
             return member
         from manymesh.render.retained.segments import Segments  # Most scenes have no lines.
 

@@ -14,7 +14,6 @@ from manymesh.render.draw.payload import (
     Payload,
     Widths,
     as_words,
-    color_bytes,
     light_bytes,
     retained_layout,
     write_matrices,
@@ -42,6 +41,7 @@ BIT_OF_COLUMN = {
     "light": PAINT,
     "layer": PAINT,
     "visible": 0,
+    "factors": 0,
     "mesh": POSITION | SCALE,  # It has its own pivot and size.
 }
 _BITS_OF_STREAM = {
@@ -109,9 +109,10 @@ class Snapshot:
 
     def latest_positions(self, store: Store, cells: Cells) -> Array:
         """The store's positions of the model's pivot, from our origin, in float64."""
-        position = take_rows(store.columns["position"], cells)
+        position = store.rows("position", cells)
+        position = np.broadcast_to(position, (length_of(cells), 3))
         if self.pivot is not None:
-            pivot = self.pivot if self.choice is None else self.pivot[store.columns["mesh"][cells]]
+            pivot = self.pivot if self.choice is None else self.pivot[store.read("mesh", cells)]
             position = position + transformed(store.linear(cells), pivot).T
         return position - self.origin if any(self.origin) else position
 
@@ -120,7 +121,7 @@ class Snapshot:
         records = self.streams[name]
 
         def latest(column: str) -> Array:
-            return take_rows(store.columns[column], cells)
+            return store.read(column, cells)
 
         if self.choice is not None and name in ("mm_matrix", "mm_scale"):
             self.choice_version += not np.array_equal(self.choice[slots], models := latest("mesh"))
@@ -143,13 +144,18 @@ class Snapshot:
             self.tags.flag(slots, classes.MIRRORED, scale.min() < 0 and mirrors(scale))
         elif name == "mm_color":
             paint = np.empty((length_of(cells), 2), np.uint32)
-            paint[:, 0] = color = as_words(color_bytes(latest("color")))
-            paint[:, 1] = as_words(light_bytes(latest("light"), latest("layer")))
+            paint[:, 0] = as_words(store.fields["color"].pack(store.rows("color", cells)))
+            paint[:, 1] = as_words(
+                light_bytes(store.rows("light", cells), store.rows("layer", cells))
+            )
             put_rows(records.view(np.uint32).reshape(-1, 2), slots, paint)
-            self.tags.flag(slots, classes.FADED, classes.fades(color))
+            self.tags.flag(slots, classes.FADED, classes.fades(paint[:, 0]))
         else:
+            columns = {
+                each: store.rows(each, cells) for each in store.fields if each not in BIT_OF_COLUMN
+            }
             for attribute, _ in self.widths:
-                records[CUSTOM + attribute][slots] = attribute_rows(store.columns, attribute, cells)
+                records[CUSTOM + attribute][slots] = attribute_rows(columns, attribute)
 
     def _borrow(self, name: str, store: Store, cells: Cells, slots: Cells) -> bool:
         """Where a whole stream equals a whole column, takes the column in place of a copy."""

@@ -7,17 +7,11 @@ import numpy as np
 
 from manymesh.model.rotations import rotation_onto
 from manymesh.model.transform import Array
-from manymesh.scene.feed import Cells
-from manymesh.scene.sets.fields import (
-    ATTRIBUTE,
-    SIZE_PX,
-    Checked,
-    count_rows,
-    read_sizes,
-    read_vectors,
-)
+from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, count_rows
+from manymesh.scene.sets.fields.checks import read_sizes, read_vectors
 from manymesh.scene.sets.instances import InstanceSet, TrackedField
-from manymesh.scene.sets.store import Store
+from manymesh.scene.sets.store import Store, length_of
 
 Fields = dict[str, Any]
 Existing = tuple[Store, Cells] | None
@@ -46,12 +40,12 @@ class FigureSet(InstanceSet):
         _refuse_misspelt(cls, fields)
         return cls.as_ordinary(_filled(fields, cls._USUAL), None)
 
-    def _ordinary(self, fields: Fields, cells: Cells | None) -> Fields:
+    def _read(self, fields: Fields, cells: Cells | None) -> Columns:
         given = {name: value for name, value in fields.items() if value is not None}
         _refuse_misspelt(type(self), given)
         if cells is None:
-            return self.as_ordinary(_filled(given, self._usual), None)
-        return self.as_ordinary(given, (self._store, cells))
+            return super()._read(self.as_ordinary(_filled(given, self._usual), None), cells)
+        return super()._read(self.as_ordinary(given, (self._store, cells)), cells)
 
     def _derive(self, name: str, cells: Cells) -> Array:
         store = self._store
@@ -86,7 +80,7 @@ class SphereSet(FigureSet):
             _refuse_both(fields, "radius", "scale", "matrix")
             radius = read_sizes("radius", fields.pop("radius"))
             _check_rows(fields, existing, radius=radius)
-            fields["scale"] = Checked(radius.repeat(3, axis=1))
+            fields["scale"] = Checked(radius)
         return fields
 
 
@@ -130,7 +124,7 @@ class SegmentSet(FigureSet):
         _check_rows(fields, existing, **own)
         if existing:
             store, cells = existing
-            now = store.columns["position"][cells], _ends(store, cells), _radii(store, cells)
+            now = store.read("position", cells), _ends(store, cells), _radii(store, cells)
             own = {"start": now[0], "end": now[1], "radius": now[2][:, None]} | own
         elif len(own) < 3:
             raise ValueError("new segments need a start and an end")
@@ -184,14 +178,14 @@ def _vectors(store: Store, cells: Cells) -> Array:
 
 
 def _ends(store: Store, cells: Cells) -> Array:
-    ends: Array = store.columns["position"][cells] + _vectors(store, cells)
+    ends: Array = store.read("position", cells) + _vectors(store, cells)
     return ends
 
 
 def _radii(store: Store, cells: Cells) -> Array:
     if store.uses_matrix:
         return lengths(store.linear(cells)[:, :, 0])[:, 0]
-    radii: Array = abs(store.columns["scale"][cells][:, 0])
+    radii: Array = abs(store.read("scale", cells)[:, 0])
     return radii
 
 
@@ -203,7 +197,7 @@ def _refuse_both(fields: Fields, own: str, *others: str) -> None:
 def _check_rows(fields: Mapping[str, Any], existing: Existing, **own: Array) -> None:
     """Counts them while they still have the names that the user knows."""
     if existing:
-        count_rows(own, len(existing[0].alive[existing[1]]))
+        count_rows(own, length_of(existing[1]))
     elif "position" in fields:
         count_rows({"position": read_vectors("position", fields["position"]), **own})
     else:

@@ -1,29 +1,30 @@
 """A retained set of instances: the copies of one model that stay from frame to frame."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from manymesh.model.choice import ModelChoice
 from manymesh.model.model import Model
-from manymesh.model.transform import Array, affine, compose, decompose, world_bounds
+from manymesh.model.transform import Array, affine, compose, world_bounds
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Cells, Columns, SetChanged
 from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     CLIP_FIELDS,
     DEFAULTS,
+    FIELDS,
     count_rows,
-    plays,
     read_fields,
-    warn_if_ambiguous,
 )
+from manymesh.scene.sets.fields.clips import plays
+from manymesh.scene.sets.fields.transform import refuse_ambiguous_scale
 from manymesh.scene.sets.models import model_count
 from manymesh.scene.sets.motion.methods import MotionMethods
-from manymesh.scene.sets.store import Store, length_of
+from manymesh.scene.sets.store import Store, as_indices, length_of
 from manymesh.scene.sets.tracked import tracked
-from manymesh.scene.sets.windows import Field
+from manymesh.scene.sets.windows import FieldView
 
 
 def check_priority(priority: Any) -> int:
@@ -37,7 +38,7 @@ class TrackedField:
 
     def __init__(self, column: str = "") -> None:
         """`column` is what it shows, if that has another name."""
-        self._column = column
+        self._name = self._column = column
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name, self._column = name, self._column or name
@@ -49,7 +50,8 @@ class TrackedField:
     def __set__(self, instances: "InstanceSet", value: Any) -> None:
         if value is None:
             raise ValueError(f"{self._name} cannot be None")
-        instances.update(instances.ids, **{self._name: value})
+        cells = instances._store.living_cells()  # noqa: SLF001 (a part of that class)
+        instances._write(cells, {self._name: value})  # noqa: SLF001
 
 
 class _TooltipField(TrackedField):
@@ -114,20 +116,15 @@ class InstanceSet(MotionMethods):
         "_store",
     )
 
-    position = TrackedField()
-    rotation = TrackedField()
+    # The other fields come from the table, at the end of this module.
     direction = TrackedField()
-    scale = TrackedField()
     matrix = TrackedField()
-    color = TrackedField()
-    light = TrackedField()
-    layer = TrackedField()
-    visible = TrackedField()
-    mesh = TrackedField()
     tooltip = _TooltipField()
     clip = _Clip()
-    phase = TrackedField()
-    speed = TrackedField()
+
+    if TYPE_CHECKING:
+        position = rotation = scale = color = light = layer = visible = TrackedField()
+        mesh = phase = speed = TrackedField()
 
     def __init__(
         self,
@@ -226,10 +223,11 @@ class InstanceSet(MotionMethods):
         """Adds instances and returns their ids. Fields left out take their defaults."""
         columns = self._read(fields, None)
         keys = None if keys is None else key_list(keys)
-        texts = _read_tooltips(tooltip, count_rows(columns) if keys is None else len(keys))
-        ids = self._append(columns, keys, check_priority(priority))
+        count = count_rows(columns) if keys is None else len(keys)
+        refuse_ambiguous_scale(fields, count)
+        texts = _read_tooltips(tooltip, count)
+        ids = np.array(self._store.ids_of(self._append(columns, keys, check_priority(priority))))
         self._tell(ids, texts)
-        warn_if_ambiguous(fields, len(ids))
         return ids
 
     @one_edit
@@ -237,9 +235,11 @@ class InstanceSet(MotionMethods):
         """Changes the given fields. Under an upload budget, higher priorities go first."""
         cells = self._store.cells_of(ids)
         texts = None if tooltip is None else _read_tooltips(tooltip, length_of(cells))
-        self._write(cells, fields, check_priority(priority))
+        if type(priority) is not int or priority:
+            priority = check_priority(priority)
+        self._store.write(cells, self._read(fields, cells), priority)
         if texts is not None:
-            self._tell(self._store.id_of_cell[cells], texts)
+            self._tell(self._store.ids_of(cells), texts)
 
     @one_edit
     def remove(self, ids: Any) -> None:
@@ -254,19 +254,19 @@ class InstanceSet(MotionMethods):
         if not len(self):
             return None
         cells = self._store.living_cells()
-        if not hidden and not (visible := self._store.columns["visible"][cells]).all():
-            cells = np.arange(len(self._store.id_of_cell))[cells][visible]
+        if not hidden and not self._store.rows("visible", cells).all():
+            cells = as_indices(cells)[self._store.read("visible", cells)]
             if not len(cells):
                 return None
-        position = self._store.columns["position"][cells]
+        position = self._store.rows("position", cells)
         boxes = self.model.bounds
         if isinstance(self.model, ModelChoice):
-            boxes = self.model.boxes[self._store.columns["mesh"][cells]].transpose(1, 2, 0)
+            boxes = self.model.boxes[self._store.read("mesh", cells)].transpose(1, 2, 0)
         if (motion := self._store.motion) and motion.moves:
             return motion.bounds(cells, boxes)  # type: ignore[no-any-return]
         return world_bounds(self._store.linear(cells), position, boxes)
 
-    def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> Array:
+    def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> slice:
         if keys is None:
             return self._append_rows(count_rows(columns), columns, priority)
         new_keys = key_list(keys)
@@ -279,24 +279,21 @@ class InstanceSet(MotionMethods):
                 if key in seen:
                     raise ValueError(f"keys row {row}: {key!r} is already in use")
                 seen.add(key)
-        ids = self._append_rows(count, columns, priority)
-        self._store.add_keys(dict(zip(new_keys, ids.tolist(), strict=True)))
-        return ids
+        cells = self._append_rows(count, columns, priority)
+        self._store.add_keys(dict(zip(new_keys, self._store.ids_of(cells).tolist(), strict=True)))
+        return cells
 
-    def _write(self, cells: Cells, fields: dict[str, Any], priority: int = 0) -> None:
-        columns = self._read(fields, cells)
-        count = count_rows(columns, cells.stop if isinstance(cells, slice) else len(cells))
-        warn_if_ambiguous(fields, count)
-        if count and columns:
-            self._store.write(cells, columns, priority)
+    def _write(self, cells: Cells, fields: dict[str, Any]) -> None:
+        self._store.write(cells, self._read(fields, cells), 0)
 
     @one_edit
     def _tracked(self, name: str) -> Array:
         if name == "mesh" and not self._store.model_count:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
-        if name in CLIP_FIELDS and name not in self._store.columns:
-            raise AttributeError(f"{self._name!r} was added without clip=, so it has no {name}")
-        return tracked(Field(self._store, name, self._name, self._write, self._derive))
+        if name in FIELDS and FIELDS[name].is_optional and name not in self._store.fields:
+            needed = "clip" if name in CLIP_FIELDS else name
+            raise AttributeError(f"{self._name!r} was added without {needed}=, so it has no {name}")
+        return tracked(FieldView(self._store, name, self._name, self._write, self._derive))
 
     def _tell(self, ids: Array, texts: Columns | None) -> None:
         if texts is not None:
@@ -311,37 +308,39 @@ class InstanceSet(MotionMethods):
         return tuple(texts_of(self._store.tooltips, self.ids))
 
     def _read(self, fields: dict[str, Any], cells: Cells | None) -> Columns:
-        if plays(fields):
+        """`cells` are those that the fields are for; None if they are new."""
+        if not fields.keys().isdisjoint(CLIP_FIELDS) and plays(fields):
             from manymesh.scene.sets.motion.playing import numbered
 
-            if "clip" not in self._store.columns:
+            if "clip" not in self._store.fields:
                 raise ValueError(
                     f"to play clips, add {self._name!r} with clip=; '' is the rest pose"
                 )
             if fields.get("clip") is not None:
                 fields = numbered(fields, [*self._model.clips])
-        return read_fields(self._ordinary(fields, cells), self._store.widths)
-
-    def _ordinary(self, fields: dict[str, Any], cells: Cells | None) -> dict[str, Any]:
-        """A kind of set turns its own fields into those that all have. `cells` is None if new."""
-        return fields
+        if isinstance(cells, slice):
+            return read_fields(fields, self._store.widths, cells.stop - cells.start, "the set")
+        return read_fields(fields, self._store.widths, None if cells is None else len(cells))
 
     def _derive(self, name: str, cells: Cells) -> Array:
         """A field that is not stored."""
-        linear = self._store.linear(cells)
         if name == "matrix":
-            return affine(linear, self._store.columns["position"][cells])
-        if name != "direction":
-            return decompose(linear)[name == "scale"]
-        stored = self._store.columns.get("rotation")
-        rotation = decompose(linear)[0] if stored is None else stored[cells]
-        return compose(rotation, DEFAULTS["scale"])[:, :, 2]
+            return affine(self._store.linear(cells), self._store.read("position", cells))
+        rotation, scale, _ = self._store.factors(cells)
+        if name == "direction":
+            return compose(rotation, DEFAULTS["scale"])[:, :, 2]
+        return scale if name == "scale" else rotation
 
     @one_edit
     def _change(self, slot: str, value: Any) -> None:
         if getattr(self, slot) != value:
             setattr(self, slot, value)
             self._store.feed.publish(SetChanged(self._store.number))
+
+
+for _name, _field in FIELDS.items():
+    if _field.is_public and _name not in vars(InstanceSet):
+        setattr(InstanceSet, _name, TrackedField(_name))
 
 
 def _read_tooltips(given: Any, count: int) -> Columns | None:

@@ -1,8 +1,4 @@
-"""A set of lines, each through any number of points.
-
-A line's points lie in one cell of the store, as bytes, so they are edited, compacted and sent
-like any other value. So do its colours, if it has one for each point.
-"""
+"""A set of lines, each through any number of points."""
 
 from contextlib import suppress
 from itertools import pairwise
@@ -15,14 +11,19 @@ from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, check_count, count_rows
+from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, count_rows
+from manymesh.scene.sets.fields.paths import (
+    PATH,
+    PATH_COLOR,
+    POINT_TYPES,
+    check_points,
+    point_counts,
+    unpacked,
+)
 from manymesh.scene.sets.figures import INK, Existing, Fields, FigureSet, with_size_px
 from manymesh.scene.sets.instances import TrackedField
 from manymesh.scene.sets.store import Store, as_indices
 
-PATH, PATH_COLOR = "path", "path_color"
-_POINTS = {PATH: np.dtype(("<f8", 3)), PATH_COLOR: np.dtype(("u1", 4))}
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _MOST_ATTRIBUTES = 2  # Of the user's own. A segment needs the other two.
 _SHAPES = "paths must be numbers shaped (K, 3) or (N, K, 3), or a list of (K, 3); 2 may stand for 3"
 
@@ -53,7 +54,7 @@ class LineSet(FigureSet):
         elif not existing:
             raise ValueError("new lines need paths")
         elif "color" in fields:
-            counts = point_counts(existing[0].columns[PATH][existing[1]], PATH)
+            counts = point_counts(existing[0].read(PATH, existing[1]), PATH)
         if "color" in fields:
             fields["color"], fields[PATH_COLOR] = _read_colors(fields["color"], counts)
         fields = with_size_px(fields, "width_px", existing)
@@ -65,11 +66,9 @@ class LineSet(FigureSet):
     def bounds(self, *, hidden: bool = True) -> Array | None:
         store = self._store
         cells = as_indices(store.living_cells())
-        cells = cells if hidden else cells[store.columns["visible"][cells]]
+        cells = cells if hidden else cells[store.read("visible", cells)]
         moves = store.motion and store.motion.moves
-        points = (
-            unpacked(store.columns[PATH][cells], PATH) if moves else world_points(store, cells)[1]
-        )
+        points = unpacked(store.read(PATH, cells), PATH) if moves else world_points(store, cells)[1]
         axes = points.T.compress(~np.isnan(points.T.sum(axis=0)), axis=1)
         if not axes.size:
             return None
@@ -78,41 +77,18 @@ class LineSet(FigureSet):
 
     @one_edit
     def _paths(self) -> tuple[Array, ...]:
-        cells = self._store.columns[PATH][self._store.living_cells()]
-        return tuple(np.frombuffer(each, _POINTS[PATH]) for each in cells)
-
-
-def point_counts(cells: Array, column: str) -> Array:
-    counts: Array = np.fromiter(map(len, cells), np.intp, len(cells)) // _POINTS[column].itemsize
-    return counts
-
-
-def unpacked(cells: Array, column: str) -> Array:
-    """The points, or the colours, of those cells in turn."""
-    return np.frombuffer(b"".join(cells.tolist()), _POINTS[column])
+        cells = self._store.read(PATH, self._store.living_cells())
+        return tuple(np.frombuffer(each, POINT_TYPES[PATH]) for each in cells)
 
 
 def world_points(store: Store, cells: Cells) -> tuple[Array, Array]:
     """How many points each of those lines has, and all of them. A gap has a NaN."""
-    paths = store.columns[PATH][cells]
+    paths = store.read(PATH, cells)
     counts, points = point_counts(paths, PATH), unpacked(paths, PATH)
-    linear, position = store.linear(cells), store.columns["position"][cells]
+    linear, position = store.linear(cells), store.read("position", cells)
     if (linear != np.eye(3)).any():
         points = np.einsum("nij,nj->ni", linear.repeat(counts, axis=0), points)
     return counts, points + position.repeat(counts, axis=0) if position.any() else points
-
-
-def check_packed(column: str, cells: Array) -> None:
-    """For cells that come from elsewhere."""
-    if (
-        column not in _POINTS
-        or cells.ndim != 1
-        or {*map(type, cells)} - {bytes}
-        or any(length % _POINTS[column].itemsize for length in {*map(len, cells)})
-    ):
-        raise ValueError(f"the column {column} must hold whole points")
-    if column == PATH:
-        _check_points(unpacked(cells, PATH), point_counts(cells, PATH))
 
 
 def _read_paths(paths: Any) -> tuple[Array, Array]:
@@ -133,7 +109,7 @@ def _read_paths(paths: Any) -> tuple[Array, Array]:
     else:
         lines = [_read_line(row, each) for row, each in enumerate(paths)]
         counts, points = np.array([*map(len, lines)], np.intp), np.concatenate(lines)
-    _check_points(points, counts)
+    check_points(points, counts)
     return counts, points
 
 
@@ -155,17 +131,6 @@ def _as_numbers(value: Any) -> Array | None:
 
 def _in_space(points: Array) -> Array:
     return points if points.shape[1] == 3 else np.pad(points, ((0, 0), (0, 1)))
-
-
-def _check_points(points: Array, counts: Array) -> None:
-    check_count(len(points))
-    if (bad := abs(points) > _FLOAT32_MAX).any():
-        at = int(np.argmax(bad.any(axis=1)))
-        row = int(np.searchsorted(counts.cumsum(), at, side="right"))
-        raise ValueError(
-            f"paths row {row} has the point {points[at].tolist()}; values must be finite as "
-            "float32, or NaN for a gap"
-        )
 
 
 def _read_colors(color: Any, counts: Array) -> tuple[Checked, Checked]:
@@ -198,7 +163,7 @@ def _is_many_colors(value: Any) -> bool:
 
 def _keep_colors(fields: Fields, counts: Array, store: Store, cells: Cells) -> None:
     """A line's colours by point last for as long as it has that many points."""
-    colored = point_counts(store.columns[PATH_COLOR][cells], PATH_COLOR)
+    colored = point_counts(store.read(PATH_COLOR, cells), PATH_COLOR)
     if "color" not in fields and (unfit := (colored > 0) & (colored != counts)).any():
         row = int(np.argmax(unfit))
         raise ValueError(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Any
+from weakref import ref
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from manymesh.model.transform import Array
-from manymesh.scene.sets.windows import Field, Window, gives_view
+from manymesh.scene.sets.windows import FieldView, Window, gives_view
 
 # These write into their first argument without going through its item assignment.
 _WRITERS = {np.copyto, np.place, np.put, np.putmask, np.fill_diagonal}
@@ -17,7 +18,7 @@ _COPY = (
 )
 
 
-def tracked(field: Field) -> Array:
+def tracked(field: FieldView) -> Array:
     window = Window(field, range(field.store.count))
     if field.is_stored:
         return TrackedArray.of(field.read(window.rows), window)
@@ -144,7 +145,8 @@ class ComputedArray(NDArrayOperatorsMixin):
     def __init__(self, window: Window) -> None:
         self._window = window
         self._whole: TrackedArray | None = None
-        window.field.store.deferred[window.field] = self
+        deferred, field = window.field.store.deferred, window.field
+        deferred[field] = ref(self, lambda _: deferred.pop(field, None))
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:

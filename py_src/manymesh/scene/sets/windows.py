@@ -18,7 +18,7 @@ Index = tuple[Any, ...]
 _ALL = slice(None)
 
 
-class Field:
+class FieldView:
     """One field of a set, until instances are added or removed. Its rows are the store's cells."""
 
     def __init__(
@@ -38,13 +38,13 @@ class Field:
     @property
     def is_stored(self) -> bool:
         """If not, it is worked out from other columns."""
-        return self.name in self.store.columns
+        return self.name in self.store.fields
 
     def read(self, rows: range | Array) -> Array:
         store, cells = self.store, _as_cells(rows)
         if not self.is_stored:
             return self._derive(self.name, cells)
-        column = store.columns[self.name][cells]
+        column = store.read(self.name, cells)
         return column[:, 0] if column.shape[1:] == (1,) else column
 
     def write(self, rows: range | Array, values: Array) -> None:
@@ -78,7 +78,7 @@ class Field:
 class Window(NamedTuple):
     """What an array shows of a field: a block of its rows, indexed by each of `steps` in turn."""
 
-    field: Field
+    field: FieldView
     rows: range
     steps: tuple[Index, ...] = ()
     by_row: bool = True  # Its first axis still runs along `rows`.
@@ -214,4 +214,4 @@ def _needs_parsing(value: Any) -> bool:
         array = np.asarray(value)
     except ValueError:  # A mix of strings, RGB and RGBA.
         return True
-    return array.dtype.kind not in "fiub" or array.dtype == np.uint8 or array.shape[-1:] == (3,)
+    return array.dtype.kind not in "fiub" or array.dtype.char in "BH" or array.shape[-1:] == (3,)

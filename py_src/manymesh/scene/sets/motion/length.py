@@ -22,8 +22,8 @@ def lengths_of(store: Store, model: Model) -> Iterator[Length]:
     if store.motion and (animation := store.motion.animation) and animation.seconds:
         step_seconds = animation.seconds / max(len(animation.times) - 1, 1)
         yield Length(animation.seconds, animation.loop, step_seconds)
-    if "clip" in store.columns:
-        clip, speed = (store.columns[name][store.living_cells()] for name in ("clip", "speed"))
+    if "clip" in store.fields:
+        clip, speed = (store.read(name, store.living_cells()) for name in ("clip", "speed"))
         seconds = np.take([0.0, *model.clips.values()], clip[speed != 0] + 1, mode="clip")
         if seconds.any():
             yield Length(float(seconds.max()), True, _CLIP_STEP_SECONDS)

@@ -3,10 +3,9 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from manymesh.model.transform import Array
 from manymesh.scene.editing import IN_PAGE, one_edit
 from manymesh.scene.feed import Cells, Columns
-from manymesh.scene.sets.fields import count_rows
+from manymesh.scene.sets.fields import field_of
 from manymesh.scene.sets.store import Store
 
 if TYPE_CHECKING:
@@ -37,10 +36,9 @@ class MotionMethods:
 
         def read(keyframe: dict[str, Any]) -> Columns:
             columns = self._read(keyframe, cells)
-            count_rows(columns, store.count, "the set")
             if "path_color" in columns and not any(columns["path_color"]):
                 del columns["path_color"]  # Its lines have one colour each.
-            return columns
+            return {name: field_of(name, rows).decoded(rows) for name, rows in columns.items()}
 
         if given:
             if not store.count:
@@ -75,7 +73,7 @@ class MotionMethods:
 
         return motion_of(self, self._store)
 
-    def _append_rows(self, count: int, columns: Columns, priority: int) -> Array:
+    def _append_rows(self, count: int, columns: Columns, priority: int) -> slice:
         if self._store.motion:
             self._store.motion.link_new_rows(count)
         return self._store.append(count, columns, priority)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.model.transform import Array, affine, compose, decompose, stretch
+from manymesh.model.transform import Array, affine, compose, stretch
 from manymesh.scene.feed import Cells, Columns, SetChanged
 from manymesh.scene.sets.motion.animation import START, Animation, Moment
 from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
@@ -43,12 +43,6 @@ class Sweep(NamedTuple):
 def _times(linear: Array, vectors: Array) -> Array:
     product: Array = np.einsum("...ij,...j->...i", linear, vectors)
     return product
-
-
-def linear_of(columns: Columns, cells: Cells) -> Array:
-    if "linear" in columns:
-        return columns["linear"][cells]
-    return compose(columns["rotation"][cells], columns["scale"][cells])
 
 
 def motion_of(instances: object, store: Store) -> "Motion":
@@ -167,12 +161,12 @@ class Motion:
         if animation is None:
             return {}
         columns: Columns = {}
-        if animation.turns and store.uses_matrix:
-            columns["rotation"], columns["scale"] = decompose(store.linear(used))
-        found, rows = animation.rows_of(store.id_of_cell[used])
+        if animation.turns:
+            columns["rotation"], columns["scale"], _ = store.factors(used)
+        found, rows = animation.rows_of(store.ids_of(used))
         for name, track in animation.tracks.items():
-            own = columns[name] if name in columns else store.columns[name][used]
-            columns[name] = own.astype(np.result_type(own, track))
+            own = columns[name] if name in columns else store.read(name, used)
+            columns[name] = own.astype(np.result_type(own, track), order="C")
             columns[name][found] = animation.sample(name, rows, moment)
         return columns
 
@@ -195,14 +189,19 @@ class Motion:
         """In world space, at a cost that does not grow with the sets."""
         matrices = np.eye(4)
         for each in self.lineage():
-            stored = {
-                n: rows[cells] for n, rows in each.store.columns.items() if n in TRANSFORM_COLUMNS
-            }
             moment = each.animation.moment(time) if each.animation else START
-            columns = overlaid(stored, each.keyframed(moment, cells))
-            matrices = affine(linear_of(columns, slice(None)), columns["position"]) @ matrices
+            matrices = affine(*each.placed(each.keyframed(moment, cells), cells)) @ matrices
             cells = each.parent_cells(cells) if each.link else cells
         return matrices
+
+    def placed(self, keyframed: Columns, cells: Cells) -> tuple[Array, Array]:
+        """The linear part and the position in its parent's space, from those cells' keyframes."""
+        store, turns = self.store, "rotation" in keyframed
+        linear = (
+            compose(keyframed["rotation"], keyframed["scale"]) if turns else store.linear(cells)
+        )
+        position = keyframed.get("position")
+        return linear, store.read("position", cells) if position is None else position
 
     def known_world(self, time: float) -> Columns | None:
         return self._world[1] if self._world and self._world[0] in (None, time) else None
@@ -210,14 +209,14 @@ class Motion:
     def work_out_world(self, time: float) -> None:
         """Its parent's is known."""
         own = self.keyframed(self.animation.moment(time) if self.animation else START)
-        columns, used = overlaid(self.store.columns, own), slice(0, self.store.used_cells)
-        position, linear = np.array(columns["position"][used], np.float64), linear_of(columns, used)
+        used = slice(0, self.store.used_cells)
+        linear, position = self.placed(own, used)
         if self.link and self.link.parent.store.used_cells:
             above, cells = self.link.parent.world(time), self.parent_cells(used)
             turn = above["linear"].take(cells, axis=0)
             position = above["position"].take(cells, axis=0) + _times(turn, position)
             linear = turn @ linear
-        world = {"position": position, "linear": np.array(linear, order="C")}
+        world = {"position": np.array(position, order="C"), "linear": np.array(linear, order="C")}
         if "color" in own:
             world["color"] = own["color"]
         self._world = time if self.follows_time else None, world
@@ -225,21 +224,20 @@ class Motion:
     def parent_cells(self, cells: Cells) -> Array:
         """A removed instance, whose parent may have gone too, is given any."""
         assert self.link is not None
-        (parent, ids, parent_ids), own = self.link, self.store.id_of_cell[cells]
+        (parent, ids, parent_ids), own = self.link, self.store.ids_of(cells)
         if not len(ids):
             return np.zeros(len(own), np.intp)
         wanted = parent_ids.take(ids.searchsorted(own), mode="clip")
-        known = parent.store.id_of_cell[: parent.store.used_cells]
-        return np.minimum(known.searchsorted(wanted), len(known) - 1)
+        return parent.store.find(wanted)[0]
 
     def own_sweep(self) -> Sweep:
         """In its parent's space."""
         store, animation, used = self.store, self.animation, slice(0, self.store.used_cells)
-        centre, linear = np.array(store.columns["position"][used], np.float64), store.linear(used)
+        centre, linear = np.array(store.read("position", used)), store.linear(used)
         half, most = np.zeros_like(centre), stretch(linear)
         if animation is None:
             return Sweep(centre, half, linear, most)
-        found, rows = animation.rows_of(store.id_of_cell[used])
+        found, rows = animation.rows_of(store.ids_of(used))
         if "position" in animation.tracks:
             low, high = animation.extent("position", rows).astype(np.float64)
             centre[found], half[found] = (low + high) / 2, (high - low) / 2
@@ -267,11 +265,3 @@ class Motion:
         self.note_edit()
         self.store.feed.lengths_version += 1
         self.store.feed.publish(SetChanged(self.store.number))
-
-
-def overlaid(columns: Columns, own: Columns) -> Columns:
-    """A transform is either `linear`, or `rotation` and `scale`; `own` decides which."""
-    joined = {**columns, **own}
-    for name in ("rotation", "scale") if "linear" in own else ("linear",) * ("rotation" in own):
-        joined.pop(name, None)
-    return joined

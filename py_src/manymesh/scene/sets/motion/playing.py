@@ -10,8 +10,7 @@ from manymesh.model.choice import ModelChoice
 from manymesh.model.model import Model
 from manymesh.model.transform import Array
 from manymesh.scene.sets.fields import CLIP_FIELDS, DEFAULTS, MAX_ATTRIBUTES
-
-AT_REST = -1
+from manymesh.scene.sets.fields.clips import AT_REST
 
 
 def playing(
