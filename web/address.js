@@ -1,6 +1,7 @@
 // The scene's address. On a page that the scene owns, the browser's follows it.
 const INTERVAL_MS = 400; // Browsers ignore, or refuse, a page that changes its address more often.
-const HOLDS_CAMERA = /[#&](eye|target)=/;
+/** Whether an address's fragment changes the picture. Any other belongs to the page's author. */
+export const IS_OURS = /[#&](eye|target|tint)=/;
 
 export class Address {
   query;
@@ -55,7 +56,7 @@ export class Address {
     this.#cancel();
     const url = new URL(location.href);
     url.search = this.query;
-    if (this.#fragment || HOLDS_CAMERA.test(url.hash)) url.hash = this.#fragment;
+    if (this.#fragment || IS_OURS.test(url.hash)) url.hash = this.#fragment;
     if (url.href === location.href) return;
     this.#writtenMs = performance.now();
     try {

@@ -5,9 +5,10 @@ const PICKED =
   "The picked files were not read again, since a browser allows that only once. Pick them " +
   "again. If you drop them on the page instead, Chrome and Edge can read them at every reload.";
 
-// For each folder of copied files: how to copy them again, or null if that cannot be done.
+// For the path of each copy: how to make it again, or null if that cannot be done. Python decides
+// what is open, and deletes the other copies.
 const refreshers = new Map();
-let refused = null; // The files that were opened last, if they could not be shown.
+let refused = null; // The last drop, if it could not be shown. Its author may yet mend it.
 
 function refusal(message) {
   return Object.assign(new Error(message), { title: "A file cannot be opened" });
@@ -35,14 +36,13 @@ export function restoreRemembered(player) {
   }).catch(() => {}); // Without storage, the jar lasts as long as the page.
 }
 
-/** Writes [path, File] pairs to a new folder, or over the copy in `into`. */
-async function copyFiles(player, files, into) {
+/** Writes [path, File] pairs to a new folder, or over an earlier copy in `base`. */
+async function copyFiles(player, files, base) {
   const planned = plan(
     player,
     files.map(([name, file]) => [name, file.size]),
   );
-  const folder = into ?? planned.folder;
-  const moved = (path) => folder + path.slice(planned.folder.length);
+  const moved = (path) => (base ?? planned.base) + path.slice(planned.base.length);
   const contents = [];
   for (const [index, [name, file]] of files.entries()) {
     if (!planned.places[index]) continue;
@@ -53,36 +53,53 @@ async function copyFiles(player, files, into) {
       throw refusal(`${name} could not be read: ${error.message}`);
     }
   }
-  player.call("remove_copy", folder);
+  player.call("remove_copy", moved(planned.opened));
   for (const [path, bytes] of contents) write(player, path, bytes);
-  return [moved(planned.opened), folder];
+  return planned;
 }
 
-/** `listing` is, or resolves to, [path, File] pairs. `listAgain()` gives them as they are then. */
-export function openFiles(player, listing, listAgain = null) {
-  return player.attempt(async () => {
-    refused = { listAgain, query: player.query };
-    player.stage.progress("Reading");
-    const [opened, folder] = await copyFiles(player, await listing);
-    refreshers.set(folder, listAgain && (async () => copyFiles(player, await listAgain(), folder)));
-    await restoreRemembered(player);
-    await player.load("open", opened, folder);
-    refused = null;
+const stampOf = (files) => String(files.map(([name, file]) => [name, file.size, file.lastModified]));
+const joined = async (listings) => (await Promise.all(listings)).flat();
+
+function listAgain(entries) {
+  return joined(entries.map((entry) => walk(entry, entry.name))).catch(({ message }) => {
+    throw refusal(`What was dropped cannot be read again; drop it anew. ${message}`);
   });
 }
 
-/** Reads what was opened afresh where the browser allows that, and runs the scene again. */
-export function reloadResources(player) {
-  const mended = refused?.query === player.query && refused;
+/** Within a task. */
+async function open(player, files, entries) {
+  refused = { entries, stamp: stampOf(files), query: player.query };
+  const { folder, base, opened } = await copyFiles(player, files);
+  for (const entry of entries) {
+    refreshers.set(`${base}/${entry.name}`, async () => copyFiles(player, await listAgain([entry]), base));
+  }
+  if (entries.length === 0) refreshers.set(opened, null);
+  await restoreRemembered(player);
+  await player.load("open", opened, folder);
   refused = null;
-  if (mended?.listAgain) return openFiles(player, mended.listAgain(), mended.listAgain);
+}
+
+/** `listing` is, or resolves to, [path, File] pairs. A drop's `entries` can be read again. */
+export function openFiles(player, listing, entries = []) {
   return player.attempt(async () => {
-    for (const [folder, refresh] of refreshers) {
-      if (!player.pyodide.FS.analyzePath(folder).exists) refreshers.delete(folder);
+    player.stage.progress("Reading");
+    await open(player, await listing, entries);
+  });
+}
+
+/** Reads what is open afresh where the browser allows that, and runs the scene again. */
+export function reloadResources(player) {
+  return player.attempt(async () => {
+    for (const [path, refresh] of refreshers) {
+      if (!player.pyodide.FS.analyzePath(path).exists) refreshers.delete(path);
       else await refresh?.();
     }
+    const isCurrent = refused?.query === player.query;
+    const again = isCurrent ? await listAgain(refused.entries).catch(() => []) : [];
+    if (again.length && stampOf(again) !== refused.stamp) return open(player, again, refused.entries);
     await player.load("reload");
-    if (mended || [...refreshers.values()].includes(null)) player.stage.notify(PICKED);
+    if ([...refreshers.values()].includes(null)) player.stage.notify(PICKED);
   });
 }
 
@@ -106,12 +123,7 @@ export function acceptDrops(player, signal) {
       const [entry, file] = [entries[index], item.getAsFile()];
       return entry?.isDirectory ? walk(entry, entry.name) : [[file.name, file]];
     });
-    const joined = async (each) => (await Promise.all(each)).flat();
-    const listAgain = () =>
-      joined(entries.map((entry) => walk(entry, entry.name))).catch(({ message }) => {
-        throw refusal(`What was dropped cannot be read again; drop it anew. ${message}`);
-      });
-    openFiles(player, joined(listings), entries.every(Boolean) ? listAgain : null);
+    openFiles(player, joined(listings), entries.every(Boolean) ? entries : []);
   });
 }
 

@@ -1,5 +1,5 @@
 // Starts Python, keeps the clock, and is the `Host` of app/host.py.
-import { Address } from "./address.js";
+import { Address, IS_OURS } from "./address.js";
 import { boot } from "./boot.js";
 import { createBridge } from "./bridge.js";
 import { listen } from "./input.js";
@@ -79,7 +79,7 @@ export class Player {
     signal.throwIfAborted();
     const given = [...new URLSearchParams(address).keys()];
     const exact = given.every((name) => LEAVES_THE_POSTER_TRUE.test(name));
-    if (poster) this.stage.showPoster(poster, exact && !/#.*eye=/.test(this.#address));
+    if (poster) this.stage.showPoster(poster, exact && !IS_OURS.test(this.#address));
     const gl = canvas.getContext("webgl2", {
       antialias: new URLSearchParams(address).get("msaa") !== "0",
       powerPreference: "high-performance",
@@ -120,7 +120,7 @@ export class Player {
     if (ownsPage) filesModule.acceptDrops(this, signal);
     this.#address.listen(
       (address) => this.attempt(() => this.#navigate(address)),
-      (fragment) => this.attempt(() => this.call("session.look", fragment)),
+      (fragment) => this.order("session.follow_fragment", fragment),
       signal,
     );
     const start = () => this.#navigate(String(this.#address));
@@ -209,6 +209,11 @@ export class Player {
   /** Calls a method of app/shell.py's object, unless a script is loading. */
   call(path, ...values) {
     return this.#suspended ? undefined : this.#method(path)(...values);
+  }
+
+  /** For what the user asks for: calls it after the changes that they have asked for already. */
+  order(path, ...values) {
+    return this.attempt(() => this.call(path, ...values));
   }
 
   /** Draws at once, and waits only for a load or for images. */

@@ -64,8 +64,20 @@ function countsOf({ rows, more }) {
 function reveal(section, part, marginPx) {
   section.open = true;
   for (const box of [part.closest(".mm-scroll"), part.closest(".mm-body")].filter(Boolean)) {
-    box.scrollTop += part.getBoundingClientRect().top - box.getBoundingClientRect().top - marginPx;
+    const [inner, outer] = [part, box].map((each) => each.getBoundingClientRect());
+    const abovePx = Math.min(marginPx, outer.height / 2);
+    const isInView = inner.top >= outer.top + abovePx && inner.bottom <= outer.bottom;
+    if (!isInView) box.scrollTop += inner.top - outer.top - abovePx;
   }
+}
+
+/** The first section that has changed, and not just by losing its marked rows. */
+export function answerAmong(sections, before) {
+  return sections.find((section) => {
+    const old = before.find(({ title }) => title === section.title);
+    const isUnmarked = old?.marked?.length && !section.marked?.length;
+    return !isUnmarked && JSON.stringify(section) !== JSON.stringify(old);
+  });
 }
 
 export class Sections {
@@ -89,7 +101,7 @@ export class Sections {
       if (json === entry.json) continue;
       entry.json = json;
       const marks = String(section.marked ?? "");
-      if (marks && marks !== entry.marks) newlyMarked ??= entry.element;
+      if (marks && marks !== entry.marks) newlyMarked ??= section.title;
       entry.marks = marks;
       const [summary, body] = entry.element.children;
       const counted = section.kind === "problems" && section.rows.length + (section.more ?? 0);
@@ -105,8 +117,14 @@ export class Sections {
       if (there !== each) this.element.insertBefore(each, there ?? null);
     });
     this.#showTally(sections.find(({ kind, rows }) => kind === "problems" && rows.length));
-    const row = afterClick && newlyMarked?.querySelector(".mm-marked");
-    if (row) reveal(newlyMarked, row, ABOVE_ROW_PX);
+    if (afterClick && newlyMarked !== null) this.reveal(newlyMarked);
+  }
+
+  /** Brings a section into view, or its first marked row. */
+  reveal(title) {
+    const { element } = this.#shown.get(title);
+    const row = element.querySelector(".mm-marked");
+    reveal(element, row ?? element, row ? ABOVE_ROW_PX : 0);
   }
 
   #showTally(problems) {

@@ -17,7 +17,7 @@ export function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-function closeButton(label, onclick) {
+export function closeButton(label, onclick) {
   return el("button", { type: "button", class: "mm-close", "aria-label": label, onclick }, "×");
 }
 

@@ -1,12 +1,11 @@
 // The toolbar, the timeline and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
 import { legend, rgb } from "./diagrams.js";
-import { openFiles, reloadResources } from "./files.js";
-import { Sections } from "./sections.js";
+import { answerAmong, Sections } from "./sections.js";
 import { el } from "./stage.js";
 import { Stats } from "./stats.js";
 import { Timeline } from "./timeline.js";
-import { drawing, relabel, tool } from "./tools.js";
+import { OpenList, Toolbar } from "./toolbar.js";
 
 const UPDATE_MS = 250;
 const CONTROLS_UPDATE_MS = 80;
@@ -16,41 +15,15 @@ const NARROW_AND_SHORT_PX = 520;
 const MOST_IN_LEGEND = 12;
 const TABS = { scene: "Scene", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
-const VIEWS = ["Top", "Front", "Right", "Back", "Left", "Bottom", "Iso"];
-
-/** The browser's own menu behind an icon. It never stays on a choice, so each can be repeated. */
-function viewMenu(player) {
-  const projection = new Option();
-  const menu = el(
-    "select",
-    { "aria-label": "View", title: "View" },
-    el("option", { value: "", hidden: true }, "View"),
-    VIEWS.map((text) => new Option(text, text.toLowerCase())),
-    projection,
-  );
-  const offerTheOther = () => {
-    projection.text = player.call("input.is_orthographic") ? "Perspective" : "Orthographic";
-    projection.value = projection.text.toLowerCase();
-  };
-  menu.onfocus = menu.onpointerdown = offerTheOther;
-  menu.onchange = () => {
-    player.call("input.choose_view", menu.value);
-    menu.value = "";
-    offerTheOther();
-  };
-  offerTheOther();
-  return el("span", { class: "mm-tool mm-view" }, drawing("view"), menu);
-}
 
 export class Ui {
   #player;
   #ownsPage;
   #forVisitors; // Only the script's own controls and sections.
-  #title = "";
   #tab = null;
   #narrow = null;
   #timer = 0;
-  #clicked = false; // The picture was, since the last update.
+  #clicked = false; // The picture was, and another process may answer by the next update.
   #idle = false;
   #rebuildTimer = 0;
   #wanted = new Map(); // The latest value of each control that Python has yet to get.
@@ -63,9 +36,6 @@ export class Ui {
   #buttons = el("div", { class: "mm-buttons" });
   #own = new Controls("Parameters", (...change) => this.#change(...change));
   #settings = new Controls("Renderer", (...change) => this.#change(...change));
-  #picker = el("select", { "aria-label": "Scene" });
-  #name = el("span", { class: "mm-name" });
-  #pause = tool("pause", "Pause", () => this.#setPaused(!this.#player.paused));
   #tint = el(
     "select",
     {},
@@ -73,6 +43,8 @@ export class Ui {
   );
   #tintRow = el("label", { class: "mm-tint" }, "Tint the scene by", this.#tint);
   #tabs;
+  #toolbar;
+  #files;
   #timeline;
   #body = el("div", { class: "mm-body" });
   #side = el("aside", { class: "mm-side" });
@@ -88,10 +60,12 @@ export class Ui {
     );
     this.#side.append(el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs), this.#body);
     this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element);
+    this.#toolbar = new Toolbar(player, () => this.rebuild());
+    this.#files = new OpenList(player);
     if (!this.#forVisitors) {
-      root.prepend(this.#toolbar());
+      root.prepend(this.#toolbar.element);
       this.#side.prepend(this.#stats.element);
-      this.#sections.tally.after(this.#reduced, this.#tintRow);
+      this.#sections.tally.after(this.#files.element, this.#reduced, this.#tintRow);
       this.#body.append(this.#settings.element);
       element.querySelector(".mm-output").before(el("svg:svg", { class: "mm-mark" }, this.#mark), this.#legend);
     }
@@ -115,15 +89,33 @@ export class Ui {
     on(root, "pointerdown", () => (byPointer = true));
     on(root, "keydown", () => (byPointer = false));
     on(root, "change", ({ target }) => {
-      const isMenu = target === this.#picker || (byPointer && target.matches("select"));
-      if (isMenu) canvas.focus({ preventScroll: true });
+      if (byPointer && target.matches("select")) canvas.focus({ preventScroll: true });
     });
-    on(this.#picker, "change", ({ target: { value } }) => {
-      player.attempt(() => player.load("choose_scene", value));
-    });
-    on(this.#tint, "change", () => player.call("tint", this.#tint.value));
-    on(canvas, "pointerup", () => (this.#clicked = true));
-    on(canvas, "keydown", ({ key }) => (this.#clicked ||= key === "Enter"));
+    on(this.#tint, "change", () => player.order("session.tint", this.#tint.value));
+    const outermost = this.#ownsPage ? window : root;
+    for (const type of ["pointerup", "keydown"]) {
+      const watch = (event) => {
+        const isOnPicture = [canvas, document.body].includes(event.target);
+        if (isOnPicture && (event.key ?? "Enter") === "Enter") this.#watchForAnswer(outermost, type);
+      };
+      outermost.addEventListener(type, watch, { capture: true, signal });
+    }
+  }
+
+  /** Called just before a click reaches Python. What it has changed just after is its answer. */
+  #watchForAnswer(outermost, type) {
+    const tab = this.#tab ?? (this.#forVisitors ? "controls" : "scene");
+    const sections = () => JSON.parse(this.#player.call("contents", tab) ?? "{}").sections ?? [];
+    const before = sections();
+    const show = () => {
+      const answer = answerAmong(sections(), before);
+      this.#clicked = !answer;
+      if (!answer) return;
+      if (this.#tab === null) this.#select(tab);
+      else this.update();
+      this.#sections.reveal(answer.title);
+    };
+    outermost.addEventListener(type, show, { once: true });
   }
 
   #arrange() {
@@ -143,19 +135,14 @@ export class Ui {
     this.#rebuildTimer = 0;
     const json = this.#player.call("controls");
     if (!json) return;
-    const { scenes, scene, title = "", own = [], settings = [], tint = "" } = JSON.parse(json);
-    if (this.#picker.length === 0) {
-      this.#picker.append(...scenes.map(([value, text]) => new Option(text, value)));
-    }
-    this.#picker.value = scene;
-    this.#picker.hidden = scenes.length < 2;
-    this.#name.textContent = this.#picker.hidden || (scene && title !== scene) ? title : "";
-    this.#title = title;
+    const state = JSON.parse(json);
+    const { title = "", files = [], own = [], settings = [], tint = "" } = state;
+    this.#toolbar.show(state);
+    this.#files.show(files);
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;
     this.#tint.value = tint;
     this.#own.show(own, this.#wanted);
     this.#settings.show(settings, this.#wanted);
-    this.#showPaused();
     if (andSections) this.update();
   }
 
@@ -199,42 +186,14 @@ export class Ui {
     this.#clicked = false;
     const labels = [...this.#buttons.children].map((button) => button.textContent);
     if (JSON.stringify(labels) !== JSON.stringify(buttons)) {
-      const press = (label) => () => this.#player.call("press", label);
+      const press = (label) => (event) => {
+        event.currentTarget.focus(); // On a phone, a tap would leave typed text unapplied.
+        this.#player.order("press", label);
+      };
       this.#buttons.replaceChildren(
         ...buttons.map((label) => el("button", { type: "button", onclick: press(label) }, label)),
       );
     }
-  }
-
-  #toolbar() {
-    const player = this.#player;
-    const chooser = (attributes) => {
-      const input = el("input", { type: "file", hidden: true, ...attributes });
-      input.onchange = () => {
-        const files = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
-        input.value = ""; // So that the same file can be picked again.
-        if (files.length) openFiles(player, files);
-      };
-      return input;
-    };
-    const [files, folder] = [chooser({ multiple: true }), chooser({ webkitdirectory: true })];
-    return el(
-      "header",
-      { class: "mm-toolbar" },
-      el("b", { class: "mm-brand" }, "many", el("span", {}, "mesh")),
-      this.#picker,
-      this.#name,
-      this.#pause,
-      tool("step", "Step one frame", () => this.#stepOnce()),
-      tool("home", "Reset the view", () => player.call("input.reset_view")),
-      viewMenu(player),
-      tool("reload", "Reload resources", () => reloadResources(player)),
-      tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})),
-      tool("file", "Open files", () => files.click()),
-      tool("folder", "Open a folder", () => folder.click()),
-      files,
-      folder,
-    );
   }
 
   #showMark() {
@@ -281,28 +240,8 @@ export class Ui {
     this.#body.scrollTop = 0;
     this.#own.element.hidden = tab !== "scene" && tab !== "controls";
     this.#settings.element.hidden = tab !== "scene";
+    this.#files.element.hidden = tab !== "scene";
     this.#tintRow.hidden = tab !== "inspect";
     this.update();
-  }
-
-  #setPaused(paused) {
-    this.#player.call("session.pause", paused);
-    this.#showPaused();
-    this.update();
-  }
-
-  #showPaused() {
-    relabel(this.#pause, ...(this.#player.paused ? ["play", "Play"] : ["pause", "Pause"]));
-  }
-
-  async #stepOnce() {
-    await this.#player.step(1).catch(() => {});
-    this.#setPaused(true);
-  }
-
-  async #savePicture() {
-    const href = URL.createObjectURL(await this.#player.picture());
-    el("a", { href, download: `${this.#title}.png` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 }

@@ -75,6 +75,106 @@ def test_a_link_holds_the_framing_of_an_earlier_run(app):
     assert app.scene.camera.eye == pytest.approx(eye, abs=1e-4)
 
 
+def test_the_automatic_view_stays_out_of_the_link_so_that_it_fits_a_phone(app):
+    app.edit("scene.camera.placed = False")
+    app.session.navigate("")
+    app.session.frame(1)
+    app.session.pause(True)
+    app.session.set_control("family", "b")
+    app.session.set_control("shown", 7)
+    app.session.frame(0)
+    assert (app.query, app.fragment) == ("paused=1&t=1&family=b&shown=7", "")
+    wide = app.scene.camera.distance
+    app.session.resize(100, 200, 2.0)
+    follow_link(app)
+    assert app.scene.camera.distance > 2 * wide
+
+
+@pytest.mark.parametrize("kind", ["params", "live_params"])
+def test_a_link_holds_the_view_at_which_a_control_stopped_the_camera(app, kind):
+    app.edit(
+        f"own = mm.{kind}(follow=True)\n"
+        "scene.on_frame(lambda t, dt: own.follow and scene.camera.follow((t, 0, 0)))"
+    )
+    app.session.navigate("")
+    app.session.frame(5)
+    assert app.fragment == ""
+    app.session.set_control("follow", False)
+    for paused in True, False:
+        app.session.frame(1)
+        app.session.pause(paused)
+    follow_link(app)
+    assert app.scene.camera.target.tolist() == [5, 0, 0]
+
+
+def test_a_scene_that_starts_later_and_is_moved_to_0_links_to_0(app):
+    app.edit("mm.page.requests.start_s = 1.5")
+    app.session.navigate("")
+    app.session.pause(True)
+    assert app.query == "paused=1"
+    app.session.showing.jump(0)
+    app.session.pause(True)
+    follow_link(app)
+    assert (app.query, app.scene.time) == ("paused=1&t=0", 0)
+
+
+@pytest.mark.parametrize(("default", "chosen"), [(None, "path"), ("uploads", None)])
+def test_the_tint_is_in_the_link_unless_it_is_the_scripts_own(app, default, chosen):
+    app.edit(f"mm.page.defaults(view_mode={default!r})")
+    app.session.navigate("")
+    app.input.wheel(300)
+    app.session.tint(chosen or "")
+    app.session.set_control("count", 4)
+    follow_link(app)
+    assert app.session.showing.renderer.view_mode == chosen and app.scene.camera.distance > 21
+    app.input.reset_view()
+    assert app.fragment == f"tint={chosen or 'none'}"
+    app.session.follow_fragment("")
+    assert (app.fragment, app.session.showing.renderer.view_mode) == ("", default)
+    assert app.session.navigate("#tint=plaid") and app.notice.startswith("The tint in the address")
+
+
+def test_a_parameter_that_the_script_has_lost_leaves_the_link_and_returns_with_it(app):
+    app.edit("own = mm.params(size=1)")
+    app.session.navigate("size=2&count=4&gone=1")
+    assert app.query == "size=2&count=4" and "gone" in app.notice
+    for source, query in ("", "count=4"), ("mm.params(size=[0, 1])", "count=4"):
+        app.edit(source)
+        assert app.session.reload() and app.session.set_control("shown", 50)
+        assert (app.query, app.notice) == (query, "")
+    app.edit("own = mm.params(size=1)")
+    app.session.reload()
+    assert (app.query, app.own.size) == ("size=2&count=4", 2)
+
+
+def test_the_least_budget_that_a_control_takes_is_the_least_that_a_link_opens_with(app):
+    app.session.navigate("")
+    least = next(n for n in range(1, 999) if app.session.set_control("budget", n))
+    assert not app.session.set_control("budget", least - 1)
+    assert app.error.startswith(f"budget must be 0, for none, or a whole number from {least};")
+    assert app.query == f"budget={least}"
+    follow_link(app)
+    assert not app.session.navigate(f"budget={least - 1}")
+
+
+@pytest.mark.parametrize(("ui", "drains"), [("1", True), ("controls", True), ("0", False)])
+def test_a_paused_page_asks_for_frames_until_its_budget_has_sent_everything(app, ui, drains):
+    asked = []
+    app.redraw = lambda: asked.append(True)
+
+    def drawn_at_rest():
+        while asked:
+            asked.clear()
+            app.session.frame(0)
+            assert app.scene.stats.uploaded_bytes <= 200
+        return app.scene.stats.instances_drawn
+
+    app.session.navigate(f"paused=1&budget=200&count=40&culling=0&ui={ui}")
+    assert (drawn_at_rest() == 40) == drains
+    app.session.set_control("count", 50)
+    assert (drawn_at_rest() == 50) == drains
+
+
 def test_fixed_steps_catch_up_in_slices_and_within_a_limit(app, monkeypatch):
     seen = []
     monkeypatch.setattr(steps, "watcher", seen.append)

@@ -9,7 +9,7 @@ from manymesh.model.problems import FormatError
 
 
 def planned(*names):
-    folder, opened, places = plan_copy(names, [1] * len(names))
+    folder, _, opened, places = plan_copy(names, [1] * len(names))
     return [each and each.relative_to(folder).as_posix() for each in (opened, *places)]
 
 

@@ -135,7 +135,7 @@ def test_a_mended_pack_keeps_the_setup_and_the_view(session, tmp_path, how):
     show(session, files, tmp_path / "v1", cars=2, night=True, speed_kmh=160)
     session.frame(5)
     session.showing.scene.camera.zoom(0.5)
-    query, eye = dict(session.query), session.showing.scene.camera.eye
+    query, eye = dict(session.link.query), session.showing.scene.camera.eye
     assert len(sections(session)["Problems"]["rows"]) == 1
 
     files[OLD_PROPERTIES]["parts"][1]["name"] = "door"
@@ -144,7 +144,7 @@ def test_a_mended_pack_keeps_the_setup_and_the_view(session, tmp_path, how):
         assert session.reload()
     else:
         show(session, files, tmp_path / "v2")
-    assert (sections(session)["Problems"]["rows"], session.query) == ([], query)
+    assert (sections(session)["Problems"]["rows"], session.link.query) == ([], query)
     assert session.showing.scene.camera.eye == pytest.approx(eye)
     assert group_in_the_middle(session) in ("body", "door")
 
@@ -153,7 +153,10 @@ def test_a_model_takes_nothing_over_from_a_pack_and_no_control_causes_a_notice(s
     show(session, clean_files(), tmp_path / "pack", cars=3, night=True, object="sign")
     assert not any(call.args[0] for call in session.host.notify.call_args_list)
     show(session, {"a.obj": wall(500)}, tmp_path / "model")
-    assert (session.query, session.showing.scene.camera.target[0]) == ({"scene": "viewer"}, 500)
+    assert (session.link.query, session.showing.scene.camera.target[0]) == (
+        {"scene": "viewer"},
+        500,
+    )
 
 
 @pytest.mark.parametrize("order", ["pack, jar", "jar, pack", "together"])

@@ -69,10 +69,8 @@ def test_clicking_an_instance_of_a_table_shows_its_row(tmp_path):
     assert "2 copies" in run.page.sections["Row"]["text"]
 
 
-def test_a_table_alone_places_the_model_that_was_shown_and_a_survey_has_z_up(tmp_path):
-    written({"a.obj": wall(0), "a.csv": "x,y,z\n0,0,0\n90,70,1\n"}, tmp_path)
-    shown = view(tmp_path / "a.obj").page.cache["shown"]
-    scene = view(tmp_path / "a.csv", {"shown": shown}).scene
+def test_a_survey_has_z_up(tmp_path):
+    scene = view(written({"a.obj": wall(0), "a.csv": "x,y,z\n0,0,0\n90,70,1\n"}, tmp_path)).scene
     assert (len(scene.sets[0]), scene.up) == (2, "z")
 
 
@@ -80,7 +78,7 @@ def test_a_table_with_no_model_is_points_whose_rows_a_click_shows(tmp_path):
     written({"t.csv": TABLE}, tmp_path)
     run = view(tmp_path / "t.csv", size_px="12")
     (points,) = run.scene.sets
-    assert points.model.materials[0].size_px == 12 and "shown" not in run.page.cache
+    assert points.model.materials[0].size_px == 12
     run.scene.camera.look_at((0, 0, 5), eye=(9, 0, 5))
     advance(run, 0)
     run.scene.emit("click", run.renderer.pick(165, 90))
@@ -143,7 +141,7 @@ def test_the_train_runs_both_ways_with_the_camera_and_keeps_its_place_over_a_rer
     assert np.linalg.norm(run.scene.camera.eye - eye) == pytest.approx(10, abs=1)
     run.params.set("backwards", True)
     advance(run, 0.5)
-    again = view(pack, cache, rail="(plain)")
+    again = view(pack, cache, rail="(plain)", metres=run.params.values["metres"])
     assert door_z(again) == pytest.approx(start + 5)
     assert again.page.cache["pack"] is run.page.cache["pack"]
 

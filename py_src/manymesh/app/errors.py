@@ -23,6 +23,7 @@ _ONLY_IN_BROWSER = (
     "This script runs in the browser, which has NumPy, trimesh and the modules beside the script. "
     "To use other packages, end it with scene.show().wait() and run it with python."
 )
+BUDGET_MUST_BE = "budget must be 0, for none, or a whole number from {}"
 _BAD_PARAMETER = "A parameter is not valid"
 
 
@@ -45,7 +46,7 @@ def describe(
     if isinstance(error, ParameterError):
         return Failure(_BAD_PARAMETER, str(error), suspects=blamed(error.name))
     if isinstance(error, BudgetError):
-        message = f"budget must be 0, for none, or a whole number from {error.least_bytes}: {error}"
+        message = f"{BUDGET_MUST_BE.format(error.least_bytes)}: {error}"
         return Failure(_BAD_PARAMETER, message, suspects=blamed("budget"))
     if isinstance(error, ScriptError):
         return Failure("There is nothing to show", str(error))

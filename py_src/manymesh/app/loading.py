@@ -3,11 +3,15 @@
 import sys
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from manymesh.app.address import Query, Site, find_target, read_settings
+from manymesh.app.link import Fragment
+from manymesh.app.opened import open_files
 from manymesh.app.script import ScriptRun
 from manymesh.app.showing import WAITING_FOR_IMAGES, Showing
 from manymesh.app.view import View
@@ -16,26 +20,33 @@ from manymesh.gl.state import CachedGL
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameters
 
+if TYPE_CHECKING:
+    from manymesh.gallery.viewer.files import OpenFiles
+
 
 @dataclass
 class Load:
     query: Query
-    opened: Path | None
+    files: "OpenFiles | None"
     cache: dict[Any, Any]
     carried: Collection[str] = ()  # Parameters whose values may give way to their defaults.
     continues: Showing | None = None  # Whose time and camera it takes over.
     keeps_view: bool = True  # Even if the script's own has changed.
-    view: View | None = None  # From the address.
+    has_new_subject: bool = False  # Then no view is taken over.
+    fragment: Fragment = field(default_factory=Fragment)  # From the address.
 
     # How far it has got.
     run: ScriptRun | None = None
     showing: Showing | None = None
+    took_over_view: bool = False
     paused: bool = False
     waiting_for_images: bool = False
 
     def steps(self, site: Site, gl: CachedGL, fit: Callable[[Showing], None]) -> Steps[None]:
         ScriptRun.vacate()
-        target = find_target(site, self.query, self.opened)
+        target = find_target(site, self.query, self.files.main.path if self.files else None)
+        if target.opened:
+            self.files = self.cache["files"] = self.files or open_files([target.opened])
         page, params = Page(target.opened, self.cache), Parameters(self.query, self.carried)
         run = self.run = ScriptRun(target.script, params, page)
         run.execute()
@@ -45,35 +56,51 @@ class Load:
         gl.forget()
         new = self.showing = Showing(target, run, gl)
         new.apply(settings)
+        self.fragment.give_tint_to(new)
+        view = self.fragment.view
         if self.continues:
-            self._carry_over(self.continues, new)
+            view = self._carry_over(self.continues, new)
+            self.took_over_view = view is not None
             # A simulation would have to replay all of its steps, so it starts again.
             t = t if new.has_fixed_steps else self.continues.scene.time
         yield from new.seek(t)
         with run.entered():
             fit(new)
-            if self.view:  # It was taken after the script had set the camera up for `t`.
+            if view:  # It was taken after the script had set the camera up for `t`.
                 new.scene.step(0)
-                self.view.give_to(new.scene.camera)
+                view.give_to(new.scene.camera)
             if new.adapts and not self.paused:
                 new.adaptation.withhold(self.query)
             self.waiting_for_images = new.frame(0.0) == WAITING_FOR_IMAGES
 
-    def _carry_over(self, old: Showing, new: Showing) -> None:
+    def _carry_over(self, old: Showing, new: Showing) -> View | None:
+        """Returns the view to go on with, or None if the new run's own will do."""
         if old.renderer.view_mode != old.run.page.requests.view_mode:
             new.renderer.view_mode = old.renderer.view_mode
         new.playback = old.playback
         new.adaptation.given_up = old.adaptation.given_up
         camera = old.scene.camera
         if (
-            camera.placed
-            and camera.up == new.scene.up
-            and new.run.page.requests.subject == old.run.page.requests.subject
-            and (self.keeps_view or new.home == old.home)
+            not camera.placed
+            or camera.up != new.scene.up
+            or self.has_new_subject
+            or new.run.page.requests.subject != old.run.page.requests.subject
+            or not (self.keeps_view or new.home == old.home)
+            or _would_frame_alike(old, new)
         ):
-            self.view = View.of(camera)
-            if camera.orthographic == old.home[0].orthographic:  # The visitor has not chosen.
-                self.view = self.view._replace(orthographic=new.home[0].orthographic)
+            return None
+        view = View.of(camera)
+        if camera.orthographic == old.home[0].orthographic:  # The visitor has not chosen.
+            return view._replace(orthographic=new.home[0].orthographic)
+        return view
+
+
+def _would_frame_alike(old: Showing, new: Showing) -> bool:
+    """Then the view stays automatic, and a link can leave it to fit its receiver's screen."""
+    if old.home[1] or new.home[1] or not old.has_own_view:
+        return False
+    before, now = old.scene.bounds(), new.scene.bounds()
+    return before is not None and now is not None and np.array_equal(before, now)
 
 
 def forget_gallery_modules(changed: Iterable[str]) -> None:

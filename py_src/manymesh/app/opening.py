@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from manymesh.formats import limits
@@ -34,10 +35,16 @@ def find_mounted(name: str, scene_dir: Path = Path("/scene")) -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
+class Plan(NamedTuple):
+    folder: Path  # A new one, which holds all the rest.
+    base: Path  # What the files' names start from.
+    opened: Path
+    places: list[Path | None]  # None for a file to leave out.
+
+
 def plan_copy(
     names: Sequence[str], sizes_bytes: Sequence[int], root: Path = Path("/opened")
-) -> tuple[Path, Path, list[Path | None]]:
-    """A new folder, what to open in it, and each file's place; None for a file to leave out."""
+) -> Plan:
     limits.check("the opened folder", len(names), limits.FILES, "files")
     kept = [_inside(name.lstrip("/")) for name in names]
     sizes = {name: size for name, size in zip(kept, sizes_bytes, strict=True) if name}
@@ -50,7 +57,7 @@ def plan_copy(
     tops = {name.partition("/")[0] for name in sizes}
     base = folder if len(tops) == 1 else folder / f"{len(sizes)} files"
     places = [base / name if name else None for name in kept]
-    return folder, base / tops.pop() if len(tops) == 1 else base, places
+    return Plan(folder, base, base / tops.pop() if len(tops) == 1 else base, places)
 
 
 def linked_files(folder: Path, name: str) -> list[str]:

@@ -34,11 +34,13 @@ class Panels:
         if showing is None:
             return state
         params = showing.run.params
+        files = self._session.opened.files
         return state | {
             "scene": showing.target.name,
             "title": showing.run.page.requests.title or showing.target.title,
             "own": [_control(each, params.values[name]) for name, each in params.declared.items()],
             "settings": [] if showing.draws_itself else self._settings(showing),
+            "files": [(str(each.path), each.label) for each in files.sources] if files else [],
             "tint": showing.renderer.view_mode or "",
         }
 
@@ -79,7 +81,7 @@ class Panels:
     def _settings(self, showing: Showing) -> list[dict[str, Any]]:
         controls = []
         for name in (each for each in RENDERER_SETTINGS if each not in showing.run.params.declared):
-            setting, given = self._session.parameter(name), self._session.query.get(name)
+            setting, given = self._session.parameter(name), self._session.link.query.get(name)
             value = setting.default if given is None else setting.read(given)
             value = 0 if name in showing.adaptation.withheld else value
             control = _control(setting, value)

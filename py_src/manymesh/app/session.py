@@ -1,10 +1,8 @@
 """The life of a page: loading, reloading, settings and the clock. It needs no browser."""
 
 import gc
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,20 +11,20 @@ from manymesh.app.address import (
     SETTINGS,
     Query,
     Site,
-    format_query,
     parse_query,
     query_for_scene,
     read_settings,
     unknown_notice,
 )
 from manymesh.app.canvas import Canvas
-from manymesh.app.errors import Failure, describe
+from manymesh.app.errors import BUDGET_MUST_BE, Failure, describe
 from manymesh.app.host import Host
+from manymesh.app.link import Fragment, Link
 from manymesh.app.loading import Load, forget_gallery_modules
+from manymesh.app.opened import Opened, open_files
 from manymesh.app.quality import SHORTEST_SLOW_FRAME_S
 from manymesh.app.script import ScriptRun
 from manymesh.app.showing import IDLE, STOPPED, Showing
-from manymesh.app.view import View
 from manymesh.formats.load import forget_kept
 from manymesh.formats.steps import Steps, finish
 from manymesh.gl.protocol import GL
@@ -34,10 +32,7 @@ from manymesh.gl.state import CachedGL
 from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 
 if TYPE_CHECKING:
-    from manymesh.app.jar import RememberedJar
-
-
-_BAD_VIEW = "The camera in the address is ignored: {}."
+    from manymesh.gallery.viewer.files import OpenFiles
 
 Loaded = bool | None  # None while a load that goes in slices is unfinished.
 
@@ -52,7 +47,7 @@ class Session:
         self, gl: GL, site: Site, host: Host, drive: Callable[[Steps[bool]], Loaded] = finish
     ) -> None:
         self.site, self.host = site, host
-        self.query: Query = {}
+        self.link, self.opened = Link(), Opened()
         self.showing: Showing | None = None
         self.failure: Failure | None = None
         self.stopped = False  # A frame raised, and every later one would too.
@@ -63,11 +58,7 @@ class Session:
         self.waiting_for_images = False  # As of the first frame of the last load.
         self._gl, self._drive = CachedGL(gl), drive
         self._fault: Failure | None = None  # The script's own, which only a new run can mend.
-        self._camera_moved = False  # By the user.
-        self._view_is_held = False  # From a pause or an earlier run, which a link cannot repeat.
-        self._awaited_view: View | None = None  # The address's, until a scene has started.
-        self._opened: Path | None = None
-        self._opened_copy: str | None = None  # The folder that holds what was dropped.
+        self._awaited = Fragment()  # The address's, until a scene has started.
 
     def resize(self, width_px: int, height_px: int, pixel_ratio: float) -> None:
         """Takes the room that there is on the screen. The canvas may get fewer pixels."""
@@ -93,54 +84,56 @@ class Session:
             status = showing.frame(scene_dt, may_repeat)
             if showing.run.params.assigned:
                 self._follow_script(showing.run.params)
+            if self.paused and showing.has_more_to_send:
+                self.host.redraw()
             may_be_slow = dt > SHORTEST_SLOW_FRAME_S or showing.adaptation.slow_frames
             if (
                 may_be_slow
                 and self._adapts
-                and showing.adaptation.judge(dt - showing.script_s, self.query)
+                and showing.adaptation.judge(dt - showing.script_s, self.link.query)
             ):
                 self.host.controls_changed()
             return status
         except BaseException as error:
             self.stopped = True
-            self._report(describe(error, showing.run, self.query), lasting=True)
+            self._report(describe(error, showing.run, self.link.query), lasting=True)
             return STOPPED
 
     def navigate(self, address: str, opened: str | None = None, copy: str | None = None) -> Loaded:
         """Shows what an address names. `opened` is the file that its `model` or `pack` led to."""
         search, _, fragment = address.partition("#")
-        load, notice = self._fresh(parse_query(search), Path(opened) if opened else None), ""
-        try:
-            load.view = View.parse(fragment)
-        except ValueError as error:
-            notice = _BAD_VIEW.format(error)
+        load = self._fresh(parse_query(search), open_files([Path(opened)]) if opened else None)
+        load.fragment = Fragment.parse(fragment)
+        self.opened.take_copy(copy)
         if self.showing is None:  # So that a reload tries the same again.
-            self.query, self._opened, self._awaited_view = load.query, load.opened, load.view
-        return self._drive(self._change_scene(load, copy, "now", notice, from_address=True))
+            self.link.query, self._awaited = load.query, load.fragment
+            self.opened.keep(load.files)
+        return self._drive(self._load(load, from_address=True))
 
     def choose_scene(self, name: str) -> Loaded:
-        load = self._fresh(query_for_scene(self.query, name), None)
-        return self._drive(self._change_scene(load, None, "new"))
+        load = self._fresh(query_for_scene(self.link.query, name), None)
+        return self._drive(self._load(load, "new"))
 
     def open(self, path: str, copy: str | None = None) -> Loaded:
-        """Shows a file or folder in the viewer. The folder `copy` is deleted once it is unused."""
-        opened, query = Path(path), query_for_scene(self.query, "viewer")
-        shows_pack = "pack" in self._viewer_cache()
-        if self._jar.remember(opened) and shows_pack:
-            _delete(copy)
+        """Adds a file or folder to what the viewer has open, or shows it in place of that."""
+        self.opened.take_copy(copy)
+        before = open_files(self.opened.paths if self.showing else [])
+        if self.opened.jar.remember(Path(path)) and before.are_packs:
             return self.reload()
-        continues = shows_pack and _is_pack(opened)
-        if continues:  # An author has changed the pack, and wants to see it as it was set up.
-            query |= {key: text for key, text in self.query.items() if key not in ("model", "pack")}
-        how = "now" if self.query.get("scene") == "viewer" else "new"
-        return self._drive(self._change_scene(self._fresh(query, opened, continues), copy, how))
+        return self._show_files(before.added(Path(path)), before)
+
+    def close_file(self, path: str) -> Loaded:
+        paths = self.opened.paths
+        rest = open_files([each for each in paths if str(each) != path])
+        return self._show_files(rest, open_files(paths))
 
     def reload(self, changed: Iterable[str] = ()) -> Loaded:
         """Reads the script and everything that it uses afresh."""
         forget_gallery_modules(changed)
         forget_kept()
-        load = self._fresh(self.query, self._opened, continues=True)
-        load.view = self._awaited_view
+        files = open_files(self.opened.paths) if self.opened.files else None
+        load = self._fresh(self.link.query, files, continues=True)
+        load.fragment = self._awaited
         return self._drive(self._load(load, is_reload=True, from_address=not self.showing))
 
     def reruns(self, name: str) -> bool:
@@ -157,24 +150,26 @@ class Session:
         try:
             parameter = self.parameter(name)
             value = parameter.read(given)
+            if name == "budget" and 0 < value < (least := showing.renderer.least_upload_budget):
+                raise ParameterError(f"{BUDGET_MUST_BE.format(least)}; got {given!r}")
         except ParameterError as error:
             self._report(describe(error), lasting=False)
             return False
         if name == "paused":
             self.pause(value)
             return True
-        query = {**self.query, name: parameter.text(value)}
         # What the user has turned on again must stay on, so the address says it.
-        if value == parameter.default and name not in showing.adaptation.given_up:
-            del query[name]
+        query = self.link.changed(parameter, value, name in showing.adaptation.given_up)
+        self.link.was_steered |= name in params.declared
         if self.reruns(name):
-            carried = params.declared.keys() - {name}
-            load = Load(query, self._opened, showing.run.page.cache, carried, showing)
+            cache = showing.run.page.cache
+            load = Load(query, self.opened.files, cache, query.keys() - {name}, showing)
             return self._drive(self._load(load))
-        self.query = query
+        self.link.query = query
         if name in params.declared:
             with self.guarded():
                 params.set(name, value)
+            params.assigned.add(name)  # The next frame may move the camera for it.
         else:
             showing.adaptation.give_back()
             showing.apply({name: value})
@@ -202,15 +197,8 @@ class Session:
     def pause(self, paused: bool) -> None:
         """A paused page's address holds its time and its camera, so the link shows the same."""
         self.paused = paused
-        self.query = {key: text for key, text in self.query.items() if key not in ("paused", "t")}
-        self._view_is_held = paused
-        if paused:
-            self.query["paused"] = "1"
-        if self.showing:
-            self.show_in_full(False)
-            # Rounded up, or the last fixed step might not be due yet.
-            if paused and (microseconds := math.ceil(self.showing.scene.time * 1e6 - 1e-3)):
-                self.query["t"] = f"{microseconds / 1e6:.6f}".rstrip("0").rstrip(".")
+        self.link.pause(paused, self.showing)
+        self.show_in_full(False)
         self._publish()
         self.host.redraw()
 
@@ -220,23 +208,34 @@ class Session:
             if in_full or not self._adapts:
                 self.showing.adaptation.give_back()
             else:
-                self.showing.adaptation.withhold(fixed=self.query)
+                self.showing.adaptation.withhold(fixed=self.link.query)
             self.host.controls_changed()
 
     def camera_moved(self, how: str = "soon") -> None:
-        self._camera_moved = True
+        self.link.view_is_chosen = True
         self._publish(how)
         self.host.redraw()
 
     def look(self, fragment: str) -> None:
         """Takes the view in a fragment; with none, goes back to the script's own."""
-        try:
-            view = View.parse(fragment)
-        except ValueError as error:
-            return self.host.notify(_BAD_VIEW.format(error))
-        if self.showing:
+        view, _, notice = Fragment.parse(fragment)
+        if notice:
+            self.host.notify(notice)
+        elif self.showing:
             self.showing.go_home() if view is None else view.give_to(self.showing.scene.camera)
-            self._camera_moved, self._view_is_held = view is not None, False
+            self.link.start_view(is_chosen=view is not None)
+            self._publish()
+            self.host.redraw()
+
+    def follow_fragment(self, fragment: str) -> None:
+        if self.showing:
+            Fragment.parse(fragment).give_tint_to(self.showing)
+            self.host.controls_changed()
+        self.look(fragment)
+
+    def tint(self, mode: str) -> None:
+        if self.showing:
+            self.showing.renderer.view_mode = mode or None
             self._publish()
             self.host.redraw()
 
@@ -259,7 +258,7 @@ class Session:
         """For when the scene's own settings have been replaced. The address still goes first."""
         if showing := self.showing:
             showing.read_defaults()
-            settings = read_settings(self.query, showing.run.params.declared)
+            settings = read_settings(self.link.query, showing.run.params.declared)
             showing.apply(settings)
             self._fit(showing)
             self.show_in_full(False)
@@ -276,39 +275,26 @@ class Session:
     def _adapts(self) -> bool:
         return bool(self.showing and self.showing.adapts and not self.paused)
 
-    @cached_property
-    def _jar(self) -> "RememberedJar":
-        from manymesh.app.jar import RememberedJar  # Only the viewer needs it.
-
-        return RememberedJar()
-
-    def _fresh(self, query: Query, opened: Path | None, continues: bool = False) -> Load:
-        """The viewer keeps the model that a table alone would place, and the train's ride."""
-        old, kept = self._viewer_cache(), ["shown"] * bool(opened) + ["ride"] * continues
-        load = Load(query, opened, {key: old[key] for key in kept if key in old})
+    def _fresh(self, query: Query, files: "OpenFiles | None", continues: bool = False) -> Load:
+        load = Load(query, files, {})
         if self.mirror:
             load.cache["mirror"] = self.mirror
-        if opened or self.site.opened:
-            load.cache["jar"] = self._jar
+        if files or self.site.opened:
+            load.cache["jar"] = self.opened.jar
         if continues and self.showing:
-            load.carried, load.continues = list(self.showing.run.params.declared), self.showing
+            load.carried, load.continues = query.keys(), self.showing
             # Someone who edits `look_at` wants to see its effect, unless they chose a view by hand.
-            load.keeps_view = self._camera_moved
+            load.keeps_view = self.link.view_is_chosen
         return load
 
-    def _viewer_cache(self) -> dict[Any, Any]:
-        return self.showing.run.page.cache if self.showing and self.showing.target.opened else {}
-
-    def _change_scene(
-        self, load: Load, copy: str | None, how: str, notice: str = "", from_address: bool = False
-    ) -> Steps[bool]:
-        loaded = yield from self._load(load, how, from_address=from_address)
-        if loaded or self._opened == load.opened:
-            copy, self._opened_copy = self._opened_copy, copy
-        _delete(copy)
-        if notice:
-            self.host.notify(notice)
-        return loaded
+    def _show_files(self, files: "OpenFiles", before: "OpenFiles") -> Loaded:
+        now, continues = self.link.query, files.continues(before)
+        query = query_for_scene(now, "viewer")
+        if continues:  # The user wants to see the change as things were set up.
+            query |= {key: text for key, text in now.items() if key not in ("model", "pack")}
+        load = self._fresh(query, files, continues)
+        load.has_new_subject = continues and files.lead != before.lead
+        return self._drive(self._load(load, "now" if now.get("scene") == "viewer" else "new"))
 
     def _load(
         self, load: Load, how: str = "now", *, is_reload: bool = False, from_address: bool = False
@@ -323,13 +309,14 @@ class Session:
             self._adopt(load, how)
         else:
             old = self.showing
+            self.opened.keep(self.opened.files)
             self._discard(load.cache, load.showing, old.run.page.cache if old else None)
             if old:
                 old.run.stay()
                 self._fit(old)
                 if load.showing:  # It may have drawn over the old picture.
                     self.frame(0.0)
-        load.run = load.showing = load.continues = None
+        load.run = load.showing = load.continues = load.files = None
         load.cache = {}
         if not (is_first and loaded):  # A scene is full of cycles, and the heap never shrinks.
             gc.unfreeze()
@@ -346,19 +333,18 @@ class Session:
             self._discard(old.run.page.cache, old, kept_cache=load.cache)
         new.run.stay()
         params = new.run.params
-        self.showing, self._opened, self.paused = new, load.opened, load.paused
+        self.showing, self.paused = new, load.paused
         self.stopped, self.waiting_for_images = False, load.waiting_for_images
         self.loads += 1
-        if load.continues is None:
-            self._camera_moved, self._view_is_held = load.view is not None, False
-        elif load.keeps_view:
-            self._view_is_held |= self.paused or not new.home[1]
-        self._awaited_view = None
-        self.query = {key: text for key, text in load.query.items() if _suits(params, key, text)}
+        self.opened.keep(load.files)
+        self.link.query, self._awaited = load.query, Fragment()
+        if not load.took_over_view:
+            self.link.start_view(is_chosen=load.fragment.view is not None)
         self._follow_script(params, how)
-        # The viewer's controls come and go with what it shows; their values wait in the address.
-        is_quiet = load.continues and new.target.opened
-        self.host.notify("" if is_quiet else unknown_notice(params, self.site))
+        unknown = "" if load.continues else unknown_notice(params, self.site)
+        self.host.notify(load.fragment.notice or unknown)
+        if self.paused and new.has_more_to_send:
+            self.host.redraw()
 
     def _discard(self, cache: dict[Any, Any], showing: Showing | None, kept_cache: Any) -> None:
         if showing:
@@ -371,17 +357,14 @@ class Session:
         self._gl.forget()
 
     def _fit(self, showing: Showing) -> None:
-        self.canvas.fit(showing, fixed=self.query)
+        self.canvas.fit(showing, fixed=self.link.query)
 
     def _follow_script(self, params: Parameters, how: str = "soon") -> None:
         """A value that its parameter would refuse cannot go in a link."""
         for name in sorted(params.assigned):
             with suppress(ParameterError):
                 parameter = params.declared[name]
-                value = parameter.read(params.values[name])
-                self.query = {**self.query, name: parameter.text(value)}
-                if value == parameter.default:
-                    del self.query[name]
+                self.link.query = self.link.changed(parameter, parameter.read(params.values[name]))
         params.assigned.clear()
         self.host.controls_changed()
         self._publish(how)
@@ -398,36 +381,4 @@ class Session:
             self.host.fail(title, message, details, *suspects)
 
     def _publish(self, how: str = "now") -> None:
-        showing, fragment = self.showing, ""
-        if showing and showing.scene.camera.placed and (self._camera_moved or self._view_is_held):
-            view = View.of(showing.scene.camera)
-            fragment = view.fragment if self._camera_moved or (view, True) != showing.home else ""
-        self.host.address(format_query(self.query), fragment, self.paused, how)
-
-
-def _delete(folder: str | None) -> None:
-    if folder:
-        import shutil
-
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _is_pack(path: Path) -> bool:
-    from manymesh.formats.opening import gather
-    from manymesh.rail.mtr import is_pack
-
-    try:
-        source = gather(path)
-        return source.entry is None and is_pack(source.files)
-    except ValueError:  # The viewer will say why.
-        return False
-
-
-def _suits(params: Parameters, name: str, text: str) -> bool:
-    """False for a carried value that gave way to its default."""
-    try:
-        if name in params.declared:
-            params.declared[name].read(text)
-    except ValueError:
-        return False
-    return True
+        self.host.address(*self.link.parts(self.showing), self.paused, how)

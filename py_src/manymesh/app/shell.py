@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from manymesh.app.address import Site
 from manymesh.app.input import Input
+from manymesh.app.opened import delete
 from manymesh.app.session import Loaded, Session
 from manymesh.app.timeline import Timeline
 from manymesh.formats import steps
@@ -83,11 +84,6 @@ class Shell:
     def mark(self) -> str:
         return self._panels.inspector.outline()
 
-    def tint(self, mode: str) -> None:
-        if self.session.showing:
-            self.session.showing.renderer.view_mode = mode or None
-            self._host.redraw()
-
     def press(self, label: str) -> None:
         showing = self.session.showing
         if showing and label in showing.run.page.buttons:
@@ -107,15 +103,13 @@ class Shell:
 
         listed = json.loads(files)
         try:
-            folder, opened, places = plan_copy([n for n, _ in listed], [s for _, s in listed])
+            plan = plan_copy([n for n, _ in listed], [s for _, s in listed])
         except FormatError as error:
             return _to_json({"error": str(error)})
-        return _to_json({"folder": folder, "opened": opened, "places": places})
+        return _to_json(plan._asdict())
 
-    def remove_copy(self, folder: str) -> None:
-        import shutil
-
-        shutil.rmtree(folder, ignore_errors=True)
+    def remove_copy(self, path: str) -> None:
+        delete(Path(path))
 
     def linked_files(self, folder: str, name: str) -> str:
         from manymesh.app.opening import linked_files

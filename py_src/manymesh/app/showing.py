@@ -34,11 +34,12 @@ class Showing:
         self.contents = contents_of(self.scene)
         self.renderer = Renderer(gl, size=(1, 1))
         run.page.renderer = self.renderer
-        self.adapts, self.target_mb = False, SETTINGS["target_mb"].default
+        self.adapts, self.drains, self.target_mb = False, False, SETTINGS["target_mb"].default
         self.adaptation = Adaptation(self.scene)
         self.playback = Playback()
         self.read_defaults()
         self.set_home(self.scene.camera)
+        self.start_s = run.page.requests.start_s  # The time at which a link without `t` opens.
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self.contents.queued  # The last frame's.
         self._size_px = (1, 1)
@@ -58,6 +59,18 @@ class Showing:
 
     def set_home(self, camera: Camera) -> None:
         self.home = View.of(camera), camera.placed
+        self._own_view = self.home[0] if camera.placed else None
+
+    @property
+    def has_own_view(self) -> bool:
+        """Whether the camera is where the script put it, or where it has framed the scene."""
+        own = self._own_view
+        return own is not None and own.fragment == View.of(self.scene.camera).fragment
+
+    @property
+    def has_more_to_send(self) -> bool:
+        stats = self.scene.stats
+        return bool(self.drains and stats and stats.pending and stats.uploaded_bytes)
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Takes on the given settings, and leaves the others as the script has them now."""
@@ -73,6 +86,8 @@ class Showing:
                 self.adapts = bool(value)
             elif name == "target_mb":
                 self.target_mb = value
+            elif name == "ui":
+                self.drains = bool(value)  # With ui=0, a program steps the page and counts bytes.
 
     def resize(self, size_px: tuple[int, int], pixel_ratio: float) -> None:
         self._size_px = self.renderer.size = size_px
@@ -128,6 +143,7 @@ class Showing:
 
     def frame(self, dt: float, may_repeat: bool = False) -> int:
         """With `may_repeat`, the shell may be left to replay the last commands."""
+        was_placed = self.contents.camera.placed
         if dt > SHORTEST_SLOW_FRAME_S:
             start_s = time.monotonic()
             self.scene.step(dt)
@@ -139,7 +155,10 @@ class Showing:
         if draw is None:
             if may_repeat and self.renderer.prepare_repeat(self.contents):
                 return REPEAT
-            return WAITING_FOR_IMAGES if self.renderer.render(self.scene).images_pending else DRAWN
+            stats = self.renderer.render(self.scene)
+            if not was_placed and self.contents.camera.placed:
+                self._own_view = View.of(self.contents.camera)
+            return WAITING_FOR_IMAGES if stats.images_pending else DRAWN
         try:
             if not self._gl.lost:
                 self._own_stats = draw(self._gl.raw, *self._size_px) or {}

@@ -182,6 +182,13 @@ class Renderer:
         """What was worked around while preparing, such as a missing texture."""
         return list(dict.fromkeys(self._stages.problems)) if self._stages else []
 
+    @property
+    def least_upload_budget(self) -> int:
+        """Bytes of the widest record among the last frame's sets, which a budget has to cover."""
+        replicas = self._sets.by_number.values()
+        budgeted = (each for each in replicas if each.gpu and not each.instances.immediate)
+        return max((each.first_record_bytes for each in budgeted), default=0)
+
     def handle(self, model: Any) -> ModelHandle:
         """Prepares a model now. The handle stands for it until the next `reload`."""
         source = as_model(model)

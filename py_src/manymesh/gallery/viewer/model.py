@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 import manymesh as mm
-from manymesh.formats.opening import Found, Opened, Selection, TableMark, find_model, joined, opened
+from manymesh.formats.opening import Opened, TableMark, find_model, opened
 from manymesh.formats.steps import finish
 from manymesh.formats.table.read import Table, Up
 from manymesh.formats.table.rotations import upright
+from manymesh.gallery.viewer.files import OpenFiles
 from manymesh.model.model import count_of
 
 _WHOLE = "*"
@@ -16,15 +17,13 @@ _MOST_CHOICES = 500
 _WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")  # These do not say which way is up, either.
 
 
-def _open(source: Selection, up: Up) -> Opened:
+def _open(files: OpenFiles, up: Up) -> Opened:
     cache = mm.page.cache
     if "found" not in cache:
-        is_added = "shown" in cache and joined(source, source) is not None
-        cache["found"] = Found(cache["shown"], []) if is_added else finish(find_model(source))
-        if not isinstance(cache["found"].model, TableMark):
-            cache["shown"] = cache["found"].model
+        cache["found"] = finish(find_model(files.selection()))
     if ("opened", up) not in cache:
-        cache["opened", up] = opened(source, cache["found"], up)
+        cache["opened", up] = opened(files.selection(), cache["found"], up)
+        files.settle(cache["found"], cache["opened", up])
     result: Opened = cache["opened", up]
     return result
 
@@ -86,12 +85,13 @@ def _frame_at_rest(scene: mm.Scene, model: mm.Model, fields: dict[str, Any]) -> 
             scene.camera.frame(bounds, width / height)
 
 
-def show_model(source: Selection) -> mm.Scene:
-    shown = _open(source, "y")
+def show_model(files: OpenFiles) -> mm.Scene:
+    shown = _open(files, "y")
     up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else "y")).up
     if shown.table is not None:
-        shown = _open(source, up)  # Yaw turns about whichever axis is up.
+        shown = _open(files, up)  # Yaw turns about whichever axis is up.
     model, table = shown.model, shown.table
+    mm.page.requests.subject = f"{model.name} placed by {table and table.name}"
     is_plain = model.name.lower().endswith(_WITHOUT_SIDES)
     model_up = up if is_plain else "y"
     if is_plain and table is not None:

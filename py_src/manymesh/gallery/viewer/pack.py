@@ -1,6 +1,6 @@
 """The viewer's scene for resource packs: a train on a test track, one object, or a repaint."""
 
-import re
+import math
 import struct
 import textwrap
 from contextlib import suppress
@@ -18,12 +18,13 @@ from manymesh.gallery.viewer.choices import (
     choose_route,
     labels,
 )
+from manymesh.gallery.viewer.files import OpenFiles
 from manymesh.gallery.viewer.model import describe
 from manymesh.gallery.viewer.parts import PartTable, Row, car_tables, false_conditions
-from manymesh.gallery.viewer.ride import Ride, lay_track
+from manymesh.gallery.viewer.ride import HEAD_METRES, Ride, lay_track
 from manymesh.model.problems import FormatError
 from manymesh.rail import stock
-from manymesh.rail.mtr import OPEN_THE_JAR, Pack, Repaint
+from manymesh.rail.mtr import OPEN_THE_JAR, Pack, Repaint, load_pack
 
 _DAY_HOURS, _NIGHT_HOURS = 10.0, 23.0
 _BANNER_PX, _LETTER_PX = 15, 8.6
@@ -101,7 +102,7 @@ def _show_repaint(repaint: Repaint) -> mm.Scene:
     return scene
 
 
-def _show_train(pack: Pack, ride: Ride) -> mm.Scene:
+def _show_train(pack: Pack) -> mm.Scene:
     ids = choose_cars(pack)
     chosen = choose_rails(pack, has_train=bool(pack.vehicles))
     live = mm.live_params(
@@ -112,6 +113,9 @@ def _show_train(pack: Pack, ride: Ride) -> mm.Scene:
     scene = mm.Scene(sky=True, shadows=True, fog=(300, 1500))
     scene.camera.fov_degrees = 40
     track = lay_track(scene, [style for style in chosen.values() if style])
+    # The train writes where it has got to, so a link or the next run finds it there.
+    place = mm.live_params(metres=mm.Range(HEAD_METRES, 0, math.ceil(track.length)))
+    ride = Ride(track, place.metres)
     coupled = pack.vehicles.coupled(ids) if pack.vehicles else []
     cars = [each.car for each in coupled] or [stock.cab() for _ in ids]
     trains = rail.Trains(scene, track, [cars] if cars else [])
@@ -143,9 +147,13 @@ def _show_train(pack: Pack, ride: Ride) -> mm.Scene:
 
     @scene.on_frame
     def frame(t: float, dt: float) -> None:
+        if place.metres != ride.metres:
+            ride.distance = ride.metres = place.metres
         ride.advance(t, live.speed_kmh / 3.6 * (-1 if live.backwards else 1), live.doors)
+        if place.metres != ride.metres:
+            place.metres = ride.metres
         _set_night(scene, live.night)
-        ride.carry(scene.camera, track, cars[0].length if cars else 0.0)
+        ride.carry(scene.camera, cars[0].length if cars else 0.0)
         trains.draw(
             ride.distance,
             doors=ride.doors,
@@ -185,10 +193,20 @@ def _list_contents(pack: Pack) -> None:
         mm.page.table("Repaints", repaints, ("Name", "Base", "Texture"))
 
 
-def _name_the_page(pack: Pack) -> None:
-    """What is opened together lies in a folder that is named only by the count of its files."""
-    if mm.page.opened and re.fullmatch(r"\d+ files", gathered := mm.page.opened.name):
-        names = ["Resource pack" if each == gathered else each for each in pack.pack_names]
+def _load(files: OpenFiles) -> Pack:
+    cache = mm.page.cache
+    if "pack" not in cache:
+        jar = cache["jar"].files if "jar" in cache else None
+        given = [each.pack_files for each in files.sources]
+        cache["pack"] = load_pack(jar, *given) if jar else load_pack(*given)
+    pack: Pack = cache["pack"]
+    return pack
+
+
+def _name_the_page(pack: Pack, files: OpenFiles) -> None:
+    unnamed = {each.path.name for each in files.sources if each.came_together}
+    if unnamed or len(files.sources) > 1:
+        names = ["Resource pack" if each in unnamed else each for each in pack.pack_names]
         mm.page.requests.title = " + ".join(names)
 
 
@@ -202,15 +220,15 @@ def _offer_to_forget_jar() -> None:
             mm.page.remove(label)
 
 
-def show_pack(pack: Pack) -> mm.Scene:
-    ride: Ride = mm.page.cache.setdefault("ride", Ride())
+def show_packs(files: OpenFiles) -> mm.Scene:
+    pack = _load(files)
     drawable = _drawable(pack)
     has_track = bool(drawable["vehicles"] or drawable["rails"])
     banner = ""
     if not any(drawable.values()):
         banner = f"No model of this pack can be shown. {_why_nothing(pack)}"
         mm.page.note("Nothing to show", banner, "warning")
-    _name_the_page(pack)
+    _name_the_page(pack, files)
     _list_contents(pack)
     _offer_to_forget_jar()
 
@@ -231,7 +249,7 @@ def show_pack(pack: Pack) -> mm.Scene:
     elif object_id in pack.objects:
         scene, mm.page.requests.subject = _show_object(pack, object_id), f"object {object_id}"
     else:
-        scene = _show_train(pack, ride)
+        scene = _show_train(pack)
     if banner:
         _add_banner(scene, banner)
     return scene

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +9,7 @@ import manymesh as mm
 from manymesh import rail
 
 _STRAIGHT_METRES, _RADIUS_METRES = 160.0, 70.0
-_HEAD_METRES = 140.0  # Where the train's head stands at first, on the near straight.
+HEAD_METRES = 140.0  # Where the train's head stands at first, on the near straight.
 
 
 def lay_track(scene: mm.Scene, styles: Sequence[rail.RailStyle]) -> rail.Track:
@@ -30,33 +29,34 @@ def lay_track(scene: mm.Scene, styles: Sequence[rail.RailStyle]) -> rail.Track:
     return track
 
 
-@dataclass
 class Ride:
-    """What a change of cars or rails, or a new copy of the pack, must not reset."""
-
-    doors: float = 0.0
-    opening: bool | None = None
-    distance: float = _HEAD_METRES
-    time: float = 0.0
-    point: tuple[float, ...] = (0, 0, 0)  # The camera moves with this point and heading.
-    heading_rad: float = 0.0
+    def __init__(self, track: rail.Track, metres: float) -> None:
+        self.distance = self.metres = metres  # Of the head; `metres` is rounded, for a link.
+        self.doors = 0.0
+        self._track = track
+        self._opening: bool | None = None
+        self._time: float | None = None
+        self._point: tuple[float, ...] = (0, 0, 0)  # The camera moves with this point and heading.
+        self._heading_rad = 0.0
 
     def advance(self, t: float, metres_per_second: float, opening: bool) -> None:
-        seconds, self.time = t - self.time, t
-        self.distance += seconds * metres_per_second
+        seconds, self._time = 0.0 if self._time is None else t - self._time, t
+        if seconds and metres_per_second:
+            self.distance = (self.distance + seconds * metres_per_second) % self._track.length
+            self.metres = round(self.distance, 3)
         # In a paused page no time would ever pass for them, so the doors get there at once.
-        at_once = opening != self.opening and (self.opening is None or not seconds)
+        at_once = opening != self._opening and (self._opening is None or not seconds)
         travel = 1.0 if at_once else abs(seconds) / rail.DOOR_SECONDS
         self.doors = min(1.0, self.doors + travel) if opening else max(0.0, self.doors - travel)
-        self.opening = opening
+        self._opening = opening
 
-    def carry(self, camera: mm.Camera, track: rail.Track, car_metres: float) -> None:
+    def carry(self, camera: mm.Camera, car_metres: float) -> None:
         """Moves the camera with the first car, keeping whatever view the user chose.
 
         Resetting the view leaves the camera unplaced, and so brings it back to the train.
         """
         middle = self.distance - car_metres / 2
-        behind, point, ahead = track.position(middle + np.array([-30, 0, 30]))
+        behind, point, ahead = self._track.position(middle + np.array([-30, 0, 30]))
         heading_rad = math.atan2(ahead[0] - behind[0], ahead[2] - behind[2])
         if not camera.placed:
             bearing, reach = heading_rad + math.radians(42), max(9.0, 1.15 * car_metres)
@@ -65,9 +65,13 @@ class Ride:
             target = point + np.array([0, 1.5 if car_metres else 0, 0])
             back = np.array([math.sin(bearing), 0.2, math.cos(bearing)])
             camera.look_at(target, target + reach * back)
-        elif tuple(point) != self.point:
-            turn_rad = heading_rad - self.heading_rad
-            (x, y, z), cos, sin = camera.target - self.point, math.cos(turn_rad), math.sin(turn_rad)
+        elif tuple(point) != self._point:
+            turn_rad = heading_rad - self._heading_rad
+            (x, y, z), cos, sin = (
+                camera.target - self._point,
+                math.cos(turn_rad),
+                math.sin(turn_rad),
+            )
             camera.follow(point + np.array([x * cos + z * sin, y, z * cos - x * sin]))
             camera.orbit(turn_rad, 0)
-        self.point, self.heading_rad = tuple(point), heading_rad
+        self._point, self._heading_rad = tuple(point), heading_rad

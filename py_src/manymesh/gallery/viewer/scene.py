@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import manymesh as mm
-from manymesh.formats.opening import gather
+from manymesh.gallery.viewer.files import OpenFiles
 
 INVITATION = "Drop a model, a CSV table, both, or MTR resource packs here"
 
@@ -32,25 +32,16 @@ def show() -> mm.Scene:
     path, cache = mm.page.opened, mm.page.cache
     if path is None:
         return invite()
-    if path.suffix.lower() == ".mmscene" and not path.is_dir():
+    files: OpenFiles = cache.setdefault("files", OpenFiles.of(path))
+    if files.main.kind == "scene":
         return show_saved(path)
-    if "source" not in cache:
-        source = gather(path)
-        if source.entry is None or source.entry.lower().endswith(".json"):
-            from manymesh.rail.mtr import is_pack, load_pack
+    if files.are_packs:
+        from manymesh.gallery.viewer.pack import show_packs
 
-            if source.entry is not None or is_pack(source.files):
-                jar = cache["jar"].files if "jar" in cache else None
-                given = source.files if source.entry is None else path
-                cache["pack"] = load_pack(jar, given) if jar else load_pack(given)
-        cache["source"] = source
-    if "pack" in cache:
-        from manymesh.gallery.viewer.pack import show_pack
-
-        return show_pack(cache["pack"])
+        return show_packs(files)
     from manymesh.gallery.viewer.model import show_model
 
-    return show_model(cache["source"])
+    return show_model(files)
 
 
 scene = show()

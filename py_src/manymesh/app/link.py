@@ -1,0 +1,94 @@
+"""What the address says, so that whoever follows it sees what this page shows."""
+
+import math
+from typing import NamedTuple
+
+from manymesh.app.address import SETTINGS, Query, format_query, parse_query
+from manymesh.app.showing import Showing
+from manymesh.app.view import View
+from manymesh.scene.panels.page import VIEW_MODES
+from manymesh.scene.panels.params import PAGE_NAMES, Parameter, ParameterError, Parameters
+
+_TINT = Parameter.of("tint", [each or "none" for each in VIEW_MODES])
+
+
+class Fragment(NamedTuple):
+    """The part after `#`. What it leaves out is the script's to choose."""
+
+    view: View | None = None
+    tint: str | None = None
+    notice: str = ""  # About what was damaged, and is left out.
+
+    @classmethod
+    def parse(cls, text: str) -> "Fragment":
+        given, view, tint, notice = parse_query(text.removeprefix("#")), None, None, ""
+        try:
+            view = View.parse(text)
+        except ValueError as error:
+            notice = f"The camera in the address is ignored: {error}."
+        try:
+            tint = _TINT.read(given["tint"]) if "tint" in given else None
+        except ParameterError as error:
+            notice = f"The tint in the address is ignored: {error}."
+        return cls(view, tint, notice)
+
+    def give_tint_to(self, showing: Showing) -> None:
+        tint = self.tint or showing.run.page.requests.view_mode
+        showing.renderer.view_mode = None if tint == "none" else tint
+
+
+class Link:
+    """`query` has every value that was chosen, and the address only those that the scene takes.
+
+    The others wait for a run that takes them again, as when a broken manifest has been mended.
+    """
+
+    def __init__(self) -> None:
+        self.query: Query = {}
+        self.start_view(is_chosen=False)
+
+    def start_view(self, is_chosen: bool) -> None:
+        self.view_is_chosen = is_chosen  # By the user.
+        # A script that moves the camera takes the same way again for whoever follows the link,
+        # but not after a pause, nor after a control that may have turned or stopped it.
+        self.was_paused = self.was_steered = False
+
+    def changed(self, parameter: Parameter, value: object, even_default: bool = False) -> Query:
+        query = {**self.query, parameter.name: parameter.text(value)}
+        if value == parameter.default and not even_default:
+            del query[parameter.name]
+        return query
+
+    def pause(self, paused: bool, showing: Showing | None) -> None:
+        self.query = {key: text for key, text in self.query.items() if key not in ("paused", "t")}
+        self.was_paused = paused
+        if paused:
+            self.query["paused"] = "1"
+        if paused and showing and showing.scene.time != showing.start_s:
+            # Rounded up, or the last fixed step might not be due yet.
+            microseconds = math.ceil(showing.scene.time * 1e6 - 1e-3)
+            self.query["t"] = f"{microseconds / 1e6:.6f}".rstrip("0").rstrip(".")
+
+    def parts(self, showing: Showing | None) -> tuple[str, str]:
+        """The query and the fragment."""
+        if showing is None:
+            return format_query(self.query), ""
+        params, tint = showing.run.params, showing.renderer.view_mode
+        query = {name: text for name, text in self.query.items() if _takes(params, name, text)}
+        fragment = []
+        is_held = (self.was_paused or self.was_steered) and not showing.has_own_view
+        if showing.scene.camera.placed and (self.view_is_chosen or is_held):
+            fragment.append(View.of(showing.scene.camera).fragment)
+        if tint != showing.run.page.requests.view_mode:
+            fragment.append(f"tint={tint or 'none'}")
+        return format_query(query), "&".join(fragment)
+
+
+def _takes(params: Parameters, name: str, text: str) -> bool:
+    if name not in params.declared:
+        return name in PAGE_NAMES or name in SETTINGS
+    try:
+        params.declared[name].read(text)
+    except ParameterError:
+        return False
+    return True
