@@ -1,4 +1,5 @@
 import contextlib
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -186,3 +187,26 @@ def test_any_run_of_edits_draws_what_the_scene_says(seed):
                 expected = store.motion.matrices(store.find(store.ids)[0], scene.time)
                 drawn = [rig.renderer.explain(each, id).matrix for id in each.ids]
                 assert np.array(drawn) == pytest.approx(expected, rel=1e-4, abs=1e-3)
+
+
+def test_appending_or_removing_a_parent_and_its_child_takes_no_pass_over_them():
+    scene = mm.Scene()
+    robots = scene.add(cube(), position=along_x(range(100_000)))
+    arms = scene.add(cube(), position=(0, 1, 0), parent=robots)
+
+    def edit(x):
+        for _ in range(3):
+            robot, _ = robots.append(position=(x, 0, 0)), arms.append(position=(0, 1, 0))
+        robots.remove(robot)
+
+    edit(-1)  # The first makes room for more.
+    tracemalloc.start()
+    try:
+        edit(-2)
+        assert tracemalloc.get_traced_memory()[1] < 50_000
+    finally:
+        tracemalloc.stop()
+
+    store = contents_of(scene).members[1].store
+    world = store.motion.matrices(store.cells_of(arms.ids[-5:]), 0)
+    assert world[:, :2, 3].tolist() == [[99_999, 1], [-1, 1], [-1, 1], [-2, 1], [-2, 1]]

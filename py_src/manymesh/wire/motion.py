@@ -7,7 +7,8 @@ import numpy as np
 
 from manymesh.scene.contents import Member
 from manymesh.scene.sets.motion.animation import Animation
-from manymesh.scene.sets.motion.movers import Link, motion_of
+from manymesh.scene.sets.motion.links import Link
+from manymesh.scene.sets.motion.movers import motion_of
 from manymesh.scene.sets.store import Store
 from manymesh.wire.columns import checked_ids, packed_ids
 from manymesh.wire.errors import refuse_unknown
@@ -44,7 +45,7 @@ def _of_the_living(animation: Animation, store: Store) -> Animation | None:
 
 
 def _packed_link(link: Link, store: Store) -> Fields:
-    living = np.isin(link.ids, store.ids)
+    living = store.find(link.ids)[1]
     parent, ids, parent_ids = link.parent, link.ids[living], link.parent_ids[living]
     packed: Fields = {"set": parent.store.number, "ids": range(0), "parent_ids": range(0)}
     if len(ids):

@@ -244,9 +244,7 @@ class InstanceSet(MotionMethods):
     @one_edit
     def remove(self, ids: Any) -> None:
         """Their children go with them."""
-        self._store.remove(self._store.cells_of(ids))
-        if self._store.motion:
-            self._store.motion.remove_orphans()
+        (self._store.motion or self._store).remove(self._store.cells_of(ids))
 
     @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:

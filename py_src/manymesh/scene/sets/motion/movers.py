@@ -8,15 +8,8 @@ import numpy as np
 from manymesh.model.transform import Array, affine, compose, stretch
 from manymesh.scene.feed import Cells, Columns, SetChanged
 from manymesh.scene.sets.motion.animation import START, Animation, Moment
-from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
-
-
-class Link(NamedTuple):
-    """Which instance of its parent each instance follows."""
-
-    parent: "Motion"
-    ids: Array  # Ascending.
-    parent_ids: Array
+from manymesh.scene.sets.motion.links import Link
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store, distinct
 
 
 class Sweep(NamedTuple):
@@ -127,32 +120,22 @@ class Motion:
         self._announce()
 
     def link_new_rows(self, count: int) -> None:
-        """Before an append. They follow the parent's instances after the last that has a child."""
-        if self.link is None or not count:
-            return
-        parent, ids, parent_ids = self.link
-        living = np.isin(ids, self.store.ids)
-        ids, parent_ids, free = ids[living], parent_ids[living], parent.store.ids
-        if len(free) != 1 and len(ids):
-            free = free[free.searchsorted(parent_ids[-1], "right") :]
-        if len(free) < count and parent.store.count != 1:
-            raise ValueError(
-                f"{count} more instances need {count} more of the parent, which has {len(free)} "
-                "left; append to the parent first"
-            )
-        new_ids = self.store.next_id + np.arange(count, dtype=np.int64)
-        self.relink(
-            Link(parent, np.append(ids, new_ids), np.append(parent_ids, np.resize(free, count)))
-        )
+        """Comes before an append."""
+        if self.link and count:
+            self.relink(self.link.extended(self.store, count))
 
-    def remove_orphans(self) -> None:
-        """Removes, at every depth below, the instances whose parents have gone."""
-        for each in self.subtree():
-            if each is not self and each.link:
-                parent, ids, parent_ids = each.link
-                orphans = ids[~np.isin(parent_ids, parent.store.ids) & np.isin(ids, each.store.ids)]
-                if len(orphans):
-                    each.store.remove(each.store.cells_of(orphans))
+    def remove(self, cells: Cells) -> None:
+        """Removes those instances and, at every depth below, their children."""
+        waiting = [(self, cells)]
+        while waiting:
+            each, cells = waiting.pop()
+            ids = each.store.ids_of(cells if isinstance(cells, slice) else distinct(cells))
+            each.store.remove(cells)
+            for child in each.children:
+                assert child.link is not None
+                cells, is_alive = child.store.find(child.link.children_of(ids))
+                if is_alive.any():
+                    waiting.append((child, cells[is_alive]))
 
     def keyframed(self, moment: Moment = START, cells: Array | None = None) -> Columns:
         """The columns that the keyframes change, as they are at that moment."""
@@ -224,7 +207,7 @@ class Motion:
     def parent_cells(self, cells: Cells) -> Array:
         """A removed instance, whose parent may have gone too, is given any."""
         assert self.link is not None
-        (parent, ids, parent_ids), own = self.link, self.store.ids_of(cells)
+        (parent, ids, parent_ids, _), own = self.link, self.store.ids_of(cells)
         if not len(ids):
             return np.zeros(len(own), np.intp)
         wanted = parent_ids.take(ids.searchsorted(own), mode="clip")
