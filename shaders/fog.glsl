@@ -1,5 +1,5 @@
 // The air's colour, in linear light. Fog and sky share it, so far things melt into the sky.
-#include "Atmosphere"
+#include "Fog"
 
 vec3 air_color(vec3 direction) {
     float low = 1.0 - clamp(dot(direction, air_up.xyz), 0.0, 1.0);
@@ -13,5 +13,5 @@ vec3 air_color(vec3 direction) {
 }
 
 float fog_amount(float ray_length) {
-    return clamp((ray_length - air_horizon.w) * air_zenith.w, 0.0, 1.0);
+    return clamp((ray_length - fog_range.x) * fog_range.y, 0.0, 1.0);
 }

@@ -319,8 +319,10 @@ scene.add(mm.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]]))
 """)
     modules = page.python("import sys; list(sys.modules)")
 
-    passes = {name.split(".")[-1] for name in modules if name.startswith("manymesh.render.passes.")}
-    assert passes == {"context", "declare", "graph", "meshes", "settings"}
+    passes = {
+        name.split(".")[-1] for name in modules if name.startswith("manymesh.render.effects.")
+    }
+    assert passes == {"context", "effect", "graph", "meshes", "plan"}
     assert not {"manymesh.render.overlay", "manymesh.gpu.target"} & set(modules)
 
 

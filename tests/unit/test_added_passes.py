@@ -4,7 +4,7 @@ from effects_kit import card, culled, frame, running, stage
 import manymesh as mm
 from manymesh.gl import constants as C
 from manymesh.gpu.target_spec import TargetError
-from manymesh.render.passes.graph import GraphError
+from manymesh.render.effects.graph import GraphError
 from manymesh.testing import MockGL
 
 COPY = "color = texture(source, uv);"

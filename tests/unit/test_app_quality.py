@@ -111,7 +111,7 @@ def test_the_estimate_covers_the_frame_graphs_targets(msaa, bloom):
     scene = mm.Scene(msaa=msaa, bloom=bloom)
     renderer = mm.Renderer(mm.testing.MockGL(), size=(64, 64))
     renderer.render(scene)
-    storage = [spec.sized((64, 64)) for spec in renderer._stages.main.declared.graph.storage]
+    storage = [spec.sized((64, 64)) for spec in renderer._stages.main.graph.storage]
     real = sum(
         (8 if spec.format == "rgba16f" else 4) * max(spec.samples, 1) * spec.size[0] * spec.size[1]
         for spec in storage

@@ -6,7 +6,7 @@ from drawn import Rig, along_x, cube, pane
 from wire_kit import saved_and_loaded
 
 import manymesh as mm
-from manymesh.render.passes.cascades import fit_cascades
+from manymesh.render.effects.cascades import fit_cascades
 from manymesh.render.view import View
 
 SIZE = 400, 200

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from manymesh.render.passes.cascades import fit_cascades
+from manymesh.render.effects.cascades import fit_cascades
 
 SUN = (0.4, 0.8, 0.3)
 TILE_PX = 1024

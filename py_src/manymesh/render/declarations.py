@@ -28,31 +28,11 @@ SHADOW = UniformBlock(
     shadow_texels="vec4",  # A texel of each cascade in world units; then a texel in u and v.
     shadow_to_sun="vec4",  # w is the number of cascades.
 )
-ATMOSPHERE = UniformBlock(
-    "Atmosphere",
+FOG = UniformBlock(
+    "Fog",
     binding=3,
-    air_horizon="vec4",  # w is where the fog starts.
-    air_zenith="vec4",  # w is 1 over the fog's depth.
-    air_haze="vec4",  # Sunlight scattered around the sun. w is 1 at night.
-    air_to_sun="vec4",
-    air_up="vec4",
-)
-SKY = UniformBlock(
-    "Sky",
-    binding=4,
-    ray_forward="vec4",  # Through the middle of the picture. w is a pixel's angle, in radians.
-    ray_right="vec4",  # What the right edge adds to it.
-    ray_up="vec4",
-    disc_color="vec4",
-)
-GRID = UniformBlock(
-    "Grid",
-    binding=7,
-    grid_origin="vec4",  # Where two lines cross.
-    grid_u_step="vec4",  # From there to the next crossings.
-    grid_v_step="vec4",
-    grid_cells="vec4",  # The least and the most steps along u and v.
-    grid_color="vec4",  # In sRGB.
+    **dict.fromkeys(("air_horizon", "air_zenith", "air_haze", "air_to_sun", "air_up"), "vec4"),
+    fog_range="vec4",  # Where it starts, and 1 over its depth.
 )
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
@@ -78,7 +58,7 @@ def constants_glsl(glsl_type: str, **values: int) -> tuple[str, str]:
 
 
 DECLARATIONS = Declarations(
-    blocks=(VIEW, SHADOW, ATMOSPHERE, SKY, GRID),
+    blocks=(VIEW, SHADOW, FOG),
     texture_units={
         "mm_texture": TEXTURE_UNIT,
         "shadow_map": SHADOW_UNIT,

@@ -54,11 +54,11 @@ class Output(NamedTuple):
 class GridPatch(NamedTuple):
     """The part of the grid that the main view may see, as the values of its uniform block."""
 
-    grid_origin: tuple[float, ...]
-    grid_u_step: tuple[float, ...]
+    grid_origin: tuple[float, ...]  # Where two lines cross.
+    grid_u_step: tuple[float, ...]  # From there to the next crossings.
     grid_v_step: tuple[float, ...]
-    grid_cells: tuple[float, ...]
-    grid_color: tuple[float, ...]
+    grid_cells: tuple[float, ...]  # The least and the most steps along u and v.
+    grid_color: tuple[float, ...]  # In sRGB.
 
 
 @dataclass(slots=True, kw_only=True)

@@ -167,8 +167,8 @@ class Renderer:
         from manymesh.render.inspect import explain
 
         stages, drawn = self._stages, None
-        if stages and stages.last and stages.main.meshes:
-            drawn = stages.last, stages.main.main_viewpoint
+        if stages and stages.last and stages.main.viewpoints:
+            drawn = stages.last, stages.main.viewpoints[0]
         return explain.parts(drawn) if what is None else explain.instance(drawn, what, id)
 
     def frame_graph(self) -> dict[str, Any]:

@@ -67,9 +67,8 @@ class Stages:
     @property
     def reductions(self) -> list[Problem]:
         """Why an effect is less than was asked for."""
-        notes = self.main.settings.notes if self.main.compiles else ()
         overlay = self._painter.problems if self._painter else []
-        return [*(Problem("note", "effects", note) for note in notes), *overlay]
+        return [*(Problem("note", "effects", note) for note in self.main.notes), *overlay]
 
     def extract(
         self, number: int, scene: Scene, follower: SceneFollower, options: Options, output: Output
@@ -128,8 +127,7 @@ class Stages:
         frame.time = self.time_read = time = frame.contents.time
         if self._sets.movers:
             self._sets.show_keyframes(time, None, frame.stats)
-        for viewpoint in self.main.meshes.values():
-            viewpoint.send_block(frame, frame.view)
+        self.main.viewpoints[0].send_block(frame, frame.view)
 
     def glide(self, number: int) -> bool:
         """The same, if the camera and the time have moved too little to change a command."""
@@ -139,7 +137,10 @@ class Stages:
         if follow_the_view or not self.can_replay:
             return False
         view = self._main_view(frame.scene, frame.output.size_px)
-        if not self.main.glide(frame, view):
+        viewpoint, *others = self.main.viewpoints
+        if others or self.main.look(frame, frame.contents.camera, view):
+            return False
+        if not viewpoint.glide(frame, view):
             return False
         if sets.movers:
             sets.show_keyframes(frame.contents.time, None, frame.stats)
@@ -186,17 +187,20 @@ class Stages:
 
     def cull(self, frame: Frame) -> None:
         """Finds what each view sees, and at what level of detail."""
-        self.main.aim(frame, frame.contents.camera, frame.view, frame.output.size_px)
+        self.main.aim(frame, frame.output.size_px)
+        self.main.look(frame, frame.contents.camera, frame.view)
         if self._painter:
             for picture, (camera, size_px) in zip(
                 self._pictures[1:], self._painter.insets, strict=True
             ):
                 self._hold_in_depth(camera, frame.scene)
-                picture.aim(frame, camera, View.of(camera, size_px), size_px)
+                picture.aim(frame, size_px)
+                picture.look(frame, camera, View.of(camera, size_px))
         if frame.queued and frame.options.culling:
-            frame.queued.put_seen_first(near_first=bool(frame.contents.effects.shadows))
+            frame.queued.put_seen_first(near_first=len(self.main.viewpoints) > 1)
         for picture in self._pictures:
-            picture.cull(frame)
+            for viewpoint in picture.viewpoints:
+                viewpoint.cull(frame, viewpoint.view)
 
     def queue(self, frame: Frame) -> None:
         """Builds the draws that have changed, and sends what depends on the views."""
@@ -206,7 +210,8 @@ class Stages:
             )
         self._sets.send_tags(frame.stats)
         for picture in self._pictures:
-            picture.queue(frame)
+            for viewpoint in picture.viewpoints:
+                viewpoint.queue(frame)
 
     def submit(self, frame: Frame) -> None:
         """Records the passes that have changed, and has the bridge replay them all."""
@@ -321,7 +326,7 @@ class Stages:
         frame.rehearsal = bool(self.registry.loading) and (self.last is None or self.last.rehearsal)
 
     def _conclude(self, frame: Frame) -> None:
-        stats, main = frame.stats, self.main.main_viewpoint
+        stats, main = frame.stats, self.main.viewpoints[0]
         stats.instances_drawn = main.instances
         stats.triangles = main.opaque.totals.triangles + main.translucent.totals.triangles
         stats.draw_calls, stats.draws_without_instancing = (
@@ -335,7 +340,7 @@ class Stages:
             or stats.images_pending
             or (self._painter and not self._painter.is_idle)
         )
-        self.can_replay = not (stats.exempt_bytes or self.main.declared.added)
+        self.can_replay = not (stats.exempt_bytes or self.main.is_volatile)
         self._sets.changed.clear()
         for picture in self._pictures:
             for viewpoint in picture.viewpoints:
@@ -343,4 +348,4 @@ class Stages:
                     self.time_read = frame.contents.time
                 if viewpoint.is_volatile or (viewpoint.changed and viewpoint.style.depth_only):
                     self.can_replay = False
-        self.can_tick = self.can_replay and not frame.contents.effects.shadows
+        self.can_tick = self.can_replay and len(self.main.viewpoints) == 1

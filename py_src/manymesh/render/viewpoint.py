@@ -33,6 +33,8 @@ _QUEUED, _PER_OBJECT = math.inf, -1
 class Viewpoint:
     """Keeps its draws from frame to frame, and replaces only those that have changed."""
 
+    view: View  # What its picture wants it to draw next.
+
     def __init__(self, device: Device, style: Style) -> None:
         self.style = style
         self.block = BlockBuffer(device, VIEW)

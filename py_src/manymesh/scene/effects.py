@@ -1,27 +1,66 @@
 """The settings that apply to a scene's whole picture, and the values that each may take."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from inspect import Parameter, signature
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from operator import attrgetter
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from manymesh.model.color import Rgba, parse_color
+from manymesh.model.color import parse_color
+from manymesh.scene.editing import one_edit
+
+Effects = SimpleNamespace  # A value for each setting. It is replaced, and never edited.
+SETTINGS: dict[str, "Setting"] = {}
+_contents_of = attrgetter("_contents")
+Init = TypeVar("Init", bound=Callable[..., None])
 
 
-class Effects(NamedTuple):
-    background: Rgba
-    shadows: bool | float
-    bloom: bool | float
-    msaa: int
-    sky: bool
-    fog: tuple[float, float] | None
+class Setting:
+    """An argument and an attribute of a scene, which is saved and sent with it.
+
+    While it is true, a renderer draws with the `Effect` class at the path `effect`. A path that
+    starts with a dot is within `manymesh.render.effects`.
+    """
+
+    def __init__(
+        self, default: Any, check: Callable[[Any, str], Any], effect: str | None = None
+    ) -> None:
+        self.default, self.check, self.effect = default, check, effect
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.default, SETTINGS[name] = name, self.check(self.default, name), self
+
+    def __get__(self, scene: Any, owner: type | None = None) -> Any:
+        return self if scene is None else getattr(_contents_of(scene).effects, self.name)
+
+    @one_edit
+    def __set__(self, scene: Any, value: Any) -> None:
+        contents, changed = _contents_of(scene), {self.name: self.check(value, self.name)}
+        contents.effects = Effects(**vars(contents.effects) | changed)
 
 
-def amount(switch: bool | float) -> float | None:
-    """The number in a switch that takes one; None if it is simply on or off."""
-    return None if switch in (0, 1) else float(switch)
+def checked(given: Mapping[str, Any]) -> Effects:
+    """With the defaults for the rest."""
+    for name in given.keys() - SETTINGS.keys():
+        raise TypeError(f"a scene has no setting {name!r}; choose from {', '.join(SETTINGS)}")
+    values = {name: SETTINGS[name].check(value, name) for name, value in given.items()}
+    return Effects(**{name: each.default for name, each in SETTINGS.items()} | values)
+
+
+def with_settings(init: Init) -> Init:
+    """Names the settings in place of a function's `**settings`, for `help` and for editors."""
+    *own, _ = (known := signature(init)).parameters.values()
+    more = (
+        Parameter(name, Parameter.KEYWORD_ONLY, default=each.default)
+        for name, each in SETTINGS.items()
+        if name not in known.parameters
+    )
+    vars(init)["__signature__"] = known.replace(parameters=[*own, *more])
+    return init
 
 
 def _switch(value: Any, name: str) -> bool | float:
@@ -58,11 +97,12 @@ def _fog(value: Any, name: str) -> tuple[float, float] | None:
     raise ValueError(f"scene.{name} is {value!r}; give None, or (near, far) with 0 <= near < far")
 
 
-CHECKS: dict[str, Callable[[Any, str], Any]] = {
-    "background": parse_color,
-    "shadows": _switch,
-    "bloom": _switch,
-    "msaa": _samples,
-    "sky": _flag,
-    "fog": _fog,
-}
+class EffectSettings:
+    """A line here is all that a scene needs for a new effect. Their passes come in this order."""
+
+    background = Setting("#10141c", parse_color)
+    shadows = Setting(False, _switch, ".shadows.Shadows")
+    bloom = Setting(False, _switch, ".bloom.Bloom")
+    msaa = Setting(4, _samples)
+    sky = Setting(False, _flag, ".sky.Sky")
+    fog = Setting(None, _fog, ".fog.Fog")

@@ -63,15 +63,6 @@ def _runs_natively(method: str) -> bool:
     return not IN_PAGE
 
 
-def _effect(name: str) -> Any:
-    @one_edit
-    def assign(scene: "Scene", value: Any) -> None:
-        contents = contents_of(scene)
-        contents.effects = contents.effects._replace(**{name: effects.CHECKS[name](value, name)})
-
-    return property(attrgetter(f"_contents.effects.{name}"), assign)
-
-
 def _held(name: str, wanted: str = "", accepts: Callable[[Any], bool] | None = None) -> Any:
     def assign(scene: "Scene", value: Any) -> None:
         if accepts and not accepts(value):
@@ -81,15 +72,9 @@ def _held(name: str, wanted: str = "", accepts: Callable[[Any], bool] | None = N
     return property(attrgetter(f"_contents.{name}"), assign)
 
 
-class Scene(FigureMethods, GuideMethods):
+class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
     """Everything that a frame shows. It holds no GL object, so any renderer can draw it."""
 
-    background: Any = _effect("background")
-    shadows: bool | float = _effect("shadows")
-    bloom: bool | float = _effect("bloom")
-    msaa: int = _effect("msaa")
-    sky: bool = _effect("sky")
-    fog: tuple[float, float] | None = _effect("fog")
     camera: Camera = _held("camera", "an mm.Camera", lambda v: isinstance(v, Camera))
     light: Light = _held("light", "another scene's light", lambda v: isinstance(v, Light))
     time: float = _held(
@@ -99,26 +84,14 @@ class Scene(FigureMethods, GuideMethods):
     stats: Any = _held("stats")  # The last frame's FrameStats.
     keys_down: set[str]
 
-    def __init__(
-        self,
-        background: Any = "#10141c",
-        *,
-        up: str = "y",
-        shadows: bool = False,
-        bloom: bool = False,
-        msaa: int = 4,
-        sky: bool = False,
-        fog: tuple[float, float] | None = None,
-    ) -> None:
-        given = zip(
-            effects.CHECKS.items(), (background, shadows, bloom, msaa, sky, fog), strict=True
-        )
-        checked = [check(value, name) for (name, check), value in given]
-        self._contents = Contents(up, effects.Effects(*checked))
+    @effects.with_settings
+    def __init__(self, background: Any = "#10141c", *, up: str = "y", **settings: Any) -> None:
+        """The settings, such as `shadows` and `fog`, are attributes too."""
+        self._contents = Contents(up, effects.checked({"background": background, **settings}))
         vars(self)["keys_down"] = set()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        warn_if_misspelt(self, name, (*effects.CHECKS, "camera", "light", "time"))
+        warn_if_misspelt(self, name, (*effects.SETTINGS, "camera", "light", "time"))
         super().__setattr__(name, value)
 
     @property

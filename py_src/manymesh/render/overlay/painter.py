@@ -23,6 +23,8 @@ from manymesh.gpu.uploader import Uploader
 from manymesh.model.material import Texture
 from manymesh.model.problems import Problem
 from manymesh.render.declarations import constants_glsl
+from manymesh.render.effects.context import Easel
+from manymesh.render.effects.fullscreen import blur, blur_steps
 from manymesh.render.frame import Frame
 from manymesh.render.overlay.atlas import AtlasFullError, GlyphAtlas
 from manymesh.render.overlay.quads import (
@@ -35,8 +37,6 @@ from manymesh.render.overlay.quads import (
     clip_box,
 )
 from manymesh.render.overlay.typeset import FILLS, GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
-from manymesh.render.passes.context import Easel
-from manymesh.render.passes.fullscreen import blur, blur_steps
 from manymesh.scene.overlay.elements import Stratum, Texts
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"

@@ -6,7 +6,7 @@ Each is plain data that checks itself, since it may also come from a file.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,8 @@ def _bytes(colors: Any) -> bytes:
 
 @dataclass(frozen=True)
 class Guide:
+    effect: ClassVar[str | None] = None  # What draws it among the meshes, as for a `Setting`.
+
     @property
     def slot(self) -> object:
         """A guide replaces the one that has the same."""
@@ -133,6 +135,7 @@ class Axes(Guide):
 
 @dataclass(frozen=True)
 class Grid(Guide):
+    effect = ".grid.GridLines"
     spacing: float | None = None  # By default, a round number that suits the zoom.
     level: float | None = None  # Along the up axis. By default, the bottom of the scene.
 

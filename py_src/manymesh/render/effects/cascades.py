@@ -47,8 +47,8 @@ def fit_cascades(
     """
     focus = math.dist(eye, target)
     near = _stepped(focus if reach is None else reach / (_AHEAD + _USABLE) / _FAR_PER_NEAR)
-    whole = _stepped(math.dist(*bounds) / 2 / _USABLE * 1.01)
-    start, forward = (target, np.zeros(3)) if orthographic else (eye, (target - eye) / (focus or 1))
+    whole = _stepped((math.dist(*bounds) or focus) / 2 / _USABLE * 1.01)
+    start, forward = (target, np.zeros(3)) if orthographic else (eye, (target - eye) / focus)
     everything = bounds.mean(axis=0), whole
     if whole <= near * 1.3:
         circles = [everything]
@@ -64,7 +64,7 @@ def fit_cascades(
 
 def _stepped(radius: float) -> float:
     # The odd phase keeps round distances, which cameras often orbit at, away from a step.
-    return float(2 ** ((math.ceil(math.log2(max(radius, 1e-6)) * 3 - 0.137) + 0.137) / 3))
+    return float(2 ** ((math.ceil(math.log2(radius) * 3 - 0.137) + 0.137) / 3))
 
 
 def _sun_axes(x: float, y: float, z: float) -> NDArray[np.float64]:

@@ -15,13 +15,11 @@ class GraphError(ValueError):
 class Resource:
     """A target as the graph sees it. An imported one has no spec, and outlives the frame."""
 
-    def __init__(
-        self, graph: "FrameGraph", name: str, spec: TargetSpec | None, optional: bool
-    ) -> None:
-        self.graph = graph
-        self.name = name
-        self.spec = spec
-        self.optional = optional
+    def __init__(self, graph: "FrameGraph", name: str, spec: TargetSpec | None) -> None:
+        if name in graph.resources:
+            raise GraphError(f"there is already a target called {name!r}; choose another name")
+        graph.resources[name] = self
+        self.graph, self.name, self.spec = graph, name, spec
         self.kept = False  # Its contents must last into the next frame, so it shares no storage.
         self.writers: list[Pass | None] = []  # Who made each version; None for an import.
         self.readers: list[list[Pass]] = []
@@ -48,6 +46,7 @@ class Pass:
     def __init__(self, graph: "FrameGraph", name: str, keep: bool) -> None:
         self.name = name
         self.keep = keep
+        self.is_volatile = False  # It is recorded in every frame.
         self.creates: list[Handle] = []
         self.reads: list[Handle] = []
         self.writes: list[Handle] = []  # The versions that it replaces.
@@ -55,11 +54,11 @@ class Pass:
         self.run: Callable[[Any], None] | None = None
         self._graph = graph
 
-    def create(self, name: str, spec: TargetSpec | None = None, optional: bool = False) -> Handle:
-        """A transient target, which this pass fills. If `optional`, it exists only when read."""
+    def create(self, name: str, spec: TargetSpec | None = None) -> Handle:
+        """A transient target, which this pass fills."""
         spec = spec or TargetSpec()
         spec.check(f"{name!r} of pass {self.name!r}")
-        handle = self._graph.add_resource(name, spec, optional).add_version(self)
+        handle = Resource(self._graph, name, spec).add_version(self)
         self.creates.append(handle)
         return handle
 
@@ -163,46 +162,40 @@ class FrameGraph:
     """Collects declarations. Passes that do not depend on each other run as they were added."""
 
     def __init__(self) -> None:
-        self._passes: dict[str, Pass] = {}
-        self._resources: dict[str, Resource] = {}
+        self.passes: dict[str, Pass] = {}
+        self.resources: dict[str, Resource] = {}
 
     def import_target(self, name: str) -> Handle:
         """A target that is seen outside the graph. Passes that lead to one are never culled."""
-        return self.add_resource(name, None, False).add_version(None)
+        return Resource(self, name, None).add_version(None)
 
     def add_pass(self, name: str, keep: bool = False) -> Pass:
         """A new pass. With `keep`, it runs even if nothing uses its output."""
-        if name in self._passes:
+        if name in self.passes:
             raise GraphError(f"there is already a pass called {name!r}; choose another name")
-        step = self._passes[name] = Pass(self, name, keep)
+        step = self.passes[name] = Pass(self, name, keep)
         return step
 
     def compile(self) -> CompiledGraph:
-        inputs = {step: self._inputs(step) for step in self._passes.values()}
+        inputs = {step: self._inputs(step) for step in self.passes.values()}
         everything = _ordered(inputs)
         live = _reachable(inputs)
         order = [step for step in everything if step in live]
         culled = [step for step in everything if step not in live]
-        resources = list(self._resources.values())
+        resources = list(self.resources.values())
         return CompiledGraph(order, culled, resources, *_allocate(order))
-
-    def add_resource(self, name: str, spec: TargetSpec | None, optional: bool) -> Resource:
-        if name in self._resources:
-            raise GraphError(f"there is already a target called {name!r}; choose another name")
-        resource = self._resources[name] = Resource(self, name, spec, optional)
-        return resource
 
     def _inputs(self, step: Pass) -> list[Pass]:
         """The passes whose work this one needs."""
         for name in step.required:
-            if name not in self._passes:
+            if name not in self.passes:
                 raise GraphError(
                     f"pass {step.name!r} requires {name!r}, which does not exist; "
-                    f"the passes are {', '.join(self._passes)}"
+                    f"the passes are {', '.join(self.passes)}"
                 )
         writers = (each.resource.writers[each.version] for each in step.reads + step.writes)
         return [each for each in writers if each and each is not step] + [
-            self._passes[name] for name in step.required
+            self.passes[name] for name in step.required
         ]
 
 
@@ -248,12 +241,10 @@ def _reachable(inputs: dict[Pass, list[Pass]]) -> set[Pass]:
 
 def _allocate(order: list[Pass]) -> tuple[dict[Resource, Lifetime], list[TargetSpec]]:
     """Give each resource a storage number, reusing those of equal specs that are done with."""
-    read = {handle.resource for step in order for handle in step.reads}
     spans: dict[Resource, tuple[int, int]] = {}
     for index, step in enumerate(order):
         for resource, _ in step.creates + step.reads + step.writes:
-            if resource in read or not resource.optional:
-                spans[resource] = (spans[resource][0] if resource in spans else index, index)
+            spans[resource] = (spans[resource][0] if resource in spans else index, index)
     lifetimes = {}
     storage: list[TargetSpec] = []
     busy_until: dict[int, int] = {}

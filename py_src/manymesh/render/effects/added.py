@@ -1,23 +1,64 @@
-"""What a pass that a scene has added can reach while it runs."""
+"""The passes that a scene adds with `add_pass`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from manymesh.gpu.layout import float_type
-from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.target import TargetView
-from manymesh.render.passes.context import PassContext
-from manymesh.render.passes.fullscreen import destination, draw_triangle
-from manymesh.render.passes.graph import GraphError, Handle
-from manymesh.scene.scene import Scene
+from manymesh.render.effects.context import PassContext
+from manymesh.render.effects.effect import Effect
+from manymesh.render.effects.fullscreen import draw_statements
+from manymesh.render.effects.graph import GraphError, Handle, Pass
+from manymesh.render.effects.plan import Needs, Plan
+from manymesh.render.frame import Frame
+
+
+class AddedPasses(Effect):
+    def aim(self, frame: Frame, needs: Needs) -> object:
+        needs.offscreen, self._declarers = True, tuple(frame.contents.passes)
+        return self._declarers
+
+    def after_meshes(self, plan: Plan) -> None:
+        plan.apply_filter()
+        builder = FrameBuilder(plan)
+        for declare in self._declarers:
+            declare(builder)
+            if not isinstance(builder.color, Handle):
+                raise GraphError(
+                    f"{getattr(declare, '__name__', declare)} set frame.color to "
+                    f"{builder.color!r}; give it a handle from create() or write()"
+                )
+        for step in builder.added:
+            step.is_volatile, step.run = True, step.run and partial(_run, step.run)
+        plan.into = plan.into._replace(color=builder.color, depth=builder.depth)
+
+
+class FrameBuilder:
+    """What `scene.add_pass` callbacks get. Assign to `color` to replace the picture."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.color = plan.readable(plan.into.color)  # sRGB, after tone mapping.
+        self.depth = plan.readable(plan.into.depth)
+        self.added: list[Pass] = []
+        self._graph = plan.graph
+
+    def add_pass(self, name: str, keep: bool = False) -> Pass:
+        """A new pass. With `keep`, it runs even if nothing uses its output."""
+        self.added.append(self._graph.add_pass(name, keep))
+        return self.added[-1]
+
+
+def _run(execute: Callable[["PassRun"], None], context: PassContext) -> None:
+    execute(PassRun(context))
 
 
 class PassRun:
     """Given to a pass's `execute` function. It reaches only the targets that the pass declared."""
 
-    def __init__(self, context: PassContext, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, context: PassContext) -> None:
+        self.scene = context.frame.scene
         self._context = context
 
     def view(self, handle: Handle, first_level: int = 0, levels: int | None = None) -> TargetView:
@@ -37,38 +78,26 @@ class PassRun:
         Each of `inputs` is declared by its name: a handle or a view as a sampler2D, and one to
         four numbers as a float or a vector.
         """
-        step, easel, targets = self._context.step, self._context.easel, self._context.targets
+        step, targets = self._context.step, self._context.targets
         label = f"pass {step.name!r}"
         if blend not in (None, "over", "add"):
             raise ValueError(f"{label} has blend={blend!r}; choose from None, 'over' and 'add'")
         output = into if isinstance(into, TargetView) else self.view(into)
-        framebuffer = destination(easel, output)
+        framebuffer = self._context.into(output)
         if output.target not in [targets.get(each.resource) for each in step.creates + step.writes]:
             raise GraphError(f"{label} draws into a target that it neither creates nor writes")
 
         values = {name: self._input(name, value) for name, value in inputs.items()}
-        declarations = ""
         for name, value in values.items():
-            if not isinstance(value, TargetView):
-                declarations += f"uniform {float_type(len(value))} {name};\n"
-            elif (
-                value.target is output.target
+            if (
+                isinstance(value, TargetView)
+                and value.target is output.target
                 and 0 <= output.first_level - value.first_level < value.levels
             ):
                 raise GraphError(
                     f"{label} reads {name!r} while it draws into it; create() another target"
                 )
-            else:
-                declarations += f"uniform sampler2D {name};\n"
-        snippets = {
-            "pass inputs": (f"the inputs of {label}", declarations),
-            "pass body": (label, glsl),
-        }
-        program = easel.device.program(
-            "fullscreen.vert", "user_pass.frag", snippets=snippets, holder=easel.recording
-        )
-        pipeline = Pipeline(program, blend=blend, depth_test=False, cull=False)
-        draw_triangle(easel, framebuffer, pipeline, values)
+        draw_statements(self._context, glsl, framebuffer, values, blend=blend)
 
     def _input(self, name: str, value: Any) -> TargetView | tuple[float, ...]:
         if isinstance(value, Handle):

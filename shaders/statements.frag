@@ -1,4 +1,4 @@
-// The frame around the statements given to PassRun.fullscreen.
+// The frame around the statements of a filter, or of an added pass.
 #include "srgb.glsl"
 #include "pass inputs"
 

@@ -1,0 +1,145 @@
+"""A picture's frame graph while it is declared, on the targets that this device can give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from manymesh.gl import constants as C
+from manymesh.gl.state import CachedGL
+from manymesh.gpu.target_spec import TargetFormat, TargetSpec, Usage
+from manymesh.render.effects.context import PassContext
+from manymesh.render.effects.graph import FrameGraph, Handle
+from manymesh.render.frame import Output
+
+_CANVAS_SAMPLES = 4
+
+
+@dataclass
+class Needs:
+    """What a picture and its effects ask of the targets."""
+
+    size_px: tuple[int, int] = field(compare=False)
+    msaa: int
+    is_inset: bool
+    shared: bool  # It is drawn into a host's picture.
+    offscreen: bool  # In targets that a later pass can read.
+    color_format: TargetFormat = "rgba8"
+    glow: bool = False  # A second target takes the light that is emitted.
+    notes: list[str] = field(default_factory=list)  # Why something is less than was asked for.
+
+
+class Attachments(NamedTuple):
+    """What the meshes are drawn into. The screen is a `color` that brings its own depth."""
+
+    color: Handle
+    glow: Handle | None = None
+    depth: Handle | None = None
+
+
+class _Filter(NamedTuple):
+    name: str
+    glsl: str
+    inputs: dict[str, Any]
+
+
+_PRESENT = _Filter("present", "", {})
+
+
+class Plan:
+    into: Attachments  # The picture so far.
+
+    def __init__(self, needs: Needs, gl: CachedGL) -> None:
+        self.needs, self.notes, self.graph = needs, [*needs.notes], FrameGraph()
+        self.samples = needs.msaa if needs.msaa > 1 else 0
+        self.offscreen = needs.offscreen
+        self._filter = _PRESENT
+        self._resolved: dict[Handle, Handle] = {}
+        # With the last vertex, flat varyings cost a pass on Metal and Direct3D. A host has its own.
+        if not (needs.shared or needs.is_inset) and gl.getExtension("WEBGL_provoking_vertex"):
+            gl.provokingVertexWEBGL(C.FIRST_VERTEX_CONVENTION_WEBGL)
+        if self.samples and (needs.offscreen or self.samples != _CANVAS_SAMPLES):
+            self._limit_samples(gl)
+        if not needs.offscreen and needs.msaa != _CANVAS_SAMPLES:
+            if needs.shared:
+                self.notes.append(
+                    f"msaa={needs.msaa} is ignored: the host's framebuffer sets the samples"
+                )
+            else:
+                gl.bindFramebuffer(C.FRAMEBUFFER, 0)
+                self.offscreen = self.samples != gl.getParameter(C.SAMPLES)
+
+    def draw_over(
+        self, name: str, draw: Callable[[PassContext, Output], None], *reads: Handle
+    ) -> None:
+        """Adds a pass into the picture so far. Its shaders write a colour, and the glow second."""
+        step, (color, glow, depth) = self.graph.add_pass(name), self.into
+        self.into = into = Attachments(
+            step.write(color), glow and step.write(glow), depth and step.write(depth)
+        )
+        for handle in reads:
+            step.read(handle)
+        step.execute(lambda context: draw(context, context.destination(*into)))
+
+    def readable(self, source: Handle | None) -> Handle:
+        """One of `into`, in a target that shaders can read."""
+        assert source and source.resource.spec, "this takes needs.offscreen"
+        spec = source.resource.spec
+        if spec.samples and source not in self._resolved:
+            name, usage = source.resource.name, Usage.COPY_TO | Usage.SAMPLE | Usage.ATTACH
+            step = self.graph.add_pass(f"resolve {name}")
+            step.read(source, Usage.COPY_FROM)
+            into = step.create(f"resolved {name}", TargetSpec(spec.format, usage))
+            step.execute(lambda c: c.pool.resolve(c.recording, c.view(source), c.view(into)))
+            self._resolved[source] = into
+        return self._resolved.get(source, source)
+
+    def add_filter(self, name: str, glsl: str, /, **inputs: Any) -> None:
+        """Statements that change each pixel's sRGB `color`. The last filter draws the screen.
+
+        An input is a handle, or a function that takes the scene's settings and gives numbers.
+        """
+        self.apply_filter()
+        self._filter = _Filter(name, glsl, inputs)
+
+    def apply_filter(self) -> None:
+        """Brings `into.color` up to date, for a pass that reads it."""
+        if self._filter is not _PRESENT:
+            self.into = self.into._replace(color=self._filtered(None))
+
+    def present(self, screen: Handle) -> None:
+        """A triangle, since a blit into an anti-aliased canvas is an error."""
+        state: dict[str, Any] = {}
+        if self.needs.shared:  # The picture is merged into the host's, in front of it or behind.
+            name, glsl, inputs = self._filter
+            inputs = {**inputs, "depth": self.readable(self.into.depth)}
+            self._filter = _Filter(name, f"{glsl}\ngl_FragDepth = texture(depth, uv).r;", inputs)
+            state = {"depth_test": True, "blend": "premultiplied"}
+        self.into = Attachments(self._filtered(screen, **state))
+
+    def _filtered(self, screen: Handle | None, **state: Any) -> Handle:
+        from manymesh.render.effects.fullscreen import draw_filter  # A plain scene has none.
+
+        (name, glsl, inputs), self._filter = self._filter, _PRESENT
+        inputs = {"picture": self.readable(self.into.color), **inputs}
+        step = self.graph.add_pass(name)
+        for value in inputs.values():
+            if isinstance(value, Handle):
+                step.read(value)
+        into = step.write(screen) if screen else step.create(f"after {name}")
+        step.execute(partial(draw_filter, glsl=glsl, into=into, inputs=inputs, **state))
+        return into
+
+    def _limit_samples(self, gl: CachedGL) -> None:
+        """Float targets need not take as many samples as others, or any."""
+        color_format = self.needs.color_format
+        formats = C.RGBA16F if color_format == "rgba16f" else C.RGBA8, C.DEPTH_COMPONENT24
+        counts = (
+            gl.getInternalformatParameter(C.RENDERBUFFER, each, C.SAMPLES) for each in formats
+        )
+        if self.samples > (most := min(max(each or (0,)) for each in counts)):
+            self.notes.append(
+                f"msaa is {most}, not {self.samples}: this device has no more samples for "
+                f"{color_format}"
+            )
+            self.samples = most

@@ -1,0 +1,91 @@
+"""Draws the casters as the sun sees them, and tells the receivers where to look."""
+
+import numpy as np
+
+from manymesh.gpu.target_spec import TargetSpec
+from manymesh.render.declarations import SHADOW, SHADOW_UNIT
+from manymesh.render.draw.encoding import Style
+from manymesh.render.effects.cascades import fit_cascades
+from manymesh.render.effects.context import PassContext
+from manymesh.render.effects.effect import Effect
+from manymesh.render.effects.plan import Needs, Plan
+from manymesh.render.frame import Frame
+from manymesh.render.view import View
+from manymesh.render.viewpoint import Viewpoint
+from manymesh.scene.camera import Camera
+
+_LARGE_VIEW_PX = 900  # Above this height, the map doubles.
+_CASTERS = frozenset({"DEPTH_ONLY"})
+
+
+class Shadows(Effect):
+    """It has a viewpoint for each cascade. Their tiles lie side by side in one map."""
+
+    block = SHADOW
+    defines = frozenset({"SHADOWS"})
+
+    def aim(self, frame: Frame, needs: Needs) -> int:
+        is_large = needs.size_px[1] > _LARGE_VIEW_PX
+        self._tile_px = 512 if needs.is_inset else 2048 if is_large else 1024
+        return self._tile_px
+
+    def before_meshes(self, plan: Plan) -> None:
+        step, spec = plan.graph.add_pass("shadows"), TargetSpec("depth24")
+        self._map = step.create(
+            "shadow map", spec._replace(size=(2 * self._tile_px, self._tile_px))
+        )
+        self._map.resource.kept = True
+        self.mesh_reads = [self._map]
+        step.execute(self._draw)
+
+    def look(self, frame: Frame, camera: Camera, view: View) -> object:
+        corners = frame.sets.overview.bounds() + (frame.queued.bounds() if frame.queued else [])
+        every = np.concatenate(corners) if corners else camera.eye[None]
+        bounds, tile_px = np.array([every.min(axis=0), every.max(axis=0)]), self._tile_px
+        to_sun, setting = frame.contents.light.sun_direction, frame.contents.effects.shadows
+        source = camera.state(), to_sun, bounds.tobytes(), tile_px, setting
+        if source == self.uniforms.source and self.viewpoints:
+            return self.viewpoints
+        eye, reach = camera.eye, None if setting is True else setting
+        cascades = fit_cascades(
+            eye, camera.target, to_sun, bounds, tile_px, reach, camera.orthographic
+        )
+        style, kept = (
+            Style(_CASTERS, None, frame.options.instancing),
+            self.viewpoints[: len(cascades)],
+        )
+        for spare in self.viewpoints[len(cascades) :]:
+            spare.release()
+        self.viewpoints = [*kept, *(Viewpoint(self.device, style) for _ in cascades[len(kept) :])]
+        for viewpoint, (center, _, clip_from_center, _) in zip(
+            self.viewpoints, cascades, strict=True
+        ):
+            viewpoint.view = View(tuple(center.tolist()), clip_from_center, size_px=(tile_px,) * 2)
+        near, far = cascades[0], cascades[-1]  # A lone cascade fills both places.
+        matrices = np.array([each.clip_from(eye).T for each in (near, far)])
+        texels = 2 * near.radius / tile_px, 2 * far.radius / tile_px
+        self.uniforms.set(
+            shadow_clip_from_eye=matrices.ravel().tolist(),
+            shadow_depth_scale=(*near.radii_from_depth, *far.radii_from_depth),
+            shadow_texels=(*texels, 1 / (2 * tile_px), 1 / tile_px),
+            shadow_to_sun=(*to_sun, len(cascades)),
+        )
+        self.uniforms.send(source)
+        return self.viewpoints
+
+    def bind(self, context: PassContext) -> None:
+        super().bind(context)
+        context.view(self._map).bind(context.recording, SHADOW_UNIT, compare=True)
+
+    def _draw(self, context: PassContext) -> None:
+        recording, casters, tile_px = context.recording, self.viewpoints, self._tile_px
+        recording.needed = lambda: any(each.changed for each in casters)
+        framebuffer = context.destination(self._map).framebuffer
+        for place, viewpoint in enumerate(casters):
+            viewpoint.changed = True  # The map may be another.
+            recording.draw_into(framebuffer, (place * tile_px, 0, tile_px, tile_px))
+            if place == 0:
+                recording.clear()
+            if not context.frame.rehearsal:
+                viewpoint.block.bind(recording)
+                recording.include(viewpoint.opaque)
