@@ -4,10 +4,11 @@ import sys
 
 import pytest
 from effects_kit import card, culled, frame, running
-from wire_kit import Link
+from wire_kit import Wire
 
 import manymesh as mm
 from manymesh.scene.effects import SETTINGS, Setting
+from manymesh.scene.scene import contents_of
 from manymesh.testing import MockGL
 
 MODULE = """
@@ -59,10 +60,11 @@ def test_a_new_effect_is_checked_drawn_among_the_others_and_imported_only_when_o
 
 
 def test_its_setting_travels(sepia_scene):
-    link = Link(sepia_scene(sepia=0.5))
-    link.sync()
-
-    assert vars(link.copy._contents.effects)["sepia"] == 0.5
+    wire = Wire(sepia_scene())
+    for share in (0.5, 0):
+        wire.scene.sepia = share
+        wire.send()
+        assert contents_of(wire.copy).effects.sepia == share
 
 
 def test_a_misspelt_setting_is_refused_with_the_right_names():

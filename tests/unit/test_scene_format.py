@@ -82,6 +82,7 @@ def test_every_argument_and_setting_is_written_down():
     ours["Material"].remove("object_uniforms")  # Functions cross as their first values.
     ours["Camera"] |= settings_of(mm.Camera)
     ours["light"] = settings_of(type(scene.light)) - {"version"}
-    ours["effects"] = {*contents_of(scene).effects._fields}
+    ours["effects"] = {name for name, on in vars(contents_of(scene).effects).items() if on}
+    ours["effects"] |= {*DEFAULTS["effects"]}  # One that is off by default needs no entry.
     ours["settings"] = set().union(*map(settings_of, kinds.SET_KINDS.values())) - {"parent"}
     assert ours == {name: {*DEFAULTS[name]} for name in ours}

@@ -32,6 +32,7 @@ from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.animation import Animation
 from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire.columns import checked_call, sealed_range
+from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS, Fields
 from manymesh.wire.records import attributes_of, with_defaults
 
@@ -181,10 +182,15 @@ def _write_light(contents: Contents, fields: Fields) -> None:
             setattr(contents.light, name, value)
 
 
+def _read_effects(contents: Contents) -> Fields:
+    """One that the format does not name is off in older files, so it is written while it is on."""
+    newer = {n: v for n, v in vars(contents.effects).items() if v and n not in DEFAULTS["effects"]}
+    return attributes_of("effects", contents.effects) | newer
+
+
 def _write_effects(contents: Contents, fields: Fields) -> None:
-    given = with_defaults("effects", fields, "effect")
-    checked = {name: effects.CHECKS[name](value, name) for name, value in given.items()}
-    contents.effects = effects.Effects(**checked)
+    refuse_unknown("effect", fields, effects.SETTINGS)
+    contents.effects = effects.checked(DEFAULTS["effects"] | fields)
 
 
 def _write_calls(contents: Contents, calls: Any) -> None:
@@ -212,9 +218,7 @@ SCENE_PARTS = {
     "light": ScenePart(
         Aspect.LIGHT, lambda contents: attributes_of("light", contents.light), _write_light
     ),
-    "effects": ScenePart(
-        Aspect.EFFECTS, lambda contents: attributes_of("effects", contents.effects), _write_effects
-    ),
+    "effects": ScenePart(Aspect.EFFECTS, _read_effects, _write_effects),
     "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
     "guides": ScenePart(Aspect.GUIDES, lambda contents: [*contents.guides], _write_guides),
     "overlay": ScenePart(Aspect.OVERLAY, lambda contents: [*contents.frame.strata], _write_overlay),
