@@ -138,8 +138,10 @@ class Picture:
     def _keep_effects(self, paths: list[str]) -> None:
         for path in [each for each in self._effects if each not in paths]:
             self._effects.pop(path).release()
-        for path in paths:  # Which leaves them in that order.
-            self._effects[path] = self._effects.pop(path, None) or effect_named(path, self._device)
+        for path in paths:
+            if path not in self._effects:
+                self._effects[path] = effect_named(path, self._device)
+        self._effects = {path: self._effects[path] for path in paths}
 
     def _declare(self, needs: Needs, names_off: list[str]) -> None:
         plan = Plan(needs, self._device.gl)

@@ -42,15 +42,15 @@ def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
 
     # The host's picture is not in our targets, so glass must wait until they are merged.
     is_merged = plan.offscreen and needs.shared
-    glass = "translucent", partial(_draw_translucent, effects=shading), *reads
+    draw_glass = partial(_draw_translucent, effects=shading)
     if not is_merged:
-        plan.draw_over(*glass)
+        plan.draw_over("translucent", draw_glass, *reads)
     for effect in effects:
         effect.after_meshes(plan)
     if plan.offscreen:
         plan.present(screen)
     if is_merged:
-        plan.draw_over(*glass)
+        plan.draw_over("translucent", draw_glass, *reads)
         plan.notes.append(
             "translucent surfaces miss the passes that work on the whole picture: in a shared "
             "context they are drawn last, to blend with the host's picture"
