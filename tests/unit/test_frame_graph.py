@@ -100,6 +100,20 @@ def test_passes_that_reach_no_import_are_culled_unless_they_opt_out():
     assert len(compiled.storage) == 1
 
 
+@pytest.mark.parametrize("wanted", [False, True])
+def test_an_optional_output_has_storage_only_when_it_is_read(wanted):
+    graph = FrameGraph()
+    opaque = graph.add_pass("opaque", keep=True)
+    glow = opaque.create("glow", optional=True)
+    depth = opaque.create("depth", TargetSpec("depth24"))
+    graph.add_pass("bloom", keep=wanted).read(glow)
+
+    lifetimes = graph.compile().lifetimes
+
+    assert (glow.resource in lifetimes) == wanted
+    assert depth.resource in lifetimes
+
+
 def test_a_chain_of_equal_targets_takes_turns_in_two_allocations():
     graph = FrameGraph()
     handles = chain(graph, *[TargetSpec()] * 5)

@@ -46,6 +46,8 @@ class PassContext(Easel):
                 f"pass {step.name!r} uses {handle!r} without declaring it; "
                 "call its create(), read() or write() first"
             )
+        if handle.resource not in self.targets:
+            raise GraphError(f"pass {step.name!r} uses {handle!r}, which is optional and unread")
         return self.targets[handle.resource].view(first_level, levels)
 
     def destination(self, *handles: Handle | None) -> Output:

@@ -20,6 +20,7 @@ class Resource:
             raise GraphError(f"there is already a target called {name!r}; choose another name")
         graph.resources[name] = self
         self.graph, self.name, self.spec = graph, name, spec
+        self.optional = False
         self.kept = False  # Its contents must last into the next frame, so it shares no storage.
         self.writers: list[Pass | None] = []  # Who made each version; None for an import.
         self.readers: list[list[Pass]] = []
@@ -54,11 +55,12 @@ class Pass:
         self.run: Callable[[Any], None] | None = None
         self._graph = graph
 
-    def create(self, name: str, spec: TargetSpec | None = None) -> Handle:
-        """A transient target, which this pass fills."""
+    def create(self, name: str, spec: TargetSpec | None = None, optional: bool = False) -> Handle:
+        """A transient target, which this pass fills. If `optional`, it exists only when read."""
         spec = spec or TargetSpec()
         spec.check(f"{name!r} of pass {self.name!r}")
         handle = Resource(self._graph, name, spec).add_version(self)
+        handle.resource.optional = optional
         self.creates.append(handle)
         return handle
 
@@ -241,10 +243,12 @@ def _reachable(inputs: dict[Pass, list[Pass]]) -> set[Pass]:
 
 def _allocate(order: list[Pass]) -> tuple[dict[Resource, Lifetime], list[TargetSpec]]:
     """Give each resource a storage number, reusing those of equal specs that are done with."""
+    read = {handle.resource for step in order for handle in step.reads}
     spans: dict[Resource, tuple[int, int]] = {}
     for index, step in enumerate(order):
         for resource, _ in step.creates + step.reads + step.writes:
-            spans[resource] = (spans[resource][0] if resource in spans else index, index)
+            if resource in read or not resource.optional:
+                spans[resource] = (spans[resource][0] if resource in spans else index, index)
     lifetimes = {}
     storage: list[TargetSpec] = []
     busy_until: dict[int, int] = {}
