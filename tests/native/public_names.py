@@ -11,6 +11,7 @@ import ast
 import enum
 import inspect
 import pkgutil
+import re
 import sys
 from functools import cache, reduce
 from importlib import import_module
@@ -21,6 +22,7 @@ import manymesh as mm
 from manymesh import rail
 from manymesh.gallery.shapes import sphere
 from manymesh.rail import stock
+from manymesh.resources import data_dir
 
 # What the manual reaches by a longer path than `mm.NAME`.
 IMPORT_PATHS = (
@@ -56,6 +58,11 @@ def specimens():
     found.update(scene=scene, set=balls, camera=scene.camera, light=scene.light, stats=stats)
     found.update(renderer=renderer, hit=renderer.pick(320, 180), gl=gl, draw=gl.draws[0])
     found.update(report=renderer.explain()[0], instance=renderer.explain(found["hit"]))
+    others, ends = mm.Scene(), ([(0, 0, 0)], [(1, 0, 0)])
+    found.update(arrows=others.add_arrows(*ends), segments=others.add_segments(*ends))
+    found.update(points=others.add_points(ends[0]), lines=others.add_lines([ends[0] + ends[1]]))
+    walker = mm.load(data_dir("assets") / "crowd/figure.glb")
+    found["players"] = others.add(walker, position=ends[0], clip="walk")
     model, queue = balls.model, mm.UploadQueue(1)
     found.update(model=model, part=model.parts[0], mesh=model.parts[0].mesh, page=mm.page)
     found.update(material=mm.Material(), texture=mm.Texture(), handle=renderer.handle(model))
@@ -152,6 +159,9 @@ def _line(path):
 
 
 def _paths():
+    pages = (data_dir("web").parent / "docs").glob("*.md")
+    manual = " ".join(each.read_text("utf-8") for each in pages if each.stem != "architecture")
+    words = set(re.findall(r"\b[a-zA-Z]\w*", " ".join(re.findall(r"`+([^`]*)`+", manual))))
     constants = import_module("manymesh.gl.constants")
     yield from IMPORT_PATHS
     for module, names in (mm, dir(mm)), (rail, rail.__all__), (mm.testing, mm.testing.__all__):
@@ -163,7 +173,10 @@ def _paths():
     for root, specimen in specimens().items():
         names = dir(mm.Scene().page if root == "page" else specimen)
         inherited = dir(tuple) if isinstance(specimen, tuple) else ()
-        yield from (f"{root}.{name}" for name in names if name[0] != "_" and name not in inherited)
+        for name in names:
+            is_documented = name in words or (root == "gl" and name[0] != "_")  # WebGL's own.
+            if is_documented and name not in inherited and hasattr(specimen, name):
+                yield f"{root}.{name}"
 
 
 if __name__ == "__main__":
