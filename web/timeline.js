@@ -2,7 +2,6 @@
 import { el } from "./stage.js";
 import { relabel, tool } from "./tools.js";
 
-const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 const STEPS_BY_KEY = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
 const NOTCHES = 10_000;
 
@@ -16,11 +15,8 @@ export class Timeline {
   #loop = tool("loop", "Loop", () => this.#send("set_loops", !this.#state.loops));
   #slider = el("input", { type: "range", min: 0, max: NOTCHES, "aria-label": "Time" });
   #clock = el("span", { class: "mm-clock", "aria-hidden": "true" });
-  #speed = el(
-    "select",
-    { "aria-label": "Speed", title: "Speed" },
-    SPEEDS.map((speed) => new Option(`${speed}×`, speed)),
-  );
+  #speed = el("select", { "aria-label": "Speed", title: "Speed" });
+  #speeds; // The menu's entries, as text.
 
   constructor(player, signal) {
     this.#player = player;
@@ -38,9 +34,7 @@ export class Timeline {
     const on = (target, type, listener) => target.addEventListener(type, listener, { signal });
     on(this.#speed, "change", () => this.#send("set_speed", Number(this.#speed.value)));
     on(this.#slider, "pointerdown", () => (this.#held = { playsOn: this.#state.playing }));
-    on(this.#slider, "input", () => {
-      this.#sendOften("seek", (this.#slider.valueAsNumber / NOTCHES) * this.#state.seconds);
-    });
+    on(this.#slider, "input", () => this.#sendOften("scrub", this.#slider.valueAsNumber / NOTCHES));
     for (const type of ["pointerup", "pointercancel"]) on(window, type, () => this.#release());
     on(this.#slider, "keydown", (event) => {
       const steps = STEPS_BY_KEY[event.key];
@@ -59,14 +53,18 @@ export class Timeline {
     this.#state = JSON.parse(json);
     this.element.hidden = !this.#state;
     if (!this.#state) return;
-    const { seconds, stepSeconds, position, playing, loops, speed } = this.#state;
-    const digits = Math.min(6, Math.max(0, Math.ceil(-Math.log10(stepSeconds))));
-    const [now, end] = [position, seconds].map((each) => each.toFixed(digits));
-    this.#clock.textContent = `${now.padStart(end.length, "\u2007")} / ${end} s`;
+    const { share, now, end, unit, keyframe, lastKeyframe, playing, loops, speed, speeds } = this.#state;
+    const widened = (text, widest) => `${text}`.padStart(`${widest}`.length, "\u2007");
+    const number = keyframe === null ? "" : `, keyframe ${widened(keyframe, lastKeyframe)}`;
+    this.#clock.textContent = `${widened(now, end)} / ${end} ${unit}${number}`;
     // A screen reader would read out every change.
-    if (!playing) this.#slider.setAttribute("aria-valuetext", `${now} of ${end} seconds`);
+    if (!playing) this.#slider.setAttribute("aria-valuetext", `${now} of ${end} ${unit}${number}`);
     else this.#slider.removeAttribute("aria-valuetext");
-    if (!this.#held) this.#slider.value = (NOTCHES * position) / seconds;
+    if (!this.#held) this.#slider.value = NOTCHES * share;
+    if (this.#speeds !== `${speeds}`) {
+      this.#speeds = `${speeds}`;
+      this.#speed.replaceChildren(...speeds.map(([value, label]) => new Option(label, value)));
+    }
     if (Number(this.#speed.value) !== speed) this.#speed.value = speed;
     this.#loop.setAttribute("aria-pressed", loops);
     if (playing) relabel(this.#play, "pause", "Pause the timeline");
@@ -76,19 +74,20 @@ export class Timeline {
   #release() {
     const { playsOn } = this.#held ?? {};
     this.#held = null;
-    const { playing, position, seconds, stepSeconds } = this.#state ?? {};
-    if (playsOn && !playing && position < seconds - stepSeconds / 2) this.#send("toggle");
+    const { playing, share } = this.#state ?? {};
+    if (playsOn && !playing && share < 1 - 0.5 / NOTCHES) this.#send("toggle");
   }
 
-  #send(command, ...values) {
-    this.#player.call(`timeline.${command}`, ...values);
+  async #send(command, ...values) {
+    await this.#player.order(`timeline.${command}`, ...values);
     this.update();
   }
 
   /** The address then follows at its own pace. */
   #sendOften(command, ...values) {
     this.#player.dragging = true;
-    this.#send(command, ...values);
+    this.#player.call(`timeline.${command}`, ...values);
     this.#player.dragging = false;
+    this.update();
   }
 }

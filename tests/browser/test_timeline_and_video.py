@@ -8,6 +8,7 @@ import av
 import numpy as np
 import pytest
 
+import manymesh as mm
 from manymesh.cli.main import main
 from manymesh.testing.pictures import pixels
 
@@ -88,6 +89,54 @@ def test_a_frame_of_the_video_is_what_the_page_shows_at_its_time(page, trajector
     errors = [np.abs(frame - shown).mean() for frame in frames]
     assert np.argmin(errors) == 6
     assert errors[6] < np.median(errors) / 2
+
+
+LOG = """
+import numpy as np, manymesh as mm
+
+p = mm.params(clock=["unix", "atomic"])
+times = np.array([0, 1, 4]) * 1e-12 if p.clock == "atomic" else np.array([0, 1, 4]) + 1709280000
+scene = mm.Scene()
+scene.add_points((0, 0, 0), size_px=60).animate(color=["#f00", "#0f0", "#00f"], times=times)
+"""
+
+
+def test_the_timeline_shows_and_steps_a_recording_in_its_own_terms(open_scene, tmp_path):
+    (tmp_path / "log.py").write_text(LOG)
+    page = open_scene(tmp_path / "log.py", paused=1, ui=1, size=(320, 480))
+    tab, slider = page.page, page.page.get_by_role("slider", name="Time")
+
+    def assert_shows(clock, rgb):
+        tab.get_by_text(clock, exact=True).wait_for()
+        page.step(0)
+        picture = pixels(tab.locator("canvas").screenshot())
+        assert picture[len(picture) // 2, 160, :3].tolist() == pytest.approx(rgb, abs=1)
+        assert tab.locator(".mm-timeline").evaluate("(bar) => bar.scrollWidth") == 320
+
+    assert_shows("1709280000.00 / 1709280004.00 s, keyframe 0", [255, 0, 0])
+    tab.get_by_role("button", name="Step forward").click()
+    assert_shows("1709280001.00 / 1709280004.00 s, keyframe 1", [0, 255, 0])
+    tab.screenshot(path="/tmp/wire_t1.png")
+    tab.wait_for_url("**t=1709280001")
+
+    tab.evaluate("manymesh.set('clock', 'atomic')")
+    slider.press("End")
+    assert_shows("4.00 / 4.00 ps, keyframe 2", [0, 0, 255])
+    slider.fill("2500")
+    assert_shows("1.00 / 4.00 ps, keyframe 1", [0, 255, 0])
+    tab.wait_for_url("**t=1e-12")
+    assert tab.get_by_label("Speed").locator(":checked").inner_text() == "in 10 s"
+    tab.set_viewport_size({"width": 900, "height": 400}); page.step(0)
+    tab.screenshot(path="/tmp/wire_t2.png")
+
+
+def test_a_video_runs_from_the_first_keyframe_to_the_last(tmp_path):
+    scene = mm.Scene()
+    dot = scene.add_points((0, 0, 0), size_px=99)
+    dot.animate(color=["#f00", "#0f0", "#fff", "#00f"], times=np.arange(4) * 0.3)
+    scene.record(tmp_path / "frames", fps=10, size=(16, 8))
+    frames = colors(tmp_path / "frames")
+    assert (len(frames), frames[::3]) == (10, [[255, 0, 0], [0, 255, 0], [255] * 3, [0, 0, 255]])
 
 
 def colors(folder):

@@ -218,7 +218,14 @@ def test_a_shown_scene_saves_what_its_pages_show(shown, tmp_path):
     shown.scene.save(tmp_path / "a.mmscene")
     again = Shown(mm.Scene.load(tmp_path / "a.mmscene"))
     again.scene.step(0)
-    assert texts(again.open()) == ["new"]
+    assert texts(page := again.open()) == ["new"]
+    with again.scene.atomic():
+        again.scene.clear_overlay()
+        again.scene.overlay.text("newer", 0, 0)
+    again.sync()
+    assert texts(page) == ["newer"]
+    again.scene.clear_overlay(), again.sync()
+    assert texts(page) == []
     again.close()
 
 

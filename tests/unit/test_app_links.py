@@ -108,7 +108,7 @@ def test_a_link_holds_the_view_at_which_a_control_stopped_the_camera(app, kind):
 
 
 def test_a_scene_that_starts_later_and_is_moved_to_0_links_to_0(app):
-    app.edit("mm.page.requests.start_s = 1.5")
+    app.edit("scene.time = 1.5")
     app.session.navigate("")
     app.session.pause(True)
     assert app.query == "paused=1"

@@ -13,6 +13,7 @@ import manymesh as mm
 from manymesh.app.mark import Mark
 from manymesh.resources import data_dir
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets.motion.length import Length
 
 HALF = 0.5**0.5
 
@@ -113,13 +114,15 @@ def test_a_crowd_takes_a_draw_for_each_part_and_then_uploads_nothing(figure):
     assert (stats.draw_calls, stats.uploaded_bytes, stats.exempt_bytes) == (3, 0, 0)
     assert rig.gl.draws[0].uniforms["mm_time"] == pytest.approx(0.1)
     assert crowd.clip.tolist() == ["walk", "", "cheer"]
-    assert contents_of(rig.scene).length[:2] == (1, True)
+    assert contents_of(rig.scene).length == Length(0, 0.5, True, ())  # At twice the speed.
     crowd.update(crowd.ids[1], clip="idle")
     crowd.phase[2] = 5
     assert rig.frame().uploaded_bytes == 24
     playing = rig.gl.draws[0].attribute("mm_custom_mm_playing")[:3]
     assert playing.tolist() == [[2, 0, 2], [1, 1, 2], [5, 5, 2]]
-    assert contents_of(rig.scene).length.seconds == 3
+    assert contents_of(rig.scene).length.end_s == 1.5
+    crowd.speed[1] = -0.25
+    assert contents_of(rig.scene).length.end_s == 12
 
 
 @pytest.mark.parametrize("queued", [False, True])

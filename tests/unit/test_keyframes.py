@@ -228,7 +228,7 @@ def test_bad_keyframes_are_refused_and_change_nothing(arguments, message):
     with pytest.raises(ValueError, match=message):
         cubes.animate(**arguments)
 
-    assert contents_of(rig.scene).length == (2, True, 0.5)
+    assert contents_of(rig.scene).length.keyframes_s.tolist() == [0, 0.5, 1, 1.5, 2]
 
 
 def test_positions_that_lack_the_axis_of_time_give_a_warning():
@@ -250,7 +250,7 @@ def test_keyframes_are_copied_and_cross_the_wire_once():
     assert wire.send() < 500
     for copy in wire.copy, saved_and_loaded(wire.scene):
         assert at(Rig(scene=copy), copy.sets[0], 4, row=1).matrix[:3, 3].tolist() == [3, 3.5, 0]
-        assert contents_of(copy).length == (5, False, 1.25)
+        assert (contents_of(copy).length.end_s, contents_of(copy).length.loops) == (5, False)
     cubes.animate()
     wire.send()
     assert contents_of(wire.copy).length is None

@@ -104,6 +104,22 @@ def test_each_picture_of_a_loop_shows_only_its_own_frame():
         assert texts_and_xs(pictured) == texts_and_xs(saved_and_loaded(scene)) == ([str(x)], [x])
 
 
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_a_loaded_scenes_draws_and_overlay_can_be_replaced(is_drawn):
+    annotate(scene := mm.Scene(), 1)
+    scene = saved_and_loaded(scene)
+    annotate(scene, 2)
+    recorder = scene.overlay
+    scene.clear_overlay()
+    recorder.text("new", 0, 0)
+    assert texts_and_xs(saved_and_loaded(scene)) == (["new"], [1, 2])
+    scene.clear_draws()
+    if is_drawn:
+        Rig(scene=scene).frame()
+    annotate(scene, 3)
+    assert texts_and_xs(saved_and_loaded(scene)) == (["3"] if is_drawn else ["3", "new"], [3])
+
+
 def test_a_loaded_scenes_guides_can_be_removed():
     loaded = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
     bar, *others = loaded.guides

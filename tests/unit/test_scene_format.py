@@ -36,6 +36,16 @@ def test_the_sample_of_figures_opens():
     Rig(None, figures).frame()
 
 
+def test_keyframes_of_version_1_that_start_late_still_wait_in_each_loop():
+    """Its point goes from x = 0 at 3 s to x = 8 at 4 s, and it was saved at 4.5 s."""
+    rig = Rig(scene=mm.Scene.load(SAMPLES / "version-1-late.mmscene"))
+    (dot,), xs = rig.scene.sets, []
+    for dt in 0, 3, 1:
+        rig.scene.step(dt), rig.frame()
+        xs.append(rig.renderer.explain(dot, dot.ids[0]).matrix[0, 3])
+    assert xs == [0, 4, 0]
+
+
 def test_the_samples_use_every_name_of_version_1_and_each_version_has_one():
     unused = {(record, name) for record, names in VERSION_1.items() for name in names}
 

@@ -182,5 +182,5 @@ def test_a_models_clips_are_listed_and_the_chosen_one_plays():
     assert contents_of(at_rest.scene).length is None
     walking = view(path, clip="walk", double_sided=1)
     assert walking.scene.sets[0].clip.tolist() == ["walk"]
-    assert contents_of(walking.scene).length.seconds == 1
+    assert contents_of(walking.scene).length.end_s == 1
     assert walking.scene.camera.eye == pytest.approx(at_rest.scene.camera.eye)

@@ -167,6 +167,7 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         "guides",
     }
     stays = {
+        "time_was_set",
         "is_rehearsing",
         "feed",
         "passes",

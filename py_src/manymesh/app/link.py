@@ -1,9 +1,9 @@
 """What the address says, so that whoever follows it sees what this page shows."""
 
-import math
 from typing import NamedTuple
 
 from manymesh.app.address import SETTINGS, Query, format_query, parse_query
+from manymesh.app.playback import time_in_link
 from manymesh.app.showing import Showing
 from manymesh.app.view import View
 from manymesh.scene.panels.page import VIEW_MODES
@@ -65,9 +65,7 @@ class Link:
         if paused:
             self.query["paused"] = "1"
         if paused and showing and showing.scene.time != showing.start_s:
-            # Rounded up, or the last fixed step might not be due yet.
-            microseconds = math.ceil(showing.scene.time * 1e6 - 1e-3)
-            self.query["t"] = f"{microseconds / 1e6:.6f}".rstrip("0").rstrip(".")
+            self.query["t"] = time_in_link(showing.scene)
 
     def parts(self, showing: Showing | None) -> tuple[str, str]:
         """The query and the fragment."""

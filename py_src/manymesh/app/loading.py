@@ -52,7 +52,7 @@ class Load:
         run.execute()
         settings = read_settings(self.query, params.declared)
         self.paused = settings["paused"]
-        t = settings["t"] if "t" in self.query else page.requests.start_s
+        t = settings["t"] if "t" in self.query else run.scene.time
         gl.forget()
         new = self.showing = Showing(target, run, gl)
         new.apply(settings)

@@ -70,7 +70,7 @@ class Mirror:
         """To a new load, whose page and parameters take over from the last one's."""
         page.sections, page.buttons = self._page.sections, self._page.buttons
         page.requests, page.requests.title = self._page.requests, self._session.site.watches or ""
-        page.requests.start_s, page.requests.on_seek = self.scene.time, self._on_seek
+        page.requests.on_seek = self._on_seek
         self._contents.effects = self._effects
         params.declared, params.values = self._params.declared, self._params.values
         params.live, params.on_change = set(params.declared), self._set_by_hand

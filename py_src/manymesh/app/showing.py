@@ -39,7 +39,7 @@ class Showing:
         self.playback = Playback()
         self.read_defaults()
         self.set_home(self.scene.camera)
-        self.start_s = run.page.requests.start_s  # The time at which a link without `t` opens.
+        self.start_s = self.scene.time  # The time at which a link without `t` opens.
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self.contents.queued  # The last frame's.
         self._size_px = (1, 1)

@@ -2,15 +2,19 @@
 
 import json
 import math
+from functools import lru_cache
 
-from manymesh.app.playback import is_at_end, length_of, linkable_s, position_s
+import numpy as np
+
+from manymesh.app.playback import FITTED_S, is_at_end
 from manymesh.app.session import Session
 from manymesh.app.showing import Showing
 from manymesh.formats.steps import finish
 from manymesh.scene.sets.motion.length import Length
 
 _STEPS_BY_KEY = {",": -1, ".": 1}
-_NEARLY = 1e-3  # Of a step, since times are rounded.
+_SPEEDS = 0.1, 0.25, 0.5, 1, 2, 4, 10
+_UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "ps": 1e-12, "fs": 1e-15}
 
 
 class Timeline:
@@ -23,23 +27,31 @@ class Timeline:
         if not (shown := self._shown()):
             return "null"
         showing, length = shown
-        playback = showing.playback
+        playback, position_s = showing.playback, length.position_s(showing.scene.time)
+        unit, digits = _notation(length)
+        now, end = (f"{each / _UNITS[unit]:.{digits}f}" for each in (position_s, length.end_s))
+        passed = int(length.keyframes_s.searchsorted(position_s + length.slack_s, "right"))
+        speed = playback.speed_for(length)
         state = {
-            "seconds": length.seconds,
-            "stepSeconds": length.step_seconds,
-            "position": position_s(length, showing.scene.time),
+            "share": (position_s - length.start_s) / length.span_s,
+            "now": now,
+            "end": end,
+            "unit": unit,
+            "keyframe": passed - 1 if passed else None,
+            "lastKeyframe": len(length.keyframes_s) - 1,
             "playing": self._is_playing(showing, length),
             "loops": length.loops if playback.loops is None else playback.loops,
-            "speed": playback.speed,
+            "speed": speed,
+            "speeds": _speeds(length, speed),
         }
         return json.dumps(state)
 
     def toggle(self) -> None:
         if shown := self._shown():
             showing, length = shown
-            was_playing = self._is_playing(showing, length)
-            if not was_playing and is_at_end(length, showing.scene.time):
-                self.seek(0)
+            was_playing, time = self._is_playing(showing, length), showing.scene.time
+            if not was_playing and (is_at_end(length, time) or time < length.start_s):
+                self.seek(length.start_s)
             self._pause(was_playing)
 
     def seek(self, seconds: float) -> None:
@@ -48,17 +60,25 @@ class Timeline:
             showing, length = shown
             with self._session.guarded():
                 # This refuses more fixed steps than the page can take.
-                finish(showing.seek(linkable_s(length, seconds)))
+                finish(showing.seek(min(max(seconds, length.start_s), length.end_s)))
                 showing.jump(showing.scene.time)
             self._pause(True)
 
+    def scrub(self, share: float) -> None:
+        if shown := self._shown():
+            _, length = shown
+            self.seek(length.start_s + share * length.span_s)
+
     def step(self, steps: int) -> None:
-        """To a whole number of steps from the start, which is a keyframe if they are even."""
+        """From between two keyframes, the first step is to one of those two."""
         if shown := self._shown():
             showing, length = shown
-            now = position_s(length, showing.scene.time) / length.step_seconds
-            whole = math.floor(now + _NEARLY) if steps > 0 else math.ceil(now - _NEARLY)
-            self.seek((whole + steps) * length.step_seconds)
+            stops_s, now_s = length.stops_s, length.position_s(showing.scene.time)
+            if steps > 0:
+                here = int(stops_s.searchsorted(now_s + length.slack_s, "right")) - 1
+            else:
+                here = int(stops_s.searchsorted(now_s - length.slack_s))
+            self.seek(float(stops_s.take(here + steps, mode="clip")))
 
     def set_speed(self, speed: float) -> None:
         if self._session.showing:
@@ -80,14 +100,31 @@ class Timeline:
 
     def _shown(self) -> tuple[Showing, Length] | None:
         showing = self._session.showing
-        length = showing and length_of(showing.scene)
+        length = showing and showing.contents.length
         return (showing, length) if showing and length else None
 
     def _is_playing(self, showing: Showing, length: Length) -> bool:
-        """The clock runs on after motion that does not loop, for whatever else follows it."""
-        repeats = length.loops or showing.playback.loops
-        return not self._session.paused and (repeats or showing.scene.time < length.seconds)
+        """The clock also runs before the start, and after motion that does not loop."""
+        repeats, time = length.loops or showing.playback.loops, showing.scene.time
+        is_within = not 0 <= time < length.start_s and (repeats or time < length.end_s)
+        return not self._session.paused and is_within
 
     def _pause(self, paused: bool) -> None:
         self._session.pause(paused)
         self._session.host.controls_changed()
+
+
+@lru_cache(maxsize=1)
+def _notation(length: Length) -> tuple[str, int]:
+    """The clock's unit, and enough decimals to tell its stops and a hundredth of it apart."""
+    unit = next((name for name, size_s in _UNITS.items() if length.end_s >= size_s / 2), "fs")
+    finest_s = min(length.span_s / 100, float(np.median(np.diff(length.stops_s))))
+    return unit, max(0, math.ceil(-math.log10(finest_s / _UNITS[unit]) - 1e-3))
+
+
+def _speeds(length: Length, chosen: float) -> list[tuple[float, str]]:
+    """The menu. A recording that none of the usual speeds suits gets one of its own."""
+    labels = {speed: f"{speed:.2g}×" for speed in (*_SPEEDS, chosen)}
+    if not 1 / _SPEEDS[-1] <= length.span_s <= 6 * FITTED_S * _SPEEDS[-1]:
+        labels[length.span_s / FITTED_S] = f"in {FITTED_S} s"
+    return sorted(labels.items())

@@ -148,7 +148,7 @@ class Host:
                 self._step(seconds)
             case Event("seek", [seconds]) if length := self._contents.length:
                 watcher.played_s, watcher.news["played"] = 0.0, True
-                self.scene.seek(min(max(seconds, 0.0), length.seconds))
+                self.scene.seek(min(max(seconds, length.start_s), length.end_s))
                 self._step(0.0)
             case Event("click" | "hover", [told]):
                 self._call(self.scene.emit, event.name, told and find_hit(self._contents, told))

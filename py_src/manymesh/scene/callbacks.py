@@ -96,6 +96,11 @@ class Callbacks:
     def seek(self, t: float) -> None:
         self.call([each.seek for each in self.fixed_steps], t)
 
+    def start_at(self, t: float) -> None:
+        """The fixed steps before `t` are never taken."""
+        for each in self.fixed_steps:
+            each.steps_done = _steps_by(t, each.hz)
+
     def emit(self, event: str, *arguments: Any) -> list[Any]:
         return self.call(self.handlers[event], *arguments)
 

@@ -27,7 +27,7 @@ from manymesh.scene.panels.current import new_page
 from manymesh.scene.reasons import Reason
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.models import Levels
-from manymesh.scene.sets.motion.length import Length, lengths_of
+from manymesh.scene.sets.motion.length import Length, animations_of, length_of, start_of
 from manymesh.scene.sets.store import Store
 from manymesh.scene.uniforms import UniformWatch
 
@@ -90,6 +90,7 @@ class Contents:
         self.camera, self.light, self.effects = Camera(up), Light(up), effects
         self.passes: list[Callable[..., Any]] = []
         self.time = 0.0
+        self.time_was_set = False
         self.stats: Any = None
         self.members: dict[int, Member] = {}  # By number, which is also the order of adding.
         self.number_of: dict[InstanceSet, int] = {}
@@ -107,12 +108,14 @@ class Contents:
         self._stepped = self._pictured = False  # This frame has been.
         self._rehearsed_s: float | None = None  # The time at which `capture` ran its callbacks.
         self._uniforms = UniformWatch()
+        self._start_s, self._keyframes_version = 0.0, 0
         self._length: tuple[int, Length | None] = -1, None
         self._polled: tuple[Any, ...] = (None,) * len(Aspect)
         self._sheets = 0  # Goes up whenever what lasts one frame may have been replaced.
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"keeper": None}  # A copy of a scene is not shown.
+        # A copy of a scene is not shown, and has a new feed, whose versions start again.
+        return vars(self) | {"keeper": None, "_keyframes_version": -1, "_length": (-1, None)}
 
     def follow(self, follower: Follower) -> None:
         """Tells a new follower everything, as changes to an empty scene, and then what changes."""
@@ -126,6 +129,8 @@ class Contents:
 
     def poll(self) -> None:
         """Publishes what cannot announce itself. A follower calls this before it reads."""
+        if self._keyframes_version != self.feed.keyframes_version:
+            self.follow_keyframes()
         camera, light, sheet = self.camera, self.light, self.overlay.sheet
         queued = len(self.queued) + len(self.skipped)
         polled = (  # In the order of Aspect.
@@ -154,12 +159,30 @@ class Contents:
     @property
     @one_edit
     def length(self) -> Length | None:
-        """That of the longest keyframes or clip that any set plays."""
-        if self._length[0] != (version := self.feed.lengths_version):
-            members = self.members.values()
-            found = (each for m in members for each in lengths_of(m.store, m.instances.model))
-            self._length = version, max(found, default=None)
+        if self._length[0] != self.feed.lengths_version:
+            self.follow_keyframes()
+            sets = ((each.store, each.instances.model) for each in self.members.values())
+            self._length = self.feed.lengths_version, length_of(sets)
         return self._length[1]
+
+    @property
+    def time_has_moved(self) -> bool:
+        return self.time_was_set or self.time != self._start_s
+
+    @one_edit
+    def follow_keyframes(self) -> None:
+        """Loops go back to the earliest keyframe, and an untouched clock starts there."""
+        if self._keyframes_version == self.feed.keyframes_version:
+            return
+        stores = [each.store for each in self.members.values() if each.store.motion]
+        start_s = start_of(animations_of(stores))
+        for motion in (each.motion for each in stores):
+            if motion.animation and motion.animation.loop_from_s != start_s:
+                motion.play(motion.animation.looping_from(start_s))
+        if start_s != self._start_s and not self.time_has_moved:
+            self.time = start_s
+            self.callbacks.start_at(start_s)
+        self._start_s, self._keyframes_version = start_s, self.feed.keyframes_version
 
     def add(self, member: Member) -> None:
         self.feed.lengths_version += member.store.may_play
@@ -177,6 +200,7 @@ class Contents:
         self.feed.lengths_version += store.may_play
         if store.motion:
             store.motion.relink(None)
+            self.feed.keyframes_version += 1
         self._uniforms.release(number)
         self.feed.publish(SetRemoved(number))
 
@@ -242,6 +266,7 @@ class Contents:
 
     def capture(self) -> None:
         """Readies the frame for a file. If no step has run its callbacks, they run once here."""
+        self.follow_keyframes()
         has_run = self._stepped or self._rehearsed_s == self.time
         if self.callbacks.handlers["frame"] and not has_run:
             if self._pictured:
@@ -261,6 +286,8 @@ class Contents:
 
     @one_edit
     def step(self, dt: float) -> None:
+        if self._keyframes_version != self.feed.keyframes_version:
+            self.follow_keyframes()
         if keeper := self.keeper:
             keeper.before_step()
         if self._pictured:

@@ -88,6 +88,7 @@ class Feed:
     def __init__(self) -> None:
         self._followers: list[ref[Follower]] = []
         self.lengths_version = 0  # Goes up when the time for which a set plays may have changed.
+        self.keyframes_version = 0  # And this, when a set's keyframes come or go.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Feed, ()  # A copy of a scene has no followers.

@@ -77,9 +77,6 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
 
     camera: Camera = _held("camera", "an mm.Camera", lambda v: isinstance(v, Camera))
     light: Light = _held("light", "another scene's light", lambda v: isinstance(v, Light))
-    time: float = _held(
-        "time", "finite seconds", lambda v: isinstance(v, Real) and math.isfinite(v)
-    )
     passes: list[Callable[..., Any]] = _held("passes", "a list", lambda v: isinstance(v, Sequence))
     stats: Any = _held("stats")  # The last frame's FrameStats.
     keys_down: set[str]
@@ -93,6 +90,18 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
     def __setattr__(self, name: str, value: Any) -> None:
         warn_if_misspelt(self, name, (*effects.SETTINGS, "camera", "light", "time"))
         super().__setattr__(name, value)
+
+    @property
+    def time(self) -> float:
+        """In seconds. Until it is set or stepped, it is that of the earliest keyframe."""
+        self._contents.follow_keyframes()
+        return self._contents.time
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        if not (isinstance(seconds, Real) and math.isfinite(seconds)):
+            raise ValueError(f"scene.time is {seconds!r}; give finite seconds")
+        self._contents.time, self._contents.time_was_set = seconds, True
 
     @property
     def up(self) -> str:
@@ -223,6 +232,16 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
             columns[each] = np.array(column)
         label = drawable.name if name is None else name
         self._contents.queue(Queued(drawable, label, count, columns, cull, keys))
+
+    @one_edit
+    def clear_draws(self) -> None:
+        """Takes away the `draw` and `skip` calls so far, and those that were loaded from a file."""
+        self._contents.clear_calls()
+
+    @one_edit
+    def clear_overlay(self) -> None:
+        """Takes away the overlay's calls so far, and those that were loaded from a file."""
+        self._contents.clear_overlay()
 
     def skip(self, name: str, reason: Reason, detail: str = "") -> None:
         """Records, for one frame, that something was left out, so that `explain` can say why."""

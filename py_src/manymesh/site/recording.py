@@ -33,7 +33,7 @@ _CLOCK = """
 import __scene__
 from manymesh.scene.scene import contents_of
 length = contents_of(__scene__.scene).length
-[__scene__.scene.time, length.seconds if length else 0]
+[__scene__.scene.time, length.reach_s if length else 0]
 """
 # What the page runs in place of a scene that lives in this process.
 _STAND_IN = """
@@ -72,10 +72,10 @@ class Recording(NamedTuple):
         width_px, height_px = (round(side * self.scale) for side in self.size)
         check_target(self.path, (width_px, height_px))
 
-    def steps(self, start_s: float, length_s: float) -> list[float]:
+    def steps(self, start_s: float, end_s: float) -> list[float]:
         """The time from each frame's forerunner to it. They add up to `k / fps` exactly."""
-        if self.seconds is None and length_s > start_s:  # With the last keyframe.
-            count = math.floor((length_s - start_s) * self.fps + 1e-6) + 1
+        if self.seconds is None and end_s > start_s:  # With the last keyframe.
+            count = math.floor((end_s - start_s) * self.fps + 1e-6) + 1
         else:
             count = max(1, round((self.seconds or DEFAULT_SECONDS) * self.fps))
         times = [start_s + k / float(self.fps) for k in range(count)]
@@ -133,7 +133,7 @@ def record_scene(
                 return _draw(visit, 0.0 if steps_here else dt)
 
             length = contents.length
-            recording.write(recording.steps(scene.time, length.seconds if length else 0), draw)
+            recording.write(recording.steps(scene.time, length.reach_s if length else 0), draw)
         if lost := left_behind(contents):
             warnings.warn(f"the video is drawn without {', or '.join(lost)}", stacklevel=_CALLER)
 

@@ -16,7 +16,8 @@ from manymesh.scene.scene import Scene, contents_of
 from manymesh.scene.sets.fields import MAX_INSTANCES
 from manymesh.wire.container import Unzipped, zipped
 from manymesh.wire.errors import UnknownError, refuse_unknown
-from manymesh.wire.format import Fields
+from manymesh.wire.format import VERSION, Fields
+from manymesh.wire.migrations import migrate
 from manymesh.wire.page import page_parts, restore_page
 from manymesh.wire.receiver import Receiver
 from manymesh.wire.sender import Sender, left_behind
@@ -41,12 +42,14 @@ def write_archive(scene: Scene, name: str) -> Written:
     contents.capture()
     with closing(Sender(contents)) as sender:
         parts = sender.take() | page_parts(scene.page)
-        message = {part: value for part, value in parts.items() if value}
+        message = {part: value for part, value in parts.items() if value and part != "time"}
+        if contents.time_has_moved:
+            message["time"] = parts["time"]
         encoded = sender.encode(message)
         data = zipped(encoded, name)
         # The reader's own checks are the only sure way never to write a file that it refuses.
         with _blaming(name, "the scene cannot be saved"), unseen():
-            _opened(Decoder(strict=True).decode(encoded), name)
+            _opened(Decoder(strict=True).decode(encoded), name, VERSION)
         return Written(data, left_behind(contents), sorted(sender.encoder.as_text))
 
 
@@ -60,13 +63,14 @@ def read_archive(data: bytes, name: str) -> Scene:
         file = Unzipped(data, name)
         message = Decoder(strict=True).read(file.text, file.buffers)
         file.finish()
-        return _opened(message, name)
+        return _opened(message, name, file.version)
 
 
-def _opened(message: Any, name: str) -> Scene:
+def _opened(message: Any, name: str, version: int) -> Scene:
     if not isinstance(message, dict):
         raise ValueError(f"a scene cannot be {message!r:.60}")
     _check_sets(message, name)
+    migrate(message, version)
     receiver = Receiver(Scene(), Decoder())
     restore_page(receiver.scene.page, message)
     receiver.apply(message)

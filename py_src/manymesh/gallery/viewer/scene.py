@@ -24,7 +24,7 @@ def show_saved(path: Path) -> mm.Scene:
     saved = mm.Scene.load(path)
     if controls := saved.page.controls:  # Their callbacks are not saved, so they would do nothing.
         saved.page.table("Parameters", {name: by.values[name] for name, by in controls.items()})
-    mm.page.requests.title, mm.page.requests.start_s = path.stem, saved.time
+    mm.page.requests.title = path.stem
     return saved
 
 

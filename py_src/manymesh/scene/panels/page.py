@@ -31,7 +31,6 @@ class Requests:
     budget: int | None = None
     view_mode: str | None = None
     title: str = ""  # In place of the script's name, or that of what was opened.
-    start_s: float = 0.0  # The time of the first frame, unless the address has `t`.
     subject: str = ""  # A view that was chosen for one is not carried over to another.
     on_seek: Callable[[float], object] | None = None  # Hears where the timeline has jumped to.
     draw: Callable[[Any, int, int], Any] | None = None

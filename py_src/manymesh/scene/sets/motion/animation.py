@@ -1,5 +1,6 @@
 """A set's keyframes: checked once, never changed, and sampled for any time."""
 
+import copy
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
@@ -41,6 +42,7 @@ class Animation:
     times: Array
     tracks: Columns
     loop: bool = True
+    loop_from_s = 0.0  # No field: it is the time of the earliest keyframe in its scene.
 
     def __post_init__(self) -> None:
         times, count = self.times, len(self.ids)
@@ -63,24 +65,32 @@ class Animation:
         if not self.tracks:
             raise ValueError("an animation needs something to animate")
 
-    @property
-    def seconds(self) -> float:
-        return float(self.times[-1])
+    @cached_property
+    def slack_s(self) -> float:
+        """A time this near a keyframe's is that one's: 3 * 0.3 and 0.9 differ as floats."""
+        times = self.times.astype(np.float64)
+        gap_s = np.diff(times).min(initial=math.inf)
+        return float(min((times[-1] - times[0]) * 1e-6, gap_s * 1e-3) + 4 * math.ulp(times[-1]))
 
     @property
     def turns(self) -> bool:
         """Whether it changes more of a matrix than its translation."""
         return "rotation" in self.tracks or "scale" in self.tracks
 
+    def looping_from(self, start_s: float) -> "Animation":
+        """The same keyframes, without checking them again."""
+        vars(other := copy.copy(self)).update(loop_from_s=start_s)
+        return other
+
     def moment(self, time: float) -> Moment:
-        times = self._listed_times
-        if self.loop and times[-1] and not 0 <= time <= times[-1]:
-            time %= times[-1]
-        second = bisect_right(times, time)
+        times, start_s, slack_s = self._listed_times, self.loop_from_s, self.slack_s
+        if self.loop and times[-1] > start_s and not 0 <= time <= times[-1] + slack_s:
+            time = start_s + (time - start_s) % (times[-1] - start_s)
+        second = bisect_right(times, time + slack_s)
         if second in (0, len(times)):
             return Moment(max(second - 1, 0), max(second - 1, 0), 0.0)
         before, after = times[second - 1 : second + 1]
-        return Moment(second - 1, second, (time - before) / (after - before))
+        return Moment(second - 1, second, max(time - before, 0.0) / (after - before))
 
     def rows_of(self, ids: Array) -> tuple[Array, Array]:
         """Which of these instances are animated, and the rows of those in a track."""

@@ -92,6 +92,7 @@ class Motion:
     def play(self, animation: Animation | None) -> None:
         self.kinds_version += animation is not self.animation
         self.animation = animation
+        self.store.feed.keyframes_version += 1
         self._announce()
 
     def attach(self, parent: "Motion | None") -> None:
