@@ -12,7 +12,8 @@ const TYPES = {
   mjs: "text/javascript",
   wasm: "application/wasm",
 };
-const NAME_OF_A_NEIGHBOUR = /"(?:\.\/)?([\w-]+\.(?:js|css))"/g;
+// A type in a comment, as in `{import("./a.js").A}`, loads nothing and may close a cycle.
+const NAME_OF_A_NEIGHBOUR = /(?<!\{import\()"(?:\.\/)?([\w-]+\.(?:js|css))"/g;
 const [FIRST_DIGIT, SKIPPED] = ["(", "<"].map((each) => each.charCodeAt(0));
 
 /** Takes packs, each a list of pieces. Resolves to `load(name)`, which imports one of its modules. */
