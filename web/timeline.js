@@ -14,7 +14,8 @@ export class Timeline {
   #play = tool("play", "Play the timeline", () => this.#send("toggle"));
   #loop = tool("loop", "Loop", () => this.#send("set_loops", !this.#state.loops));
   #slider = el("input", { type: "range", min: 0, max: NOTCHES, "aria-label": "Time" });
-  #clock = el("span", { class: "mm-clock", "aria-hidden": "true" });
+  #time = el("span");
+  #keyframe = el("span");
   #speed = el("select", { "aria-label": "Speed", title: "Speed" });
   #speeds; // The menu's entries, as text.
 
@@ -27,7 +28,7 @@ export class Timeline {
       tool("back", "Step back", () => this.#send("step", -1)),
       tool("step", "Step forward", () => this.#send("step", 1)),
       this.#slider,
-      this.#clock,
+      el("span", { class: "mm-clock", "aria-hidden": "true" }, this.#time, this.#keyframe),
       this.#speed,
       this.#loop,
     );
@@ -55,10 +56,11 @@ export class Timeline {
     if (!this.#state) return;
     const { share, now, end, unit, keyframe, lastKeyframe, playing, loops, speed, speeds } = this.#state;
     const widened = (text, widest) => `${text}`.padStart(`${widest}`.length, "\u2007");
-    const number = keyframe === null ? "" : `, keyframe ${widened(keyframe, lastKeyframe)}`;
-    this.#clock.textContent = `${widened(now, end)} / ${end} ${unit}${number}`;
+    const number = keyframe === null ? "" : `keyframe ${widened(keyframe, lastKeyframe)}`;
+    this.#time.textContent = `${widened(now, end)} / ${end} ${unit}`;
+    this.#keyframe.textContent = number;
     // A screen reader would read out every change.
-    if (!playing) this.#slider.setAttribute("aria-valuetext", `${now} of ${end} ${unit}${number}`);
+    if (!playing) this.#slider.setAttribute("aria-valuetext", `${now} of ${end} ${unit} ${number}`.trim());
     else this.#slider.removeAttribute("aria-valuetext");
     if (!this.#held) this.#slider.value = NOTCHES * share;
     if (this.#speeds !== `${speeds}`) {

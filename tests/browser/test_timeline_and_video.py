@@ -106,28 +106,26 @@ def test_the_timeline_shows_and_steps_a_recording_in_its_own_terms(open_scene, t
     page = open_scene(tmp_path / "log.py", paused=1, ui=1, size=(320, 480))
     tab, slider = page.page, page.page.get_by_role("slider", name="Time")
 
-    def assert_shows(clock, rgb):
+    def assert_shows(clock, keyframe, rgb):
         tab.get_by_text(clock, exact=True).wait_for()
+        tab.get_by_text(f"keyframe {keyframe}", exact=True).wait_for()
         page.step(0)
         picture = pixels(tab.locator("canvas").screenshot())
         assert picture[len(picture) // 2, 160, :3].tolist() == pytest.approx(rgb, abs=1)
         assert tab.locator(".mm-timeline").evaluate("(bar) => bar.scrollWidth") == 320
 
-    assert_shows("1709280000.00 / 1709280004.00 s, keyframe 0", [255, 0, 0])
+    assert_shows("1709280000.00 / 1709280004.00 s", 0, [255, 0, 0])
     tab.get_by_role("button", name="Step forward").click()
-    assert_shows("1709280001.00 / 1709280004.00 s, keyframe 1", [0, 255, 0])
-    tab.screenshot(path="/tmp/wire_t1.png")
+    assert_shows("1709280001.00 / 1709280004.00 s", 1, [0, 255, 0])
     tab.wait_for_url("**t=1709280001")
 
     tab.evaluate("manymesh.set('clock', 'atomic')")
     slider.press("End")
-    assert_shows("4.00 / 4.00 ps, keyframe 2", [0, 0, 255])
+    assert_shows("4.00 / 4.00 ps", 2, [0, 0, 255])
     slider.fill("2500")
-    assert_shows("1.00 / 4.00 ps, keyframe 1", [0, 255, 0])
+    assert_shows("1.00 / 4.00 ps", 1, [0, 255, 0])
     tab.wait_for_url("**t=1e-12")
     assert tab.get_by_label("Speed").locator(":checked").inner_text() == "in 10 s"
-    tab.set_viewport_size({"width": 900, "height": 400}); page.step(0)
-    tab.screenshot(path="/tmp/wire_t2.png")
 
 
 def test_a_video_runs_from_the_first_keyframe_to_the_last(tmp_path):
