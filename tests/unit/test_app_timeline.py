@@ -159,3 +159,12 @@ def test_play_skips_the_wait_before_the_first_keyframe(shown):
     assert x_shown(page) == pytest.approx(0.4)
     page.session.frame(7)
     assert page.query == "paused=1&t=3610"
+
+
+def test_a_rerun_with_other_times_starts_at_its_first_keyframe(shown):
+    page, _ = shown(count=2, times="np.array([0, 10]) + 1200 * p.count")
+    page.session.frame(1)
+    page.session.set_control("family", "b")
+    assert page.scene.time == 3601
+    page.session.set_control("count", 4)
+    assert page.scene.time == 4800

@@ -61,8 +61,10 @@ class Load:
         if self.continues:
             view = self._carry_over(self.continues, new)
             self.took_over_view = view is not None
-            # A simulation would have to replay all of its steps, so it starts again.
-            t = t if new.has_fixed_steps else self.continues.scene.time
+            if new.start_s != self.continues.start_s:  # Its times mean something else.
+                t = new.start_s
+            elif not new.has_fixed_steps:  # A simulation would have to replay all of its steps.
+                t = self.continues.scene.time
         yield from new.seek(t)
         with run.entered():
             fit(new)

@@ -46,7 +46,9 @@ def _restore_section(page: Page, title: str, /, kind: str, **fields: Any) -> Non
     elif kind == "table":
         page.table(title, **fields)
     elif kind == "problems":
-        page.problems([Problem(*map(str, row)) for row in fields["rows"]], title)
+        page.problems(
+            [Problem(each, str(file), str(text)) for each, file, text in fields["rows"]], title
+        )
     else:
         length = int(fields.pop("length"))
         lines = {str(name): [*map(float, line)] for name, line in fields.pop("lines").items()}
