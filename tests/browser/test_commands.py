@@ -160,8 +160,10 @@ def test_saving_a_module_model_or_shader_redraws_in_the_same_interpreter(
     wait_for((GREEN, BLUE))
     (script.parent / "models/quad.obj").write_text("v -99 -9 0\nv 99 -9 0\nv 0 99 0\nf 1 2 3\n")
     wait_for((GREEN, GREEN))
-    source = (shaders / "mesh.frag").read_text()
-    (shaders / "mesh.frag").write_text(source.replace("linear(color.rgb)", "linear(color.grb)"))
+    source = (shaders / "output/srgb.glsl").read_text()
+    (shaders / "output/srgb.glsl").write_text(
+        source.replace("linear(color.rgb)", "linear(color.grb)")
+    )
     wait_for((RED, RED))
     assert page.python("still_here")
 

@@ -29,6 +29,11 @@ class Shown(NamedTuple):
         return self.draw.state[C.BLEND]
 
 
+def has_module(draw, name):
+    """A program's source starts with a list of its modules."""
+    return f"// {name}.glsl\n" in draw.sources[0]
+
+
 def _words(draw, sampler):
     return draw.textures[sampler].pixels().reshape(-1)
 
@@ -45,7 +50,7 @@ def _fetched(draw, name):
     line = re.search(rf"^{name} = (.*t(\d)_.*);$", draw.sources[0], re.MULTILINE)
     if not line:
         return None
-    texels = int(re.search(rf"t{line[2]}_0 = .*index \* (\d+)", draw.sources[0])[1])
+    texels = int(re.search(rf"t{line[2]}_0 = .*mm_record \* (\d+)", draw.sources[0])[1])
     table = draw.textures[f"mm_records{line[2]}"].pixels()
     table, rows = table.reshape(-1, table.shape[-1]), listed_entries(draw)[:, 0] * texels
     places = re.findall(r"t\d_(\d+)\.(\w)", line[1])
@@ -78,9 +83,12 @@ def shown(draw, eye):
     matrix[:, :3, 3] -= draw.uniforms["mm_eye_high"][:3].astype(float) + draw.uniforms["mm_eye_low"]
     matrix[:, :3, 3] += eye
     tags = _input(draw, "mm_tag")
-    tags = np.zeros(len(matrix), np.int64) if tags is None else tags.astype(np.int64)
+    if tags is None:
+        serials = _input(draw, "mm_serial")
+        tags = np.zeros(len(matrix), np.int64) if serials is None else serials.astype(np.int64) << 6
+    tags = tags.astype(np.int64)
     keep = np.ones(len(matrix), bool)
-    if "#define RETAINED" in draw.sources[0]:
+    if "mm_select" in draw.uniforms:
         number, oldest, limit, _ = draw.uniforms["mm_select"].tolist()
         keep = (tags & 15 == number) & (((tags >> 6) - oldest) % 2**26 < limit)
     color = np.rint(_input(draw, "mm_color") * 255).astype(int)
@@ -107,7 +115,7 @@ class Rig:
         return [
             shown(draw, self.scene.camera.eye)
             for draw in self.gl.draws
-            if "mm_vertex" in draw.attributes and "#define DEPTH_ONLY" not in draw.sources[0]
+            if "mm_vertex" in draw.attributes and not has_module(draw, "output/depth")
         ]
 
     def all(self, field):

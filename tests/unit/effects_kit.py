@@ -1,6 +1,7 @@
 """Small meshes and questions about a mock's draws, for the tests of effects and the overlay."""
 
 import numpy as np
+from drawn import has_module
 
 import manymesh as mm
 from manymesh.gl import constants as C
@@ -28,13 +29,9 @@ def frame(gl, renderer, scene, dt=1 / 60):
     return renderer.render(scene)
 
 
-def has_define(draw, name):
-    return f"#define {name}\n" in draw.sources[1]
-
-
 def mesh_draws(gl, casters=False):
     meshes = [draw for draw in gl.draws if "Elements" in draw.method]
-    return [draw for draw in meshes if has_define(draw, "DEPTH_ONLY") == casters]
+    return [draw for draw in meshes if has_module(draw, "output/depth") == casters]
 
 
 def overlay_draws(gl):

@@ -3,7 +3,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from effects_kit import card, culled, frame, has_define, mesh_draws, running, stage
+from drawn import has_module
+from effects_kit import card, culled, frame, mesh_draws, running, stage
 
 import manymesh as mm
 from manymesh.gl import constants as C
@@ -102,7 +103,7 @@ def drawn_colors(gl):
             return np.array([draw.uniforms[name]])
 
         reds = np.rint(read("mm_color")[:, 0] * 255).astype(int)
-        if has_define(draw, "RETAINED"):  # The vertex shader drops slots of another class.
+        if has_module(draw, "fetch/select"):  # The vertex shader drops slots of another class.
             reds = reds[read("mm_tag").ravel() & 15 == draw.uniforms["mm_select"][0]]
         counts.update(reds.tolist())
     return counts
@@ -183,7 +184,7 @@ def test_bloom_writes_two_float_targets_and_ends_with_a_triangle():
     frame(gl, renderer, scene)
 
     (mesh,), last = mesh_draws(gl), gl.draws[-1]
-    assert has_define(mesh, "GLOW") and mesh.framebuffer != 0
+    assert has_module(mesh, "output/glow") and mesh.framebuffer != 0
     assert (last.framebuffer, last.count) == (0, 3)
     assert last.textures["picture"].format == last.textures["bloom"].format == C.RGBA16F
     assert not renderer.problems

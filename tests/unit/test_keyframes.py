@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawn import Rig, along_x, cube
+from drawn import Rig, along_x, cube, has_module
 from wire_kit import Wire, saved_and_loaded
 
 from manymesh.render.retained import keyframes
@@ -35,7 +35,7 @@ def animated(count=3, options=(), **arguments):
 
 
 def shader_shift(draw, row):
-    """What mesh_keyframes.glsl adds to the position of an instance, when only that is animated."""
+    """What the shader adds to the position of an instance, when only that is animated."""
     texels = draw.textures["mm_keyframes"].pixels().reshape(-1, 4)
     first, second, blend, _ = draw.uniforms["mm_keyframe_moment"].tolist()
     start, rows = (
@@ -114,7 +114,7 @@ def test_the_shadow_map_follows_the_time():
 
     def casters():
         rig.frame()
-        return [draw for draw in rig.gl.draws if "#define DEPTH_ONLY" in draw.sources[0]]
+        return [draw for draw in rig.gl.draws if has_module(draw, "output/depth")]
 
     assert not casters()
     rig.scene.step(0.25)

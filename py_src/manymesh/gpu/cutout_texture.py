@@ -14,7 +14,7 @@ from manymesh.model.material import Texture
 
 
 class CutoutTexture(ImageTexture):
-    """An `alpha_map` multiplies its alpha. With a `cutoff`, it is as coverage.glsl wants."""
+    """An `alpha_map` multiplies its alpha. With a `cutoff`, it is as holed_texel.glsl wants."""
 
     def __init__(
         self,

@@ -6,9 +6,11 @@ from typing import Any
 
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
+from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.layout import Layout
-from manymesh.gpu.program import Declarations, Program
-from manymesh.gpu.source import ShaderSource, Snippets
+from manymesh.gpu.module import Module
+from manymesh.gpu.program import Declarations, Interface, Program
+from manymesh.gpu.source import ShaderError, ShaderSource, Snippets
 from manymesh.gpu.values import Values
 
 _WRAPS = {"repeat": C.REPEAT, "clamp": C.CLAMP_TO_EDGE, "mirror": C.MIRRORED_REPEAT}
@@ -77,6 +79,9 @@ class Device:
         snippets: Snippets | None = None,
         holder: object = None,
         wait: bool = True,
+        modules: tuple[Module, ...] = (),
+        blocks: tuple[UniformBlock, ...] = (),
+        pass_samplers: tuple[str, ...] = (),
     ) -> Program:
         """Compiled once. Unless a snippet of that name is given, "inputs" declares `layouts`.
 
@@ -85,24 +90,29 @@ class Device:
         """
         defines = tuple(sorted(defines))
         texts = tuple((name, text) for name, (_, text) in (snippets or {}).items())
-        key = (vertex_file, fragment_file, defines, layouts, texts)
+        key = (vertex_file, fragment_file, defines, layouts, texts, modules, pass_samplers)
         if key not in self._programs:
             shared = self._declarations
+            blocks = *shared.blocks, *blocks, *(block for each in modules for block in each.blocks)
             given = {
                 "inputs": ("inputs", "".join(layout.glsl() for layout in layouts)),
-                **{block.name: (f"the block {block.name}", block.glsl) for block in shared.blocks},
+                **{block.name: (f"the block {block.name}", block.glsl) for block in blocks},
                 **shared.snippets,
                 **(snippets or {}),
             }
-            vertex = ShaderSource(vertex_file, defines, given, self._files)
-            fragment = ShaderSource(fragment_file, defines, given, self._files)
+            vertex = ShaderSource(vertex_file, defines, given, self._files, modules)
+            fragment = ShaderSource(fragment_file, defines, given, self._files, modules)
+            if unknown := vertex.unfilled & fragment.unfilled:
+                raise ShaderError(
+                    f"{vertex_file} and {fragment_file} have no slot {min(unknown)!r}"
+                )
             if not self._programs:
                 self.gl.getExtension("KHR_parallel_shader_compile")
             handle = self.create("Program")
             shaders = [self.create("Shader", kind) for kind in (C.VERTEX_SHADER, C.FRAGMENT_SHADER)]
             try:
-                sources = vertex, fragment
-                self._programs[key] = Program(self.gl, handle, shaders, sources, layouts, shared)
+                sources, interface = (vertex, fragment), Interface(layouts, blocks, pass_samplers)
+                self._programs[key] = Program(self.gl, handle, shaders, sources, interface)
             except BaseException:
                 self._delete_all([handle, *shaders])
                 raise

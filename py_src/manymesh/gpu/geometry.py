@@ -16,8 +16,6 @@ from manymesh.gpu.layout import Attribute, Layout
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.model import Mesh
 
-FIRST_INSTANCE_LOCATION = 4
-
 
 @cache
 def vertex_layout(has_uvs: bool, has_colors: bool) -> Layout:
@@ -145,6 +143,7 @@ class VertexArray:
             gl.bindBuffer(C.ELEMENT_ARRAY_BUFFER, indices.handle)
             _enable(gl, mesh.layout.pointers([vertices.handle]), int(self._is_swapped))
         if layout:
+            layout = layout.after(mesh.layout) if mesh else layout
             self.pointers = layout.pointers([buffer.handle for buffer in buffers])
             _enable(gl, self.pointers, 0 if self._is_swapped else repeat)
 

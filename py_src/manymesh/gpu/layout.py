@@ -1,8 +1,8 @@
 """One declaration of vertex inputs gives their NumPy dtypes, GL pointers and GLSL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ _GLSL_TYPES = {
     "vec2": (C.FLOAT_VEC2, 2, 1),
     "vec3": (C.FLOAT_VEC3, 3, 1),
     "vec4": (C.FLOAT_VEC4, 4, 1),
+    "mat3": (C.FLOAT_MAT3, 3, 3),
     "mat4": (C.FLOAT_MAT4, 4, 4),
     "uint": (C.UNSIGNED_INT, 1, 1),
 }
@@ -32,7 +33,7 @@ def texel_words(record_bytes: int) -> int:
 
 
 class Attribute(NamedTuple):
-    """A shader input. A mat4 is stored by columns, over four locations."""
+    """A shader input. A matrix is stored by columns, with a location for each."""
 
     name: str
     glsl_type: str
@@ -53,6 +54,7 @@ class Layout:
     """
 
     streams: tuple[tuple[Attribute, ...], ...]
+    uniforms: tuple[Attribute, ...] = ()  # Inputs that are the same for all records.
     first_location: int = 0
 
     @cached_property
@@ -76,30 +78,24 @@ class Layout:
     def attributes(self) -> list[Attribute]:
         return [attribute for stream in self.streams for attribute in stream]
 
-    def glsl(self, as_uniforms: bool = False) -> str:
-        """The declarations; as uniforms, the same shader draws one object at a time."""
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(each.name for each in (*self.attributes, *self.uniforms))
+
+    @property
+    def locations(self) -> int:
+        return sum(_GLSL_TYPES[each.glsl_type][2] for each in self.attributes)
+
+    def after(self, other: "Layout") -> "Layout":
+        """The same, in the locations that follow the other's."""
+        return _starting_at(self, other.first_location + other.locations)
+
+    def glsl(self) -> str:
+        """The declarations of the attributes."""
         return "".join(
-            ("uniform" if as_uniforms else f"layout(location = {self.inputs[name][0]}) in")
-            + f" {glsl_type} {name};\n"
+            f"layout(location = {self.inputs[name][0]}) in {glsl_type} {name};\n"
             for name, glsl_type, _, _ in self.attributes
         )
-
-    def fetch_glsl(self) -> str:
-        """The inputs as variables, and `mm_fetch_record`, which reads them from a texture for
-        each stream. It needs `mm_word_at`, from a texel's number to its place."""
-        head, body = [f"{each.glsl_type} {each.name};" for each in self.attributes], []
-        for number, (stream, dtype) in enumerate(zip(self.streams, self.dtypes, strict=True)):
-            head.append(f"uniform highp usampler2D mm_records{number};")
-            width, words = texel_words(dtype.itemsize), []
-            for texel in range(texels := dtype.itemsize // 4 // width):
-                name, place = f"t{number}_{texel}", f"mm_word_at(index * {texels} + {texel})"
-                body.append(f"uvec4 {name} = texelFetch(mm_records{number}, {place}, 0);")
-                words += [f"{name}.{channel}" for channel in "xyzw"[:width]]
-            for each in stream:
-                count = dtype[each.name].itemsize // 4
-                body.append(f"{each.name} = {_from_words(each, words[:count])};")
-                del words[:count]
-        return "\n".join([*head, "void mm_fetch_record(int index) {", *body, "}"])
 
     def pointers(self, buffers: Sequence[int]) -> NDArray[np.int32]:
         """A row per location: buffer, location, size, type, normalized, integer, stride, offset."""
@@ -116,9 +112,6 @@ class Layout:
         return np.array(rows, np.int32).reshape(-1, 8)
 
 
-def _from_words(attribute: Attribute, words: list[str]) -> str:
-    if attribute.stored_as == "u1":
-        unpacked = f"vec4((uvec4({words[0]}) >> uvec4(0, 8, 16, 24)) & 255u)"
-        return unpacked + " / 255.0" * attribute.normalized
-    cast = {"f4": "uintBitsToFloat", "u4": ""}[attribute.stored_as]
-    return f"{attribute.glsl_type}({', '.join(f'{cast}({word})' for word in words)})"
+@cache
+def _starting_at(layout: Layout, location: int) -> Layout:
+    return replace(layout, first_location=location)

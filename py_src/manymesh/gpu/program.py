@@ -1,6 +1,6 @@
 """A linked shader program, checked against its layouts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -20,15 +20,23 @@ _SETTERS = {
     C.UNSIGNED_INT: "uniform1ui",
     C.UNSIGNED_INT_VEC4: "uniform4ui",
 }
+_SAMPLERS = C.SAMPLER_2D, C.SAMPLER_2D_ARRAY, C.SAMPLER_2D_SHADOW, C.UNSIGNED_INT_SAMPLER_2D
 _UNDECLARED_BINDING = 1
 
 
 class Declarations(NamedTuple):
-    """What all of a device's programs share, so that switching programs rebinds nothing."""
+    """What any of a device's programs may include by name."""
 
-    blocks: Sequence[UniformBlock] = ()  # A shader includes each by its name.
-    texture_units: Mapping[str, int] = MappingProxyType({})  # By the sampler's name.
+    blocks: Sequence[UniformBlock] = ()
     snippets: Snippets = MappingProxyType({})
+
+
+class Interface(NamedTuple):
+    """How a program is joined to its data."""
+
+    layouts: Sequence[Layout]
+    blocks: Sequence[UniformBlock]
+    pass_samplers: Sequence[str]  # They have the first texture units, and the rest follow.
 
 
 class Program:
@@ -38,13 +46,13 @@ class Program:
         handle: int,
         shaders: list[int],
         sources: tuple[ShaderSource, ShaderSource],
-        layouts: Iterable[Layout],
-        declarations: Declarations,
+        interface: Interface,
     ) -> None:
         self._gl, self.handle = gl, handle
         self._uniforms: dict[str, tuple[int, Callable[..., bytes]]] = {}
         self.shaders = shaders  # Its owner's to delete, once it is finished.
-        self._unfinished = [(sources, layouts, declarations)]
+        self._unfinished = [(sources, interface)]
+        self._units = {name: unit for unit, name in enumerate(interface.pass_samplers)}
         for shader, source in zip(shaders, sources, strict=True):
             gl.shaderSource(shader, source.text)
             gl.compileShader(shader)
@@ -55,18 +63,18 @@ class Program:
         """Waits for the link. Nothing before this asks the GPU process anything."""
         if not self._unfinished:
             return
-        gl, (sources, layouts, declarations) = self._gl, self._unfinished.pop()
+        gl, (sources, interface) = self._gl, self._unfinished.pop()
         if gl.getProgramParameter(self.handle, C.LINK_STATUS) is False:
             for shader, source in zip(self.shaders, sources, strict=True):
                 if not gl.getShaderParameter(shader, C.COMPILE_STATUS):
                     raise source.error(gl.getShaderInfoLog(shader))
             raise ShaderError(f"the shaders do not link: {gl.getProgramInfoLog(self.handle)}")
         if not gl.lost:
-            self._inspect(layouts, declarations)
+            self._inspect(interface)
 
-    def _inspect(self, layouts: Iterable[Layout], declarations: Declarations) -> None:
+    def _inspect(self, interface: Interface) -> None:
         gl, handle = self._gl, self.handle
-        declared = {name: spec for layout in layouts for name, spec in layout.inputs.items()}
+        declared = {name: spec for each in interface.layouts for name, spec in each.inputs.items()}
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_ATTRIBUTES) or 0):
             name, _, gl_type = gl.getActiveAttrib(handle, index)
             found = gl.getAttribLocation(handle, name), gl_type
@@ -80,10 +88,10 @@ class Program:
             name = name.removesuffix("[0]")
             if (location := gl.getUniformLocation(handle, name)) >= 0:
                 self._uniforms[name] = location, getattr(encode, _SETTERS.get(gl_type, "uniform1i"))
-                if name in declarations.texture_units:
+                if gl_type in _SAMPLERS:
                     gl.useProgram(handle)
-                    gl.uniform1i(location, declarations.texture_units[name])
-        bindings = {block.name: block.binding for block in declarations.blocks}
+                    gl.uniform1i(location, self._units.setdefault(name, len(self._units)))
+        bindings = {block.name: block.binding for block in interface.blocks}
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_UNIFORM_BLOCKS) or 0):
             block = gl.getActiveUniformBlockName(handle, index)
             gl.uniformBlockBinding(handle, index, bindings.get(block, _UNDECLARED_BINDING))
@@ -103,5 +111,16 @@ class Program:
         """The same for floats that are read from the device's `values` at each replay."""
         if name not in self._uniforms:
             return b""
-        code: bytes = getattr(encode, f"uniform{width}fv")(self.location(name), offset, width)
+        vector = width if width <= 4 else 3  # Nine floats are the columns of a mat3.
+        code: bytes = getattr(encode, f"uniform{vector}fv")(self.location(name), offset, width)
         return code
+
+    def texture(
+        self, name: str, handle: int, target: int = C.TEXTURE_2D, sampler: int = 0
+    ) -> bytes:
+        """The commands that bind a texture for the sampler of that name, if the shader has it."""
+        if name not in self._uniforms:
+            return b""
+        unit = self._units[name]
+        code = encode.activeTexture(C.TEXTURE0 + unit) + encode.bindTexture(target, handle)
+        return code + encode.bindSampler(unit, sampler)

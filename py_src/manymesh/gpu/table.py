@@ -1,10 +1,9 @@
-"""A long list of vec4s that a vertex shader reads by index, with shaders/mesh_motion.glsl."""
+"""A long list of vec4s that a vertex shader reads by index, with shaders/table.glsl."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
-from manymesh.gl.commands import encode
 from manymesh.gpu.device import Device
 
 TEXEL_BYTES = 16
@@ -46,10 +45,6 @@ class Table:
             gl.texSubImage2D(C.TEXTURE_2D, 0, x, y, *size, C.RGBA, C.FLOAT, some)
             done += len(some)
         return texels.nbytes
-
-    def bind_code(self, unit: int) -> bytes:
-        code = encode.activeTexture(C.TEXTURE0 + unit)
-        return code + encode.bindTexture(C.TEXTURE_2D, self.handle) + encode.bindSampler(unit, 0)
 
     def release(self) -> None:
         self.device.delete(self.handle)

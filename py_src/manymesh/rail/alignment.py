@@ -124,7 +124,7 @@ class Network:
         return _evaluate(terms, along + (self._from.take(stretches) - terms[9]))
 
     def table(self) -> Floats:
-        """For shaders/mesh_ride.glsl."""
+        """For shaders/deform/ride.glsl."""
         curvature, high = self._terms[7], self.starts.astype(np.float32)
         heading = self._terms[6] + curvature * (self._from - self._terms[9])
         way = np.sin(heading), np.cos(heading), curvature, self._terms[4]

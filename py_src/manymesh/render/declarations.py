@@ -37,9 +37,6 @@ FOG = UniformBlock(
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
 SEGMENT, SEGMENT_END_COLOR = "segment", "end_color"  # Attributes of a line's pieces.
-TEXTURE_UNIT, SHADOW_UNIT, PLACEMENT_UNIT, KEYFRAME_UNIT, POSE_UNIT, INFLUENCE_UNIT = range(6)
-RIDE_TABLE_UNIT, RIDE_NUMBERS_UNIT = 6, 7
-LIST_UNIT = 8  # A listed draw's list. A texture for each stream of its records follows.
 PLACEMENTS_PER_ROW = 256  # Of the texture that holds a part's placements.
 
 # A tag is an instance's serial number, above two bits of marks and four of its class.
@@ -58,19 +55,7 @@ def constants_glsl(glsl_type: str, **values: int) -> tuple[str, str]:
 
 
 DECLARATIONS = Declarations(
-    blocks=(VIEW, SHADOW, FOG),
-    texture_units={
-        "mm_texture": TEXTURE_UNIT,
-        "shadow_map": SHADOW_UNIT,
-        "mm_placements": PLACEMENT_UNIT,
-        "mm_keyframes": KEYFRAME_UNIT,
-        "mm_poses": POSE_UNIT,
-        "mm_influences": INFLUENCE_UNIT,
-        "mm_ride_table": RIDE_TABLE_UNIT,
-        "mm_ride_numbers": RIDE_NUMBERS_UNIT,
-        "mm_list": LIST_UNIT,
-        **{f"mm_records{stream}": LIST_UNIT + 1 + stream for stream in range(7)},
-    },
+    blocks=(VIEW,),
     snippets={
         "tag bits": constants_glsl(
             "uint",

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import Recording
 from manymesh.gpu.target_pool import TargetPool
-from manymesh.render.draw.encoding import Style
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect, effect_named
 from manymesh.render.effects.graph import FrameGraph, GraphError, Pass, Resource
 from manymesh.render.effects.meshes import declare_passes
 from manymesh.render.effects.plan import Needs, Plan
 from manymesh.render.frame import Frame, Output
+from manymesh.render.shading.variant import Style
 from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.camera import Camera
@@ -63,9 +63,8 @@ class Picture:
         if shape != self._declared_for:
             self._declare(needs, names_off)
             self._declared_for = shape
-        defines = {name for effect in self._effects.values() for name in effect.defines}
-        defines |= {"TINT"} if options.view_mode else set()
-        style = Style(frozenset(defines), options.view_mode, options.instancing)
+        modules = tuple(each for effect in self._effects.values() for each in effect.modules)
+        style = Style(modules, options.view_mode, options.instancing)
         if not self.viewpoints or self.viewpoints[0].style != style:
             for viewpoint in self.viewpoints[:1]:
                 viewpoint.release()

@@ -10,7 +10,6 @@ from manymesh.gpu.uploader import Uploader
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.transform import Array
 from manymesh.render.declarations import VIEW
-from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.eyes import Eyes, write_eye
 from manymesh.render.draw.per_object import object_draws
 from manymesh.render.draw.routing import Routes
@@ -24,6 +23,7 @@ from manymesh.render.retained.planner import Planner
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import choose_levels
 from manymesh.render.retained.sets import Replicas
+from manymesh.render.shading.variant import Style
 from manymesh.render.view import ORIGIN, View
 
 # Owners of draws, beside the sets, whose ranks are their numbers.

@@ -1,11 +1,11 @@
 """What may share a draw, and the pipeline and uniforms that such a draw needs."""
 
-import re
 from typing import Any, NamedTuple
 
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import vertex_layout
-from manymesh.gpu.layout import Layout, float_type
+from manymesh.gpu.layout import Layout
+from manymesh.gpu.module import Module
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.program import Program
 from manymesh.gpu.source import Snippets
@@ -13,22 +13,11 @@ from manymesh.model.color import linear_from_srgb
 from manymesh.model.material import Material, Texture
 from manymesh.model.model import Mesh
 from manymesh.render.assets.uniforms import LiveUniforms
-from manymesh.render.declarations import CUSTOM, SEGMENT
-from manymesh.scene.sets.fields import PLAYING, SIZE_PX
+from manymesh.render.shading.composer import COLOR_HOOK, VERTEX_HOOK, Subject, compose
+from manymesh.render.shading.hooks import INSTANCE_ID, TIME, hook_snippets
+from manymesh.render.shading.variant import COLOR, Variant
 from manymesh.scene.uniforms import uniform_values
 
-_INSTANCE_ID = re.compile(r"\bgl_InstanceID\b")
-_TIME = re.compile(r"\b(time|mm_eye_and_time)\b")
-_DEFINE_OF_INPUT = {
-    "mm_uv": "UVS",
-    "mm_vertex_color": "VERTEX_COLORS",
-    "mm_matrix": "MATRIX",
-    "mm_position_low": "WIDE",
-    "mm_tag": "TAGGED",
-    CUSTOM + PLAYING: "PLAYING",
-    CUSTOM + SIZE_PX: "SIZED",
-    CUSTOM + SEGMENT: "SEGMENT",
-}
 _USUAL_SIZE_PX = {"points": 3.0, "lines": 2.0}
 
 
@@ -101,18 +90,6 @@ class BatchKey(NamedTuple):
         return [name for name, a, b in zip(self._fields, self, other, strict=True) if a != b]
 
 
-class Variant(NamedTuple):
-    """How one part is drawn in one pass."""
-
-    layout: Layout
-    defines: frozenset[str]
-    mirrored: bool
-    placed: bool = False
-    blended: bool = False
-    per_object: bool = False
-    back_first: bool = False  # Its buffers hold each triangle twice; see MeshBuffers.
-
-
 class Batch:
     """The state that a key stands for, with a pipeline for each variant that has been needed."""
 
@@ -123,7 +100,7 @@ class Batch:
         self.live = live
         self.translucent = material.alpha_mode == "blend"
         self.needs_serial = bool(material.object_uniforms) or any(
-            map(_INSTANCE_ID.search, key.hooks)
+            map(INSTANCE_ID.search, key.hooks)
         )
         self.sampler = device.sampler(*key.sampler) if material.layers else 0
         color, emissive = linear_from_srgb([material.color[:3], material.emissive[:3]])
@@ -137,6 +114,16 @@ class Batch:
             self.uniforms["mm_alpha_cutoff"] = (float(material.alpha_cutoff),)
         if key.size_px is not None:
             self.uniforms["mm_size_px"] = (float(key.size_px),)
+        self._subject = Subject(
+            material,
+            key.vertex_layout,
+            key.shape,
+            key.skinned,
+            key.light_mode,
+            emits="mm_material_emissive" in self.uniforms,
+            has_holes=bool(key.alpha_work and key.alpha_work.cutoff),
+        )
+        self._composed: dict[Variant, tuple[Module, ...]] = {}
         self._pipelines: dict[Variant, Pipeline] = {}
         self._started: set[Variant] = set()
 
@@ -148,7 +135,7 @@ class Batch:
 
     def covers(self, variant: Variant) -> bool:
         """Whether its alpha says how many of a pixel's samples it covers, to smooth its edge."""
-        is_opaque = not variant.blended and "DEPTH_ONLY" not in variant.defines
+        is_opaque = not variant.blended and variant.style.output is COLOR
         return is_opaque and self.key.shape != "triangles"
 
     def start_compiling(self, variant: Variant) -> None:
@@ -161,12 +148,12 @@ class Batch:
         fixed = [program.uniform(name, values) for name, values in self.uniforms.items()]
         return b"".join(fixed) + self.live.code(program)
 
-    def hooks_in(self, defines: frozenset[str]) -> tuple[bool, bool]:
-        """Whether a hook runs in a pass with those defines, and whether the time is read."""
-        colored = "DEPTH_ONLY" not in defines or self.material.alpha_mode == "cutout"
-        hooks = self.key.hooks[: 1 + colored]
-        is_posed = self.key.skinned or "KEYFRAMES" in defines
-        return any(hooks), is_posed or any(map(_TIME.search, hooks))
+    def hooks_in(self, variant: Variant) -> tuple[bool, bool]:
+        """Whether a hook runs, and whether the time is read."""
+        modules = self._modules(variant)
+        pairs = zip((VERTEX_HOOK, COLOR_HOOK), self.key.hooks, strict=True)
+        hooks = [hook for module, hook in pairs if module in modules]
+        return any(hooks), any(each.timed for each in modules) or any(map(TIME.search, hooks))
 
     def release(self) -> None:
         """Frees its programs. It builds them again if it is used again."""
@@ -175,21 +162,20 @@ class Batch:
         self.device.let_go(self)
 
     def _program(self, variant: Variant, wait: bool) -> Program:
-        mesh_layout = self.key.vertex_layout
-        snippets = self._hook_snippets(variant.layout)
-        is_listed = "LISTED" in variant.defines
-        inputs = mesh_layout.glsl() + (
-            variant.layout.fetch_glsl() if is_listed else variant.layout.glsl(variant.per_object)
-        )
+        layouts = [self.key.vertex_layout]
+        if not (variant.per_object or variant.listed):
+            layouts.append(variant.layout.after(layouts[0]))
+        is_hooked = self.hooks_in(variant)[0]
         return self.device.program(
             "mesh.vert",
             "mesh.frag",
-            self._defines(variant),
-            (mesh_layout,) if variant.per_object or is_listed else (mesh_layout, variant.layout),
-            {**snippets, "inputs": ("instance attributes", inputs)},
+            layouts=tuple(layouts),
+            snippets=self._snippets(variant.layout) if is_hooked else None,
             # Without the user's own text, there are few programs, and any may soon be back.
-            holder=self if any(text for _, text in snippets.values()) else None,
+            holder=self if is_hooked else None,
             wait=wait,
+            modules=self._modules(variant),
+            pass_samplers=variant.style.pass_samplers,
         )
 
     def _build(self, variant: Variant) -> Pipeline:
@@ -203,65 +189,18 @@ class Batch:
             # A one-sided roof or leaf must still cast a shadow.
             cull=(variant.back_first or not material.double_sided)
             and self.key.shape == "triangles"
-            and "DEPTH_ONLY" not in variant.defines,
+            and not variant.style.depth_only,
             clockwise=variant.mirrored,
             sort_key=(variant.per_object, material.stage, material.alpha_mode == "cutout"),
         )
 
-    def _defines(self, variant: Variant) -> set[str]:
-        material = self.material
-        shaded = "DEPTH_ONLY" not in variant.defines
-        colored = shaded or material.alpha_mode == "cutout"
-        wanted = {
-            "RETAINED": len(variant.layout.streams) > 1,
-            "PLACED": variant.placed,
-            "SKINNED": self.key.skinned,
-            **dict.fromkeys(("SHAPED", self.key.shape.upper()), self.key.shape != "triangles"),
-            "BLENDED": variant.blended,
-            "BLENDED_MATERIAL": self.translucent,
-            "CUTOUT": material.alpha_mode == "cutout",
-            "TEXTURE": colored and material.layers,
-            "TEXTURE_ARRAY": colored and material.layers and isinstance(material.texture, tuple),
-            "COVERAGE": self.key.alpha_work and self.key.alpha_work.cutoff,
-            "NEAREST": self.key.alpha_work and material.filter == "nearest",
-            "BACK_FIRST": variant.back_first,
-            "COLOR_HOOK": colored and material.color_hook,
-            "LIT": shaded and self.key.light_mode != "unlit",
-            "FULL_LIGHT": shaded and self.key.light_mode == "full",
-            "DOUBLE_SIDED": colored and material.double_sided and not variant.back_first,
-            "EMISSIVE": shaded and "mm_material_emissive" in self.uniforms,
-            "PLAIN_EMISSIVE": shaded and not material.emissive_textured,
-        }
-        inputs = {*self.key.vertex_layout.inputs, *variant.layout.inputs}
-        defines = {name for name, is_wanted in wanted.items() if is_wanted}
-        defines |= {define for name, define in _DEFINE_OF_INPUT.items() if name in inputs}
-        unused = {"SHADOWS"} if self.key.light_mode != "world" else set()
-        return defines | (variant.defines - unused)
+    def _modules(self, variant: Variant) -> tuple[Module, ...]:
+        if variant not in self._composed:
+            has_multi_draw = variant.listed and self.device.has_multi_draw
+            self._composed[variant] = compose(self._subject, variant, has_multi_draw)
+        return self._composed[variant]
 
-    def _hook_snippets(self, layout: Layout) -> Snippets:
-        """The hooks, and the declarations that put attributes and uniforms in their scope."""
-        material = self.material
-        examples = {name: function(0) for name, function in material.object_uniforms.items()}
+    def _snippets(self, layout: Layout) -> Snippets:
+        examples = {name: function(0) for name, function in self.material.object_uniforms.items()}
         widths = self.live.widths | {n: len(uniform_values(n, v)) for n, v in examples.items()}
-        uniforms = "".join(f"uniform {float_type(n)} {name};\n" for name, n in widths.items())
-        texts = dict.fromkeys(("vertex locals", "fragment locals"), "")
-        texts |= dict.fromkeys(("vertex declarations", "fragment declarations"), uniforms)
-        for source, glsl_type, _, _ in layout.attributes:
-            name = source.removeprefix(CUSTOM)
-            if name == source:
-                continue
-            texts["vertex locals"] += f"{glsl_type} {name} = {source};\n"
-            if re.search(rf"\b{name}\b", material.color_hook):
-                texts["vertex declarations"] += f"flat out {glsl_type} v_{source};\n"
-                texts["vertex locals"] += f"v_{source} = {source};\n"
-                texts["fragment declarations"] += f"flat in {glsl_type} v_{source};\n"
-                texts["fragment locals"] += f"{glsl_type} {name} = v_{source};\n"
-        owner = f"material {material.name!r}" if material.name else "a material"
-        snippets = {
-            name: (f"the attributes and uniforms of {owner}", texts[name]) for name in texts
-        }
-        # The real gl_InstanceID restarts with each run, so culling would change the picture.
-        for name, hook in zip(("vertex", "color"), self.key.hooks, strict=True):
-            stable = _INSTANCE_ID.sub("mm_instance_id", hook)
-            snippets[f"{name} hook"] = f"the {name}_hook of {owner}", stable
-        return snippets
+        return hook_snippets(self.material, layout, widths)

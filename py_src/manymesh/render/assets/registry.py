@@ -101,6 +101,7 @@ class PreparedPart:
         if colors is not None:
             alpha = colors[:, 3] if batch.translucent else np.ones(len(colors))
             self.colors = np.column_stack([linear_from_srgb(colors[:, :3]), alpha])
+        self.casts_shadow = batch.key.cast_shadow and not batch.translucent
         self.copies = 1 if placements is None or pieces else len(placements)
         self.triangles = pieces.mean_triangles if pieces else len(part.mesh.indices)
         self.centre = part.mesh.bounds.mean(axis=0)

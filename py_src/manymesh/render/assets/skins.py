@@ -1,4 +1,4 @@
-"""A skinned mesh's tables on the GPU, as shaders/mesh_skin.glsl reads them."""
+"""A skinned mesh's tables on the GPU, as shaders/deform/skin.glsl reads them."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Table
 from manymesh.model.clips import Clips, SkinnedMesh
-from manymesh.render.declarations import INFLUENCE_UNIT, POSE_UNIT
 
 
 class PoseTable:
@@ -41,8 +40,8 @@ class PreparedSkin:
 
     def code(self, program: Program) -> bytes:
         return (
-            self._poses.table.bind_code(POSE_UNIT)
-            + self._influences.bind_code(INFLUENCE_UNIT)
+            program.texture("mm_poses", self._poses.table.handle)
+            + program.texture("mm_influences", self._influences.handle)
             + program.uniform_at("mm_time", self._influences.device.values.time_slot, 1)
             + program.uniform("mm_pose_shape", self._poses.shape)
             + program.uniform("mm_influence_row_bits", (self._influences.row_bits,))

@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
-from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
+from manymesh.gpu.program import Program
 from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
-from manymesh.render.declarations import LIST_UNIT
-from manymesh.render.draw.encoding import Setup, bind_code
+from manymesh.render.draw.encoding import Setup
 from manymesh.render.draw.table import PartDraw, Totals, code_after
 from manymesh.render.upload.pending import expand_runs, merge_rows
 
@@ -31,10 +29,6 @@ class Way(NamedTuple):
     code: bytes  # Binds the textures, and sets any other uniforms.
 
 
-def listed_defines(device: Device) -> set[str]:
-    return {"LISTED", "MULTI_DRAW"} if device.has_multi_draw else {"LISTED"}
-
-
 def write_list(scratch: Scratch, firsts: Array, records: Array, placements: Array | int) -> int:
     """`firsts` says where each draw starts in the other two. Returns the texture."""
     entries = np.empty((len(firsts) + len(records), 2), np.uint32)
@@ -44,9 +38,9 @@ def write_list(scratch: Scratch, firsts: Array, records: Array, placements: Arra
     return scratch.write(entries)
 
 
-def textures_code(list_texture: int, record_textures: Sequence[int]) -> bytes:
-    textures = enumerate([list_texture, *record_textures], LIST_UNIT)
-    return b"".join(bind_code(unit, C.TEXTURE_2D, texture, 0) for unit, texture in textures)
+def textures_code(program: Program, list_texture: int, record_textures: Sequence[int]) -> bytes:
+    records = (program.texture(f"mm_records{n}", each) for n, each in enumerate(record_textures))
+    return program.texture("mm_list", list_texture) + b"".join(records)
 
 
 def listed_draws(

@@ -6,50 +6,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.gpu.geometry import FIRST_INSTANCE_LOCATION
-from manymesh.gpu.layout import Attribute, Layout, float_type
+from manymesh.gpu.layout import Attribute, Layout
 from manymesh.model.color import linear_from_srgb, srgb_from_linear
 from manymesh.model.transform import Array, transformed
 from manymesh.render.assets.registry import PreparedPart
-from manymesh.render.declarations import CUSTOM, SERIAL_SHIFT
+from manymesh.render.declarations import CUSTOM
+from manymesh.render.shading import inputs
 
 Widths = tuple[tuple[str, int], ...]
 """The name and width of each custom attribute."""
 
 
 _BLOCK_ROWS = 16_384
-_MATRIX = Attribute("mm_matrix", "mat4")
-_PAINT = (
-    Attribute("mm_color", "vec4", "u1", normalized=True),
-    Attribute("mm_light", "vec4", "u1"),  # Block, sky, and the layer's low and high byte.
-)
-_TAG = Attribute("mm_tag", "uint", "u4")
+_PAINT = inputs.COLOR, inputs.LIGHT
 
 
 def _custom(widths: Widths) -> tuple[Attribute, ...]:
-    return tuple(Attribute(CUSTOM + name, float_type(width)) for name, width in widths)
+    return tuple(inputs.custom(name, width) for name, width in widths)
 
 
 @cache
-def general_layout(widths: Widths, tagged: bool) -> Layout:
+def general_layout(widths: Widths, numbered: bool) -> Layout:
     """One interleaved record of 72 bytes, for whatever is packed afresh each frame."""
-    record = (_MATRIX, *_PAINT, *([_TAG] if tagged else []), *_custom(widths))
-    return Layout((record,), FIRST_INSTANCE_LOCATION)
+    record = (inputs.MATRIX, *_PAINT, *[inputs.SERIAL] * numbered, *_custom(widths))
+    return inputs.instance_layout((record,))
 
 
 @cache
 def retained_layout(widths: Widths, uses_matrix: bool, wide: bool) -> Layout:
     """A stream for each thing that changes by itself, so that moving uploads only positions."""
-    streams: list[tuple[Attribute, ...]] = [(_MATRIX,)]
+    streams: list[tuple[Attribute, ...]] = [(inputs.MATRIX,)]
     if not uses_matrix:
-        parts = ("mm_position", "vec3"), ("mm_rotation", "vec4"), ("mm_scale", "vec3")
-        streams = [(Attribute(*part),) for part in parts]
+        streams = [(inputs.POSITION,), (inputs.ROTATION,), (inputs.SCALE,)]
     if wide:
-        streams.append((Attribute("mm_position_low", "vec3"),))
+        streams.append((inputs.POSITION_LOW,))
     streams.append(_PAINT)
     if widths:
         streams.append(_custom(widths))
-    return Layout((*streams, (_TAG,)), FIRST_INSTANCE_LOCATION)
+    return inputs.instance_layout((*streams, (inputs.TAG,)))
 
 
 def color_bytes(color: Array) -> Array:
@@ -167,8 +161,8 @@ class Payload(NamedTuple):
         write_matrices(records["mm_matrix"], self.linear, translation)
         as_words(records["mm_color"])[:] = self.color
         as_words(records["mm_light"])[:] = self.light
-        if "mm_tag" in (records.dtype.names or ()):
-            records["mm_tag"][:, 0] = self.serial << SERIAL_SHIFT
+        if "mm_serial" in (records.dtype.names or ()):
+            records["mm_serial"][:, 0] = self.serial
         for name, values in self.custom.items():
             records[CUSTOM + name] = values
 

@@ -8,13 +8,12 @@ from manymesh.gl.commands import encode
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.program import Program
 from manymesh.model.transform import Array, mirrors
-from manymesh.render.assets.batch import Variant
 from manymesh.render.assets.registry import PreparedPart
-from manymesh.render.declarations import SERIAL_SHIFT
-from manymesh.render.draw.encoding import Style, set_up
+from manymesh.render.draw.encoding import set_up
 from manymesh.render.draw.payload import Payload, general_layout
 from manymesh.render.draw.stream import Stream
 from manymesh.render.draw.table import PartDraw
+from manymesh.render.shading.variant import Style, Variant
 from manymesh.scene.camera import Vector
 from manymesh.scene.uniforms import uniform_values
 
@@ -33,8 +32,8 @@ def object_draws(
     for winding, some in (False, ~mirrored), (True, mirrored):
         objects = records if some.all() else records[some]
         if count := len(objects):
-            variant = Variant(layout, style.defines, winding, per_object=True)
-            setup = set_up(part, variant, style.view_mode, eye_slot)
+            variant = Variant(layout, style, winding, per_object=True)
+            setup = set_up(part, variant, eye_slot)
             pieces = None if payload.choice is None else payload.choice[some]
             shared, commands = object_commands(part, part.buffers, setup.program, objects, pieces)
             body = shared + commands.tobytes()
@@ -48,14 +47,14 @@ def object_commands(
     columns = {name: records[name] for name in (records.dtype.names or ())[1:]}
     columns["mm_color"] = columns["mm_color"] / 255
     for name, function in part.batch.material.object_uniforms.items():
-        serials = (records["mm_tag"][:, 0] >> SERIAL_SHIFT).tolist()
+        serials = records["mm_serial"][:, 0].tolist()
         columns[name] = np.array([uniform_values(name, function(serial)) for serial in serials])
 
     shared, varying = b"", []
     for name, values in columns.items():
         code = program.uniform(name, values[0].tolist())
         if code and (values != values[0]).any():
-            varying.append((code, values if name == "mm_tag" else values.astype(np.float32)))
+            varying.append((code, values if name == "mm_serial" else values.astype(np.float32)))
         else:
             shared += code
     matrices = records["mm_matrix"].reshape(-1, 16)

@@ -16,7 +16,6 @@ from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart, Registry
 from manymesh.render.draw import classes
-from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.payload import (
     Payload,
     as_words,
@@ -27,6 +26,7 @@ from manymesh.render.draw.payload import (
 )
 from manymesh.render.draw.routing import Records, Routes, path_of
 from manymesh.render.draw.stream import Stream
+from manymesh.render.shading.variant import Style
 from manymesh.render.view import ORIGIN, View, boxes_around
 from manymesh.scene.contents import Queued
 from manymesh.scene.reasons import DrawPath

@@ -10,18 +10,19 @@ import numpy as np
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers, VertexArray
 from manymesh.gpu.layout import Layout
+from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Table
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedModel, PreparedPart, Registry
-from manymesh.render.declarations import RIDE_NUMBERS_UNIT, RIDE_TABLE_UNIT
 from manymesh.render.draw import classes
-from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.payload import Payload, general_layout
 from manymesh.render.draw.queued import QueuedFrame, payload_of
 from manymesh.render.draw.routing import Records, Routes, path_of
 from manymesh.render.draw.stream import Stream
+from manymesh.render.shading import deformers
+from manymesh.render.shading.variant import Style
 from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import ORIGIN, View, boxes_around
 from manymesh.scene.contents import Queued
@@ -43,7 +44,7 @@ class _Place(NamedTuple):
 
 
 class _Poses(NamedTuple):
-    defines: frozenset[str]
+    modules: tuple[Module, ...]
     code: Any
 
 
@@ -130,9 +131,9 @@ class PreparedConvoy:
         steps = np.diff(rows)
         least = np.sort(steps)[-_MOST_RUNS] if len(steps) >= _MOST_RUNS else 1
         runs = merge_rows(rows + first, steps > least)
-        posed = {"POSED"} if riders.attributes["mm_posing"].any() else set()
+        posed = bool(riders.attributes["mm_posing"].any())
         code = partial(self._code, len(ride.radii), model.pivot)
-        poses: Any = _Poses(frozenset({"RIDING", *posed}), code)
+        poses: Any = _Poses(deformers.ride(posed), code)
         vertex_array = partial(self._vertex_array, layout)
         records = Records(layout, vertex_array, runs, len(rows), eye_slot, poses=poses)
         paths = {part: path_of(part, number, style.instancing)[0] for part in model.drawn}
@@ -147,8 +148,8 @@ class PreparedConvoy:
     def _code(self, trains: int, pivot: Array | None, program: Program) -> bytes:
         shape = self._table.row_bits, self._numbers.row_bits, 3 * len(self._convoy.track), trains
         return (
-            self._table.bind_code(RIDE_TABLE_UNIT)
-            + self._numbers.bind_code(RIDE_NUMBERS_UNIT)
+            program.texture("mm_ride_table", self._table.handle)
+            + program.texture("mm_ride_numbers", self._numbers.handle)
             + program.uniform("mm_ride_shape", shape)
             + program.uniform("mm_ride_pivot", ORIGIN if pivot is None else pivot.tolist())
             + program.uniform_at("mm_ride_origin_high", self._slot, 4)

@@ -8,16 +8,17 @@ import numpy as np
 
 from manymesh.gpu.geometry import VertexArray
 from manymesh.gpu.layout import Layout
+from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
-from manymesh.render.assets.batch import Variant
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.draw import classes
-from manymesh.render.draw.encoding import Style, set_up
-from manymesh.render.draw.listed import Way, listed_defines, listed_draws, textures_code, write_list
+from manymesh.render.draw.encoding import set_up
+from manymesh.render.draw.listed import Way, listed_draws, textures_code, write_list
 from manymesh.render.draw.payload import Payload
 from manymesh.render.draw.table import PartDraw
+from manymesh.render.shading.variant import Style, Variant
 from manymesh.scene.reasons import DrawPath, Reason
 
 Loose = tuple[PreparedPart, Payload]
@@ -45,7 +46,7 @@ class Listing(NamedTuple):
 class Poses(Protocol):
     """Tables from which the shader takes where some instances are now."""
 
-    defines: frozenset[str]
+    modules: tuple[Module, ...]
 
     def code(self, program: Program) -> bytes: ...
 
@@ -95,19 +96,21 @@ class Routes:
 def instanced_variant(
     part: PreparedPart, number: int, style: Style, layout: Layout, poses: Poses | None
 ) -> Variant:
-    defines = style.defines | poses.defines if poses else style.defines
-    if part.colors is not None:
-        defines |= {"PLACEMENT_COLORS"}
-    if part.pieces:
-        defines |= listed_defines(part.batch.device)
-    mirrored = classes.is_mirrored(number) != part.mirrored
-    return Variant(layout, defines, mirrored, part.placements is not None)
+    return Variant(
+        layout,
+        style,
+        mirrored=classes.is_mirrored(number) != part.mirrored,
+        deformers=poses.modules if poses else (),
+        placed=part.placements is not None,
+        placed_colors=part.colors is not None,
+        listed=bool(part.pieces),
+    )
 
 
 def _instanced(part: PreparedPart, number: int, style: Style, records: Records) -> list[PartDraw]:
     layout, vertex_array, runs, instances, eye_slot, window, listing, poses = records
     variant = instanced_variant(part, number, style, layout, poses)
-    setup, vertices = set_up(part, variant, style.view_mode, eye_slot), vertex_array(part, runs)
+    setup, vertices = set_up(part, variant, eye_slot), vertex_array(part, runs)
     select = setup.program.uniform("mm_select", (number, *window, 0)) if window else b""
     if poses:
         select += poses.code(setup.program)
@@ -130,5 +133,6 @@ def _listed(part: PreparedPart, way: Way, listing: Listing) -> list[PartDraw]:
     ranges, counts = part.buffers.ranges[: len(counts)][counts > 0], counts[counts > 0]
     entries = listing.slots.take(rows).take(order), pieces.take(order)
     list_texture = write_list(listing.scratch, counts.cumsum() - counts, *entries)
-    way = way._replace(code=way.code + textures_code(list_texture, listing.textures))
+    textures = textures_code(way.setup.program, list_texture, listing.textures)
+    way = way._replace(code=way.code + textures)
     return listed_draws(listing.scratch, {0: way}, np.zeros(len(counts), int), ranges, counts)

@@ -9,15 +9,16 @@ import numpy as np
 from manymesh.gpu.geometry import MeshBuffers
 from manymesh.gpu.layout import Layout
 from manymesh.model.transform import Array, mirrors, transformed
-from manymesh.render.assets.batch import Batch, Variant
+from manymesh.render.assets.batch import Batch
 from manymesh.render.assets.registry import PreparedPart
-from manymesh.render.draw.encoding import Style, set_up
-from manymesh.render.draw.listed import Way, listed_defines, listed_draws, textures_code, write_list
+from manymesh.render.draw.encoding import set_up
+from manymesh.render.draw.listed import Way, listed_draws, textures_code, write_list
 from manymesh.render.draw.payload import Payload, general_layout, join
 from manymesh.render.draw.per_object import object_commands
 from manymesh.render.draw.routing import Loose
 from manymesh.render.draw.stream import Stream
 from manymesh.render.draw.table import PartDraw
+from manymesh.render.shading.variant import Style, Variant
 from manymesh.render.upload.pending import merge_rows
 from manymesh.render.view import View
 
@@ -110,12 +111,14 @@ def _listed(
     ways, by_number = {}, list(groups.items())
     for key in np.flatnonzero(np.bincount(way_of_draw)).tolist():
         (_, layout, buffers), (_, _, part) = by_number[key >> 1]
-        defines = style.defines | listed_defines(part.batch.device)
-        variant = Variant(layout, defines, bool(key & 1), False, True, False, buffers.back_first)
+        variant = Variant(
+            layout, style, bool(key & 1), listed=True, blended=True, back_first=buffers.back_first
+        )
+        setup = set_up(part, variant, eye_slot)
         ways[key] = Way(
-            set_up(part, variant, style.view_mode, eye_slot),
+            setup,
             stream.vertex_array(buffers),
-            textures_code(list_texture, [textures[layout]]),
+            textures_code(setup.program, list_texture, [textures[layout]]),
         )
     ranges = np.concatenate(tables).take(range_in_order.take(firsts), axis=0)
     return listed_draws(stream.scratch, ways, way_of_draw, ranges, counts)
@@ -153,8 +156,8 @@ def _run_by_run(
         number = key >> 1
         if key not in encoders:
             (part, _, layout), (alone, records, pieces) = kinds[number], blocks[number]
-            variant = Variant(layout, style.defines, bool(key & 1), False, True, alone)
-            encoders[key] = _run_encoder(part, variant, style, eye_slot, stream, records, pieces)
+            variant = Variant(layout, style, bool(key & 1), blended=True, per_object=alone)
+            encoders[key] = _run_encoder(part, variant, eye_slot, stream, records, pieces)
         draws.append(encoders[key](cursors[number], count))
         cursors[number] += count
     return draws
@@ -163,7 +166,6 @@ def _run_by_run(
 def _run_encoder(
     part: PreparedPart,
     variant: Variant,
-    style: Style,
     eye_slot: int,
     stream: Stream,
     records: Array,
@@ -172,7 +174,7 @@ def _run_encoder(
     """A function from the first record of a run and their count to its draw."""
     mesh = part.buffers.for_glass if part.batch.key.double_sided else part.buffers
     variant = variant._replace(back_first=mesh.back_first)
-    setup = set_up(part, variant, style.view_mode, eye_slot)
+    setup = set_up(part, variant, eye_slot)
     if variant.per_object:
         vertices = stream.vertex_array(mesh)
         shared, commands = object_commands(part, mesh, setup.program, records, pieces)

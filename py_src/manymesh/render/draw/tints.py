@@ -11,7 +11,7 @@ PATH_TINTS = {
     DrawPath.SORTED: (0.05, 0.3, 1.0),
     DrawPath.PER_OBJECT: (1.0, 0.12, 0.03),
 }
-PENDING_TINT, SENT_TINT = (1.0, 0.12, 0.03), (0.25, 1.0, 0.2)  # As in shaders/mesh.vert.
+PENDING_TINT, SENT_TINT = (1.0, 0.12, 0.03), (0.25, 1.0, 0.2)  # As in shaders/light/tint.glsl.
 
 
 def batch_tint(number: int) -> Tint:

@@ -6,13 +6,14 @@ from manymesh.render.effects.effect import Effect
 from manymesh.render.effects.fullscreen import blur
 from manymesh.render.effects.plan import Needs, Plan
 from manymesh.render.frame import Frame
+from manymesh.render.shading.effects import GLOW
 
 _LEVELS = 8
 _STRENGTH = 0.5
 
 
 class Bloom(Effect):
-    defines = frozenset({"GLOW"})
+    modules = (GLOW,)
 
     def aim(self, frame: Frame, needs: Needs) -> None:
         needs.offscreen = needs.glow = True

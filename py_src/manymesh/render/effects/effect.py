@@ -6,6 +6,7 @@ from importlib import import_module
 from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.gpu.device import Device
+from manymesh.gpu.module import Module
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.graph import Handle
 from manymesh.render.effects.plan import Needs, Plan
@@ -19,7 +20,7 @@ class Effect:
     """A picture has one for as long as its setting is on. Override what you need."""
 
     block: UniformBlock | None = None  # Its values are in `self.uniforms`.
-    defines: frozenset[str] = frozenset()  # What it adds to the meshes' shaders.
+    modules: tuple[Module, ...] = ()  # What it adds to the meshes' shaders.
     mesh_reads: Sequence[Handle] = ()  # The targets that those read.
     viewpoints: Sequence[Viewpoint] = ()  # From which it draws the scene itself.
 

@@ -4,13 +4,14 @@ from manymesh.render.declarations import FOG
 from manymesh.render.effects.air import air_values
 from manymesh.render.effects.effect import Effect
 from manymesh.render.frame import Frame
+from manymesh.render.shading.effects import FOGGED
 from manymesh.render.view import View
 from manymesh.scene.camera import Camera
 
 
 class Fog(Effect):
     block = FOG
-    defines = frozenset({"FOG"})
+    modules = (FOGGED,)
 
     def look(self, frame: Frame, camera: Camera, view: View) -> None:
         contents = frame.contents

@@ -20,7 +20,7 @@ def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
     screen = graph.import_target("screen")
     for effect in effects:
         effect.before_meshes(plan)
-    shading = [effect for effect in effects if effect.defines]
+    shading = [effect for effect in effects if effect.modules]
     reads = [handle for effect in shading for handle in effect.mesh_reads]
 
     opaque = graph.add_pass("opaque")

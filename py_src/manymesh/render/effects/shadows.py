@@ -3,26 +3,26 @@
 import numpy as np
 
 from manymesh.gpu.target_spec import TargetSpec
-from manymesh.render.declarations import SHADOW, SHADOW_UNIT
-from manymesh.render.draw.encoding import Style
+from manymesh.render.declarations import SHADOW
 from manymesh.render.effects.cascades import fit_cascades
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect
 from manymesh.render.effects.plan import Needs, Plan
 from manymesh.render.frame import Frame
+from manymesh.render.shading.effects import SHADOWED
+from manymesh.render.shading.variant import DEPTH, Style
 from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.camera import Camera
 
 _LARGE_VIEW_PX = 900  # Above this height, the map doubles.
-_CASTERS = frozenset({"DEPTH_ONLY"})
 
 
 class Shadows(Effect):
     """It has a viewpoint for each cascade. Their tiles lie side by side in one map."""
 
     block = SHADOW
-    defines = frozenset({"SHADOWS"})
+    modules = (SHADOWED,)
 
     def aim(self, frame: Frame, needs: Needs) -> int:
         is_large = needs.size_px[1] > _LARGE_VIEW_PX
@@ -51,7 +51,7 @@ class Shadows(Effect):
             eye, camera.target, to_sun, bounds, tile_px, reach, camera.orthographic
         )
         style, kept = (
-            Style(_CASTERS, None, frame.options.instancing),
+            Style((), None, frame.options.instancing, DEPTH),
             self.viewpoints[: len(cascades)],
         )
         for spare in self.viewpoints[len(cascades) :]:
@@ -75,7 +75,8 @@ class Shadows(Effect):
 
     def bind(self, context: PassContext) -> None:
         super().bind(context)
-        context.view(self._map).bind(context.recording, SHADOW_UNIT, compare=True)
+        unit = context.viewpoint.style.unit("shadow_map")
+        context.view(self._map).bind(context.recording, unit, compare=True)
 
     def _draw(self, context: PassContext) -> None:
         recording, casters, tile_px = context.recording, self.viewpoints, self._tile_px

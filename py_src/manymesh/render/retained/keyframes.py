@@ -13,7 +13,8 @@ from manymesh.gpu.device import Device
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import TEXEL_BYTES, Table, most_texels
 from manymesh.model.transform import Array
-from manymesh.render.declarations import KEYFRAME_UNIT, SERIAL_MASK
+from manymesh.render.declarations import SERIAL_MASK
+from manymesh.render.shading import deformers
 from manymesh.scene.sets.motion.animation import START, TRACK_WIDTHS, Animation, Moment
 from manymesh.scene.sets.store import FIRST_ID
 
@@ -27,9 +28,6 @@ class KeyframeTable:
     def __init__(self, device: Device, animation: Animation) -> None:
         self.device, self._animation = device, animation
         self.shown = START  # The latest moment whose keyframes have arrived.
-        self.defines = frozenset(
-            {"KEYFRAMES", *(f"KEYFRAMED_{n.upper()}" for n in animation.tracks)}
-        )
         self.is_complete = False  # So any moment can be shown at once.
         self._goal: Moment | None = None
         counts = [
@@ -41,6 +39,7 @@ class KeyframeTable:
         self._page_texels = self._per_page * self._keyframe_texels
         self._pages = -(-len(animation.times) // self._per_page)
         self._directory = _directory(animation.ids)
+        self.modules = deformers.keyframes(animation.tracks, len(self._directory) > 0)
         fitting = min(LIMIT_BYTES // TEXEL_BYTES, most_texels(device) - len(self._directory))
         whole = self._pages * self._page_texels <= fitting
         self._places = self._pages if whole else min(_WINDOW_PAGES, self._pages)
@@ -66,7 +65,7 @@ class KeyframeTable:
         oldest, span = int(ids[0]) - FIRST_ID & SERIAL_MASK, int(ids[-1] - ids[0]) + 1
         shape = oldest, span, len(self._directory), self._table.row_bits
         return (
-            self._table.bind_code(KEYFRAME_UNIT)
+            program.texture("mm_keyframes", self._table.handle)
             + program.uniform("mm_keyframe_shape", shape)
             + program.uniform("mm_keyframe_rows", self._track_rows)
             + program.uniform_at("mm_keyframe_moment", self._slot, 4)

@@ -8,12 +8,12 @@ import numpy as np
 from manymesh.gpu.word_texture import Scratch
 from manymesh.model.transform import Array
 from manymesh.render.draw import classes
-from manymesh.render.draw.encoding import Style
 from manymesh.render.draw.eyes import Eyes
 from manymesh.render.draw.payload import Payload
 from manymesh.render.draw.routing import Listing, Records, Routes, instanced_variant
 from manymesh.render.retained.replica import Replica
 from manymesh.render.retained.runs import ClassRuns, class_runs, serial_window, slots_of
+from manymesh.render.shading.variant import Style
 from manymesh.render.view import Margin, View
 from manymesh.scene.reasons import DrawPath
 

@@ -3,7 +3,7 @@
 What never changes is a `Convoy`. A frame adds a `Ride`: a few numbers for each train. An instance's
 matrix is `world_from_frame @ frame_from_pivot @ pose`. Its frame lies between points of the track,
 as a car's body does between its bogies, and its pose is a place in a table.
-shaders/mesh_ride.glsl says what each number means.
+shaders/deform/ride.glsl says what each number means.
 """
 
 from collections.abc import Callable, Iterator, Mapping

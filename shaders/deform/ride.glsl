@@ -3,6 +3,8 @@
 // The table holds the track's stretches and then the poses, three texels each. A stretch is its start
 // as float32 and its length; what float32 left over and the next stretch; and the sine and cosine of
 // its heading, its curvature and its gradient.
+#slot vertex
+#include "table.glsl"
 uniform sampler2D mm_ride_table;
 // Four to a texel. They start with each train's stretch, then how far into it its tail lies.
 uniform sampler2D mm_ride_numbers;
@@ -14,10 +16,8 @@ uniform vec3 mm_ride_pivot;
 // An instance has these attributes:
 //   stations: how far ahead of the tail lie two points that carry its front, and two its back
 //   riding: its train, its car, the number that shows it, and its frame's shift forwards
-//   posing: its first pose, and the number that says how far past that it is
 
-mat4 mm_ridden_matrix;
-vec4 mm_ridden_light;
+mat4 mm_ride_pose = mat4(1.0);
 
 vec4 mm_ride_texel(uint index) {
     return mm_table_texel(mm_ride_table, mm_ride_shape.x, index);
@@ -50,45 +50,28 @@ vec3 mm_track_point(uint stretch, float along, vec3 origin) {
     return start + (mm_ride_texel(3u * stretch + 1u).xyz + onwards);
 }
 
-mat4 mm_ride_pose() {
-    float past = mm_ride_number(mm_custom_mm_posing.y);
-    uint at = mm_ride_shape.z + 3u * (uint(mm_custom_mm_posing.x) + uint(past));
-    return transpose(mat4(
-        mix(mm_ride_texel(at), mm_ride_texel(at + 3u), fract(past)),
-        mix(mm_ride_texel(at + 1u), mm_ride_texel(at + 4u), fract(past)),
-        mix(mm_ride_texel(at + 2u), mm_ride_texel(at + 5u), fract(past)),
-        vec4(0.0, 0.0, 0.0, 1.0)
-    ));
+#slot deform
+vec4 riding = mm_custom_mm_riding, stations = mm_custom_mm_stations;
+float rearmost = min(min(stations.x, stations.y), min(stations.z, stations.w));
+uint stretch = uint(mm_ride_number(riding.x));
+float along = mm_ride_number(riding.x + float(mm_ride_shape.w)) + rearmost;
+vec3 origin = mm_follow_track(stretch, along).xyz;
+stations += along - rearmost;
+vec3 front = mm_track_point(stretch, stations.x, origin);
+vec3 back = mm_track_point(stretch, stations.z, origin);
+if (stations.x != stations.y) {
+    front = 0.5 * (front + mm_track_point(stretch, stations.y, origin));
+    back = 0.5 * (back + mm_track_point(stretch, stations.w, origin));
 }
-
-void mm_move_instance() {
-    vec4 riding = mm_custom_mm_riding, stations = mm_custom_mm_stations;
-    float rearmost = min(min(stations.x, stations.y), min(stations.z, stations.w));
-    uint stretch = uint(mm_ride_number(riding.x));
-    float along = mm_ride_number(riding.x + float(mm_ride_shape.w)) + rearmost;
-    vec3 origin = mm_follow_track(stretch, along).xyz;
-    stations += along - rearmost;
-    vec3 front = mm_track_point(stretch, stations.x, origin);
-    vec3 back = mm_track_point(stretch, stations.z, origin);
-    if (stations.x != stations.y) {
-        front = 0.5 * (front + mm_track_point(stretch, stations.y, origin));
-        back = 0.5 * (back + mm_track_point(stretch, stations.w, origin));
-    }
-    vec3 forward = normalize(front - back), left = normalize(vec3(forward.z, 0.0, -forward.x));
-    mat4 matrix = mat4(mat3(left, cross(forward, left), forward));
-    matrix[3].xyz = 0.5 * (front + back) + forward * riding.w;
-    matrix *= mm_matrix;
-#ifdef POSED
-    matrix *= mm_ride_pose();
-#endif
-    mm_moved_shift = (matrix * vec4(mm_ride_pivot, 1.0)).xyz - mm_ride_origin_low.xyz;
-    // One that does not show shrinks to a point.
-    mm_ridden_matrix = matrix * mm_ride_number(riding.z);
-    mm_ridden_matrix[3].xyz = origin - mm_ride_origin_high.xyz;
-    float light = mm_ride_number(min(mm_ride_origin_high.w + riding.y, mm_ride_origin_low.w));
-    mm_ridden_light = vec4(float(uint(light) & 255u), float(uint(light) >> 8u), 0.0, 0.0);
-}
-
-// From here on, the instance's inputs are these.
-#define mm_matrix mm_ridden_matrix
-#define mm_light mm_ridden_light
+vec3 forward = normalize(front - back), left = normalize(vec3(forward.z, 0.0, -forward.x));
+mat4 matrix = mat4(mat3(left, cross(forward, left), forward));
+matrix[3].xyz = 0.5 * (front + back) + forward * riding.w;
+mat4 own = mat4(mm_instance.linear);
+own[3].xyz = mm_instance.position;
+matrix = matrix * own * mm_ride_pose;
+mm_instance.position = origin - mm_ride_origin_high.xyz;
+mm_instance.shift += (matrix * vec4(mm_ride_pivot, 1.0)).xyz - mm_ride_origin_low.xyz;
+mm_instance.linear = mat3(matrix);
+mm_instance.shows = mm_instance.shows && mm_ride_number(riding.z) != 0.0;
+uint light = uint(mm_ride_number(min(mm_ride_origin_high.w + riding.y, mm_ride_origin_low.w)));
+mm_instance.light = vec2(light & 255u, light >> 8u);

@@ -1,0 +1,151 @@
+"""The modules of one mesh program, in the order in which they fill each slot."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from manymesh.gpu.layout import Layout
+from manymesh.gpu.module import Module, resolved
+from manymesh.model.material import Material
+from manymesh.render.declarations import CUSTOM, SEGMENT
+from manymesh.render.shading.deformers import SKIN
+from manymesh.render.shading.inputs import Fetching, fetch_modules
+from manymesh.render.shading.variant import COLOR, Variant
+
+# What any module may need. A sphere finds the first two for itself.
+FROM_EYE = Module("surface/from_eye.glsl", unless="impostor")
+NORMAL = Module("surface/normal.glsl", unless="impostor")
+UV = Module("surface/uv.glsl")
+
+VERTEX_HOOK = Module("deform/vertex_hook.glsl")
+COLOR_HOOK = Module("surface/color_hook.glsl", needs=(UV, NORMAL, FROM_EYE))
+
+_MARKS = Module("project/marks.glsl")
+_SHAPES = {
+    "triangles": Module("project/triangles.glsl"),
+    "points": Module("project/points.glsl", needs=(_MARKS,)),
+    "lines": Module("project/lines.glsl", needs=(_MARKS,)),
+    "spheres": Module(
+        "project/spheres.glsl",
+        needs=(Module("project/sphere_edge.glsl", only_with="picture"),),
+        gives=("impostor",),
+    ),
+}
+_MATTE = Module("light/matte.glsl")
+_LIGHTS = {
+    "world": (
+        Module("light/daylight.glsl", needs=(NORMAL,), gives=("sunlit",)),
+        Module("light/lightmap.glsl", only_with="mm_light"),
+        _MATTE,
+    ),
+    "full": (Module("light/lamps.glsl", needs=(NORMAL,)), _MATTE),
+    "unlit": (),
+}
+
+
+class Subject(NamedTuple):
+    """All of a mesh and its material that a program depends on."""
+
+    material: Material
+    vertex_layout: Layout
+    shape: str
+    skinned: bool
+    light_mode: str
+    emits: bool
+    has_holes: bool  # Its texture is stored as gpu/cutout_texture.py has it.
+
+
+def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[Module, ...]:
+    style, shape = variant.style, subject.shape
+    fetching: Fetching = "uniforms" if variant.per_object else "attributes"
+    if variant.listed:
+        fetching = "multi-draw list" if has_multi_draw else "list"
+    modules = [
+        *[Module("fetch/size.glsl")] * (shape in ("points", "lines")),
+        *fetch_modules(subject.vertex_layout, variant.layout, fetching),
+        Module("place/normals.glsl" if shape == "triangles" else "place/vectors.glsl"),
+        *variant.deformers,
+        *_deforming(subject, variant),
+        Module("place/scale.glsl", only_with="mm_scale"),
+        Module("place/rotation.glsl", only_with="mm_rotation"),
+        Module("place/linear.glsl", only_with="mm_linear"),
+        _SHAPES[shape],
+        *_segments(variant) * (shape == "lines"),
+        *_surface(subject, variant),
+        *_discards(subject, variant),
+        *[Module("light/tint.glsl")] * bool(style.view_mode),
+        *style.effects,
+        *_light(subject) * (style.output is COLOR),
+        style.output,
+    ]
+    return resolved(modules, subject.vertex_layout.names | variant.layout.names)
+
+
+def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
+    if subject.skinned:
+        yield SKIN
+    yield Module("deform/instance_color.glsl", only_with="mm_color")
+    if variant.placed:
+        yield Module("fetch/copy.glsl", unless="list")
+        yield Module("deform/placement.glsl")
+    if variant.placed_colors:
+        yield Module("deform/placement_color.glsl")
+    yield Module("deform/paint.glsl")
+    if subject.material.vertex_hook:
+        yield VERTEX_HOOK
+    if variant.back_first:
+        yield Module("deform/back_first.glsl")
+    if variant.placed:
+        yield Module("deform/placement_turn.glsl")
+
+
+def _segments(variant: Variant) -> list[Module]:
+    files = ["project/segment.glsl", *["project/joint.glsl"] * variant.blended]
+    return [Module(file, only_with=CUSTOM + SEGMENT) for file in files]
+
+
+def _surface(subject: Subject, variant: Variant) -> Iterator[Module]:
+    material, style = subject.material, variant.style
+    is_shaded, is_cutout = style.output is COLOR, material.alpha_mode == "cutout"
+    has_hook = bool(material.color_hook) and (is_cutout or not style.depth_only)
+    if not (is_shaded or is_cutout or has_hook or variant.blended):
+        return
+    if material.layers:
+        is_array = isinstance(material.texture, tuple)
+        yield Module("surface/layers.glsl" if is_array else "surface/image.glsl", needs=(UV,))
+        yield Module("surface/holed_texel.glsl" if subject.has_holes else "surface/texel.glsl")
+    if subject.has_holes:
+        is_sharp = material.filter == "nearest"
+        yield Module("surface/holes_sharp.glsl" if is_sharp else "surface/holes_dithered.glsl")
+    has_more = material.layers or has_hook or subject.emits or style.effects or style.view_mode
+    if subject.shape == "points" and is_shaded and not has_more:
+        yield Module("output/vertex_srgb.glsl", gives=("srgb",))
+    yield Module("surface/color.glsl")
+    if variant.blended or is_cutout or has_hook:
+        yield Module("surface/alpha.glsl")
+    if material.layers and material.alpha_mode != "opaque":
+        yield Module("surface/texel_alpha.glsl")
+    reads_normal = has_hook or (is_shaded and subject.light_mode != "unlit")
+    if reads_normal and material.double_sided and not variant.back_first:
+        yield Module("surface/double_sided.glsl", needs=(NORMAL,), unless="impostor")
+    if has_hook:
+        yield COLOR_HOOK
+
+
+def _discards(subject: Subject, variant: Variant) -> Iterator[Module]:
+    if subject.material.alpha_mode == "cutout":
+        yield Module("discard/faded_cutout.glsl" if variant.blended else "discard/cutout.glsl")
+    if not variant.blended:
+        yield Module("discard/opaque.glsl")
+    if subject.shape != "triangles":
+        if not variant.blended:
+            yield Module("discard/whole_samples.glsl")
+        yield Module("discard/uncovered.glsl")
+
+
+def _light(subject: Subject) -> list[Module]:
+    modules = [*_LIGHTS[subject.light_mode]]
+    if subject.emits:
+        modules.append(Module("light/emissive.glsl"))
+        if subject.material.emissive_textured and subject.material.layers:
+            modules.append(Module("surface/emissive_texel.glsl"))
+    return modules

@@ -1,0 +1,3 @@
+// What is left of an opaque surface is solid.
+#slot discard
+color.a = 1.0;

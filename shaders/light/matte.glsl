@@ -1,0 +1,2 @@
+#slot light
+color.rgb *= mm_lighting;

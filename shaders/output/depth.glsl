@@ -1,0 +1,1 @@
+// Only the depth is kept, so there is nothing to write.

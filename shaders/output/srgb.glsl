@@ -1,0 +1,2 @@
+#slot output
+color.rgb = srgb_from_linear(color.rgb);

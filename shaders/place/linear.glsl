@@ -1,0 +1,2 @@
+#slot place
+mm_apply(mm_instance.linear, point, normal);

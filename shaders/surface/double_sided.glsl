@@ -1,0 +1,2 @@
+#slot surface
+normal = gl_FrontFacing ? normal : -normal;

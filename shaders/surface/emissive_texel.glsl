@@ -1,0 +1,2 @@
+#slot surface
+mm_glow *= mm_texel.rgb;

@@ -1,0 +1,9 @@
+#slot shared
+varying vec3 mm_v_normal;
+
+#slot project
+normal *= mm_eye_high.w * inversesqrt(max(dot(normal, normal), 1e-37));
+mm_v_normal = normal;
+
+#slot surface
+normal = mm_v_normal * inversesqrt(max(dot(mm_v_normal, mm_v_normal), 1e-12));

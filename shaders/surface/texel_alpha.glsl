@@ -1,0 +1,2 @@
+#slot surface
+color.a *= mm_texel.a;
