@@ -41,7 +41,7 @@ export async function boot({
   const early = files.fetchChanges(manifest.files);
   const downloaded = Promise.all([modules, wasm.complete, stdlib, ...packages, early]);
   downloaded.then(() => downloads.finish("Starting Python"), () => {});
-  onRequested({ poster: manifest.poster && downloads.url(manifest.poster) });
+  onRequested({ poster: manifest.poster && downloads.url(...manifest.poster) });
 
   const starting = modules.then((loaded) =>
     startPython({

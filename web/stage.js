@@ -90,8 +90,8 @@ export class Stage {
       this.element.prepend(this.#poster);
     }
     const poster = this.#poster;
-    if (exact) poster.src ||= src;
-    else blurred(src).then((url) => (poster.src = url), () => poster.remove());
+    if (!exact) blurred(src).then((url) => (poster.src = url), () => poster.remove());
+    else if (poster.src !== src) poster.src = src; // The page itself may have come from a cache.
     this.root.classList.add("mm-postered");
   }
 

@@ -11,19 +11,18 @@ from pathlib import Path, PurePosixPath
 
 from manymesh.resources import data_dir
 from manymesh.site.bundles import BUNDLE_BY_MODULE, likely_bundles
-from manymesh.site.cache import say, write_atomically
+from manymesh.site.cache import say, sha256, write_atomically
 from manymesh.site.carried import one_page
 from manymesh.site.decoders import decoder_bundles
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.notices import third_party_notices
 from manymesh.site.publishing import Selection, select
-from manymesh.site.site import Site, Subject
+from manymesh.site.site import POSTER, Site, Subject
 from manymesh.site.trial import POSTER_SIZE, Trial, check_syntax, try_out
 
 PAGE_SUFFIXES = (".html", ".htm")
 
-_POSTER = "poster.jpg"
 _STAGING = ".manymesh-export-"
 _MOST_LISTED = 40
 
@@ -47,11 +46,11 @@ def export(
     if subject.mount and subject.mount.folder.is_relative_to(folder.resolve()):
         raise CommandError(f"{scene} is inside {folder}, so export would overwrite it")
     site, selection, trial = checked_site(subject, include, exclude, in_browser)
-    site.poster = _POSTER if trial.poster else None
+    site.poster_stamp = sha256(trial.poster)[:12] if trial.poster else None
     files = site.static_files() | {"THIRD_PARTY_NOTICES.txt": third_party_notices()}
     if trial.poster:
-        files[_POSTER] = trial.poster
-    files["index.html"] = _index(files["index.html"], subject.title, site.poster, url)
+        files[POSTER] = trial.poster
+    files["index.html"] = _index(files["index.html"], subject.title, site.poster_stamp, url)
     if taken := [name for name in files if _is_in_the_way(folder, name, earlier)]:
         raise CommandError(f"{folder / taken[0]} was not made by export; move it away first")
     _write(files, folder, earlier)
@@ -117,16 +116,17 @@ def checked_site(
     return site, selection, trial
 
 
-def _index(page: Path | bytes, title: str, poster: str | None, url: str) -> bytes:
+def _index(page: Path | bytes, title: str, poster_stamp: str | None, url: str) -> bytes:
     """The poster is in the page itself, so that it waits for no script."""
     text = (page if isinstance(page, bytes) else page.read_bytes()).decode()
     properties: dict[str, object] = {"title": title, "type": "website"}
     if url:
         properties["url"] = url = url.removesuffix("index.html").rstrip("/") + "/"
     head, body = [f"<title>{html.escape(title)} · manymesh</title>"], ""
-    if poster:
+    if poster_stamp:
+        poster = f"{POSTER}?v={poster_stamp}"
         width, height = POSTER_SIZE
-        properties |= {"image": url + poster, "image:width": width, "image:height": height}
+        properties |= {"image": url + POSTER, "image:width": width, "image:height": height}
         head.append('<meta name="twitter:card" content="summary_large_image" />')
         head.append(f'<link rel="preload" as="image" href="{poster}" fetchpriority="high" />')
         body = _poster_tag(poster)

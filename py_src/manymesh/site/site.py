@@ -29,6 +29,7 @@ _ENCODING_BY_BOM = {
     codecs.BOM_UTF16_BE: "utf-16be",
 }
 _THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
+POSTER = "poster.jpg"
 _PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
 
 
@@ -114,7 +115,7 @@ class Site:
     more_mounts: tuple[Mount, ...] = ()
     more_files: dict[str, Path | bytes] = field(default_factory=dict)
     prefetched: set[str] | None = None  # URLs, in place of a guess from the script's text.
-    poster: str | None = None  # Its URL.
+    poster_stamp: str | None = None  # In its URL, or a browser would keep showing an earlier one.
 
     def __post_init__(self) -> None:
         pyodide = fetch.npm_package(pins.PYODIDE)
@@ -191,7 +192,7 @@ class Site:
             "watches": self.subject.watches,
             "live": self.live,
             "exported": exported,
-            "poster": self.poster,
+            "poster": self.poster_stamp and [POSTER, self.poster_stamp],
             "pyodide": _PYODIDE_URL,
             "lockInfo": self._lock_info,
             "stdlib": f"/{bundles.STDLIB}",
