@@ -71,25 +71,14 @@ function reveal(section, part, marginPx) {
   }
 }
 
-/** The first section that has changed, and not just by losing its marked rows. */
-export function answerAmong(sections, before) {
-  return sections.find((section) => {
-    const old = before.find(({ title }) => title === section.title);
-    const isUnmarked = old?.marked?.length && !section.marked?.length;
-    return !isUnmarked && JSON.stringify(section) !== JSON.stringify(old);
-  });
-}
-
 export class Sections {
   element = el("div");
   /** For the top of the panel: how many problems there are, and the way to them. */
   tally = el("button", { type: "button", hidden: true });
   #shown = new Map();
 
-  /** Touches only what changed, so that scrolling, folding and selected text survive.
-   * `afterClick` brings a row into view that a click on the picture has marked. */
-  show(sections, afterClick = false) {
-    let newlyMarked = null;
+  /** Touches only what changed, so that scrolling, folding and selected text survive. */
+  show(sections) {
     const before = this.#shown;
     this.#shown = new Map();
     for (const section of sections) {
@@ -100,9 +89,6 @@ export class Sections {
       const json = JSON.stringify(section);
       if (json === entry.json) continue;
       entry.json = json;
-      const marks = String(section.marked ?? "");
-      if (marks && marks !== entry.marks) newlyMarked ??= section.title;
-      entry.marks = marks;
       const [summary, body] = entry.element.children;
       const counted = section.kind === "problems" && section.rows.length + (section.more ?? 0);
       summary.textContent = counted ? `${section.title} (${counted})` : section.title;
@@ -117,12 +103,12 @@ export class Sections {
       if (there !== each) this.element.insertBefore(each, there ?? null);
     });
     this.#showTally(sections.find(({ kind, rows }) => kind === "problems" && rows.length));
-    if (afterClick && newlyMarked !== null) this.reveal(newlyMarked);
   }
 
   /** Brings a section into view, or its first marked row. */
   reveal(title) {
-    const { element } = this.#shown.get(title);
+    const element = this.#shown.get(title)?.element;
+    if (!element) return;
     const row = element.querySelector(".mm-marked");
     reveal(element, row ?? element, row ? ABOVE_ROW_PX : 0);
   }

@@ -1,7 +1,7 @@
 // The toolbar, the timeline and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
 import { legend, rgb } from "./diagrams.js";
-import { answerAmong, Sections } from "./sections.js";
+import { Sections } from "./sections.js";
 import { el } from "./stage.js";
 import { Stats } from "./stats.js";
 import { Timeline } from "./timeline.js";
@@ -23,7 +23,6 @@ export class Ui {
   #tab = null;
   #narrow = null;
   #timer = 0;
-  #clicked = false; // The picture was, and another process may answer by the next update.
   #idle = false;
   #rebuildTimer = 0;
   #wanted = new Map(); // The latest value of each control that Python has yet to get.
@@ -92,30 +91,6 @@ export class Ui {
       if (byPointer && target.matches("select")) canvas.focus({ preventScroll: true });
     });
     on(this.#tint, "change", () => player.order("session.tint", this.#tint.value));
-    const outermost = this.#ownsPage ? window : root;
-    for (const type of ["pointerup", "keydown"]) {
-      const watch = (event) => {
-        const isOnPicture = [canvas, document.body].includes(event.target);
-        if (isOnPicture && (event.key ?? "Enter") === "Enter") this.#watchForAnswer(outermost, type);
-      };
-      outermost.addEventListener(type, watch, { capture: true, signal });
-    }
-  }
-
-  /** Called just before a click reaches Python. What it has changed just after is its answer. */
-  #watchForAnswer(outermost, type) {
-    const tab = this.#tab ?? (this.#forVisitors ? "controls" : "scene");
-    const sections = () => JSON.parse(this.#player.call("contents", tab) ?? "{}").sections ?? [];
-    const before = sections();
-    const show = () => {
-      const answer = answerAmong(sections(), before);
-      this.#clicked = !answer;
-      if (!answer) return;
-      if (this.#tab === null) this.#select(tab);
-      else this.update();
-      this.#sections.reveal(answer.title);
-    };
-    outermost.addEventListener(type, show, { once: true });
   }
 
   #arrange() {
@@ -172,7 +147,7 @@ export class Ui {
     this.#timer = 0;
     const json = this.#player.call("contents", this.#tab ?? "");
     if (!json) return;
-    const { stats, sections, buttons, reduced = [], legend: tints = [] } = JSON.parse(json);
+    const { stats, sections, buttons, answer, reduced = [], legend: tints = [] } = JSON.parse(json);
     this.#stats.show(stats, this.#player.paused ? "paused" : this.#idle && "still");
     this.#reduced.hidden = reduced.length === 0 || this.#tab !== "scene";
     if (this.#reduced.textContent !== reduced.join("\n")) this.#reduced.textContent = reduced.join("\n");
@@ -182,8 +157,7 @@ export class Ui {
     const hasControls = !this.#own.element.classList.contains("mm-empty");
     this.#side.hidden =
       this.#forVisitors && this.#tab !== null && !(hasControls || sections.length || buttons.length);
-    this.#sections.show(sections, this.#clicked);
-    this.#clicked = false;
+    this.#sections.show(sections);
     const labels = [...this.#buttons.children].map((button) => button.textContent);
     if (JSON.stringify(labels) !== JSON.stringify(buttons)) {
       const press = (label) => (event) => {
@@ -194,6 +168,8 @@ export class Ui {
         ...buttons.map((label) => el("button", { type: "button", onclick: press(label) }, label)),
       );
     }
+    if (answer && this.#tab === null) this.#select(this.#forVisitors ? "controls" : "scene");
+    if (answer) this.#sections.reveal(answer);
   }
 
   #showMark() {

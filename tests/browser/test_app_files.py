@@ -118,6 +118,61 @@ def test_a_bad_file_gives_a_message_and_the_scene_stays(page, tmp_path, name, te
     assert not page.page.evaluate("window.ran")
 
 
+def test_drops_add_up_and_a_reload_reads_them_all_but_not_one_that_was_refused(page, tmp_path):
+    def save(name, text):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    def expect_drawn(copies):
+        page.step(0)
+        shown(page, "a.obj")
+        assert page.stats()["instances_drawn"] == copies
+
+    follow(page, count=1)
+    listed = page.page.get_by_label("What is open").get_by_role("listitem")
+    drop(page, save("t.csv", "x,y,z\n0,0,0\n3,0,0\n-3,0,0"))
+    shown(page, "t.csv")
+    for count, (name, text) in enumerate(PAINTED.items(), 2):
+        drop(page, save(name, text))
+        expect(listed).to_have_count(count)
+    expect_drawn(3)
+    red, green, _ = middle(page)
+    assert red > 100 > 5 * green
+
+    drop(page, save("photo.jpg", "?"))
+    expect(page.page.get_by_role("alert")).to_contain_text("photo.jpg")
+    save("a.obj", PAINTED["a.obj"] + "v 0 2 0\nf 3 5 4\n")
+    save("t.csv", "x,y,z\n0,0,0\n1,0,0")
+    page.page.get_by_label("Reload resources").click()
+    expect_drawn(2)
+    assert page.stats()["triangles"] == 2 * 3
+
+    page.page.get_by_label("Close t.csv").click()
+    (tmp_path / "t.csv").unlink()
+    page.page.get_by_label("Reload resources").click()
+    expect_drawn(1)
+
+
+def test_a_clicks_answer_comes_into_view_on_a_desktop_and_on_a_phone(page, tmp_path):
+    def click_and_see(text):
+        page.page.locator("canvas").click()
+        expect(page.page.get_by_role("cell", name=text, exact=True)).to_be_in_viewport(ratio=1)
+
+    (tmp_path / "wall.obj").write_text(SQUARE)
+    (tmp_path / "t.csv").write_text("owner,x,y,z\nAnn,0,0,0")
+    drop(page, tmp_path / "wall.obj", tmp_path / "t.csv")
+    shown(page, "2 files")
+    for tab, text in ("inspect", "id"), ("scene", "Ann"):
+        page.page.click(f"[data-tab={tab}]")
+        for scrolled_px in 0, 9999:
+            page.page.locator(".mm-body").evaluate("(it, px) => (it.scrollTop = px)", scrolled_px)
+            click_and_see(text)
+    page.page.set_viewport_size({"width": 360, "height": 640})
+    expect(page.page.locator(".mm-body")).to_be_hidden()
+    click_and_see("Ann")
+    page.page.set_viewport_size({"width": 760, "height": 420})
+
+
 def test_a_link_opens_a_file_of_the_site_with_its_companions(page):
     follow(page, model="square.obj")
     shown(page, "square.obj")

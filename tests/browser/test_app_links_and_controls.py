@@ -15,6 +15,7 @@ more = mm.live_params(seed=0, ratio=1.0, odd=mm.Range(5, 1, 100, 10), tint="#ff0
 rng = np.random.default_rng(mm.params(noise=0).noise)
 mm.page.table("Rows", [{"first": 1}, {"first": 2, "second": 3}])
 scene.on_frame(lambda t, dt: row.update(row.ids[:1], color=more.tint))
+mm.page.button("Say")(lambda: print("noise is", mm.params(noise=0).noise))
 if more.fixed:
     import time
     scene.on_fixed_step(10)(lambda t, dt: time.sleep(0.01))
@@ -137,6 +138,29 @@ def test_typed_numbers_are_taken_as_they_were_meant(page):
     expect(field(page, "seed")).to_have_value(long)
 
 
+def test_a_button_that_is_clicked_straight_after_typing_gets_the_new_value(page):
+    field(page, "noise").fill("7")
+    page.page.get_by_role("button", name="Say").click()
+    expect(page.page.get_by_role("log")).to_contain_text("noise is 7")
+    field(page, "noise").fill("8")
+    page.page.get_by_label("Play", exact=True).click()
+    expect(page.page).to_have_url(re.compile(r"\?noise=8$"))
+
+
+def test_a_paused_page_sends_all_that_its_budget_held_back_and_refuses_too_small_a_one(page):
+    instances = page.page.locator("[data-stat=instances]")
+    visit(page, "?scene=cubes&paused=1&count=400&budget=2048&culling=0&shadows=0")
+    expect(instances).to_have_text("400")
+    field(page, "count").fill("600")
+    field(page, "count").press("Enter")
+    expect(instances).to_have_text("600")
+    field(page, "budget").fill("3")
+    field(page, "budget").press("Enter")
+    expect(page.page.get_by_role("alert")).to_contain_text("budget must be 0, for none, or")
+    expect(field(page, "budget")).to_have_value("2048")
+    assert "budget=2048" in link(page)
+
+
 def test_an_assignment_moves_the_slider_and_the_address(page):
     ask(page, "setattr(live, 'shown', 1)")
     page.step(0)
@@ -166,8 +190,13 @@ def test_a_tint_has_a_legend_and_the_clicked_part_a_mark(page):
     assert np.allclose([box["x"], box["x"] + box["width"]], edges, atol=5)
     page.page.get_by_label("Tint the scene by").select_option("path")
     expect(page.page.locator(".mm-tints")).to_contain_text("instanced")
+    assert link(page) == "?paused=1#tint=path"
     page.page.get_by_label("Tint the scene by").select_option("")
     expect(page.page.locator(".mm-tints")).to_be_hidden()
+    assert link(page) == "?paused=1"
+    page.page.evaluate("location.hash = 'tint=batch'")
+    expect(page.page.get_by_label("Tint the scene by")).to_have_value("batch")
+    expect(page.page.locator(".mm-tints")).to_contain_text("batch")
 
 
 def test_errors_lead_with_the_message_and_the_users_line_and_outlast_a_control(page, save):
@@ -242,6 +271,23 @@ def test_the_panel_says_what_slow_frames_have_turned_off(page, save):
     page.page.evaluate("window.requestAnimationFrame = realRequest; manymesh.pause()")
     expect(page.page.get_by_label("shadows")).to_be_checked()
     assert color_at(page, 2) == BLACK
+
+
+def test_the_picker_shows_its_scene_at_320_pixels_and_its_arrows_wait_for_enter(page):
+    page.page.set_viewport_size({"width": 320, "height": 568})
+    expect(page.page.locator(".mm-body")).to_be_hidden()
+    picker = page.page.get_by_label("Scene", exact=True)
+    assert picker.bounding_box()["width"] > 90
+    expect(page.page.get_by_label("Open files")).to_be_in_viewport(ratio=1)
+    picker.focus()
+    for key in "ArrowDown", "Escape", "End", "ArrowUp":
+        page.page.keyboard.press(key)
+        page.step(0)
+        assert query(page) == "?paused=1"
+        expect(picker).to_be_focused()
+    page.page.keyboard.press("Enter")
+    expect(page.page).to_have_title("lab · manymesh")
+    expect(page.page.locator("canvas")).to_be_focused()
 
 
 def test_after_the_picker_keys_go_to_the_scene(page):

@@ -52,6 +52,17 @@ def test_the_picture_is_a_function_of_the_time_and_the_parameters(page, name, as
     assert_picture(page.screenshot(), played, max_fraction=0.01)
 
 
+def test_the_railways_link_keeps_the_view_at_which_it_stopped_following(page):
+    visit(page, f"?scene=railway&paused=1&ui=0&{SMALL['railway']}")
+    start = ask(page, "scene.camera.eye.tolist()")
+    play(page, 20)
+    page.page.evaluate("manymesh.set('follow', false).then(manymesh.play)")
+    eye = ask(page, "scene.camera.eye.tolist()")
+    visit(page, page.page.evaluate("location.search + '&paused=1' + location.hash"))
+    assert np.linalg.norm(np.subtract(eye, start)) > 50
+    assert ask(page, "scene.camera.eye.tolist()") == pytest.approx(eye, abs=1e-3)
+
+
 def test_a_steered_flight_goes_on_and_is_in_the_link(page, assert_picture):
     def flies_forwards():
         before = ask(page, "scene.camera.target.tolist()")

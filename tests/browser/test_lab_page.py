@@ -66,6 +66,16 @@ def test_every_fault_shows_in_every_step_and_is_explained_above_the_calls(page, 
             assert list(report)[-2:] == ["Attributes", "GL calls of this frame"]
 
 
+def test_a_wrong_offset_looks_as_the_manual_says_in_each_step(page):
+    def drawn(step):
+        picture = pixels(show(page, step=step, fault="wrong_offset")[0])
+        return (picture != picture[0, 0]).any(axis=2)
+
+    folded, row = drawn("array"), drawn("matrix")
+    assert folded[:110].any() and not folded[130:].any()
+    assert (row == row[::-1]).mean() > 0.99 and row[120, [0, -1]].all() and not row[:40].any()
+
+
 def test_the_devices_own_uniform_limit_is_explained(page):
     limit = page.page.evaluate(
         "[...__driver.contexts].map((gl) => gl.getParameter(gl.MAX_VERTEX_UNIFORM_VECTORS))[0]"

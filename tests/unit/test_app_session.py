@@ -203,6 +203,38 @@ def test_a_click_picks_but_a_drag_orbits(app):
     assert app.scene.camera.distance == pytest.approx(20)
 
 
+@pytest.mark.parametrize(
+    ("handler", "title"),
+    [
+        ("mm.page.note('B', 'the same')", "B"),
+        ("mm.page.table('A', [1]), mm.page.table('C', [1], marked=[0])", "C"),
+        ("mm.page.note('B', 1), mm.page.table('A', [1])", None),
+        ("mm.page.chart('D', {'clicks': 1})", None),
+    ],
+)
+def test_a_clicks_answer_is_the_section_that_its_handler_wrote(app, handler, title):
+    app.edit(
+        "mm.page.table('A', [1], marked=[0]); mm.page.note('B', 'the same')\n"
+        "scene.on_frame(lambda t, dt: mm.page.note('Time', t))\n"
+        f"scene.on_click(lambda hit: ({handler}))"
+    )
+    app.session.navigate("")
+    app.input.click(100, 50)
+    app.session.frame(1)
+    assert (app.input.answer.title, app.input.answer.is_awaited) == (title, False)
+    app.input.click(5, 5)
+    assert app.input.answer is None
+
+
+def test_another_process_may_answer_a_click_later(app):
+    app.session.navigate("")
+    app.session.mirror = object()
+    app.input.click(100, 50)
+    assert app.input.answer.is_awaited
+    app.session.showing.run.page.note("Row", 0)
+    assert app.input.answer.title == "Row"
+
+
 def test_a_pan_keeps_the_scene_under_the_pointer(app):
     app.session.navigate("")
     app.input.press(1, 100, 50, True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.app import gestures
+from manymesh.app.answer import Answer
 from manymesh.app.session import Session
 from manymesh.app.timeline import Timeline
 from manymesh.scene.scene import Hit, contents_of
@@ -18,6 +19,7 @@ class Input:
 
     def __init__(self, session: Session) -> None:
         self.on_pick: Any = None  # The inspector, while it is open.
+        self.answer: Answer | None = None  # To the last click, until the panel has shown it.
         self._session = session
         self._gestures = gestures.Gestures()
         self._hovered: object = None
@@ -82,7 +84,10 @@ class Input:
                 self._point_out(hit, x, y)
                 if self.on_pick:
                     self.on_pick(hit)
+                self.answer = Answer(showing.run.page) if hit else None
                 showing.scene.emit("click", hit)
+                if self.answer:
+                    self.answer.handled(elsewhere=bool(self._session.mirror))
             self._session.host.redraw()
 
     def hover(self, x: float, y: float) -> bool:

@@ -78,7 +78,7 @@ class Shell:
     def contents(self, tab: str) -> str | None:
         self.input.on_pick = self._panels.inspector.select if tab == "inspect" else None
         with self.session.guarded():
-            return _to_json(self._panels.contents(tab))
+            return _to_json(self._panels.contents(tab) | {"answer": self._take_answer(tab)})
         return None
 
     def mark(self) -> str:
@@ -115,6 +115,15 @@ class Shell:
         from manymesh.app.opening import linked_files
 
         return _to_json(linked_files(Path(folder), name))
+
+    def _take_answer(self, tab: str) -> str | None:
+        """The title of the section that the panel should bring into view."""
+        answer = self.input.answer
+        if answer is None:
+            return None
+        if not answer.is_awaited or tab == "inspect":
+            self.input.answer = None
+        return "Selection" if tab == "inspect" else answer.title
 
     @contextmanager
     def _watched(self) -> Iterator[None]:

@@ -142,7 +142,7 @@ def _show_train(pack: Pack) -> mm.Scene:
     @scene.on_click
     def mark_part(hit: mm.Hit | None) -> None:
         nonlocal clicked
-        clicked = hit
+        clicked = hit if hit and hit.name != "ground" else None
         list_parts()
 
     @scene.on_frame
