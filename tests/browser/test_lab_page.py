@@ -11,17 +11,10 @@ def page(module_pages):
 
 def show(page, **values):
     """The picture, and the sections that the page is given."""
-    page.python(
-        """
-        import manymesh as mm
-        from manymesh.scene.panels import params
-        for name, value in values.items():
-            params.current.set(name, value)
-        """,
-        values={"step": "uniforms", "fault": "none", "count": 100, **values},
-    )
+    for change in ({"step": "uniforms", "fault": "none", "count": 100} | values).items():
+        page.page.evaluate("([name, value]) => manymesh.set(name, value)", change)
     assert page.step(0)["draw_calls"] == 1
-    return page.screenshot(), page.python("mm.page.sections")
+    return page.screenshot(), page.python("import manymesh as mm; mm.page.sections")
 
 
 def test_the_three_steps_give_one_picture(page, assert_picture):
