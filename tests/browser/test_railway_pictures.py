@@ -25,9 +25,8 @@ YARD = """
 def picture(page, instancing=True, **live):
     page.python(
         "import manymesh as mm\n"
-        "from manymesh.scene.panels.params import current\n"
         f"mm.page.renderer.instancing = {instancing}\n"
-        f"for name, value in {live!r}.items(): current.set(name, value)"
+        f"for name, value in {live!r}.items(): mm.page.parameters.set(name, value)"
     )
     stats = page.step(0)
     return page.screenshot(), stats
