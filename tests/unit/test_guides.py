@@ -1,6 +1,8 @@
 """Colour bars, legends, axes, the grid and the scale bar, as the overlay is told to draw them."""
 
 import itertools
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -282,3 +284,37 @@ def test_a_zoomed_plan_is_covered_outside_its_frame(chart):
     assert not any(covered(*each) for each in edges)
     chart.camera.zoom(0.1)
     assert all(covered(*each) for each in edges) and not covered(400, 250)
+
+
+def test_a_camera_move_leaves_keys_alone_unless_they_follow_the_view(chart):
+    def guide_calls():
+        codes = []
+        for _ in range(3):
+            chart.frame()
+        chart.camera.orbit(0.01, 0)
+        sys.setprofile(lambda frame, event, _: event == "call" and codes.append(frame.f_code))
+        try:
+            chart.renderer.render(chart.scene)
+        finally:
+            sys.setprofile(None)
+        return sum(Path(each.co_filename).parent.name in ("guides", "overlay") for each in codes)
+
+    chart.scene.colorbar()
+    chart.scene.legend({"a": "red"})
+    assert guide_calls() <= 2  # The frame's end, and the recording that is handed out again.
+    chart.scene.scale_bar()
+    assert guide_calls() > 20
+
+
+def test_a_plan_that_frames_itself_again_leaves_the_same_room_for_its_guides(chart):
+    chart.plan()
+    with_everything(chart.scene)
+    for _ in range(3):
+        chart.frame()
+    first = [*chart.camera.eye, *chart.camera.target]
+    chart.camera.zoom(0.2)
+    chart.frame()
+    chart.camera.placed = False
+    chart.frame()
+
+    assert [*chart.camera.eye, *chart.camera.target] == pytest.approx(first)

@@ -18,6 +18,7 @@ from manymesh.render.draw.queued import QueuedFrame
 from manymesh.render.draw.stream import Stream
 from manymesh.render.follower import SceneFollower
 from manymesh.render.frame import Frame, Options, Output
+from manymesh.render.framing import meet_scene
 from manymesh.render.picture import Picture
 from manymesh.render.retained.sets import BoundsNeeds, RetainedSets
 from manymesh.render.scene_box import SceneBox
@@ -51,6 +52,7 @@ class Stages:
         self._pictures = [self.main]  # Then those of the overlay's insets.
         self._painter: Painter | None = None
         self._guides: GuideLayout | None = None
+        self._overlay_follows_view = False
         self._textures = TextureLevels(self.registry)
         self._queued_stream = Stream(self.device)
         self._convoys: Convoys | None = None
@@ -87,14 +89,18 @@ class Stages:
         instances_changed = bool(sets.noted or contents.queued)
         self._depth_box.is_outdated |= instances_changed
         if contents.guides:
-            self._prepare_guides(scene, instances_changed, output.size_px, options.pixel_ratio)
+            self._prepare_guides(scene, instances_changed)
         else:
             self._guides = None
         if sets.movers:  # Only now, since their bounds hold every pose.
             sets.noted.update(dict.fromkeys(sets.due_at(contents.time)))
         if sets.noted:
             sets.extract(contents, registry, options.instancing, options.culling)
-        view, calls, skipped = self._main_view(scene, output.size_px), [], [*contents.skipped]
+        view, calls, skipped = (
+            self._main_view(scene, output.size_px, options.pixel_ratio),
+            [],
+            [*contents.skipped],
+        )
         for call in contents.queued:
             if isinstance(call.model, ModelHandle) and call.model.reason is not None:
                 skipped.append(Skipped(call.name, Reason.STALE_HANDLE, call.model.reason))
@@ -133,10 +139,10 @@ class Stages:
         """The same, if the camera and the time have moved too little to change a command."""
         frame, sets = self.last, self._sets
         assert frame
-        follow_the_view = frame.queued or self._guides or self._textures.large or sets.with_levels
-        if follow_the_view or not self.can_replay:
+        follow_the_view = frame.queued or self._textures.large or sets.with_levels
+        if follow_the_view or self._overlay_follows_view or not self.can_replay:
             return False
-        view = self._main_view(frame.scene, frame.output.size_px)
+        view = self._main_view(frame.scene, frame.output.size_px, frame.options.pixel_ratio)
         viewpoint, *others = self.main.viewpoints
         if others or self.main.look(frame, frame.contents.camera, view):
             return False
@@ -154,9 +160,9 @@ class Stages:
         frame = self.last
         assert frame
         frame.number, frame.uniforms_changed = number, False
-        frame.view = self._main_view(frame.scene, frame.output.size_px)
+        frame.view = self._main_view(frame.scene, frame.output.size_px, frame.options.pixel_ratio)
         frame.stats = FrameStats(texture_bytes=frame.stats.texture_bytes)
-        if self._painter and self._guides:
+        if self._painter and self._overlay_follows_view:
             self._lay_out_overlay(frame)
             self._painter.upload(frame)
         if self._sets.movers:
@@ -260,10 +266,10 @@ class Stages:
             self._convoys.keep_only([])
         return QueuedFrame(*common) if calls else None
 
-    def _main_view(self, scene: Scene, size_px: tuple[int, int]) -> View:
+    def _main_view(self, scene: Scene, size_px: tuple[int, int], ratio: float) -> View:
         camera = scene.camera
-        if camera.wants_bounds and (bounds := scene.bounds()) is not None:
-            camera.take_bounds(bounds, size_px[0] / size_px[1])
+        if camera.wants_bounds:
+            meet_scene(scene, size_px, ratio, self._guides)
         source = camera.state(), size_px, self._hold_in_depth(camera, scene)
         if self._viewed is None or self._viewed[0] != source:
             self._viewed = source, View.of(camera, size_px)
@@ -276,16 +282,12 @@ class Stages:
         camera.hold_in_depth(self._depth_box.of(scene, math.frexp(scene.camera.distance)[1]))
         return camera.clip_range()
 
-    def _prepare_guides(
-        self, scene: Scene, instances_changed: bool, size_px: tuple[int, int], ratio: float
-    ) -> None:
+    def _prepare_guides(self, scene: Scene, instances_changed: bool) -> None:
         if self._guides is None:
             from manymesh.render.guides.layout import GuideLayout
 
             self._guides = GuideLayout(self._needed_painter().measure_text)
         self._guides.note_frame(scene, instances_changed)
-        if not scene.camera.placed:
-            self._guides.frame_scene(scene, size_px, ratio)
 
     def _needed_painter(self) -> "Painter":
         if self._painter is None:
@@ -298,6 +300,7 @@ class Stages:
         painter = self._needed_painter()
         guides, frame.grid = self._guides.lay_out(frame) if self._guides else ([], None)
         painter.lay_out(frame, guides)
+        self._overlay_follows_view = any(e and e.follows_view for e in (painter, self._guides))
         while len(self._pictures) <= len(painter.insets):
             self._pictures.append(Picture(self.device, self._pool, is_inset=True))
         while len(self._pictures) > len(painter.insets) + 1:

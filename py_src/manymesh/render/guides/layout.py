@@ -34,6 +34,7 @@ class _Margins(NamedTuple):
 
 class GuideLayout:
     def __init__(self, measure: Measure) -> None:
+        self.follows_view = False  # If not, what it last laid out holds for any camera.
         self._measure = lru_cache(maxsize=2048)(measure)
         self._box, self._measurings = SceneBox(), 0
         self._source: object = None
@@ -61,8 +62,6 @@ class GuideLayout:
         camera.frame(box, (width - left - right) / (height - top - bottom))
         camera.zoom(height / (height - top - bottom))
         camera.pan((right - left) / 2 / height, (top - bottom) / 2 / height)
-        if (bounds := scene.bounds()) is not None:
-            camera.take_bounds(bounds, width / height)
 
     def lay_out(self, frame: Frame) -> tuple[list[Stratum], GridPatch | None]:
         contents, view, ratio = frame.contents, frame.view, frame.options.pixel_ratio
@@ -70,9 +69,10 @@ class GuideLayout:
         axes, grid = by_kind.get(Axes), by_kind.get(Grid)
         box = self._box_of(frame.scene) if axes or grid else None
         colors = ink_and_paper(contents)
+        self.follows_view = bool(axes or grid or ScaleBar in by_kind)
         source = (
             (contents.guides, view.size_px, ratio, colors),
-            (view.key, contents.camera.state()) if axes or grid or ScaleBar in by_kind else None,
+            (view.key, contents.camera.state()) if self.follows_view else None,
             None if box is None else box.tobytes(),
         )
         if source == self._source:

@@ -59,6 +59,7 @@ class Painter:
         self.insets: list[Inset] = []
         self.images_pending = 0
         self.is_idle = True  # It shows and holds nothing that the next frame has to take away.
+        self.follows_view = False  # If not, what it last laid out holds for any camera.
         self._device, self._pool = device, pool
         self._typesetter = Typesetter(GlyphAtlas(device))
         self.measure_text = self._typesetter.width_px
@@ -76,15 +77,16 @@ class Painter:
 
     def lay_out(self, frame: Frame, guides: Sequence[Stratum]) -> None:
         strata, view = [*guides, *frame.contents.overlay.strata], frame.view
-        source: object = strata, frame.output, frame.options.pixel_ratio
-        if any(isinstance(e, Texts) and e.world is not None for s in strata for e in s.elements):
-            source = None  # Labels follow the camera, and hold arrays.
+        own = [each for stratum in strata[len(guides) :] for each in stratum.elements]
+        has_labels = any(isinstance(each, Texts) and each.world is not None for each in own)
+        # Labels follow the camera, and hold arrays.
+        source = None if has_labels else (strata, frame.output, frame.options.pixel_ratio)
         if source is None or source != self._laid_out_for:
             self._laid_out_for = None
             size_px, ratio = frame.output.size_px, frame.options.pixel_ratio
             canvas = Canvas(size_px, ratio, view)
             self._build(strata, canvas, can_blur=not frame.output.framebuffer)
-            self._laid_out_for = source
+            self._laid_out_for, self.follows_view = source, has_labels or bool(self.insets)
 
     def upload(self, frame: Frame) -> None:
         if self._unsent is not None:
