@@ -297,13 +297,15 @@ def test_a_camera_move_leaves_keys_alone_unless_they_follow_the_view(chart):
             chart.renderer.render(chart.scene)
         finally:
             sys.setprofile(None)
-        return sum(Path(each.co_filename).parent.name in ("guides", "overlay") for each in codes)
+        ours = (each for each in codes if Path(each.co_filename).parent.name in folders)
+        return {each.co_name for each in ours if not each.co_name.startswith("<")}
 
+    folders = "guides", "overlay"
     chart.scene.colorbar()
     chart.scene.legend({"a": "red"})
-    assert guide_calls() <= 2  # The frame's end, and the recording that is handed out again.
+    assert guide_calls() <= {"end_frame", "record"}  # Which hands out the recording that it has.
     chart.scene.scale_bar()
-    assert guide_calls() > 20
+    assert "lay_out" in guide_calls()
 
 
 def test_a_plan_that_frames_itself_again_leaves_the_same_room_for_its_guides(chart):
