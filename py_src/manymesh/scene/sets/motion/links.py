@@ -47,7 +47,8 @@ class Link(NamedTuple):
     def children_of(self, parent_ids: Array) -> Array:
         stops = self.parent_ids.searchsorted(parent_ids, "right")
         counts = stops - self.parent_ids.searchsorted(parent_ids)
-        return self.ids.take(np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum()))
+        rows: Array = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
+        return self.ids[rows]
 
 
 def _living(store: Store, cells: range, count: int) -> Array:
