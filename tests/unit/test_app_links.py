@@ -103,19 +103,24 @@ def test_a_link_holds_the_view_at_which_a_control_stopped_the_camera(app, kind):
     for paused in True, False:
         app.session.frame(1)
         app.session.pause(paused)
+    sent = app.query, app.fragment
+    app.session.set_control("follow", True)
+    app.session.frame(1)
+    assert app.fragment == ""
+    app.query, app.fragment = sent
     follow_link(app)
     assert app.scene.camera.target.tolist() == [5, 0, 0]
 
 
-def test_a_scene_that_starts_later_and_is_moved_to_0_links_to_0(app):
-    app.edit("scene.time = 1.5")
-    app.session.navigate("")
+def test_a_scene_that_was_saved_later_and_is_moved_to_0_links_to_0(app):
+    app.session.navigate("t=1.5")
+    app.scene.save(saved := str(app.folder / "a.mmscene"))
+    app.session.navigate("model=a.mmscene", saved)
     app.session.pause(True)
-    assert app.query == "paused=1"
+    assert (app.query, app.scene.time) == ("model=a.mmscene&paused=1", 1.5)
     app.session.showing.jump(0)
     app.session.pause(True)
-    follow_link(app)
-    assert (app.query, app.scene.time) == ("paused=1&t=0", 0)
+    assert app.session.navigate(app.query, saved) and app.scene.time == 0
 
 
 @pytest.mark.parametrize(("default", "chosen"), [(None, "path"), ("uploads", None)])

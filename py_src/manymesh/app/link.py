@@ -49,9 +49,10 @@ class Link:
 
     def start_view(self, is_chosen: bool) -> None:
         self.view_is_chosen = is_chosen  # By the user.
-        # A script that moves the camera takes the same way again for whoever follows the link,
-        # but not after a pause, nor after a control that may have turned or stopped it.
-        self.was_paused = self.was_steered = False
+        # A pause or a control may have stopped a camera that the script was moving. The link then
+        # holds the view, until the script moves on: it will do the same for the link's receiver.
+        self.holds_view = False
+        self._view: View | None = None  # As of the last address.
 
     def changed(self, parameter: Parameter, value: object, even_default: bool = False) -> Query:
         query = {**self.query, parameter.name: parameter.text(value)}
@@ -61,11 +62,16 @@ class Link:
 
     def pause(self, paused: bool, showing: Showing | None) -> None:
         self.query = {key: text for key, text in self.query.items() if key not in ("paused", "t")}
-        self.was_paused = paused
+        self.holds_view |= paused
         if paused:
             self.query["paused"] = "1"
         if paused and showing and showing.scene.time != showing.start_s:
             self.query["t"] = time_in_link(showing.scene)
+
+    def lets_view_go(self, showing: Showing) -> bool:
+        """After a frame of a playing page."""
+        self.holds_view = View.of(showing.scene.camera) == self._view
+        return not self.holds_view
 
     def parts(self, showing: Showing | None) -> tuple[str, str]:
         """The query and the fragment."""
@@ -73,10 +79,10 @@ class Link:
             return format_query(self.query), ""
         params, tint = showing.run.params, showing.renderer.view_mode
         query = {name: text for name, text in self.query.items() if _takes(params, name, text)}
-        fragment = []
-        is_held = (self.was_paused or self.was_steered) and not showing.has_own_view
+        self._view, fragment = View.of(showing.scene.camera), []
+        is_held = self.holds_view and not showing.has_own_view
         if showing.scene.camera.placed and (self.view_is_chosen or is_held):
-            fragment.append(View.of(showing.scene.camera).fragment)
+            fragment.append(self._view.fragment)
         if tint != showing.run.page.requests.view_mode:
             fragment.append(f"tint={tint or 'none'}")
         return format_query(query), "&".join(fragment)

@@ -82,6 +82,8 @@ class Session:
             if showing.contents.effects is not self.canvas.fitted_for:
                 self._fit(showing)
             status = showing.frame(scene_dt, may_repeat)
+            if self.link.holds_view and not self.paused and self.link.lets_view_go(showing):
+                self._publish("soon")
             if showing.run.params.assigned:
                 self._follow_script(showing.run.params)
             if self.paused and showing.has_more_to_send:
@@ -160,7 +162,7 @@ class Session:
             return True
         # What the user has turned on again must stay on, so the address says it.
         query = self.link.changed(parameter, value, name in showing.adaptation.given_up)
-        self.link.was_steered |= name in params.declared
+        self.link.holds_view |= name in params.declared
         if self.reruns(name):
             cache = showing.run.page.cache
             load = Load(query, self.opened.files, cache, query.keys() - {name}, showing)
