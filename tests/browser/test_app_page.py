@@ -150,9 +150,10 @@ def test_controls_stay_in_step_with_the_address(page):
     expect(page.page.get_by_role("log")).to_have_text("loaded two")
 
     control(page, "instancing").check()
-    enter(page, "budget", "1")
+    page.python("import manymesh as mm; real, mm.load = mm.load, None")
     control(page, "label").select_option(index=0)
-    expect(page.page.get_by_role("alert")).to_contain_text("budget")
+    expect(page.page.get_by_role("alert")).to_contain_text("not callable")
+    page.python("mm.load = real")
     expect(control(page, "label").locator("option:checked")).to_have_text("two")
 
 

@@ -15,6 +15,7 @@ from manymesh.app.showing import DRAWN
 from manymesh.app.view import View
 from manymesh.formats import steps
 from manymesh.scene.panels.params import PAGE_NAMES
+from manymesh.scene.scene import Scene
 from manymesh.testing import MockGL
 
 COLLECT = gc.collect
@@ -113,8 +114,9 @@ def test_a_link_holds_the_view_at_which_a_control_stopped_the_camera(app, kind):
 
 
 def test_a_scene_that_was_saved_later_and_is_moved_to_0_links_to_0(app):
-    app.session.navigate("t=1.5")
-    app.scene.save(saved := str(app.folder / "a.mmscene"))
+    scene = Scene()
+    scene.time = 1.5
+    scene.save(saved := str(app.folder / "a.mmscene"))
     app.session.navigate("model=a.mmscene", saved)
     app.session.pause(True)
     assert (app.query, app.scene.time) == ("model=a.mmscene&paused=1", 1.5)
