@@ -50,7 +50,6 @@ def test_start_up_leaves_the_other_wheels_alone_until_they_are_imported(page):
 
     assert page.python("import trimesh; float(trimesh.creation.box().volume)") == 1
     assert page.python("import webcolors; webcolors.name_to_hex('teal')") == "#008080"
-    assert page.python("import charset_normalizer as c; str(c.from_bytes(b'ab').best())") == "ab"
     assert "trimesh.zip" in requested(page)
 
 

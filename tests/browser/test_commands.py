@@ -1,5 +1,6 @@
 """`serve`, `export` and `screenshot`, through to the pixels."""
 
+import asyncio
 import contextlib
 import functools
 import json
@@ -18,6 +19,7 @@ from manymesh.cli.main import main
 from manymesh.resources import data_dir
 from manymesh.site import site
 from manymesh.site.cache import write_atomically
+from manymesh.site.driver import Browser, off_the_loop
 from manymesh.testing.pictures import pixels
 
 QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
@@ -78,9 +80,11 @@ def command(*arguments):
 
 def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_path, capsys):
     folder = tmp_path / "www/my site/v1"
-    script.write_text(SCRIPT + "open('late' + '.t' + 'xt').read()\nunread = 'notes.txt'")
-    for name in "late.txt", "notes.txt":
+    more = "open(mm.params(name='late').name + '.t' + 'xt').read()\nunread = 'notes.txt'"
+    script.write_text(SCRIPT + more)
+    for name in "late.txt", "notes.txt", "other.txt":
         (script.parent / name).write_text("1")
+    (script.parent / "diary.txt").write_bytes(b"\xff\xfeodd")  # The page fetches such a file early.
     assert command("export", script, folder, "--url", "https://example.org/a") == 0
     (tmp_path / "www/blank.html").write_text('<link rel="icon" href="data:,">')
 
@@ -94,6 +98,8 @@ def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_
     assert prefetched == {
         "scene/" + n for n in ("scene.py", "palette.py", "models/quad.obj", "late.txt")
     }
+    published = {each.name for each in (folder / "scene").iterdir()}
+    assert published == {"scene.py", "palette.py", "models", "late.txt", "notes.txt"}
     with plain_host(tmp_path / "www") as host:
         page = pages.open(host, path="blank.html", wait=False)
         with page.page.route(re.compile(r"\.(js|json)$"), lambda route: route.abort()):
@@ -175,6 +181,24 @@ def test_screenshot_takes_parameters_and_a_size(script, tmp_path):
 
     assert pixels(output).shape == (60, 90, 3)
     assert centre_and_corner(output) == (RED, GREEN)
+
+
+def test_a_browser_starts_though_the_process_asks_for_loops_without_subprocesses():
+    """As a notebook's kernel does on Windows."""
+
+    class Policy(asyncio.DefaultEventLoopPolicy):
+        _loop_factory = asyncio.selector_events.BaseSelectorEventLoop
+
+    def start():
+        with Browser() as browser:
+            return browser.renderer
+
+    asyncio.set_event_loop_policy(Policy())
+    try:
+        assert off_the_loop(start)
+        assert isinstance(asyncio.get_event_loop_policy(), Policy)
+    finally:
+        asyncio.set_event_loop_policy(None)
 
 
 def test_screenshot_of_a_broken_script_shows_its_line_and_writes_nothing(script, tmp_path, capsys):

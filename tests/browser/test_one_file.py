@@ -100,7 +100,7 @@ def test_an_exported_page_keeps_its_script_files_and_parameters(manymesh_browser
 
     assert main(["export", str(folder / "box.py"), str(path)]) == 0
 
-    assert "id_rsa (it looks like a key" in capsys.readouterr().out
+    assert "id_rsa (the scene does not use it" in capsys.readouterr().out
     assert path.stat().st_size < MOST_BYTES
     page, asked = double_click(manymesh_browser, path, {"ui": 0, "background": "#fff"})
     with page:

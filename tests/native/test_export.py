@@ -2,8 +2,8 @@
 
 import io
 import json
+import os
 import shutil
-import subprocess
 import sys
 import unicodedata
 from unittest.mock import Mock
@@ -14,12 +14,15 @@ from manymesh.cli.main import main
 from manymesh.site import bundles, bytecode, publishing, trial
 from manymesh.site.cache import write_atomically
 from manymesh.site.errors import CommandError
-from manymesh.site.export import export
+from manymesh.site.export import export, export_page
 from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.site import Subject
+from manymesh.site.video_files import write_frames
 
 SECRETS = {
     "credentials.json": "{}",
+    "kaggle.json": "{}",
+    "passwords.xlsx": "1",
     "id_rsa": "1",
     "certs/server.pem": "1",
     "prod.env": "1",
@@ -38,14 +41,15 @@ def write(folder, files):
         write_atomically(folder / name, text.encode())
 
 
-def selected(scene, include=(), exclude=()):
-    return publishing.select(Subject.named(scene), include, exclude)
+def selected(scene, include=(), exclude=(), read=()):
+    return publishing.Candidates(Subject.named(scene), include, exclude).select(read)
 
 
 @pytest.fixture
 def script(tmp_path):
     for name in ("scene.py", "data/a.csv", ".env", "env/pyvenv.cfg", "__pycache__/a.pyc"):
         write_atomically(tmp_path / "project" / name, b"1")
+    (tmp_path / "project/scene.py").write_text("files = 'data/a.csv', 'b.csv', 'notes.txt'")
     return tmp_path / "project/scene.py"
 
 
@@ -63,7 +67,7 @@ def test_the_report_lists_what_went_in_and_what_stayed_out(script, tmp_path):
         assert owner in notices
     for owner in ("Matplotlib Development Team", "2002 Cynthia Brewer", "2019 Google LLC"):
         assert owner in notices
-    for package in ("trimesh", "chardet", "charset_normalizer", "json5", "webcolors"):
+    for package in ("trimesh", "chardet", "json5", "webcolors"):
         assert f"\n{package} " in notices
 
 
@@ -172,7 +176,7 @@ def test_a_damaged_bundle_or_index_is_not_used(tmp_path):
 
 def test_a_failure_keeps_the_old_site(script, tmp_path, monkeypatch):
     export(script, tmp_path / "site")
-    before = names(tmp_path / "site")
+    before, source = names(tmp_path / "site"), script.read_text()
 
     script.write_text("x = 1\ndef (\n")
     with pytest.raises(CommandError, match=r'SyntaxError: .*\nFile "scene.py", line 2\n    def \('):
@@ -184,7 +188,7 @@ def test_a_failure_keeps_the_old_site(script, tmp_path, monkeypatch):
             export(script, tmp_path / folder)
 
     assert (names(tmp_path / "site"), (tmp_path / "new").exists()) == (before, False)
-    assert (tmp_path / "site/scene/scene.py").read_text() == "1"
+    assert (tmp_path / "site/scene/scene.py").read_text() == source
 
 
 def test_syntax_is_judged_as_the_page_would(script):
@@ -193,20 +197,98 @@ def test_syntax_is_judged_as_the_page_would(script):
         trial.check_syntax(script)
 
 
-def test_keys_stay_out_unless_the_script_or_the_command_names_them(script):
+def test_only_what_the_script_leads_to_is_published(script):
+    source = """
+        'Reads "budget.xlsx".'
+        import numpy as np, tools.grid as grid
+        from palette import (RED, salaries)  # Not 'budget.xlsx'.
+        table = Path(__file__).parent / "data" / "a.csv"
+        model, listed = mm.load("./models/café.obj"), glob("*.json")
+        robot, text = mm.load("robot"), open(f"{HERE}/about.txt")
+    """
+    needed = {
+        "scene.py": source,
+        "palette.py": "open('colors.txt')",
+        "tools/__init__.py": "from . import steps",
+        "tools/grid.py": "from .units import *",
+        "models/café.obj": "mtllib a b.mtl",
+        "models/a b.mtl": "map_Kd -s 1 1 C:\\art\\wood.png",
+        "robot/arm.gltf": '{"images": [{"uri": "sk\\u00efn%201.png"}]}',
+    }
+    leaves = "colors.txt", "about.txt", "data/a.csv", "tools/steps.py", "tools/units.py"
+    needed |= dict.fromkeys([*leaves, "models/textures/Wood.png", "robot/skïn 1.png"], "1")
+    others = "budget.xlsx", "salaries.py", "np.py", "steps.py", "old/a.csv", "old/palette.py"
+    others += "data/people.csv", "robot/invoice.pdf", "models/other.png", "py_src/numpy.py"
+    write(script.parent, needed | dict.fromkeys(others, "1") | SECRETS)
+
+    selection = selected(script)
+
+    assert set(selection.files) == set(needed)
+    assert selection.left_out["budget.xlsx"] == "the scene does not use it"
+    assert selection.warnings == [
+        "the script may open credentials.json, data/people.csv, kaggle.json, robot/invoice.pdf; "
+        "if so, add that with --include"
+    ]
+    more = selected(script, include=["old"], read=["data/people.csv"]).files.keys() - needed
+    assert more == {"old/a.csv", "old/palette.py", "data/people.csv"}
+
+
+@pytest.mark.parametrize("name", SECRETS)
+def test_a_needed_key_stops_the_export_unless_it_is_included_by_name(script, tmp_path, name):
     harmless = {"secret_door.obj": "1", "token_counts.npy": "1", "id_rsa.pub": "1", "keys.csv": "1"}
     write(script.parent, SECRETS | harmless)
-    script.write_text("# Not 'id_rsa'.\nfiles = glob('*.json')")
+    script.write_text(f"files = {[*harmless]}")
+    for way in {"read": [name]}, {"include": [name[:-1] + "*"]}:
+        with pytest.raises(CommandError, match=f"{name} looks like a key"):
+            selected(script, **way)
 
-    plain = selected(script)
-    script.write_text("import helper")
-    write(script.parent, {"helper.py": "open('./credentials.json')"})
-    asked = selected(script, include=["*.pem"])
+    script.write_text(f"files = {[name, *harmless]}")
+    with pytest.raises(CommandError, match=f"{name} looks like a key"):
+        export(script, tmp_path / "site")
 
-    assert set(plain.files) == {"scene.py", "data/a.csv", *harmless}
-    assert all("looks like a key" in plain.left_out[name] for name in SECRETS)
-    assert set(asked.files) & set(SECRETS) == {"credentials.json", "certs/server.pem"}
-    assert [each.split()[0] for each in asked.warnings] == ["certs/server.pem", "credentials.json"]
+    assert [each.name for each in tmp_path.iterdir()] == ["project"]
+    assert set(selected(script, include=[name]).files) == {"scene.py", name, *harmless}
+    assert set(selected(script, exclude=[name]).files) == {"scene.py", *harmless}
+
+
+def test_a_second_page_does_not_hold_the_first(script):
+    script.write_text("if __name__ == '__main__':\n    scene.save('scene.html')")
+    page = script.with_name("scene.html")
+    export_page(script, page, include=["data"])
+    first_bytes = page.stat().st_size
+
+    report = export_page(script, page, include=["*.html"])
+
+    assert "scene.html (exported page)" in report and "data/ (the scene does not use it)" in report
+    assert page.stat().st_size < first_bytes + 1000
+
+
+def test_without_a_browser_the_imports_are_checked(script, tmp_path):
+    guarded = "try:\n    import scipy\nexcept ImportError:\n    pass\n"
+    script.write_text(guarded + "import math, sys, os.path, numpy, trimesh, js, pyodide, helper")
+    for module in "pandas", "tkinter", "PIL.Image":
+        write(script.parent, {"helper.py": f"x = 1\nfrom {module} import y"})
+        with pytest.raises(CommandError, match=rf"helper\.py, line 2, imports {module}, which"):
+            export(script, tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+    write(script.parent, {"helper.py": "def convert():\n    import pandas"})
+    assert "Warning: helper.py, line 2, imports pandas" in export(script, tmp_path / "site")
+
+
+def test_nothing_is_staged_in_a_private_folder(script, tmp_path, monkeypatch):
+    """On Windows, mode 700 gives a folder an ACL, which its files keep when they leave it."""
+    modes, mkdir = {}, os.mkdir
+
+    def noting(path, mode=0o777):
+        modes[os.fspath(path)] = mode
+        mkdir(path, mode)
+
+    monkeypatch.setattr(os, "mkdir", noting)
+    export(script, tmp_path / "site")
+    write_frames([], tmp_path / "frames", 30)
+
+    assert {mode for path, mode in modes.items() if path.startswith(str(tmp_path))} == {0o777}
 
 
 @pytest.mark.parametrize(
@@ -225,16 +307,11 @@ def test_an_exclude_that_cannot_be_meant_is_named(script, capsys):
         selected(script, exclude=["*.py"])
 
 
-def test_files_that_git_ignores_and_large_ones_get_a_warning(script):
-    subprocess.run(["git", "init", "-q", script.parent], check=True)
-    write(script.parent, {".gitignore": "data/\n*.log", "é.log": "1"})
-    with (script.parent / "scan.ply").open("wb") as file:
+def test_a_large_file_gets_a_warning(script):
+    with (script.parent / "b.csv").open("wb") as file:
         file.truncate(30_000_000)
 
-    ignored, large = selected(script).warnings
-
-    assert ignored.startswith("git ignores data/, é.log, but")
-    assert large.startswith("scan.ply is very large (30 MB)")
+    assert selected(script).warnings == ["b.csv is very large (30 MB); some hosts refuse that"]
 
 
 def test_a_model_is_published_with_only_what_it_uses(tmp_path):
@@ -249,12 +326,22 @@ def test_a_model_is_published_with_only_what_it_uses(tmp_path):
     assert "b.obj" in selected(tmp_path / "a.obj", include=["b.obj"]).files
 
 
-def test_a_script_in_a_clone_of_manymesh_does_not_publish_the_clone(script):
-    clone = ["py_src/manymesh/__init__.py", "web/a.js", "serve.py", "docs/a.md", "docs/b.csv"]
-    write(script.parent, dict.fromkeys(clone, "1"))
-    script.write_text("import manymesh as mm\nmm.load_table('docs/b.csv')")
+def test_a_folder_is_published_with_only_what_is_shown(tmp_path):
+    shown = {"a.obj": TRIANGLE, "places.csv": "x,y,z\n1,2,3"}
+    write(tmp_path, shown | {"contacts.csv": "name,phone\nA,1", "budget.xlsx": "1"})
 
-    assert set(selected(script).files) == {"scene.py", "data/a.csv", "docs/b.csv"}
+    assert set(selected(tmp_path).files) == set(shown)
+
+
+def test_a_pack_is_published_without_what_lies_beside_its_assets(script):
+    manifest = "assets/mtr/mtr_custom_resources.json"
+    pack = {manifest: "{}", "assets/mine/car.obj": "1", "pack.mcmeta": "{}"}
+    write(script.parent / "pack", pack | {"car.blend": "1", "private/notes.txt": "1"})
+    script.write_text("mm.load_pack('pack')")
+
+    assert set(selected(script).files) == {"scene.py", *(f"pack/{name}" for name in pack)}
+    for scene in "pack", f"pack/{manifest}":
+        assert set(selected(script.parent / scene).files) == set(pack)
 
 
 def test_only_what_the_scene_uses_is_prefetched_and_names_are_composed(script, tmp_path):
@@ -262,9 +349,10 @@ def test_only_what_the_scene_uses_is_prefetched_and_names_are_composed(script, t
     used |= {"c.png": "1", "café.obj": "mtllib a b.mtl"}
     stored = {unicodedata.normalize("NFD", name): text for name, text in used.items()}
     write(script.parent, stored | {"notes.txt": "\ufeffFrom Notepad", "other.py": "'notes.txt'"})
-    script.write_text("from helper import *\nload('café.obj')  # 'other.py'", encoding="utf-8")
+    source = "from lib.helper import *\nload('café.obj')  # 'other.py'"
+    script.write_text(source, encoding="utf-8")
 
-    export(script, tmp_path / "site")
+    export(script, tmp_path / "site", include=["*"])
 
     files = json.loads((tmp_path / "site/site.json").read_bytes())["files"]
     early = {url[6:] for url, entry in files.items() if entry[2] and url.startswith("scene/")}
@@ -273,7 +361,7 @@ def test_only_what_the_scene_uses_is_prefetched_and_names_are_composed(script, t
 
 
 def test_without_a_browser_the_report_says_so_in_any_code_page(script, tmp_path, monkeypatch):
-    write(script.parent, {"東京.csv": "1"})
+    write(script.parent, {"東京.csv": "1", "scene.py": "'東京.csv'"})
     monkeypatch.setitem(sys.modules, "playwright.sync_api", None)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
 

@@ -2,17 +2,20 @@
 
 import functools
 import io
+import json
 import os
 import ssl
 import sys
 import tarfile
 import threading
+import zipfile
+from dataclasses import replace
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.error import URLError
 
 import pytest
 
-from manymesh.site import fetch
+from manymesh.site import fetch, pins
 from manymesh.site.cache import sha256, write_atomically
 from manymesh.site.errors import CommandError
 from manymesh.site.pins import NpmPackage, Wheel
@@ -141,6 +144,54 @@ def test_a_bad_wheel_download_says_why_and_stores_nothing(monkeypatch, tmp_path,
     with pytest.raises(CommandError, match=message):
         fetch.wheel(WHEEL)
     assert contents(tmp_path / "cache") == {}
+
+
+def test_without_numpy_in_the_index_pyodides_build_is_used(cdn, tmp_path, monkeypatch):
+    pin = replace(pins.NUMPY_OF_PYODIDE, sha256=sha256(b"wheel"))
+    monkeypatch.setattr(pins, "NUMPY_OF_PYODIDE", pin)
+    pip_runs(monkeypatch, "sys.exit('No matching distribution')")
+    url = f"/pyodide/v{pins.PYODIDE.version}/full/{pin.filename}"
+
+    write_atomically(tmp_path / f"cdn{url}", b"changed")
+    with pytest.raises(CommandError, match=r"(?s)No matching distribution.*not the pinned"):
+        fetch.numpy_wheel()
+    assert contents(tmp_path / "cache") == {}
+
+    write_atomically(tmp_path / f"cdn{url}", b"wheel")
+    assert fetch.numpy_wheel()[1].read_bytes() == b"wheel"
+    monkeypatch.setattr(fetch, "_pip", None)  # Once it is cached, no source is asked.
+    assert (fetch.numpy_wheel()[0], cdn.requests) == (pin, [url, url])
+
+
+def test_the_second_numpy_is_the_one_that_pyodide_names(monkeypatch):
+    monkeypatch.undo()
+    lock = json.loads((fetch.npm_package(pins.PYODIDE) / "pyodide-lock.json").read_bytes())
+    named, pin = lock["packages"]["numpy"], pins.NUMPY_OF_PYODIDE
+
+    assert (named["file_name"], named["sha256"], named["depends"]) == (pin.filename, pin.sha256, [])
+
+
+def test_pip_minds_neither_the_users_constraints_nor_this_pythons_abi(tmp_path, monkeypatch):
+    path = tmp_path / replace(WHEEL, tag=pins.NUMPY.tag).filename
+    with zipfile.ZipFile(path, "w") as wheel:
+        about = "Metadata-Version: 2.1\nName: thing\nVersion: 1.2.3\n"
+        wheel.writestr("thing-1.2.3.dist-info/METADATA", about)
+        wheel.writestr("thing-1.2.3.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    (tmp_path / "constraints.txt").write_text("thing==1.0")
+    (tmp_path / "pip.conf").write_text("[global]\nrequire-hashes = true")
+    settings = {"CONSTRAINT": "constraints.txt", "CONFIG_FILE": "pip.conf", "FIND_LINKS": ""}
+    for name, file in settings.items():
+        monkeypatch.setenv(f"PIP_{name}", str(tmp_path / file))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    # pip takes the ABI from these unless it is told one, as a free-threaded Python's would be.
+    other_abi = (
+        "import sysconfig; sysconfig.get_config_vars().update(Py_GIL_DISABLED=1, Py_DEBUG=1)"
+    )
+    run_pip = "import runpy; runpy.run_module('pip', run_name='__main__')"
+    monkeypatch.setattr(fetch, "_pip", lambda _: [sys.executable, "-c", f"{other_abi}; {run_pip}"])
+
+    pin = Wheel("thing", "1.2.3", sha256(path.read_bytes()), pins.NUMPY.tag)
+    assert fetch.wheel(pin).read_bytes() == path.read_bytes()
 
 
 def test_an_untrusted_certificate_is_not_blamed_on_the_connection(monkeypatch):

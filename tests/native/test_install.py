@@ -28,6 +28,23 @@ def checkout(tmp_path_factory):
     return folder
 
 
+def check_text_without_chardet(env):
+    """Beside a package of that name, `import requests` may warn in every program."""
+    (metadata,) = env.rglob("manymesh-*.dist-info/METADATA")
+    needs = [line for line in metadata.read_text("utf-8").splitlines() if "Requires-Dist" in line]
+    assert not [line for line in needs if "char" in line and "extra" not in line]
+    code = """if True:
+        import importlib.util
+        from manymesh.formats.text import decode
+        text = "usemtl \\u0434\\u0435\\u0440\\u0435\\u0432\\u043e"
+        assert decode(text.encode("cp1251"), "a.obj") == text
+        assert importlib.util.find_spec("chardet") is None
+    """
+    python = env / ("Scripts/python" if os.name == "nt" else "bin/python")
+    subprocess.run([python, "-W", "error", "-c", code], check=True)
+    assert [*env.rglob("manymesh_chardet/licenses/LICENSE")]
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_serves_from_another_folder(source, checkout, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
@@ -39,6 +56,7 @@ def test_an_install_serves_from_another_folder(source, checkout, tmp_path, monke
     programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
     install = [*PIP, "--python", tmp_path / "env", "install", "--no-deps", requirement]
     subprocess.run(install, check=True)
+    check_text_without_chardet(tmp_path / "env")
     (tmp_path / "work").mkdir()
     (tmp_path / "work/scene.py").write_text("# mine")
 

@@ -1,7 +1,7 @@
 """What a release promised still holds.
 
-Each has a folder in releases/, whose lines are never changed or taken away.
-test_manual_samples.py runs each release's samples.
+The last release has a folder in releases/. A line of it changes only together with an upgrade step
+in docs/changelog.md. test_manual_samples.py runs its samples.
 """
 
 from pathlib import Path

@@ -26,7 +26,7 @@ ODD_NAME = "modèles/50% #1 & ?.obj"
 def get(base, path, **headers):
     """Sends the path as it is; a higher-level client would tidy its dots away."""
     connection = http.client.HTTPConnection(urlsplit(base).netloc)
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", urlsplit(base).path[:-1] + path, headers=headers)
     response = connection.getresponse()
     response.body = response.read()
     connection.close()
@@ -88,6 +88,16 @@ def test_the_server_is_for_this_machine_only(base):
         assert server.socket.getsockname()[0] == "127.0.0.1"
 
 
+def test_another_account_cannot_guess_the_address(base, folder):
+    origin, token = base[:-1].rsplit("/", 1)
+    for start in "", "/" + token[:-1], "/%ff", "/" + token.swapcase():
+        for path in "/", "/site.json", "/files.json", "/scene/scene.py":
+            answer = get(origin + "/", start + path)
+            assert answer.status == 403 and token.encode() not in answer.body
+    with Server(None) as another:
+        assert len(token) >= 22 and another.token != token
+
+
 def test_modules_and_webassembly_have_their_types(base):
     runtime = json.loads(get(base, "/site.json").body)["pyodide"]
 
@@ -112,7 +122,7 @@ def test_saving_adding_and_deleting_show_in_the_file_table(base, folder):
     assert get(base, "/scene/new.csv").status == 404
 
 
-def test_a_model_brings_its_folder_and_an_archive_only_itself(folder):
+def test_a_model_or_an_archive_comes_alone_and_a_folder_whole(folder):
     model = Subject.named(folder / ODD_NAME)
     archive = Subject.named(folder / "pack.zip")
     whole = Subject.named(folder / "modèles")
@@ -120,6 +130,30 @@ def test_a_model_brings_its_folder_and_an_archive_only_itself(folder):
     assert (model.script, model.opened) == (None, "/scene/50% #1 & ?.obj")
     assert list(archive.mount.files()) == ["scene/pack.zip"]
     assert (whole.opened, list(whole.mount.files())) == ("/scene/modèles", [f"scene/{ODD_NAME}"])
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "used"),
+    [
+        ("a.obj", "v 0 0 0\n" * 150_000 + "mtllib 木.mtl", ["木.mtl", "textures/Wood 1.png"]),
+        ("b.obj", "mtllib renamed.mtl ../up.mtl\nusemtl a", ["b.mtl"]),
+        ("a.gltf", '{"uri": "wood%201.png", "uri": ".netrc"}', ["textures/Wood 1.png"]),
+        ("a.bbmodel", '{"name": "taxes", "path": "C:\\\\a_0.jpg"}', ["a_0.jpg"]),
+        ("a.ply", "comment TextureFile <this>_0.jpg", ["a_0.jpg"]),
+        ("a.ply", "element multi_texture_face 1", ["a_0.jpg"]),
+        ("a.csv", "x,y,z", []),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_model_is_served_with_only_what_it_uses(tmp_path, model, text, used):
+    for name in "../up.mtl", "taxes", ".netrc", "b.mtl", "a_0.jpg", "textures/Wood 1.png":
+        write_atomically(tmp_path / "home" / name, b"1")
+    (tmp_path / "home/木.mtl").write_text("map_Kd -s 1 1 D:\\art\\wood 1.png")
+    (tmp_path / "home" / model).write_bytes(text.encode("cp932"))
+
+    served = Subject.named(tmp_path / "home" / model).mount.files()
+
+    assert set(served) == {f"scene/{name}" for name in (model, *used)}
 
 
 def test_a_huge_folder_keeps_its_top_files(tmp_path, monkeypatch):
@@ -172,6 +206,7 @@ def test_serve_previews_an_export(tmp_path):
             assert get(url, "/site.json").body == (tmp_path / "site.json").read_bytes()
             assert "javascript" in get(url, "/manymesh.js").headers["Content-Type"]
             assert get(url, "/files.json").status == 404
+            assert urlsplit(url).path != "/"
         finally:
             server.terminate()
 
@@ -205,14 +240,22 @@ def test_a_bad_option_is_named(arguments, capsys):
     assert repr(arguments.split()[-1]) in capsys.readouterr().err
 
 
-def test_serve_py_needs_no_package_and_once_cached_no_program(base, tmp_path, monkeypatch):
+@pytest.mark.parametrize("scene", ["cubes", "a.obj", "a.py"])
+def test_serve_py_needs_no_package_and_once_cached_no_program(base, scene, tmp_path, monkeypatch):
+    for name, text in {"a.py": "'a.obj'", "a.obj": "mtllib é.mtl", "é.mtl": ""}.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
     monkeypatch.setenv("PATH", "")
     # -S hides site-packages: no NumPy, and no pip to download with.
-    command = [sys.executable, "-S", ROOT / "serve.py", "cubes", "--port", "0", "--no-open"]
+    command = [sys.executable, "-S", ROOT / "serve.py", scene, "--port", "0", "--no-open"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().strip()
-            assert url.endswith("/?scene=cubes")
-            assert json.loads(get(url, "/site.json").body)["scene"] == "cubes"
+            site = json.loads(get(url, "/site.json?count=5").body)
         finally:
             server.terminate()
+
+    assert url.endswith("/")
+    if scene == "cubes":
+        assert (urlsplit(url).path, site["scene"]) == ("/", "cubes")
+    else:
+        assert urlsplit(url).path != "/" and "scene/é.mtl" in site["files"]

@@ -39,6 +39,20 @@ def test_a_folder_loses_only_its_earlier_frames(tmp_path):
     assert Image.open(tmp_path / names[0]).getpixel((0, 0)) == COLORS[2]
 
 
+def test_a_folder_with_another_programs_frames_is_refused(tmp_path):
+    write_frames(pngs(COLORS), tmp_path, 30)
+    (tmp_path / "frame_00007.png").write_bytes(theirs := next(pngs(COLORS)))
+
+    with pytest.raises(ValueError, match=r"frame_00007\.png was not made by record"):
+        recording(path=tmp_path).check()
+    with pytest.raises(ValueError, match="was not made by record"):
+        write_frames(pngs(COLORS[:1]), tmp_path, 30)
+
+    assert (tmp_path / "frame_00007.png").read_bytes() == theirs
+    assert len([*tmp_path.iterdir()]) == 5
+    Image.open(tmp_path / "frame_00003.png").verify()
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "frames"])
 def test_an_interruption_leaves_what_was_there(name, tmp_path):
     def interrupted():

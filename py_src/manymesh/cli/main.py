@@ -9,7 +9,6 @@ import threading
 import webbrowser
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urlencode
 
 from manymesh.site.cache import printable, say, write_atomically
 from manymesh.site.errors import CommandError
@@ -65,7 +64,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="a folder that is new, empty or exported before; or one file, which needs no server",
     )
     for option, effect in (
-        ("--include", "publish these even if they look like keys, or seem unused"),
+        ("--include", "publish these too, though the scene does not seem to use them"),
         ("--exclude", "leave these out"),
     ):
         text = f"{effect}: a file, a folder or a pattern such as '*.log'; may be repeated"
@@ -150,10 +149,8 @@ def _serve(arguments: argparse.Namespace) -> None:
         for name, why in listing.left_out.items():
             if why.startswith("a link"):
                 say(f"Not serving {name}: {why}.")
-    with _listen(site or Site(subject, live=True), arguments.port) as server:
+    with _listen(site or Site(subject, live=True), arguments.port, public=not mount) as server:
         url = server.url
-        if subject.gallery_scene:
-            url += "?" + urlencode({"scene": subject.gallery_scene})
         print(url, flush=True)
         what = "This is the exported site" if site else "Saving a file reloads the scene"
         say(f"{what}. Press Ctrl+C to stop.")
@@ -163,18 +160,19 @@ def _serve(arguments: argparse.Namespace) -> None:
         server.serve_forever()
 
 
-def _listen(site: Site | ExportedSite, port: int | None) -> Server:
+def _listen(site: Site | ExportedSite, port: int | None, *, public: bool) -> Server:
     try:
-        return Server(site, _DEFAULT_PORT if port is None else port)
+        return Server(site, _DEFAULT_PORT if port is None else port, public=public)
     except OSError as error:
         if port is None:
-            return Server(site, 0)
+            return Server(site, 0, public=public)
         why = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
         raise CommandError(f"cannot listen on port {port}: {why}; try --port 0") from None
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from manymesh.site.export import PAGE_SUFFIXES, export, export_page
+    from manymesh.site.carried import PAGE_SUFFIXES
+    from manymesh.site.export import export, export_page
 
     target, in_browser = arguments.folder, not arguments.no_browser
     options = {name: getattr(arguments, name) for name in ("include", "exclude")}

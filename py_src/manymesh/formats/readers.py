@@ -1,12 +1,16 @@
 """Which reader takes which kind of model."""
 
 import posixpath
+from collections.abc import Generator
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from manymesh.formats.files import FileSet
 from manymesh.formats.steps import Steps
-from manymesh.model.model import Model
 from manymesh.model.problems import FormatError
+
+if TYPE_CHECKING:  # `serve` needs the suffixes, and may have no NumPy.
+    from manymesh.model.model import Model
 
 # Imported on first use, to keep them out of start-up.
 _READERS = {
@@ -21,7 +25,7 @@ _READERS = {
 MODEL_SUFFIXES = tuple(_READERS)
 
 
-def read_model(files: FileSet, name: str) -> Steps[Model]:
+def read_model(files: FileSet, name: str) -> Steps["Model"]:
     suffix = posixpath.splitext(name)[1].lower()
     if suffix not in _READERS:
         kinds = ", ".join(MODEL_SUFFIXES)
@@ -30,6 +34,6 @@ def read_model(files: FileSet, name: str) -> Steps[Model]:
     reader = getattr(import_module(f"manymesh.formats.{module}"), function)
     try:
         result: Model | Steps[Model] = reader(files, name)
-        return result if isinstance(result, Model) else (yield from result)
+        return (yield from result) if isinstance(result, Generator) else result
     except MemoryError:
         raise FormatError(name, "there is not enough memory to read it; simplify it") from None

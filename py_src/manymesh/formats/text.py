@@ -1,9 +1,9 @@
 """Bytes to text, for every reader."""
 
 import re
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
-
-import numpy as np
 
 from manymesh.formats import limits
 from manymesh.model.problems import FormatError
@@ -41,7 +41,8 @@ def _telling_bytes(data: bytes) -> bytes:
 def decode(data: bytes, file: str, code_pages: tuple[str, ...] = WINDOWS_CODE_PAGES) -> str:
     encoding = "ascii"
     if sample := _telling_bytes(data):
-        import chardet  # The page downloads it on first use.
+        # Our wheel has a copy of its own (build_hook.py). The page downloads it on first use.
+        chardet = import_module("manymesh_chardet" if find_spec("manymesh_chardet") else "chardet")
 
         found = chardet.detect(sample, include_encodings=_UNICODE + code_pages, compat_names=False)
         encoding = found["encoding"] or encoding
@@ -56,6 +57,8 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = WINDOWS_CODE_PA
 
 def check_json_depth(text: str, file: str, most_values: int = limits.JSON_VALUES) -> None:
     """Refuses JSON that would fill the heap, or overflow the browser's stack and end Python."""
+    import numpy as np  # Only here, since `serve` finds files with nothing installed.
+
     marks = sum(map(text.count, ",[{"))
     limits.check(file, marks, most_values, "values in JSON")
     unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")

@@ -19,7 +19,7 @@ from manymesh.resources import data_dir
 from manymesh.site import fetch, pins
 from manymesh.site.bytecode import cached_bytecode, compile_sources
 from manymesh.site.cache import cache_dir, say, sha256, write_atomically
-from manymesh.site.decoders import DECODERS, decoder_wasm
+from manymesh.site.decoders import decoder_wasm
 from manymesh.site.folders import list_folder
 
 STDLIB = f"lib/python{pins.PYTHON_VERSION}"
@@ -47,7 +47,6 @@ _DEFERRED = {
         pydoc pydoc_data smtplib socketserver sqlite3 tarfile tomllib trace tracemalloc unittest
         urllib.request venv wave wsgiref xml xmlrpc zoneinfo""",
     **{wheel.name: wheel.name for wheel in pins.PURE_WHEELS},
-    **{f"{name}_decoder": f"{name}_decoder" for name in DECODERS},
 }
 BUNDLE_BY_MODULE = {
     module: f"{bundle}.zip" for bundle, modules in _DEFERRED.items() for module in modules.split()
@@ -67,7 +66,7 @@ def runtime() -> Runtime:
     """Builds the bundles on first use; afterwards only checks them."""
     recipe = b"".join(
         Path(__file__).with_name(name).read_bytes()
-        for name in ("bundles.py", "compile.mjs", "decoders.py", "pins.py")
+        for name in ("bundles.py", "compile.mjs", "pins.py")
     )
     parent = cache_dir() / "bundles" / sha256(recipe)[:16]
     if built := _read_runtime(parent, compiled=True):
@@ -94,6 +93,11 @@ def runtime() -> Runtime:
         hashes[name] = sha256(data)
     write_atomically(folder / "index.json", json.dumps(hashes).encode())
     return Runtime(folder, hashes, compiled=bytecode is not None)
+
+
+def decoder_bundle(name: str) -> bytes:
+    """A package with no Python in it. It is no part of the runtime, since few files need it."""
+    return _zip({f"{SITE_PACKAGES}/{name}_decoder/decoder.wasm": decoder_wasm(name)})
 
 
 def likely_bundles(script: str) -> set[str]:
@@ -140,13 +144,11 @@ def _read_runtime(parent: Path, *, compiled: bool) -> Runtime | None:
 
 def _third_party_files() -> Files:
     files = _unzip(fetch.npm_package(pins.PYODIDE) / "python_stdlib.zip", STDLIB)
-    for path, data in _unzip(fetch.wheel(pins.NUMPY), SITE_PACKAGES).items():
+    for path, data in _unzip(fetch.numpy_wheel()[1], SITE_PACKAGES).items():
         if not any(fnmatchcase(path, pattern) for pattern in _NUMPY_UNUSED):
             files[path] = data
     for wheel in pins.PURE_WHEELS:
         files |= _unzip(fetch.wheel(wheel), SITE_PACKAGES)
-    for name in DECODERS:  # Each is a package with no Python in it.
-        files[f"{SITE_PACKAGES}/{name}_decoder/decoder.wasm"] = decoder_wasm(name)
     return files
 
 

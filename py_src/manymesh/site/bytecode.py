@@ -16,6 +16,7 @@ from typing import Any
 from manymesh.site import fetch, pins
 from manymesh.site.cache import cache_dir, say, sha256, write_atomically
 from manymesh.site.chromium import QUIET_FLAGS, find_chromium
+from manymesh.site.server import behind, new_token
 
 _TIMEOUT_S = 300
 
@@ -89,11 +90,17 @@ def _under_node(node: str, folder: Path) -> bytes:
 def _under_chromium(chromium: Path, folder: Path) -> bytes:
     (folder / "index.html").write_text('<script type="module" src="compile.mjs"></script>')
     posted: list[bytes] = []
+    token = new_token()
 
     class Handler(SimpleHTTPRequestHandler):
         def __init__(self, *args: Any) -> None:
             self.extensions_map = {".mjs": "text/javascript", ".wasm": "application/wasm"}
             super().__init__(*args, directory=str(folder))
+
+        def parse_request(self) -> bool:
+            path = behind(token, self.path) if super().parse_request() else None
+            self.path = f"/{path}"
+            return path is not None
 
         def do_POST(self) -> None:
             posted.append(self.rfile.read(int(self.headers["Content-Length"])))
@@ -108,7 +115,7 @@ def _under_chromium(chromium: Path, folder: Path) -> bytes:
                 *(chromium, "--headless", "--disable-gpu", *QUIET_FLAGS),
                 *(["--no-sandbox"] if as_root else []),
                 f"--user-data-dir={folder / 'profile'}",
-                f"http://127.0.0.1:{server.server_port}/",
+                f"http://127.0.0.1:{server.server_port}/{token}/",
             ],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -3,10 +3,12 @@
 import errno
 import hashlib
 import os
+import shutil
 import stat
 import sys
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -55,6 +57,20 @@ def _start_like(partial: Path, old: Path) -> None:
                 os.chown(partial, owner, group)
     with suppress(OSError):  # Some file systems have no modes.
         partial.chmod(stat.S_IMODE(status.st_mode))
+
+
+@contextmanager
+def staging(parent: Path, prefix: str) -> Iterator[Path]:
+    """A temporary folder for files that will be moved out of it.
+
+    Not `mkdtemp`: on Windows its files stay closed to everyone else, wherever they are moved.
+    """
+    folder = parent / f"{prefix}{uuid.uuid4().hex[:12]}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def sha256(data: bytes) -> str:

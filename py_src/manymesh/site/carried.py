@@ -1,5 +1,6 @@
 """A site as bytes, for a page that has no server. web/carried.js is the other end."""
 
+import contextlib
 import html
 import json
 import re
@@ -11,9 +12,12 @@ from manymesh.site import bundles
 from manymesh.site.notices import third_party_notices
 from manymesh.site.site import Site
 
+PAGE_SUFFIXES = (".html", ".htm")
+
 # Base 85 is a sixteenth shorter than base 64. With no "<", no text can end its own element.
 _DIGITS = bytes(code for code in range(ord("("), ord("~")) if code != ord("<"))
 _PIECE_BYTES = 1 << 22  # A browser limits the length of a string, and a proxy that of a message.
+_NOTICES_TAG = '<template id="third-party-notices">'
 _UNSTARTED = (
     "Starting. If this stays, open this file in a web browser with JavaScript on. "
     "A preview in a mail program cannot run it."
@@ -51,13 +55,22 @@ def one_page(site: Site, index: bytes, wanted: Collection[str]) -> bytes:
         '.then((loader) => loader.openSiteInPage()).then((load) => load("manymesh.js"))'
     )
     before, start, after = text.rpartition("<script>")
-    notices = html.escape(third_party_notices().decode(errors="replace"), quote=False)
-    parts = [f'{before}<template id="third-party-notices">\n{notices}</template>\n'.encode()]
+    notices = html.escape(third_party_notices(site.decoders).decode(errors="replace"), quote=False)
+    parts = [f"{before}{_NOTICES_TAG}\n{notices}</template>\n".encode()]
     for number, pieces in enumerate(packs(site, wanted)):
         tag = f'<script type="text/plain" data-pack="{number}">'.encode()
         parts += [tag + _base85(piece) + b"</script>\n" for piece in pieces]
     parts.append((start + after.replace('import("./manymesh.js")', opening, 1)).encode())
     return b"".join(parts)
+
+
+def is_carried_page(path: Path) -> bool:
+    """Whether `one_page` wrote it. Such a page holds other files, which nothing else can see."""
+    if path.suffix.lower() not in PAGE_SUFFIXES:
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return _NOTICES_TAG.encode() in file.read(_PIECE_BYTES)  # It follows the poster.
+    return False
 
 
 def _read(file: Path | bytes) -> bytes:

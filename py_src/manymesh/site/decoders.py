@@ -1,30 +1,43 @@
 """The WebAssembly that decodes compressed glTF, out of its makers' npm packages."""
 
+import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from manymesh.formats.files import FileSet
+from manymesh.model.problems import FormatError
 from manymesh.site import fetch, pins
 from manymesh.site.errors import CommandError
 
-DECODERS = ("draco", "meshopt")
+DECODERS = {"draco": pins.DRACO, "meshopt": pins.MESHOPT}
+_GLTF = (".glb", ".gltf")
 
 
 def decoder_wasm(name: str) -> bytes:
     """Raises OSError if it cannot be fetched."""
     try:
-        if name == "draco":
-            return (fetch.npm_package(pins.DRACO) / "draco_decoder_gltf.wasm").read_bytes()
-        return _embedded((fetch.npm_package(pins.MESHOPT) / "meshopt_decoder.mjs").read_text())
+        folder = fetch.npm_package(DECODERS[name])
     except CommandError as error:
         raise OSError(str(error)) from None
+    if name == "draco":
+        return (folder / "draco_decoder_gltf.wasm").read_bytes()
+    return _embedded((folder / "meshopt_decoder.mjs").read_text())
 
 
-def decoder_bundles(files: Iterable[Path]) -> set[str]:
-    """The page's bundles that the glTF files among these may need."""
-    models = (each.read_bytes() for each in files if each.suffix.lower() in (".glb", ".gltf"))
-    named = (name for data in models for name in DECODERS if f"_{name}_".encode() in data)
-    return {f"{name}_decoder.zip" for name in named}
+def decoders_named(files: Iterable[Path]) -> set[str]:
+    """Those that the glTF files among these, or in their zips, may need."""
+    models = (data for path in files for data in _models(path))
+    return {name for data in models for name in DECODERS if f"_{name}_".encode() in data}
+
+
+def _models(path: Path) -> Iterator[bytes]:
+    if path.suffix.lower() in _GLTF:
+        yield path.read_bytes()
+    elif path.suffix.lower() == ".zip":
+        with contextlib.suppress(FormatError):
+            archive = FileSet.zip(path)
+            yield from (archive.read(n) for n in archive.names if n.lower().endswith(_GLTF))
 
 
 def _embedded(script: str) -> bytes:

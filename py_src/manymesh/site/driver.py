@@ -1,11 +1,13 @@
 """Drives the real page in a headless Chromium, for `manymesh screenshot` and for tests."""
 
+import asyncio
 import contextlib
 import os
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -76,6 +78,22 @@ def off_the_loop(work: Callable[[], Result]) -> Result:
         return thread.submit(work).result()
 
 
+@contextlib.contextmanager
+def _default_event_loops() -> Iterator[None]:
+    """On Windows, a notebook's kernel asks for a kind of loop that cannot start a program."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        if sys.version_info >= (3, 16):  # It has no policies.
+            yield
+            return
+        policy = asyncio.get_event_loop_policy()
+        asyncio.set_event_loop_policy(None)
+        try:
+            yield
+        finally:
+            asyncio.set_event_loop_policy(policy)
+
+
 class Browser:
     """One Chromium. A software rasteriser by default, so that pictures repeat."""
 
@@ -88,7 +106,8 @@ class Browser:
         if chosen := os.environ.get("MANYMESH_RASTERISER"):
             rasterisers = [chosen]
         with contextlib.ExitStack() as cleanup:
-            playwright = cleanup.enter_context(sync_playwright())
+            with _default_event_loops():
+                playwright = cleanup.enter_context(sync_playwright())
             program = find_chromium() or Path(playwright.chromium.executable_path)
             if not program.exists():
                 raise CommandError(

@@ -4,24 +4,20 @@ import base64
 import html
 import json
 import shutil
-import tempfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from manymesh.resources import data_dir
 from manymesh.site.bundles import BUNDLE_BY_MODULE, likely_bundles
-from manymesh.site.cache import say, sha256, write_atomically
+from manymesh.site.cache import say, sha256, staging, write_atomically
 from manymesh.site.carried import one_page
-from manymesh.site.decoders import decoder_bundles
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import EXPORT_RECORD
 from manymesh.site.notices import third_party_notices
-from manymesh.site.publishing import Selection, select
+from manymesh.site.publishing import Candidates, Selection
 from manymesh.site.site import POSTER, Site, Subject
-from manymesh.site.trial import POSTER_SIZE, Trial, check_syntax, try_out
-
-PAGE_SUFFIXES = (".html", ".htm")
+from manymesh.site.trial import POSTER_SIZE, Trial, check_imports, check_syntax, try_out
 
 _STAGING = ".manymesh-export-"
 _MOST_LISTED = 40
@@ -47,7 +43,7 @@ def export(
         raise CommandError(f"{scene} is inside {folder}, so export would overwrite it")
     site, selection, trial = checked_site(subject, include, exclude, in_browser)
     site.poster_stamp = sha256(trial.poster)[:12] if trial.poster else None
-    files = site.static_files() | {"THIRD_PARTY_NOTICES.txt": third_party_notices()}
+    files = site.static_files() | {"THIRD_PARTY_NOTICES.txt": third_party_notices(site.decoders)}
     if trial.poster:
         files[POSTER] = trial.poster
     files["index.html"] = _index(files["index.html"], subject.title, site.poster_stamp, url)
@@ -74,7 +70,6 @@ def export_page(
     site, selection, trial = checked_site(subject, include, exclude, in_browser)
     scripts = (file.path for name, file in selection.files.items() if name.endswith(".py"))
     imported = likely_bundles("\n".join(each.read_text("ascii", "ignore") for each in scripts))
-    imported |= decoder_bundles(file.path for file in selection.files.values())
     if trial.fetched is None:  # The readers may turn out to need these.
         imported |= {BUNDLE_BY_MODULE[name] for name in ("chardet", "json5")}
     wanted = (trial.fetched or set()) | {f"runtime/{name}" for name in imported}
@@ -97,23 +92,32 @@ def checked_site(
     subject: Subject, include: Sequence[str], exclude: Sequence[str], in_browser: bool
 ) -> tuple[Site, Selection, Trial]:
     """A site of only the files to publish. Raises if its scene is found not to start."""
-    selection = select(subject, include, exclude)
-    if subject.mount:
-        subject = replace(subject, mount=replace(subject.mount, fixed=selection.files))
-    site, trial = Site(subject), Trial(why_not="a browser was not asked for")
-    try:
-        if in_browser:
-            say("Trying the scene in a browser")
-            site.prefetched = set()  # So that it asks for just what it needs.
-            trial = try_out(site)
-            site.prefetched = trial.fetched
-        if subject.script and subject.source and not trial.poster:
+    candidates = Candidates(subject, include, exclude)
+    selection, trial = candidates.select(), Trial(why_not="a browser was not asked for")
+    if in_browser:
+        # With nothing prefetched, it asks for just what it needs.
+        tried = Site(subject.with_only(candidates.for_trial()), prefetched=set())
+        say("Trying the scene in a browser")
+        with _blaming(subject):
+            trial = try_out(tried)
+        read = (url for url in trial.fetched or () if url.startswith("scene/"))
+        selection = candidates.select([url.removeprefix("scene/") for url in read])
+    site = Site(subject.with_only(selection.files), prefetched=trial.fetched)
+    if subject.script and subject.source and not trial.poster:
+        with _blaming(subject):
             check_syntax(subject.source)
+            trial.warnings += check_imports(selection.files, subject.entry)
+    return site, selection, trial
+
+
+@contextmanager
+def _blaming(subject: Subject) -> Iterator[None]:
+    try:
+        yield
     except CommandError as error:
         raise CommandError(
             f"{subject.title} does not start; nothing was written.\n{error}"
         ) from None
-    return site, selection, trial
 
 
 def _index(page: Path | bytes, title: str, poster_stamp: str | None, url: str) -> bytes:
@@ -152,8 +156,8 @@ def _remarks(site: Site, selection: Selection, trial: Trial) -> list[str]:
 def _write(files: dict[str, Path | bytes], folder: Path, earlier: set[str]) -> None:
     """Copies everything aside first, since that is what can fail; the rest is renaming."""
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=nearest) as scratch:
-        staged = {url: Path(scratch, str(number)) for number, url in enumerate(files)}
+    with staging(nearest, _STAGING) as scratch:
+        staged = {url: scratch / str(number) for number, url in enumerate(files)}
         for url, content in files.items():
             if isinstance(content, bytes):
                 staged[url].write_bytes(content)

@@ -11,14 +11,24 @@ import tarfile
 import tempfile
 import urllib.request
 import venv
+from collections.abc import Callable
 from pathlib import Path
 
+from manymesh.site import pins
 from manymesh.site.cache import cache_dir, say, sha256, write_atomically
 from manymesh.site.errors import CommandError
 from manymesh.site.pins import PYTHON_VERSION, NpmPackage, Wheel
 
 _CDN = "https://cdn.jsdelivr.net/npm"
 _TIMEOUT_S = 600
+# These settings of pip are about the user's own environment, and `_store` checks the hash.
+# A variable overrules a configuration file, unless it is empty.
+_PIP_SETTINGS = {
+    "PIP_CONSTRAINT": os.devnull,
+    "PIP_REQUIREMENT": os.devnull,
+    "PIP_REQUIRE_HASHES": "0",
+    "PIP_REQUIRE_VIRTUALENV": "0",
+}
 _CERTIFICATE = re.compile(r"(?i:certificate)|_CERT\b|\bCERT_")  # As Python, pip and npm word it.
 
 
@@ -44,28 +54,50 @@ def npm_package(package: NpmPackage) -> Path:
 
 def wheel(pin: Wheel) -> Path:
     """Returns the wheel's file."""
-    path = cache_dir() / "wheels" / pin.filename
-    if _holds(path, pin.sha256):
-        return path
-    say(f"Fetching {pin.name} {pin.version} into {path.parent}")
-    with tempfile.TemporaryDirectory() as scratch:
+    return _first_of({pin: _from_pip})[1]
+
+
+def numpy_wheel() -> tuple[Wheel, Path]:
+    """Either of the two builds that the page can use."""
+    return _first_of({pins.NUMPY: _from_pip, pins.NUMPY_OF_PYODIDE: _from_pyodide})
+
+
+def _first_of(sources: dict[Wheel, Callable[[Wheel], bytes]]) -> tuple[Wheel, Path]:
+    folder = cache_dir() / "wheels"
+    for pin in sources:
+        if _holds(folder / pin.filename, pin.sha256):
+            return pin, folder / pin.filename
+    failures = []
+    for pin, source in sources.items():
+        say(f"Fetching {pin.name} {pin.version} into {folder}")
         try:
-            _run(
-                "pip download",
-                [
-                    *_pip(Path(scratch)),
-                    *("download", "--no-deps", "--only-binary=:all:", "--dest", scratch),
-                    *("--platform", pin.tag.rsplit("-", 1)[1], "--python-version", PYTHON_VERSION),
-                    f"{pin.name}=={pin.version}",
-                ],
-            )
-            downloaded = Path(scratch, pin.filename)
-            if not downloaded.exists():
-                raise CommandError(f"pip did not deliver {pin.filename}")
-            _store(path, downloaded.read_bytes(), pin.sha256)
+            _store(folder / pin.filename, source(pin), pin.sha256)
+            return pin, folder / pin.filename
         except CommandError as error:
-            raise _not_fetched(pin, [error]) from None
-    return path
+            failures.append(error)
+    raise _not_fetched(next(iter(sources)), failures)
+
+
+def _from_pip(pin: Wheel) -> bytes:
+    python, abi, platform = pin.tag.split("-")
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [
+            *_pip(Path(scratch)),
+            *("download", "--no-deps", "--only-binary=:all:", "--dest", scratch),
+            *("--implementation", python[:2], "--python-version", PYTHON_VERSION),
+            *("--abi", abi, "--platform", platform),
+            f"{pin.name}=={pin.version}",
+        ]
+        _run("pip download", command, env=os.environ | _PIP_SETTINGS)
+        downloaded = Path(scratch, pin.filename)
+        if not downloaded.exists():
+            raise CommandError(f"pip did not deliver {pin.filename}")
+        return downloaded.read_bytes()
+
+
+def _from_pyodide(pin: Wheel) -> bytes:
+    root = _mirror().removesuffix("/npm")
+    return _download(f"{root}/pyodide/v{pins.PYODIDE.version}/full/{pin.filename}")
 
 
 def _not_fetched(pin: NpmPackage | Wheel, failures: list[CommandError]) -> CommandError:
@@ -106,17 +138,21 @@ def _from_npm(package: NpmPackage, paths: list[str]) -> dict[str, bytes]:
 
 
 def _from_cdn(package: NpmPackage, paths: list[str]) -> dict[str, bytes]:
-    mirror = (os.environ.get("MANYMESH_CDN") or _CDN).rstrip("/")
-    files = {}
-    for number, path in enumerate(paths, 1):
-        url = f"{mirror}/{package.name}@{package.version}/{path}"
-        say(f"  {number}/{len(paths)} {url}")
-        try:
-            with urllib.request.urlopen(url, timeout=60) as response:
-                files[path] = response.read()
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            raise CommandError(f"{url}: {error}") from None
-    return files
+    folder = f"{_mirror()}/{package.name}@{package.version}"
+    return {path: _download(f"{folder}/{path}") for path in paths}
+
+
+def _mirror() -> str:
+    return (os.environ.get("MANYMESH_CDN") or _CDN).rstrip("/")
+
+
+def _download(url: str) -> bytes:
+    say(f"  {url}")
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response:
+            return bytes(response.read())
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise CommandError(f"{url}: {error}") from None
 
 
 def _pip(scratch: Path) -> list[str]:
@@ -132,11 +168,14 @@ def _pip(scratch: Path) -> list[str]:
     return [builder.ensure_directories(scratch / "pip").env_exe, "-m", "pip"]
 
 
-def _run(name: str, command: list[str], cwd: str | None = None) -> None:
+def _run(
+    name: str, command: list[str], cwd: str | None = None, env: dict[str, str] | None = None
+) -> None:
     try:
         done = subprocess.run(
             command,
             cwd=cwd,
+            env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -38,6 +38,20 @@ class Listing:
     complete: bool = True
 
 
+def typed(name: str) -> str:
+    """macOS stores accents apart from their letters, but nobody types them so."""
+    return unicodedata.normalize("NFC", name)
+
+
+def find_file(root: Path, name: str) -> File | None:
+    """One file, if `list_folder` would list it."""
+    try:
+        path = (root / name).resolve(strict=True)
+        return None if _reason_against_link(path, root.resolve(), ()) else File.at(path)
+    except (OSError, RuntimeError):
+        return None
+
+
 def list_folder(root: Path) -> Listing:
     """Breadth first, so that a huge folder loses its deepest files and not the scene's own."""
     root = root.resolve()
@@ -54,9 +68,8 @@ def list_folder(root: Path) -> Listing:
             continue
         stored = {entry.name for entry in entries}
         for entry in entries:
-            # macOS stores accents apart from their letters, but nobody types them so.
-            typed = unicodedata.normalize("NFC", entry.name)
-            name, path = prefix + (entry.name if typed in stored else typed), Path(entry.path)
+            spelling = entry.name if typed(entry.name) in stored else typed(entry.name)
+            name, path = prefix + spelling, Path(entry.path)
             try:
                 if name in venv_parts:
                     reason: str | None = "virtual environment"

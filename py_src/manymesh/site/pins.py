@@ -64,12 +64,16 @@ MESHOPT = NpmPackage(
     },
 )
 
-# The only NumPy release with a WebAssembly wheel; Pyodide's lock file names another build.
+# The only NumPy release on PyPI with a WebAssembly wheel.
 NUMPY = Wheel(
     "numpy",
     "2.6.0rc1",
     "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
     tag="cp314-cp314-pyemscripten_2026_0_wasm32",
+)
+# PyPI loses NumPy's release candidates in time. This is Pyodide's own build, as in its lock file.
+NUMPY_OF_PYODIDE = Wheel(
+    "numpy", "2.4.6", "a292c1f5d7d8a2208cd5e94fc467604c131cabcd2fc14fed6eefde121e7fabdf", NUMPY.tag
 )
 TRIMESH = Wheel(
     "trimesh", "5.2.5", "4e0bc8cfa393a2367d3a08a442f9f41e2de36537cb9f258ce7d7cba2d523f503"
@@ -77,14 +81,8 @@ TRIMESH = Wheel(
 CHARDET = Wheel(
     "chardet", "7.8.0", "e3cb7e2dd1522269dc1ac66be97f7c15275d302d08038e43d1cf605fbc63bd11"
 )
-# Only for scripts, which have always been able to import it.
-CHARSET_NORMALIZER = Wheel(
-    "charset_normalizer",
-    "3.5.3",
-    "96e268b0cbda016ac519513294fcd17032264085b600abaac58b93049477e132",
-)
 WEBCOLORS = Wheel(
     "webcolors", "25.10.0", "032c727334856fc0b968f63daa252a1ac93d33db2f5267756623c210e57a4f1d"
 )
 JSON5 = Wheel("json5", "0.17.3", "2c8b22a893c35cd6a3c5ccbf1dd1c7d02c25dc1b5897fea658f9bf08c2e05f9a")
-PURE_WHEELS = (TRIMESH, CHARDET, CHARSET_NORMALIZER, WEBCOLORS, JSON5)
+PURE_WHEELS = (TRIMESH, CHARDET, WEBCOLORS, JSON5)

@@ -1,41 +1,37 @@
-"""Decides which of the files that a page may see are also published, and what to warn of."""
+"""Decides which files are published: those that the scene needs, and those that are asked for."""
 
 import fnmatch
 import re
-import shutil
-import subprocess
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
+from manymesh.formats.readers import MODEL_SUFFIXES
 from manymesh.site.cache import say
+from manymesh.site.carried import is_carried_page
 from manymesh.site.errors import CommandError
-from manymesh.site.folders import MAX_FILES, File, list_folder
+from manymesh.site.folders import MAX_FILES, File, Listing, list_folder, typed
 from manymesh.site.site import Subject
-from manymesh.site.uses import find_uses
+from manymesh.site.uses import Uses, find_uses, pack_files
 
 LARGE_BYTES = 25_000_000  # The lowest limit among the common free hosts.
 
-_SECRET = "it looks like a key or a credential"
-_SECRET_NAME = re.compile(
+_UNUSED = "the scene does not use it"
+_KEY_NAME = re.compile(
     r"""(?xi) .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|ovpn|env|tfstate|tfvars)
-    | id_(rsa|dsa|ecdsa|ed25519)[\w-]* | _?netrc | kubeconfig | htpasswd
+    | id_(rsa|dsa|ecdsa|ed25519)[\w-]* | _?netrc | kubeconfig | htpasswd | kaggle\.json
     # A word alone is not enough: secret_door.obj is a model.
     | (.*[\W_])? (credentials?|secrets?|passwords?|token|(api|access|private)[_-]?keys?
-      |service[_-]?account) ([_-][^.]*)? (\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|py|pickle))?
+      |service[_-]?account) ([_-][^.]*)?
+      (\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xlsx?|ods|xml|py|pickle))?
     """
 )
-_SECRET_TEXT = re.compile(
+_KEY_TEXT = re.compile(
     rb"PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File|aws_secret_access_key"
     rb'|"(client_secret|refresh_token)"'
 )
 _SNIFFED_BYTES = 16_384
-_CLONE_MARKER = "py_src/manymesh/__init__.py"
-_CLONE_PARTS = (
-    *("assets", "docs", "py_src", "shaders", "tests", "web"),
-    *("LICENSE", "README.md", "pyproject.toml", "serve.py"),
-)
+_MOST_NAMED = 5
 
 
 @dataclass
@@ -47,78 +43,101 @@ class Selection:
     warnings: list[str]
 
 
-def select(subject: Subject, include: Sequence[str], exclude: Sequence[str]) -> Selection:
-    mount, start = subject.mount, subject.entry
-    if mount is None or mount.only:
-        if include or exclude:
+class Candidates:
+    """The files of a scene's folder that could be published."""
+
+    def __init__(self, subject: Subject, include: Sequence[str], exclude: Sequence[str]) -> None:
+        if subject.mount is None and (include or exclude):
             raise CommandError("--include and --exclude need a script, a model or a folder")
-        files = {start: File.at(mount.folder / mount.only)} if mount and mount.only else {}
-        return Selection(files, {}, [*_large(files)])
-    listing, reasons = list_folder(mount.folder), dict[str, str]()
-    if start and not start.lower().endswith((".py", ".json")):  # A pack's JSON needs its folder.
-        needed = _read_with_model(mount.folder, start)
-        reasons = dict.fromkeys(listing.files.keys() - needed, "the model does not use it")
-        listing.left_out = {name: why for name, why in listing.left_out.items() if name in needed}
-    elif not listing.complete:
-        raise CommandError(
-            f"{mount.folder} holds over {MAX_FILES:,} files, and export would publish "
-            "them all; move the scene and what it needs into a folder of their own"
-        )
-    elif _CLONE_MARKER in listing.files:
-        # Every script imports manymesh, and the page has its own copy of that.
-        others = {n: file for n, file in listing.files.items() if not n.startswith("py_src/")}
-        needed = find_uses(others, start).named
-        of_clone = {name for name in listing.files if name.partition("/")[0] in _CLONE_PARTS}
-        reasons = dict.fromkeys(of_clone - needed, "part of manymesh's own clone")
-    else:
-        needed = find_uses(listing.files, start).named
-    secrets = {n for n, file in listing.files.items() if n not in reasons and _is_secret(file)}
-    reasons |= dict.fromkeys(secrets - needed, _SECRET)
-    for name in _matching(listing.files, include, "--include"):
-        reasons.pop(name, None)
-    reasons |= dict.fromkeys(_matching(listing.files, exclude, "--exclude"), "--exclude")
-    if start in reasons:
-        raise CommandError(f"--exclude would leave out {start} itself")
+        self._subject = subject
+        self._listing = listing = list_folder(subject.mount.folder) if subject.mount else Listing()
+        self._needed = {subject.entry} if subject.script else _opened_files(subject, listing)
+        pages = (name for name, file in listing.files.items() if is_carried_page(file.path))
+        self._barred = dict.fromkeys(pages, "exported page")
+        self._barred |= dict.fromkeys(_matching(listing.files, exclude, "--exclude"), "--exclude")
+        if subject.entry in self._barred:
+            raise CommandError(f"--exclude would leave out {subject.entry} itself")
+        self._allowed = {n: file for n, file in listing.files.items() if n not in self._barred}
+        self._included = _matching(listing.files, include, "--include")
+        self._included_by_name = set(map(_as_listed, include))
 
-    files = {name: file for name, file in listing.files.items() if name not in reasons}
-    warnings = [f"{name} is published, though {_SECRET}" for name in sorted(secrets & files.keys())]
-    if ignored := _ignored_by_git(mount.folder, files):
-        listed = ", ".join(_gathered(dict.fromkeys(ignored, ""), files.keys() - ignored))
-        warnings.append(f"git ignores {listed}, but export publishes that; see --exclude")
-    warnings += _large(files)
-    return Selection(files, listing.left_out | _gathered(reasons, files), warnings)
+    def for_trial(self) -> dict[str, File]:
+        """A script may read anything. The viewer would try every spreadsheet that it finds."""
+        return self._allowed if self._subject.script else self.select().files
+
+    def select(self, read: Collection[str] = ()) -> Selection:
+        """`read` is what the scene read in its trial. Raises if a key would be published."""
+        subject, listing = self._subject, self._listing
+        uses = Uses(self._needed, set(), set())
+        if subject.script and subject.mount:
+            starts = {*self._needed, *read, *self._included}
+            uses = find_uses(subject.mount.folder, self._allowed, starts)
+        wanted = uses.named | self._included
+        files = {name: file for name, file in self._allowed.items() if name in wanted}
+        for name, file in files.items():
+            if name not in self._included_by_name and _looks_like_a_key(file):
+                raise CommandError(
+                    f"{name} looks like a key or a credential, so nothing was written. "
+                    "Give its path to --exclude, or to --include if everyone may read it."
+                )
+        reasons = dict.fromkeys(listing.files.keys() - files.keys(), _UNUSED) | self._barred
+        warnings = [*_large(files)]
+        if doubtful := sorted((uses.matched | uses.nearby) - files.keys()):
+            more = len(doubtful) - _MOST_NAMED
+            names = ", ".join(doubtful[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+            warnings.append(f"the script may open {names}; if so, add that with --include")
+        if subject.script and not listing.complete:
+            warnings.append(f"only the first {MAX_FILES:,} files of its folder were looked at")
+        return Selection(files, listing.left_out | _gathered(reasons, files), warnings)
 
 
-def _read_with_model(folder: Path, name: str) -> set[str]:
-    """The model and the files that its reader asks for."""
+def _opened_files(subject: Subject, listing: Listing) -> set[str]:
+    """What the viewer needs in order to show a file or a folder."""
+    mount, entry = subject.mount, subject.entry
+    if mount is None:
+        return set()
+    if entry and not entry.lower().endswith(MODEL_SUFFIXES):
+        return {entry}
     from manymesh.formats.files import FileSet, Joined
-    from manymesh.formats.readers import MODEL_SUFFIXES, read_model
+    from manymesh.formats.opening import find_model, find_table, gather
     from manymesh.formats.steps import finish
     from manymesh.model.problems import FormatError
+    from manymesh.rail.mtr.layout import is_pack, with_archives
+    from manymesh.rail.mtr.log import Log
 
-    files = Joined(FileSet.folder(folder), [])
-    if name.lower().endswith(MODEL_SUFFIXES):
-        try:
-            finish(read_model(files, name))
-        except FormatError as error:
-            raise CommandError(str(error)) from None
-    return {name, *(unicodedata.normalize("NFC", each) for each in files.used)}
+    try:
+        source = gather(mount.folder / (mount.only or ""))
+        if not entry and is_pack(source.files):
+            archives = with_archives(source.files, Log())
+            packed = {typed(name) for files, name in archives if name and is_pack(files)}
+            return packed | pack_files(listing.files, listing.files)
+        noting = Joined(FileSet.folder(mount.folder))
+        finish(find_model(source._replace(files=noting)))
+        table, _ = find_table(source)
+    except FormatError as error:
+        raise CommandError(str(error)) from None
+    return set(map(typed, noting.used | ({table.name} if table else set())))
 
 
-def _is_secret(file: File) -> bool:
+def _looks_like_a_key(file: File) -> bool:
     with file.path.open("rb") as stream:
         head = stream.read(_SNIFFED_BYTES)
-    return bool(_SECRET_NAME.fullmatch(file.path.name) or _SECRET_TEXT.search(head))
+    return bool(_KEY_NAME.fullmatch(file.path.name) or _KEY_TEXT.search(head))
+
+
+def _as_listed(given: str) -> str:
+    return typed(str(PurePosixPath(given.replace("\\", "/"))))
 
 
 def _matching(names: Collection[str], patterns: Sequence[str], option: str) -> set[str]:
     """A pattern is for a path from the scene's folder, or for the name of any file or folder."""
     found = set()
     for given in patterns:
-        pattern = unicodedata.normalize("NFC", str(PurePosixPath(given.replace("\\", "/"))))
+        pattern = _as_listed(given)
         forms = [pattern] if "/" in pattern else [pattern, f"*/{pattern}"]
         forms += [f"{each}/*" for each in forms]
         matches = {name for form in forms for name in fnmatch.filter(names, form)}
+        matches |= {pattern} if pattern in names else set()  # It may have brackets in it.
         if not matches:  # A misspelt --exclude would publish what it was meant to keep back.
             say(f"Warning: {option} {given} matches no file that could be published.")
         found |= matches
@@ -131,17 +150,8 @@ def _gathered(reasons: dict[str, str], others: Iterable[str]) -> dict[str, str]:
     gathered = {}
     for name, reason in sorted(reasons.items()):
         whole = [each for each in PurePosixPath(name).parents[:-1] if str(each) not in mixed]
-        gathered[f"{whole[-1]}/" if whole and reason != _SECRET else name] = reason
+        gathered[f"{whole[-1]}/" if whole else name] = reason
     return gathered
-
-
-def _ignored_by_git(folder: Path, names: Iterable[str]) -> set[str]:
-    git = shutil.which("git")
-    if git is None:
-        return set()
-    command = [git, "check-ignore", "--stdin", "-z"]
-    done = subprocess.run(command, cwd=folder, input="\0".join(names).encode(), capture_output=True)
-    return set(done.stdout.decode().split("\0")) - {""}  # Outside a repository, it prints nothing.
 
 
 def _large(files: dict[str, File]) -> Iterable[str]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.site.cache import write_atomically
-from manymesh.site.export import PAGE_SUFFIXES, as_page
+from manymesh.site.carried import PAGE_SUFFIXES
+from manymesh.site.export import as_page
 from manymesh.site.site import Site, Subject
 from manymesh.wire.archive import SUFFIX, Written, write_archive
 

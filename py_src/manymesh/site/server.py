@@ -5,6 +5,7 @@ import io
 import mimetypes
 import os
 import re
+import secrets
 import shutil
 import socketserver
 import threading
@@ -44,6 +45,17 @@ def is_loopback(host_header: str) -> bool:
     return bool(re.fullmatch(r"(?i)(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", host_header))
 
 
+def new_token() -> str:
+    """Any account on this machine can connect, so users' files lie in a folder with this name."""
+    return secrets.token_urlsafe(18)
+
+
+def behind(token: str, path: str) -> str | None:
+    """The rest of a request's path, or None unless its first folder is the token."""
+    first, slash, rest = path.removeprefix("/").partition("/")
+    return rest if slash and secrets.compare_digest(ascii(first), ascii(token)) else None
+
+
 def headers_for(url: str, query: str, size_bytes: int) -> dict[str, str]:
     kind = _TYPES.get(PurePosixPath(url).suffix) or mimetypes.guess_type(url)[0]
     # A runtime URL names its version or hash, so what it holds never changes.
@@ -78,10 +90,12 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, site: Site, port: int = 0) -> None:
-        self.site = site
+    def __init__(self, site: Site, port: int = 0, *, public: bool = False) -> None:
+        """A `public` site holds nothing of the user's, so its address needs no token."""
+        self.site, self.token = site, None if public else new_token()
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+        self.url += f"{self.token}/" if self.token else ""
 
 
 @contextlib.contextmanager
@@ -105,11 +119,12 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        if not is_loopback(self.headers.get("Host", "")):
+        address, token = urlsplit(self.path), self.server.token
+        path = behind(token, address.path) if token else address.path.removeprefix("/")
+        if path is None or not is_loopback(self.headers.get("Host", "")):
             self.send_error(HTTPStatus.FORBIDDEN, "Use the address that manymesh printed")
             return
-        address = urlsplit(self.path)
-        url = unquote(address.path).removeprefix("/") or "index.html"
+        url = unquote(path) or "index.html"
         try:
             found = self.server.site.get(url)
             if found is None:

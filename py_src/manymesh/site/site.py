@@ -5,17 +5,18 @@ import contextlib
 import functools
 import json
 import math
-import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from manymesh.resources import data_dir
 from manymesh.site import bundles, fetch, pins
 from manymesh.site.cache import sha256
+from manymesh.site.decoders import DECODERS, decoders_named
 from manymesh.site.errors import CommandError
-from manymesh.site.folders import File, list_folder
+from manymesh.site.folders import File, list_folder, typed
+from manymesh.site.links import model_files
 from manymesh.site.uses import Uses, find_uses
 
 # For files that the scene only may use. The rest are fetched when Python first opens them.
@@ -30,6 +31,7 @@ _ENCODING_BY_BOM = {
 }
 _THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
 POSTER = "poster.jpg"
+_DECODER_BY_URL = {f"runtime/{name}_decoder.zip": name for name in DECODERS}
 _PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
 
 
@@ -40,17 +42,16 @@ class Mount:
     url: str  # Ends with "/", like `target`.
     folder: Path
     target: str
-    only: str | None = None  # One file's name, if the rest of the folder stays private.
+    only: str | None = None  # A file's name, if all but it and what it uses stays private.
     fixed: Mapping[str, File] | None = None  # By relative path, in place of a look at the folder.
 
     def files(self) -> dict[str, File]:
-        if self.fixed is not None:
-            return {self.url + name: file for name, file in self.fixed.items()}
-        if self.only:
-            with contextlib.suppress(FileNotFoundError):
-                return {self.url + _typed(self.only): File.at(self.folder / self.only)}
-            return {}
-        return {self.url + name: file for name, file in list_folder(self.folder).files.items()}
+        files = self.fixed
+        if files is None and self.only:
+            files = model_files(self.folder, self.only)
+        elif files is None:
+            files = list_folder(self.folder).files
+        return {self.url + name: file for name, file in files.items()}
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,19 @@ class Subject:
                 f"{name} is neither a file, a folder nor a gallery scene ({', '.join(SCENES)})"
             )
         path = path.resolve()
-        inside = f"scene/{_typed(path.name)}"
+        if path.match("assets/mtr/mtr_custom_resources*.json"):  # It stands for its pack.
+            path = path.parents[2]
+        inside = f"scene/{typed(path.name)}"
         if path.is_dir():
             return cls(Mount(f"{inside}/", path, f"/{inside}/"), opened=f"/{inside}")
         if path.name.startswith("."):
             raise CommandError(f"{name} is a dotfile, and those are never served; rename it")
-        only = path.name if path.suffix.lower() in (".zip", ".jar", ".mmscene") else None
-        mount = Mount("scene/", path.parent, "/scene/", only)
         if path.suffix.lower() == ".py":
-            return cls(mount, script=f"/{inside}", source=path)
-        return cls(mount, opened=f"/{inside}")
+            return cls(Mount("scene/", path.parent, "/scene/"), script=f"/{inside}", source=path)
+        return cls(Mount("scene/", path.parent, "/scene/", path.name), opened=f"/{inside}")
+
+    def with_only(self, files: Mapping[str, File]) -> "Subject":
+        return replace(self, mount=replace(self.mount, fixed=files)) if self.mount else self
 
     @property
     def entry(self) -> str:
@@ -146,11 +150,16 @@ class Site:
                 self._pack_manymesh(math.inf)
             return self._manifest()
         if url == "files.json":
-            return json.dumps(self._file_table()).encode()
+            return json.dumps(self.file_table()).encode()
         if url == "runtime/manymesh.pack":
             return self._package
         if found := self.more_files.get(url) or self._fixed.get(url):
             return found
+        if url in _DECODER_BY_URL:
+            try:
+                return bundles.decoder_bundle(_DECODER_BY_URL[url])
+            except OSError as error:
+                raise CommandError(str(error)) from None
         if url in _THREE_PATH_BY_URL:
             return fetch.npm_package(pins.THREE) / _THREE_PATH_BY_URL[url]
         if any(url.startswith(mount.url) for mount in self._mounts):
@@ -161,6 +170,15 @@ class Site:
             file = list_folder(data_dir("web")).files.get(url)
         return file.path if file else None
 
+    @functools.cached_property
+    def decoders(self) -> set[str]:
+        """Those that an export takes. A served page can have any, fetched when it asks."""
+        if self.subject.gallery_scene == "viewer":  # Its visitors bring the files.
+            return set(DECODERS)
+        files = self.subject.mount.files().values() if self.subject.mount else ()
+        asked = (name for url, name in _DECODER_BY_URL.items() if url in (self.prefetched or ()))
+        return {*asked, *decoders_named(file.path for file in files)}
+
     def static_files(self, *, lean: bool = False) -> dict[str, Path | bytes]:
         """Everything that a plain file host needs. `lean` leaves out manymesh's Python sources."""
         web = list_folder(data_dir("web")).files
@@ -169,10 +187,16 @@ class Site:
         return {
             **{url: file.path for url, file in web.items() if not url.startswith("demos/")},
             **self._fixed,
+            **{url: bundles.decoder_bundle(name) for url, name in self._offered(True).items()},
             **{url: file.path for url, file in self._mounted.items()},
             "runtime/manymesh.pack": self._package,
             "site.json": manifest,
         }
+
+    def _offered(self, exported: bool) -> dict[str, str]:
+        """Decoders, by URL."""
+        names = self.decoders if exported else DECODERS
+        return {url: name for url, name in _DECODER_BY_URL.items() if name in names}
 
     def _pack_manymesh(self, leave_bytes: float, lean: bool = False) -> None:
         leave_bytes = leave_bytes if self.runtime.compiled else math.inf
@@ -198,13 +222,14 @@ class Site:
             "stdlib": f"/{bundles.STDLIB}",
             "wasmBytes": self._fixed[_PYODIDE_URL + "pyodide.asm.wasm"].stat().st_size,
             "packs": packs,
-            "deferred": bundles.BUNDLE_BY_MODULE,
+            "deferred": bundles.BUNDLE_BY_MODULE
+            | {f"{name}_decoder": f"{name}_decoder.zip" for name in DECODERS},
             "mounts": {"runtime/": "/bundles/", **{m.url: m.target for m in self._mounts}},
-            "files": self._file_table(),
+            "files": self.file_table(exported),
         }
         return json.dumps(manifest, separators=(",", ":")).encode()
 
-    def _file_table(self) -> dict[str, list[Any]]:
+    def file_table(self, exported: bool = False) -> dict[str, list[Any]]:
         """Maps each URL to the arguments of a file in web/boot-files.js."""
         files = self._scan()
         script = ""
@@ -224,6 +249,8 @@ class Site:
         for name in sorted(set(bundles.BUNDLE_BY_MODULE.values())):
             url, size_bytes, stamp = self._bundle_entry(name)
             table[url] = [size_bytes, stamp, url in early]
+        for url, name in self._offered(exported).items():  # The size is known once it is fetched.
+            table[url] = [0, DECODERS[name].version, url in early]
         return table
 
     def _bundle_entry(self, name: str) -> tuple[str, int, str]:
@@ -231,14 +258,16 @@ class Site:
         return f"runtime/{name}", size_bytes, self.runtime.sha256_by_name[name][:12]
 
     def _uses(self, files: dict[str, File]) -> Uses:
-        """By URL. All of an opened folder, or of an opened pack's, may be used."""
+        """By URL. All of an opened folder may be used."""
         mount, entry = self.subject.mount, self.subject.entry
         own = {url: file for url, file in files.items() if mount and url.startswith(mount.url)}
         if mount is None or not entry:
             return Uses(set(), set(own), set())
-        found = find_uses({url.removeprefix(mount.url): file for url, file in own.items()}, entry)
-        named, matched, nearby = ({mount.url + name for name in names} for names in found)
-        return Uses(named, set(own) if entry.lower().endswith(".json") else matched, nearby)
+        if mount.only:
+            return Uses(set(own), set(), set())
+        by_name = {url.removeprefix(mount.url): file for url, file in own.items()}
+        found = find_uses(mount.folder, by_name, [entry])
+        return Uses(*({mount.url + name for name in names} for names in found))
 
     def _early_urls(self, files: dict[str, File], uses: Uses, script: str) -> set[str]:
         early, allowance_bytes = set(uses.named), _PREFETCH_BYTES
@@ -250,10 +279,6 @@ class Site:
             assets = (url for url in files if url.startswith("assets/"))
             early |= {url for url in assets if url.split("/")[1].partition(".")[0] in script}
         return early
-
-
-def _typed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
 
 
 def _unchanged(file: File) -> bool:

@@ -1,21 +1,24 @@
 """Writes frames as an MP4, a WebM or a folder of PNGs. A failure leaves the old one as it was."""
 
 import io
-import re
-import tempfile
+import zlib
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
+from manymesh.site.cache import staging, write_atomically
 from manymesh.site.errors import CommandError
 
 _H264 = "libx264", {"crf": "18"}, {"movflags": "+faststart"}  # So that it plays while it downloads.
 _VP9 = "libvpx-vp9", {"crf": "28", "b": "0", "row-mt": "1", "cpu-used": "4"}, dict[str, str]()
 _CODECS = {".mp4": _H264, ".webm": _VP9}
 _BT709, _SRGB_CURVE, _VIDEO_RANGE = 1, 13, 1  # FFmpeg's numbers.
-_FRAME_NAME = re.compile(r"frame_\d{5,}\.png")
+_HEADER_BYTES = 33  # A PNG's signature and its first chunk.
+_TEXT = b"tEXtSoftware\0manymesh record"
+# The chunk that follows those in our frames. Only a frame that has it is ever deleted.
+_MARK = (len(_TEXT) - 4).to_bytes(4) + _TEXT + zlib.crc32(_TEXT).to_bytes(4)
 _STAGING = ".manymesh-record-"
 
 
@@ -32,26 +35,39 @@ def check_target(path: Path, size_px: tuple[int, int]) -> None:
         raise ValueError(
             f"record writes an .mp4, a .webm, or PNGs in a folder whose name has no dot; got {path}"
         )
+    else:
+        _earlier_frames(path)
+
+
+def _earlier_frames(folder: Path) -> list[Path]:
+    frames = sorted(folder.glob("frame_*.png"))
+    for frame in frames:
+        with frame.open("rb") as file:
+            if file.read(_HEADER_BYTES + len(_MARK))[_HEADER_BYTES:] != _MARK:
+                raise ValueError(
+                    f"{frame} was not made by record; move it away, or choose another folder"
+                )
+    return frames
 
 
 def write_frames(pngs: Iterable[bytes], path: Path, fps: float) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     beside = path if path.is_dir() else path.parent  # Renaming cannot leave a disk.
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=beside) as scratch:
+    with staging(beside, _STAGING) as scratch:
         if path.suffix.lower() in _CODECS:
-            _encode(pngs, Path(scratch, path.name), fps)
-            Path(scratch, path.name).replace(path)
+            _encode(pngs, scratch / path.name, fps)
+            write_atomically(path, (scratch / path.name).read_bytes())
         else:
-            _write_pngs(pngs, Path(scratch), path)
+            _write_pngs(pngs, scratch, path)
 
 
 def _write_pngs(pngs: Iterable[bytes], scratch: Path, folder: Path) -> None:
     for number, png in enumerate(pngs):
-        (scratch / f"frame_{number:05}.png").write_bytes(png)
+        marked = png[:_HEADER_BYTES] + _MARK + png[_HEADER_BYTES:]
+        (scratch / f"frame_{number:05}.png").write_bytes(marked)
     folder.mkdir(exist_ok=True)
-    for earlier in folder.iterdir():  # The end of a longer recording would pass for this one's.
-        if _FRAME_NAME.fullmatch(earlier.name):
-            earlier.unlink()
+    for earlier in _earlier_frames(folder):  # A longer recording's end would pass for this one's.
+        earlier.unlink()
     for frame in scratch.iterdir():
         frame.replace(folder / frame.name)
 

@@ -44,7 +44,13 @@ def _browser_module(decoder: str) -> Any:
     import js
     from pyodide.ffi import to_js
 
-    folder = import_module(f"{decoder}_decoder").__path__[0]  # This downloads its bundle.
+    try:
+        folder = import_module(f"{decoder}_decoder").__path__[0]  # This downloads its bundle.
+    except OSError:
+        raise DecodeError(
+            "needs a decoder that this page could not get; open the file with `manymesh serve`, "
+            "on a machine that is online"
+        ) from None
     return js.WebAssembly.Module.new(to_js(Path(folder, "decoder.wasm").read_bytes()))
 
 
