@@ -1,8 +1,6 @@
-"""A `.mmscene` gives back what was saved, or says why it cannot."""
+"""A `.mmscene` gives back what was saved and nothing else, and the scene can then be edited."""
 
 import io
-import json
-import random
 import zipfile
 from pathlib import Path
 
@@ -19,20 +17,6 @@ from manymesh.wire.archive import read_archive, write_archive
 from manymesh.wire.packet import pack, unpack
 
 SAMPLES = Path(__file__).with_name("samples")  # Never change one: a later release must open it.
-SAMPLE = (SAMPLES / "version-1.mmscene").read_bytes()
-
-
-def edited(name, change):
-    """The sample, with one JSON entry changed in place."""
-    output = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(SAMPLE)) as old, zipfile.ZipFile(output, "w") as new:
-        for path in old.namelist():
-            data = old.read(path)
-            if path == name:
-                change(tree := json.loads(data))
-                data = json.dumps(tree)
-            new.writestr(path, data)
-    return output.getvalue()
 
 
 def test_a_saved_scene_has_the_same_ids_keys_values_and_draws():
@@ -120,6 +104,21 @@ def test_a_loaded_scenes_draws_and_overlay_can_be_replaced(is_drawn):
     assert texts_and_xs(saved_and_loaded(scene)) == (["3"] if is_drawn else ["3", "new"], [3])
 
 
+def test_rows_appended_to_a_loaded_set_get_the_size_and_colour_that_it_was_made_with():
+    scene, here = mm.Scene(), {"position": (0, 0, 0)}
+    scene.add_points(np.eye(3), size_px=9, color="red").color = "blue"
+    scene.add_points(np.zeros((0, 3)), radius=np.float32(0.5), color=np.uint8([0, 255, 0]))
+    scene.add_lines(np.eye(3), width_px=7, color=(0, 0, 1, 0.5))
+    scene.add_segments(np.eye(3), (0, 0, 0), radius=2)
+    scene.add_arrows(np.eye(3), (0, 0, 1), color="gold")
+    loaded = saved_and_loaded(saved_and_loaded(scene))
+    for dots, balls, lines, bonds, arrows in scene.sets, loaded.sets:
+        dots.append(**here), balls.append(**here), lines.append(paths=np.eye(3))
+        bonds.append(start=(0, 0, 0), end=(0, 0, 1)), arrows.append(**here, vector=(0, 0, 1))
+    assert described(loaded) == described(scene)
+    assert (dots.size_px[-1], dots.color[-1].tolist(), balls.radius[-1]) == (9, [1, 0, 0, 1], 0.5)
+
+
 def test_a_loaded_scenes_guides_can_be_removed():
     loaded = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
     bar, *others = loaded.guides
@@ -198,85 +197,6 @@ def test_keys_of_the_users_own_class_are_kept_as_text():
     (rocks,) = saved_and_loaded(scene).sets
     assert rocks.keys == [None, "tag", "b"]
     rocks.remove(rocks.ids)
-
-
-def first_rows(tree):
-    return tree["sets"][0]["added"][0]
-
-
-def first_material(tree):
-    return tree["sets"][0]["new"]["levels"][0][0]["parts"]["items"][0]["material"]
-
-
-@pytest.mark.parametrize(
-    ("change", "what"),
-    [
-        (lambda tree: tree.update(legend=[]), "part of a scene 'legend'"),
-        (lambda tree: tree["camera"].update(warp=True), "field of a Camera 'warp'"),
-        (lambda tree: tree["light"].update(moon=1), "setting of the light 'moon'"),
-        (lambda tree: tree["effects"].update(rain=1), "effect 'rain'"),
-        (lambda tree: first_material(tree).update(fur=1), "field of a Material 'fur'"),
-        (lambda tree: first_material(tree).update({"$": "exec"}), "kind of value 'exec'"),
-        (lambda tree: tree["sets"][0]["new"].update(kind="Smoke"), "kind of set 'Smoke'"),
-        (lambda tree: tree["sets"][0]["settings"].update(_store=1), "setting of a set '_store'"),
-        (lambda tree: first_rows(tree)["columns"].update(mass=1), "column 'mass'"),
-        (lambda tree: first_rows(tree)["ids"].update(dtype="|O"), r"type of number '\|O'"),
-    ],
-)
-def test_what_a_later_release_may_add_is_refused_by_name(change, what):
-    with pytest.raises(mm.FormatError, match=f"^a: it uses the {what}, which needs a newer"):
-        read_archive(edited("scene.json", change), "a")
-
-
-def test_a_newer_version_is_refused():
-    with pytest.raises(mm.FormatError, match="format version 3, which needs a newer manymesh"):
-        read_archive(edited("mmscene.json", lambda head: head.update(version=3)), "a")
-
-
-def test_a_small_file_cannot_ask_for_a_huge_scene():
-    def inflate(tree):
-        first_rows(tree)["ids"] = {"$": "range", "start": 10**9, "stop": 2 * 10**9}
-
-    with pytest.raises(mm.FormatError, match="instances is past the limit of 32,000,000"):
-        read_archive(edited("scene.json", inflate), "a")
-
-
-@pytest.mark.parametrize("kept_bytes", [0, 30, len(SAMPLE) // 2, len(SAMPLE) - 1])
-def test_a_file_that_is_cut_off_says_so(kept_bytes):
-    with pytest.raises(mm.FormatError, match="not a zip, or it is cut short"):
-        read_archive(SAMPLE[:kept_bytes], "a")
-
-
-def test_a_missing_file_and_another_kind_of_zip_are_named(tmp_path):
-    with pytest.raises(mm.FormatError, match=r"a\.mmscene: it cannot be read"):
-        mm.Scene.load(tmp_path / "a.mmscene")
-    zipfile.ZipFile(tmp_path / "a.mmscene", "w").close()
-    with pytest.raises(mm.FormatError, match=r"has no mmscene\.json"):
-        mm.Scene.load(tmp_path / "a.mmscene")
-
-
-def places(tree):
-    for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-        yield tree, key
-        if isinstance(value, dict | list):
-            yield from places(value)
-
-
-def test_a_damaged_file_is_refused_as_a_format_error():
-    rng, refused = random.Random(0), 0
-
-    def damage(tree):
-        parent, key = rng.choice([*places(tree)])
-        parent[key] = rng.choice([None, -1, 3, 1e30, "x", [], [1], {}])
-
-    for _ in range(60):
-        try:
-            scene = read_archive(edited("scene.json", damage), "a")
-        except mm.FormatError:
-            refused += 1
-        else:
-            scene.bounds()
-    assert refused > 40
 
 
 def test_the_page_opens_a_saved_scene_at_its_own_time(app):

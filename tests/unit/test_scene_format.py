@@ -5,12 +5,14 @@ import json
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from drawn import Rig, cube
 from wire_kit import described, everything, figures_in_motion, saved_and_loaded, the_rest
 
 import manymesh as mm
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets.fields import FIELDS
 from manymesh.wire import kinds
 from manymesh.wire.format import DEFAULTS, VERSION, VERSION_1
 
@@ -46,6 +48,21 @@ def test_keyframes_of_version_1_that_start_late_still_wait_in_each_loop():
     assert xs == [0, 4, 0]
 
 
+def test_rows_appended_to_a_set_of_version_1_look_like_the_others():
+    dots, lines = mm.Scene.load(SAMPLES / "version-1-rest.mmscene").sets[4:6]
+    varied, balls, _, painted, _, bonds, *_ = mm.Scene.load(
+        SAMPLES / "version-1-figures.mmscene"
+    ).sets
+    for each in dots, varied, balls:
+        each.append(position=(0, 0, 0))
+    lines.append(paths=np.eye(3)), painted.append(paths=np.eye(3))
+    bonds.append(start=(0, 0, 0), end=(1, 0, 0))
+    sizes = dots.size_px, varied.size_px, balls.radius, lines.width_px, bonds.radius
+    assert [np.ravel(each)[-1] for each in sizes] == [9, 3, 0.25, 4, 0.125]
+    assert dots.color[-1].tolist() == [1, 0, 0, 1]
+    assert painted.color[-1].tolist() == varied.color[-1].tolist() == lines.color[0].tolist()
+
+
 def test_the_samples_use_every_name_of_version_1_and_each_version_has_one():
     unused = {(record, name) for record, names in VERSION_1.items() for name in names}
 
@@ -63,15 +80,18 @@ def test_the_samples_use_every_name_of_version_1_and_each_version_has_one():
 
 
 def test_a_changed_default_does_not_change_a_saved_scene(monkeypatch):
-    before = described(mm.Scene.load(SAMPLES / "version-1.mmscene"))
+    samples = SAMPLES / "version-1.mmscene", SAMPLES / "version-2.mmscene"
+    before = [described(mm.Scene.load(each)) for each in samples]
     for cls, old, new in (mm.Material, "world", "unlit"), (mm.Part, "default", "other"):
         defaults = [new if each == old else each for each in cls.__init__.__defaults__]
         monkeypatch.setattr(cls.__init__, "__defaults__", tuple(defaults))
+    monkeypatch.setattr(FIELDS["light"], "default", np.float32([(7, 7)]))
     assert mm.Material().light_mode == "unlit"
 
-    assert described(mm.Scene.load(SAMPLES / "version-1.mmscene")) == before
+    assert [described(mm.Scene.load(each)) for each in samples] == before
     (scene := mm.Scene()).add(cube())
-    assert saved_and_loaded(scene).sets[0].model.materials[0].light_mode == "unlit"
+    (loaded,) = saved_and_loaded(scene).sets
+    assert (loaded.model.materials[0].light_mode, loaded.light.tolist()) == ("unlit", [[7, 7]])
 
 
 def settings_of(cls):
@@ -95,4 +115,5 @@ def test_every_argument_and_setting_is_written_down():
     ours["effects"] = {name for name, on in vars(contents_of(scene).effects).items() if on}
     ours["effects"] |= {*DEFAULTS["effects"]}  # One that is off by default needs no entry.
     ours["settings"] = set().union(*map(settings_of, kinds.SET_KINDS.values())) - {"parent"}
+    ours["columns"] = {*FIELDS}
     assert ours == {name: {*DEFAULTS[name]} for name in ours}

@@ -48,6 +48,28 @@ def test_only_the_rows_that_changed_travel():
     wire.assert_equal()
 
 
+def test_a_field_that_is_the_same_for_all_travels_once_and_a_default_never():
+    wire = Wire()
+    dots = wire.scene.add_points(field(9, 1), color="red", size_px=5)
+
+    def columns_sent(part):
+        message = wire.sender.take()
+        wire.receiver.apply(wire.receiver.decoder.decode(wire.sender.encode(message)))
+        wire.assert_equal()
+        blocks = message["sets"][0][part]
+        return {name: len(rows) for each in blocks for name, rows in each["columns"].items()}
+
+    assert columns_sent("added") == {"position": 9, "color": 1, "@size_px": 1}
+    dots.append(position=field(4, 1))
+    assert columns_sent("added") == {"position": 4}
+    dots.append(position=field(4, 1), color="white", scale=2)
+    assert columns_sent("added") == {"position": 4, "color": 1, "scale": 1}
+    dots.append(position=field(4, 1), color="white")
+    assert columns_sent("added") == {"position": 4, "scale": 1}
+    dots.light = 3, 4
+    assert columns_sent("written") == {"light": 1}
+
+
 def test_many_edits_cost_no_more_than_the_last():
     wire = Wire()
     rocks = wire.scene.add(cube(), position=along_x(range(100)))

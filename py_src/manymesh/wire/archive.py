@@ -14,6 +14,7 @@ from manymesh.scene.editing import one_edit
 from manymesh.scene.panels.current import unseen
 from manymesh.scene.scene import Scene, contents_of
 from manymesh.scene.sets.fields import MAX_INSTANCES
+from manymesh.wire.consistency import check_scene
 from manymesh.wire.container import Unzipped, zipped
 from manymesh.wire.errors import UnknownError, refuse_unknown
 from manymesh.wire.format import VERSION, Fields
@@ -74,6 +75,7 @@ def _opened(message: Any, name: str, version: int) -> Scene:
     receiver = Receiver(Scene(), Decoder())
     restore_page(receiver.scene.page, message)
     receiver.apply(message)
+    check_scene(contents_of(receiver.scene))
     return receiver.scene
 
 
@@ -86,7 +88,9 @@ def _check_sets(message: Fields, name: str) -> None:
         raise ValueError("two sets have one number")
     count = sum(len(rows["ids"]) for entries in sets for rows in entries.get("added", ()))
     count += sum(call.count for call in message.get("calls", ()) if isinstance(call, Queued))
-    limits.check(name, count, MAX_INSTANCES_IN_ALL, "instances")
+    links = (entries.get("motion", {}).get("parent") or {} for entries in sets)
+    linked = sum(len(link.get("ids", ())) for link in links)
+    limits.check(name, max(count, linked), MAX_INSTANCES_IN_ALL, "instances")
 
 
 @contextmanager

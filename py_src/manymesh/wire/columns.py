@@ -1,7 +1,8 @@
 """Makes columns and ids small for the way, and checks them when they arrive."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from manymesh.model.model import Model
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Queued
 from manymesh.scene.feed import Columns
-from manymesh.scene.sets.fields import ATTRIBUTE, FIELDS, canonical_columns, check_count
+from manymesh.scene.sets.fields import ATTRIBUTE, FIELDS, canonical_columns, check_count, field_of
 from manymesh.scene.sets.fields.attributes import read_attributes
+from manymesh.scene.sets.store import are_alike
 from manymesh.wire.errors import refuse_unknown
+from manymesh.wire.format import DEFAULTS
 
 _SAMPLE_ROWS = 64
 _LONGEST_OPEN_RANGE = 16
@@ -44,12 +47,51 @@ def sample(rows: Array) -> Array:
 
 def packed_column(rows: Array) -> Array:
     """The same values exactly: as one row if all are equal, and as float32 if that holds them."""
-    if len(rows) > 1 and (sample(rows) == rows[:1]).all() and (rows == rows[:1]).all():
+    if (sample(rows) == rows[:1]).all() and are_alike(rows):
         rows = rows[:1]
     if rows.dtype == np.float64 and (sample(rows).astype(np.float32) == sample(rows)).all():
         narrow = rows.astype(np.float32)
         return narrow if (narrow == rows).all() else rows
     return rows
+
+
+class Repeats:
+    """Lets a block of new rows leave out a column that is the same for all, as it was last time.
+
+    A set has one of these at each end of the wire. They start from the format's defaults.
+    """
+
+    def __init__(self) -> None:
+        self._rows = dict(_default_rows())
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Those columns are in the next block, whatever they hold."""
+        for name in names:
+            self._rows.pop(name, None)
+
+    def left_out(self, columns: Columns) -> Columns:
+        new = {name: rows for name, rows in columns.items() if not self._is_last(name, rows)}
+        self._remember(new)
+        return new
+
+    def put_back(self, columns: Columns, names: Iterable[str]) -> Columns:
+        self._remember(columns)
+        return {name: self._rows[name] for name in names if name not in columns} | columns
+
+    def _is_last(self, name: str, rows: Array) -> bool:
+        if len(rows) != 1 or name not in self._rows:
+            return False
+        decoded = field_of(name, rows).decoded
+        return bool((decoded(rows) == decoded(self._rows[name])).all())
+
+    def _remember(self, columns: Columns) -> None:
+        self._rows |= {name: rows.copy() for name, rows in columns.items() if len(rows) == 1}
+
+
+@cache
+def _default_rows() -> Columns:
+    rows = DEFAULTS["columns"].items()
+    return {name: np.array([row], FIELDS[name].default.dtype) for name, row in rows}
 
 
 def packed_ids(ids: Array) -> range | Array:
@@ -75,7 +117,7 @@ def checked_columns(
     """They meet the same checks as a user's values."""
     attributes = {name[1:]: rows for name, rows in columns.items() if name.startswith(ATTRIBUTE)}
     plain = {name: rows for name, rows in columns.items() if not name.startswith(ATTRIBUTE)}
-    refuse_unknown("column", plain, FIELDS)
+    refuse_unknown("column", plain, DEFAULTS["columns"])
     for name, rows in columns.items():
         if not (isinstance(rows, np.ndarray) and rows.shape[:1] in ((1,), (count,))):
             raise ValueError(f"the column {name} needs one row or {count:,}; got {rows!r:.60}")

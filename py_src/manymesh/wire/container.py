@@ -15,7 +15,7 @@ from manymesh.wire.format import VERSION
 from manymesh.wire.values import Buffers, Encoded
 
 # Reading scene.json may take this much memory, and this much more for each byte of the file.
-JSON_ROOM_BYTES, JSON_ROOM_PER_FILE_BYTE = 128 * 2**20, 256
+JSON_ROOM_BYTES, JSON_ROOM_PER_FILE_BYTE = 48 * 2**20, 768
 
 _HEAD, _SCENE, _LENGTHS, _BUFFERS = "mmscene.json", "scene.json", "lengths.bin", "buffers.bin"
 _MOST_HEAD_BYTES = 4096
@@ -68,13 +68,14 @@ class Unzipped:
         if _HEAD not in self._sizes:
             raise FormatError(name, f"this zip has no {_HEAD}, so scene.save did not write it")
         limits.check(name, sum(self._sizes.values()), limits.UNPACKED_BYTES, "unpacked bytes")
-        self.version = json.loads(self._json(_HEAD, _MOST_HEAD_BYTES))["version"]
+        self.version = json.loads(self._shallow(self._read(_HEAD, _MOST_HEAD_BYTES)))["version"]
         if self.version not in range(1, VERSION + 1):
             raise UnknownError("format version", self.version)
         room_bytes = _room_bytes(len(data))
-        self.text = self._json(_SCENE, min(room_bytes // _BYTES_PER_CHARACTER, limits.FILE_BYTES))
-        if _weight_bytes(self.text) > room_bytes:
+        text = self._read(_SCENE, min(room_bytes // _BYTES_PER_CHARACTER, limits.FILE_BYTES))
+        if _weight_bytes(text) > room_bytes:
             raise ValueError(f"{_SCENE} has too many values for a file of {len(data):,} bytes")
+        self.text = self._shallow(text)
         self._stream: IO[bytes] | None = None
         self.buffers = self._apart() if self.version == 1 else self._joined()
 
@@ -104,10 +105,9 @@ class Unzipped:
 
         return Buffers(lengths, read)
 
-    def _json(self, path: str, most_bytes: int) -> bytes:
-        data = self._read(path, most_bytes)
-        check_json_depth(data.decode(), self._name, most_values=len(data))
-        return data
+    def _shallow(self, text: bytes) -> bytes:
+        check_json_depth(text.decode(), self._name, most_values=len(text))
+        return text
 
     def _read(self, path: str, most_bytes: int) -> bytes:
         if (size_bytes := self._sizes[path]) > most_bytes:

@@ -99,10 +99,18 @@ VERSION_1: dict[str, Fields] = {
         "shadows": False, "bloom": False, "msaa": 4, "sky": False, "fog": None,
     },
     "settings": {"name": None, "shown": True, "immediate": False, "draw_limit": None},
+    "columns": {  # One row of each. A custom attribute has no default, and is always written.
+        "position": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1),
+        "linear": ((1, 0, 0), (0, 1, 0), (0, 0, 1)), "color": (1, 1, 1, 1), "light": (0, 15),
+        "layer": 0, "visible": True, "mesh": 0, "clip": -1, "phase": 0, "speed": 1,
+        "path": b"", "path_color": b"",
+    },
 }
 
 ADDED_IN_VERSION_2: dict[str, Fields] = {
     "datetime64": _needed("text unit"),
+    "columns": {"factors": (0,) * 16},
+    "usual": {"color": None, "size_px": None, "width_px": None, "radius": None},
 }
 # fmt: on
 

@@ -97,6 +97,12 @@ def _model_choice(models: list[Model], name: str) -> ModelChoice:
     return ModelChoice(models, name)
 
 
+def _material(**fields: Any) -> Material:
+    if not isinstance(fields["depth_write"], int | None):
+        raise ValueError(f"depth_write cannot be {fields['depth_write']!r:.60}")
+    return Material(**fields)
+
+
 def _camera(up: str, eye: Any, target: Any, **settings: Any) -> Camera:
     camera = Camera(up)
     camera.look_at(target, eye)
@@ -130,7 +136,7 @@ KINDS = {
     **record("Clip", Clip),
     **record("Texture", Texture, shared=True),
     **record("Lettering", Lettering, shared=True),
-    **record("Material", Material, shared=True),
+    **record("Material", Material, _material, shared=True),
     # Clips are large, so they cross only with the parts that play them.
     **record("Part", Part, shared=True, skinned=lambda p: p.mesh if p.skinned is p.mesh else None),
     **record("Model", Model, shared=True),

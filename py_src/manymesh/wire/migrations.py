@@ -4,7 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from manymesh.scene.feed import Columns
+from manymesh.scene.sets.store import are_alike
 from manymesh.wire.format import Fields
+
+_USUAL_IN_VERSION_1: dict[str, Fields] = {
+    "PointSet": {"size_px": 3, "color": "#3d8fd9"},
+    "LineSet": {"width_px": 2, "color": "#3d8fd9"},
+    "SegmentSet": {"radius": 0.1},
+    "SphereSet": {},
+    "ArrowSet": {},
+}
+_SIZE_OF = {
+    "PointSet": ("size_px", "@size_px"),
+    "LineSet": ("width_px", "@size_px"),
+    "SegmentSet": ("radius", "scale"),
+    "SphereSet": ("radius", "scale"),
+}
 
 
 def migrate(message: Fields, version: int) -> None:
@@ -14,7 +30,26 @@ def migrate(message: Fields, version: int) -> None:
 
 
 def _from_version_1(message: Fields) -> None:
-    """Its time and its loops started at 0. They now start at the earliest keyframe."""
+    for entries in message.get("sets", ()):
+        if (kind := entries["new"]["kind"]) in _USUAL_IN_VERSION_1:
+            blocks = entries.get("added") or [{"columns": {}}]
+            entries["new"]["usual"] = _usual(kind, blocks[0]["columns"])
+    _start_at_0(message)
+
+
+def _usual(kind: str, columns: Columns) -> Fields:
+    """What new rows get was not saved. A size or colour that all rows share is the best guess."""
+    usual = dict(_USUAL_IN_VERSION_1[kind])
+    if len(color := columns.get("color", ())) == 1 and not any(columns.get("path_color", ())):
+        usual["color"] = color[0].tolist()
+    name, column = _SIZE_OF.get(kind, ("", ""))
+    if column in columns and are_alike(sizes := columns[column][:, 0]):
+        usual[name] = abs(sizes.item(0))
+    return usual
+
+
+def _start_at_0(message: Fields) -> None:
+    """The time and all loops started at 0. They now start at the earliest keyframe."""
     motions = [each["motion"] for each in message.get("sets", ()) if "motion" in each]
     animated = [each for each in motions if each.get("animation")]
     moving = [each for each in animated if len(each["animation"].times) > 1]

@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from manymesh.model.color import parse_color
 from manymesh.model.model import Model
 from manymesh.scene.contents import Member
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.fields.checks import read_sizes
+from manymesh.scene.sets.figures import FigureSet
 from manymesh.scene.sets.instances import check_priority, key_list
 from manymesh.scene.sets.models import check_levels
 from manymesh.scene.sets.store import Store
 from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire import kinds
-from manymesh.wire.columns import checked_columns, checked_ids
+from manymesh.wire.columns import Repeats, checked_columns, checked_ids
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import apply_motions
@@ -29,7 +32,7 @@ _OF_A_SET = (
     "next_id",
     "motion",
 )
-_OF_A_NEW_SET = "kind", "levels", "columns"
+_OF_A_NEW_SET = "kind", "levels", "columns", "usual"
 _OF_ROWS = "ids", "columns", "keys", "priority"
 
 
@@ -37,6 +40,7 @@ class Receiver:
     def __init__(self, scene: Scene, decoder: Decoder) -> None:
         self.scene, self.decoder = scene, decoder
         self.members: dict[int, Member] = {}  # By their sender's numbers.
+        self._repeats: dict[int, Repeats] = {}  # Likewise.
         self._contents = contents_of(scene)
 
     def apply(self, message: Fields) -> None:
@@ -49,6 +53,7 @@ class Receiver:
             self.scene.time = message["time"]
         for number in message.get("removed_sets", ()):
             self._contents.remove(self.members.pop(number).instances)
+            del self._repeats[number]
         for entries in message.get("sets", ()):
             self._apply_to_set(entries)
         motions = {
@@ -68,6 +73,7 @@ class Receiver:
         refuse_unknown("part of a set", entries, _OF_A_SET)
         if "new" in entries:
             self.members[entries["number"]] = self._new_set(entries["new"])
+            self._repeats[entries["number"]] = Repeats()
         instances, store, _ = member = self.members[entries["number"]]
         if "settings" in entries:
             given = with_defaults("settings", entries["settings"], "setting of a set")
@@ -79,7 +85,7 @@ class Receiver:
             ids = checked_ids(rows["ids"]) if "ids" in rows else store.ids
             store.write(store.cells_of(ids), *_values(member, rows, len(ids)))
         for rows in entries.get("added", ()):
-            _append(member, rows)
+            _append(member, rows, self._repeats[entries["number"]])
         if "tooltips" in entries:
             if not all(type(each) is TooltipBatch for each in entries["tooltips"]):
                 raise ValueError(f"a set's tooltips cannot be {entries['tooltips']!r:.60}")
@@ -95,12 +101,23 @@ class Receiver:
         levels = check_levels(tuple((model, float(size_px)) for model, size_px in about["levels"]))
         if not all(isinstance(model, Model) for model, _ in levels):
             raise ValueError("each level of a set needs a model")
-        columns = checked_columns(given, 0)
+        columns = checked_columns({"position": np.zeros((0, 3)), **given}, 0)
         store = Store(self._contents.next_number, columns)
         finest = levels[0][0]
-        member = Member(cls(store, finest, columns, None, finest.name, False), store, levels)
+        more = {"usual": _checked_usual(cls, about["usual"])} if issubclass(cls, FigureSet) else {}
+        instances = cls(store, finest, columns, None, finest.name, False, **more)
+        member = Member(instances, store, levels)
         self._contents.add(member)
         return member
+
+
+def _checked_usual(cls: type, given: Fields) -> Fields:
+    usual = with_defaults("usual", given, "usual value")
+    return {
+        name: parse_color(each) if name == "color" else read_sizes(name, each).item()
+        for name, each in usual.items()
+        if each is not None and name in ("color", *vars(cls))
+    }
 
 
 def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
@@ -109,14 +126,16 @@ def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
     return columns, check_priority(rows.get("priority", 0))
 
 
-def _append(member: Member, rows: Fields) -> None:
+def _append(member: Member, rows: Fields, repeats: Repeats) -> None:
     store, ids = member.store, checked_ids(rows["ids"])
     if ids[0] < store.next_id or not np.all(ids[1:] > ids[:-1]):
         raise ValueError("the ids of new instances must ascend")
-    store.append(len(ids), *_values(member, rows, len(ids)), ids=ids)
+    columns, priority = _values(member, rows, len(ids))
+    columns = repeats.put_back(columns, store.fields)
+    store.append(len(ids), columns, priority, ids)
     if "keys" in rows:
-        if not isinstance(rows["keys"], list):
-            raise ValueError(f"a set's keys cannot be {rows['keys']!r:.60}")
+        if not (isinstance(rows["keys"], list) and len(rows["keys"]) == len(ids)):
+            raise ValueError(f"{len(ids):,} instances need a list of as many keys")
         # Two keys of the user's own class may have crossed as the same text.
         fresh = dict(zip(key_list(rows["keys"]), ids.tolist(), strict=True))
         for key in fresh.keys() & {None} | fresh.keys() & store.id_of_key.keys():

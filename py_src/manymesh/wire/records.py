@@ -12,6 +12,7 @@ from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS, LIST, Fields, Needed
 
 _LABELS = "name", "group"  # Nothing has ever held these to being text.
+_NO_LIMIT = "max_distance", math.inf  # The one number that need not be finite.
 _SCALARS = str, int, float, type(None)
 
 
@@ -61,7 +62,7 @@ def _is_like(value: Any, default: Any, name: str) -> bool:
 def check_types(record: tuple[Any, ...]) -> None:
     """Holds a NamedTuple to its annotations, since it checks nothing itself."""
     for (name, hint), value in zip(_hints_of(type(record)).items(), record, strict=True):
-        if not _conforms(value, hint):
+        if not (_conforms(value, hint) or (name, value) == _NO_LIMIT):
             raise ValueError(f"the {name} of a {type(record).__name__} cannot be {value!r:.60}")
 
 
@@ -70,7 +71,7 @@ _hints_of = cache(get_type_hints)
 
 def _conforms(value: Any, hint: Any) -> bool:
     if hint is float:
-        return isinstance(value, int | float) and not math.isnan(value)
+        return isinstance(value, int | float) and math.isfinite(value)
     origin, inner = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         return any(_conforms(value, each) for each in inner)

@@ -1,11 +1,14 @@
 """What one reader lacks of one set. However many edits pass, it grows only with the set."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from manymesh.model.color import parse_color
 from manymesh.model.transform import Array
 from manymesh.scene.contents import Member
+from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import (
     Cells,
     Columns,
@@ -15,9 +18,10 @@ from manymesh.scene.feed import (
     RowsRemoved,
     RowsWritten,
 )
+from manymesh.scene.sets.figures import FigureSet
 from manymesh.scene.sets.store import FIRST_ID, as_indices, distinct, length_of
 from manymesh.wire import kinds
-from manymesh.wire.columns import packed_column, packed_ids, sample
+from manymesh.wire.columns import Repeats, packed_column, packed_ids, sample
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import MotionBacklog
 from manymesh.wire.records import attributes_of
@@ -35,7 +39,8 @@ class SetBacklog:
         self._tooltips = TooltipBacklog(self._store)
         self._motion = MotionBacklog(self._store)
         self._removed_ids: list[Array] = []
-        self._written: dict[str, Array | None] = {}  # A mask of cells by column; None for all.
+        self._repeats = Repeats()
+        self._written: dict[str, DirtyRows] = defaultdict(DirtyRows)  # By column.
         self._priorities: Array | None = None
         # The reader's values, by cell, of the columns that get assigned whole.
         self._sent_values: Columns = {}
@@ -44,13 +49,8 @@ class SetBacklog:
         store = self._store
         match change:
             case RowsWritten(_, cells, columns, priority):
-                whole = isinstance(cells, slice) and length_of(cells) == store.used_cells
                 for name in columns:
-                    mask = None if whole else self._written.get(name, np.zeros(0, bool))
-                    if mask is not None:
-                        mask = _reaching(mask, store.capacity)
-                        mask[cells] = True
-                    self._written[name] = mask
+                    self._written[name].add(cells)
                 self._rank(cells, priority)
             case RowsAdded(_, cells, priority):
                 self._rank(cells, priority)
@@ -59,28 +59,24 @@ class SetBacklog:
                 if len(ids := ids[ids < self._sent_next_id]):
                     self._removed_ids.append(ids)
             case RowsCompacted(_, kept):
-                reach = int(kept[-1]) + 1 if len(kept) else 0
-                for name, mask in self._written.items():
-                    self._written[name] = None if mask is None else _reaching(mask, reach)[kept]
+                for dirty in self._written.values():
+                    dirty.renumber(kept)
                 if self._priorities is not None:
-                    self._priorities = _reaching(self._priorities, reach, _NO_PRIORITY)[kept]
+                    reach = int(kept[-1]) + 1 if len(kept) else 0
+                    self._priorities = _reaching(self._priorities, reach)[kept]
                 self._sent_values = {}
 
     def take(self) -> Fields:
         """With nothing to say, it is empty."""
-        instances, store, levels = self._member
+        instances, store, _ = self._member
         entries: Fields = {}
-        if self._sent_columns is None:
-            names = {cls: name for name, cls in kinds.SET_KINDS.items()}
-            layout = {name: field.default[:0] for name, field in store.fields.items()}
-            entries["new"] = {
-                "kind": next(names[cls] for cls in type(instances).__mro__ if cls in names),
-                "levels": [*map(list, levels)],
-                "columns": layout,
-            }
-        else:  # A column that has just come into being, as when a set is first given a matrix.
-            self._written |= {name: None for name in store.fields if name not in self._sent_columns}
         known_cells = int(store.cells_before(self._sent_next_id))
+        if self._sent_columns is None:
+            entries["new"] = self._described()
+        elif new := [name for name in store.fields if name not in self._sent_columns]:
+            self._repeats.forget(new)  # As when a set is first given a matrix.
+            for name in new:
+                self._written[name].add(slice(0, known_cells))
         removed = self._removed_ids
         entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
         entries["written"] = [*self._writes(known_cells)] if known_cells else []
@@ -88,22 +84,37 @@ class SetBacklog:
         entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.fields)
-        self._removed_ids, self._written, self._priorities = [], {}, None
+        self._removed_ids, self._priorities = [], None
+        self._written.clear()
         entries = {name: entry for name, entry in entries.items() if entry}
         # These two cross whole, and say something even if they are empty.
         if (settings := attributes_of("settings", instances)) != self._sent_settings:
             entries["settings"] = self._sent_settings = settings
         return entries | self._tooltips.take()
 
+    def _described(self) -> Fields:
+        instances, store, levels = self._member
+        names = {cls: name for name, cls in kinds.SET_KINDS.items()}
+        about: Fields = {
+            "kind": next(names[cls] for cls in type(instances).__mro__ if cls in names),
+            "levels": [*map(list, levels)],
+            "columns": {
+                n: each.default[:0] for n, each in store.fields.items() if each.is_optional
+            },
+        }
+        if isinstance(instances, FigureSet):
+            about["usual"] = _plain(instances._usual)  # noqa: SLF001 (it is not for users)
+        return about
+
     def _rank(self, cells: Cells, priority: int) -> None:
         if priority or self._priorities is not None:
             ranks = np.zeros(0, np.int32) if self._priorities is None else self._priorities
-            ranks = self._priorities = _reaching(ranks, self._store.capacity, _NO_PRIORITY)
+            ranks = self._priorities = _reaching(ranks, self._store.capacity)
             ranks[cells] = np.maximum(ranks[cells], priority)
 
     def _priorities_of(self, cells: Cells) -> Array:
         assert self._priorities is not None
-        ranks = _reaching(self._priorities, self._store.capacity, _NO_PRIORITY)[cells]
+        ranks = _reaching(self._priorities, self._store.capacity)[cells]
         return np.where(ranks == _NO_PRIORITY, 0, ranks)
 
     def _living(self, cells: Cells) -> Cells:
@@ -114,41 +125,43 @@ class SetBacklog:
 
     def _writes(self, known_cells: int) -> Iterator[Fields]:
         store = self._store
-        for name, mask in self._written.items():
+        for name, dirty in self._written.items():
             if name not in store.fields:
                 continue
-            column = store.rows(name, slice(0, known_cells))
-            column = np.broadcast_to(column, (known_cells, *column.shape[1:]))
-            changed = self._changed_cells(name, column, mask)
+            changed = self._changed_cells(name, _before(dirty.rows(), known_cells), known_cells)
             if not length_of(cells := self._living(changed)):
                 continue
             if self._priorities is None:
-                entry = {"columns": {name: packed_column(column[cells])}}
-                whole = isinstance(changed, slice)
-                yield entry if whole else entry | {"ids": packed_ids(store.ids_of(cells))}
+                entry = {"columns": {name: packed_column(store.rows(name, cells))}}
+                is_whole = length_of(changed) == known_cells
+                yield entry if is_whole else entry | {"ids": packed_ids(store.ids_of(cells))}
                 continue
             ranks = self._priorities_of(cells)
             order = np.argsort(ranks, kind="stable")
             for alike, priority in _runs(as_indices(cells)[order], ranks[order]):
-                ids, values = packed_ids(store.ids_of(alike)), packed_column(column[alike])
+                ids, values = (
+                    packed_ids(store.ids_of(alike)),
+                    packed_column(store.rows(name, alike)),
+                )
                 yield {"columns": {name: values}, "ids": ids, "priority": priority}
 
-    def _changed_cells(self, name: str, column: Array, mask: Array | None) -> Cells:
+    def _changed_cells(self, name: str, written: Cells, known_cells: int) -> Cells:
         """A user who assigns a whole field has often changed only a few of its rows."""
         before = self._sent_values.pop(name, None)
+        if name in self._store.shared:
+            return written
+        column = self._store.columns[name][:known_cells]
         if before is not None and (before.shape, before.dtype) != (column.shape, column.dtype):
             before = None
-        if mask is not None:
-            cells = np.flatnonzero(mask[: len(column)])
-        elif before is None or _mostly_differ(sample(before), sample(column)):
-            self._sent_values[name] = column.copy()
-            return slice(0, len(column))
-        else:
-            cells = _differing(before, column)
+        if length_of(written) == known_cells:
+            if before is None or _mostly_differ(sample(before), sample(column)):
+                self._sent_values[name] = column.copy()
+                return slice(0, known_cells)
+            written = _differing(before, column)
         if before is not None:
-            before[cells] = column[cells]
+            before[written] = column[written]
             self._sent_values[name] = before
-        return slice(0, len(column)) if len(cells) == len(column) else cells
+        return written
 
     def _additions(self, known_cells: int) -> Iterator[Fields]:
         store = self._store
@@ -163,16 +176,31 @@ class SetBacklog:
                 name: packed_column(field.narrowed(store.rows(name, run)))
                 for name, field in store.fields.items()
             }
-            entry: Fields = {"ids": packed_ids(ids), "columns": columns}
+            entry: Fields = {"ids": packed_ids(ids), "columns": self._repeats.left_out(columns)}
             if store.key_of_id:
                 entry["keys"] = [*map(store.key_of_id.get, ids.tolist())]
             yield entry | {"priority": priority} if priority else entry
 
 
-def _reaching(array: Array, length: int, fill: int = 0) -> Array:
-    if len(array) >= length:
-        return array
-    return np.concatenate([array, np.full(length - len(array), fill, array.dtype)])
+def _plain(usual: Fields) -> Fields:
+    return {
+        name: parse_color(np.squeeze(each).tolist()) if name == "color" else float(each)
+        for name, each in usual.items()
+    }
+
+
+def _before(cells: Cells, stop: int) -> Cells:
+    if isinstance(cells, slice):
+        return slice(min(cells.start, stop), min(cells.stop, stop))
+    return cells[: cells.searchsorted(stop)]
+
+
+def _reaching(ranks: Array, length: int) -> Array:
+    return (
+        np.pad(ranks, (0, length - len(ranks)), constant_values=_NO_PRIORITY)
+        if len(ranks) < length
+        else ranks
+    )
 
 
 def _differing(before: Array, after: Array) -> Array:
