@@ -12,6 +12,7 @@ from wire_kit import KEYS, Wire, described, everything, saved_and_loaded
 import manymesh as mm
 from manymesh.formats import limits
 from manymesh.scene.scene import contents_of
+from manymesh.scene.sets import lines
 from manymesh.wire import container
 from manymesh.wire.archive import read_archive, write_archive
 from manymesh.wire.packet import pack, unpack
@@ -112,8 +113,8 @@ def test_rows_appended_to_a_loaded_set_get_the_size_and_colour_that_it_was_made_
     scene.add_segments(np.eye(3), (0, 0, 0), radius=2)
     scene.add_arrows(np.eye(3), (0, 0, 1), color="gold")
     loaded = saved_and_loaded(saved_and_loaded(scene))
-    for dots, balls, lines, bonds, arrows in scene.sets, loaded.sets:
-        dots.append(**here), balls.append(**here), lines.append(paths=np.eye(3))
+    for dots, balls, wires, bonds, arrows in scene.sets, loaded.sets:
+        dots.append(**here), balls.append(**here), wires.append(paths=np.eye(3))
         bonds.append(start=(0, 0, 0), end=(0, 0, 1)), arrows.append(**here, vector=(0, 0, 1))
     assert described(loaded) == described(scene)
     assert (dots.size_px[-1], dots.color[-1].tolist(), balls.radius[-1]) == (9, [1, 0, 0, 1], 0.5)
@@ -163,6 +164,19 @@ def test_the_number_of_meshes_is_not_bound_by_that_of_a_zips_files(monkeypatch):
     scene = mm.Scene()
     scene.add([mm.Mesh(np.eye(3) + x, [(0, 1, 2)]) for x in range(30)])
     assert saved_and_loaded(scene).bounds().tolist() == [[0] * 3, [30] * 3]
+
+
+def test_a_set_of_lines_never_grows_past_what_loads(monkeypatch):
+    monkeypatch.setattr(lines, "MAX_INSTANCES", 10)
+    wires = mm.Scene().add_lines([np.zeros((4, 3)), np.ones((4, 3))])
+    with pytest.raises(ValueError, match="11 points is past the limit of 10 in one set of lines"):
+        wires.append(paths=np.zeros((3, 3)))
+    with pytest.raises(ValueError, match="12 points"):
+        wires.update(wires.ids, paths=np.zeros((6, 3)))
+    for _ in range(3):
+        wires.update(wires.ids[0], paths=np.zeros((6, 3)))
+    wires.remove(wires.ids[1]), wires.append(paths=np.zeros((4, 3)))
+    assert [*map(len, wires.paths)] == [6, 4]
 
 
 def test_what_save_accepts_loads():

@@ -10,7 +10,7 @@ import numpy as np
 from manymesh.model.model import Model
 from manymesh.scene.contents import Contents, Member
 from manymesh.scene.sets.fields import ATTRIBUTE, CLIP_FIELDS, SIZE_PX, check_count
-from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts
+from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts, points_in
 from manymesh.scene.sets.figures import PointSet
 from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.links import Link
@@ -50,8 +50,8 @@ def _check_clips(models: Iterable[Model], columns: Collection[str]) -> None:
 
 def _check_lines(store: Store) -> None:
     cells = store.living_cells()
+    check_count(points_in(store.rows(PATH, cells), store.count))
     points, colors = (point_counts(store.rows(name, cells), name) for name in (PATH, PATH_COLOR))
-    check_count(int(np.broadcast_to(points, store.count).sum(dtype=np.int64)))
     if store.count and ((colors != 0) & (colors != points)).any():
         raise ValueError("a line needs a colour for each of its points, or none")
 

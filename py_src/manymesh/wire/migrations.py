@@ -40,8 +40,8 @@ def _from_version_1(message: Fields) -> None:
 def _usual(kind: str, columns: Columns) -> Fields:
     """What new rows get was not saved. A size or colour that all rows share is the best guess."""
     usual = dict(_USUAL_IN_VERSION_1[kind])
-    if len(color := columns.get("color", ())) == 1 and not any(columns.get("path_color", ())):
-        usual["color"] = color[0].tolist()
+    if len(columns.get("color", ())) == 1 and not any(columns.get("path_color", ())):
+        usual["color"] = columns["color"][0].tolist()
     name, column = _SIZE_OF.get(kind, ("", ""))
     if column in columns and are_alike(sizes := columns[column][:, 0]):
         usual[name] = abs(sizes.item(0))

@@ -10,19 +10,20 @@ from manymesh.model.color import parse_colors
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
-from manymesh.scene.feed import Cells
-from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, count_rows
+from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets.fields import ATTRIBUTE, MAX_INSTANCES, SIZE_PX, Checked, count_rows
 from manymesh.scene.sets.fields.paths import (
     PATH,
     PATH_COLOR,
     POINT_TYPES,
     check_points,
     point_counts,
+    points_in,
     unpacked,
 )
 from manymesh.scene.sets.figures import INK, Existing, Fields, FigureSet, with_size_px
 from manymesh.scene.sets.instances import TrackedField
-from manymesh.scene.sets.store import Store, as_indices
+from manymesh.scene.sets.store import Store, as_indices, length_of
 
 _MOST_ATTRIBUTES = 2  # Of the user's own. A segment needs the other two.
 _SHAPES = "paths must be numbers shaped (K, 3) or (N, K, 3), or a list of (K, 3); 2 may stand for 3"
@@ -36,10 +37,15 @@ class _Paths(TrackedField):
 class LineSet(FigureSet):
     """Made by `Scene.add_lines`. A line's `position`, `rotation` and `scale` move its points."""
 
-    __slots__ = ()
+    __slots__ = ("_most_points",)
     _USUAL: ClassVar[Fields] = {"width_px": 2, "color": INK}
     paths = _Paths()
     width_px = TrackedField(ATTRIBUTE + SIZE_PX)
+
+    def __init__(self, *arguments: Any, usual: Fields | None = None) -> None:
+        # Never below its number of points, so that most edits need not count them.
+        self._most_points = MAX_INSTANCES
+        super().__init__(*arguments, usual=usual)
 
     @staticmethod
     def as_ordinary(fields: Fields, existing: Existing) -> Fields:
@@ -74,6 +80,26 @@ class LineSet(FigureSet):
             return None
         box = np.array([axes.min(axis=1), axes.max(axis=1)])
         return store.motion.bounds(cells, box) if moves else box
+
+    def _read(self, fields: Fields, cells: Cells | None) -> Columns:
+        columns = super()._read(fields, cells)
+        if PATH in columns:
+            count = count_rows(columns) if cells is None else length_of(cells)
+            self._make_room(points_in(columns[PATH], count), cells)
+        return columns
+
+    def _make_room(self, new_points: int, replaced: Cells | None) -> None:
+        if self._most_points + new_points > MAX_INSTANCES:
+            store = self._store
+            self._most_points = points_in(store.rows(PATH, store.living_cells()), store.count)
+            total = self._most_points + new_points
+            if replaced is not None:
+                total -= points_in(store.rows(PATH, replaced), length_of(replaced))
+            if total > MAX_INSTANCES:
+                raise ValueError(
+                    f"{total:,} points is past the limit of {MAX_INSTANCES:,} in one set of lines"
+                )
+        self._most_points += new_points
 
     @one_edit
     def _paths(self) -> tuple[Array, ...]:

@@ -45,6 +45,11 @@ def point_counts(cells: Array, column: str) -> Array:
     return counts
 
 
+def points_in(paths: Array, lines: int) -> int:
+    """`paths` has a cell for each of the lines, or one that they share."""
+    return int(np.broadcast_to(point_counts(paths, PATH), lines).sum(dtype=np.int64))
+
+
 def unpacked(cells: Array, column: str) -> Array:
     """The points, or the colours, of those cells in turn."""
     return np.frombuffer(b"".join(cells.tolist()), POINT_TYPES[column])
