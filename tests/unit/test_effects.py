@@ -184,7 +184,7 @@ def test_bloom_writes_two_float_targets_and_ends_with_a_triangle():
     frame(gl, renderer, scene)
 
     (mesh,), last = mesh_draws(gl), gl.draws[-1]
-    assert has_module(mesh, "output/glow") and mesh.framebuffer != 0
+    assert "mm_out_glow" in mesh.sources[1] and mesh.framebuffer != 0
     assert (last.framebuffer, last.count) == (0, 3)
     assert last.textures["picture"].format == last.textures["bloom"].format == C.RGBA16F
     assert not renderer.problems

@@ -1,4 +1,4 @@
-"""One declaration of a uniform block gives its GLSL, its binding and its std140 bytes."""
+"""One declaration of a uniform block gives its GLSL and its std140 bytes."""
 
 import struct
 
@@ -10,8 +10,8 @@ _FLOATS = {"vec4": 4, "mat4": 16}  # std140 packs these without gaps.
 class UniformBlock:
     """Each member is `name="type"`, or `name="type[length]"`."""
 
-    def __init__(self, name: str, binding: int, **members: str) -> None:
-        self.name, self.binding = name, binding
+    def __init__(self, name: str, **members: str) -> None:
+        self.name = name
         self.packers: dict[str, tuple[struct.Struct, int]] = {}  # With each member's offset.
         self.nbytes, lines = 0, []
         for member, declared in members.items():

@@ -12,6 +12,7 @@ class BlockBuffer(BlockData):
     def __init__(self, device: Device, block: UniformBlock) -> None:
         super().__init__(block)
         self.source: object = None  # Its owner's note of what the values came from.
+        self._binding = device.binding_of(block)
         self._buffer = Buffer(device, block.nbytes, C.UNIFORM_BUFFER)
         self._uploader = Uploader(device.gl)
 
@@ -20,7 +21,7 @@ class BlockBuffer(BlockData):
         self.source = source
 
     def bind(self, recording: Recording) -> None:
-        recording.bind_block(self.block.binding, self._buffer)
+        recording.bind_block(self._binding, self._buffer)
 
     def release(self) -> None:
         self._buffer.release()

@@ -32,6 +32,7 @@ class Device:
         self._holders_of_program: dict[Any, set[object]] = {}
         self._programs_of_holder: dict[object, set[Any]] = {}
         self._samplers: dict[tuple[str, str, str], int] = {}
+        self._bindings: dict[str, int] = {}
         self._files: dict[str, str] = {}
 
     @cached_property
@@ -69,6 +70,10 @@ class Device:
             self.delete(handle)
         while self.images:
             self.gl.deleteImage(self.images.pop())
+
+    def binding_of(self, block: UniformBlock) -> int:
+        """The same in every program, so that switching programs rebinds nothing."""
+        return self._bindings.setdefault(block.name, len(self._bindings))
 
     def program(
         self,
@@ -111,7 +116,8 @@ class Device:
             handle = self.create("Program")
             shaders = [self.create("Shader", kind) for kind in (C.VERTEX_SHADER, C.FRAGMENT_SHADER)]
             try:
-                sources, interface = (vertex, fragment), Interface(layouts, blocks, pass_samplers)
+                bindings = {block.name: self.binding_of(block) for block in blocks}
+                sources, interface = (vertex, fragment), Interface(layouts, bindings, pass_samplers)
                 self._programs[key] = Program(self.gl, handle, shaders, sources, interface)
             except BaseException:
                 self._delete_all([handle, *shaders])

@@ -1,6 +1,6 @@
 """A linked shader program, checked against its layouts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -21,7 +21,6 @@ _SETTERS = {
     C.UNSIGNED_INT_VEC4: "uniform4ui",
 }
 _SAMPLERS = C.SAMPLER_2D, C.SAMPLER_2D_ARRAY, C.SAMPLER_2D_SHADOW, C.UNSIGNED_INT_SAMPLER_2D
-_UNDECLARED_BINDING = 1
 
 
 class Declarations(NamedTuple):
@@ -35,7 +34,7 @@ class Interface(NamedTuple):
     """How a program is joined to its data."""
 
     layouts: Sequence[Layout]
-    blocks: Sequence[UniformBlock]
+    bindings: Mapping[str, int]  # Of the uniform blocks, by name.
     pass_samplers: Sequence[str]  # They have the first texture units, and the rest follow.
 
 
@@ -91,10 +90,9 @@ class Program:
                 if gl_type in _SAMPLERS:
                     gl.useProgram(handle)
                     gl.uniform1i(location, self._units.setdefault(name, len(self._units)))
-        bindings = {block.name: block.binding for block in interface.blocks}
         for index in range(gl.getProgramParameter(handle, C.ACTIVE_UNIFORM_BLOCKS) or 0):
             block = gl.getActiveUniformBlockName(handle, index)
-            gl.uniformBlockBinding(handle, index, bindings.get(block, _UNDECLARED_BINDING))
+            gl.uniformBlockBinding(handle, index, interface.bindings[block])
 
     def location(self, name: str) -> int:
         """-1 if the shader lacks it."""

@@ -7,7 +7,6 @@ from manymesh.gpu.word_texture import ROW_TEXELS
 # What a view shares between its draws. Positions are relative to the eye; colours are linear.
 VIEW = UniformBlock(
     "View",
-    binding=0,
     mm_clip_from_eye="mat4",
     mm_eye_and_time="vec4",
     mm_forward="vec4",  # w is 1 if the rays are parallel.
@@ -19,20 +18,6 @@ VIEW = UniformBlock(
     mm_sky_light="vec4",
     mm_ground_light="vec4",
     mm_block_light="vec4",
-)
-SHADOW = UniformBlock(
-    "Shadow",
-    binding=2,
-    shadow_clip_from_eye="mat4[2]",
-    shadow_depth_scale="vec4",  # Per cascade: scale and offset from depth to radii behind it.
-    shadow_texels="vec4",  # A texel of each cascade in world units; then a texel in u and v.
-    shadow_to_sun="vec4",  # w is the number of cascades.
-)
-FOG = UniformBlock(
-    "Fog",
-    binding=3,
-    **dict.fromkeys(("air_horizon", "air_zenith", "air_haze", "air_to_sun", "air_up"), "vec4"),
-    fog_range="vec4",  # Where it starts, and 1 over its depth.
 )
 
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.

@@ -1,19 +1,26 @@
 """Blurs the light that is emitted, adds it to the picture, and tone maps the sum."""
 
+from manymesh.gpu.module import Module
 from manymesh.gpu.target_spec import TargetSpec
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect
 from manymesh.render.effects.fullscreen import blur
 from manymesh.render.effects.plan import Needs, Plan
 from manymesh.render.frame import Frame
-from manymesh.render.shading.effects import GLOW
 
 _LEVELS = 8
 _STRENGTH = 0.5
+_GLOW = """
+#slot fragment
+layout(location = 1) out vec4 mm_out_glow;
+
+#slot output
+mm_out_glow = vec4(mm_glow, color.a);
+"""
 
 
 class Bloom(Effect):
-    modules = (GLOW,)
+    modules = (Module("glow", _GLOW),)
 
     def aim(self, frame: Frame, needs: Needs) -> None:
         needs.offscreen = needs.glow = True

@@ -15,7 +15,7 @@ Vector = NDArray[np.float64]
 
 _AHEAD = 0.7  # How far a cascade's centre lies in front of the eye, in radii.
 _FAR_PER_NEAR = 4.0
-_USABLE = 0.85  # Shadows fade out over the rest of the radius; see shaders/shadow.glsl.
+_USABLE = 0.85  # Shadows fade out over the rest of the radius; see shadows.py.
 
 
 class Cascade(NamedTuple):

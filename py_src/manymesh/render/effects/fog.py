@@ -1,17 +1,28 @@
 """Fades the meshes into the air, by their distance."""
 
-from manymesh.render.declarations import FOG
-from manymesh.render.effects.air import air_values
+from manymesh.gpu.block import UniformBlock
+from manymesh.gpu.module import Module
+from manymesh.render.effects.air import AIR_GLSL, AIR_MEMBERS, air_values
 from manymesh.render.effects.effect import Effect
 from manymesh.render.frame import Frame
-from manymesh.render.shading.effects import FOGGED
+from manymesh.render.shading.composer import FROM_EYE
 from manymesh.render.view import View
 from manymesh.scene.camera import Camera
 
+_GLSL = f"""
+#slot fragment
+#include "Fog"
+{AIR_GLSL}
+#slot output
+float fog = clamp((mm_ray_length(mm_from_eye) - fog_range.x) * fog_range.y, 0.0, 1.0);
+color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_from_eye)), fog);
+mm_glow *= 1.0 - fog;
+"""
+
 
 class Fog(Effect):
-    block = FOG
-    modules = (FOGGED,)
+    block = UniformBlock("Fog", **AIR_MEMBERS, fog_range="vec4")  # Its start, and 1 over its depth.
+    modules = (Module("fog", _GLSL, needs=(FROM_EYE,), blocks=(block,)),)
 
     def look(self, frame: Frame, camera: Camera, view: View) -> None:
         contents = frame.contents

@@ -11,7 +11,7 @@ from manymesh.scene.camera import Camera
 
 
 class GridLines(Effect):
-    block = UniformBlock("Grid", binding=1, **dict.fromkeys(GridPatch._fields, "vec4"))
+    block = UniformBlock("Grid", **dict.fromkeys(GridPatch._fields, "vec4"))
 
     def behind_glass(self, plan: Plan) -> None:
         plan.draw_over("grid", self._draw)
@@ -25,9 +25,8 @@ class GridLines(Effect):
     def _draw(self, context: PassContext, into: Output) -> None:
         if context.frame.grid is None:  # The scene is empty.
             return
-        texts = {"grid corners": _VERTEX, "grid lines": _FRAGMENT}
-        snippets = {name: (name, self.block.glsl + text) for name, text in texts.items()}
-        program = self.device.program("grid corners", "grid lines", snippets=snippets)
+        snippets = {"corners": ("the grid", _VERTEX), "lines": ("the grid's lines", _FRAGMENT)}
+        program = self.device.program("corners", "lines", snippets=snippets, blocks=(self.block,))
         recording = context.recording
         recording.draw_into(*into)
         context.viewpoint.block.bind(recording)
@@ -39,6 +38,7 @@ class GridLines(Effect):
 _VERTEX = """
 // One rectangle. The fragment shader finds the lines in it.
 #include "view.glsl"
+#include "Grid"
 
 out vec2 v_cell;
 
@@ -55,6 +55,7 @@ void main() {
 _FRAGMENT = """
 // Lines one CSS pixel wide at whole cells, and around the rim. They fade where they would merge.
 #include "View"
+#include "Grid"
 
 in vec2 v_cell;
 layout(location = 0) out vec4 out_srgb;

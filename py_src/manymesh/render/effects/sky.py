@@ -16,7 +16,6 @@ from manymesh.scene.camera import Camera
 class Sky(Effect):
     block = UniformBlock(
         "Sky",
-        binding=1,
         **AIR_MEMBERS,
         ray_forward="vec4",  # Through the middle of the picture. w is a pixel's angle, in radians.
         ray_right="vec4",  # What the right edge adds to it.
@@ -53,14 +52,17 @@ class Sky(Effect):
 
     def _draw(self, context: PassContext, into: Output) -> None:
         """Fills what the opaque pass left on the far plane, so that hidden sky costs nothing."""
-        snippets = {"sky": ("the sky", self.block.glsl + AIR_GLSL + _FRAGMENT)}
-        program = self.device.program(VERTEX, "sky", ["STARS"] * self._has_stars, (), snippets)
+        defines = ["STARS"] * self._has_stars
+        snippets = {"sky": ("the sky", _FRAGMENT), "air": ("the air", AIR_GLSL)}
+        program = self.device.program(VERTEX, "sky", defines, (), snippets, blocks=(self.block,))
         self.bind(context)
         draw_triangle(context, into, program, {}, depth_test=True, depth_write=False)
 
 
 _FRAGMENT = """
 #include "srgb.glsl"
+#include "Sky"
+#include "air"
 
 in vec2 uv;
 layout(location = 0) out vec4 out_srgb;
