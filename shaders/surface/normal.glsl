@@ -2,6 +2,8 @@
 varying vec3 mm_v_normal;
 
 #slot project
+// It has grown by the square of the scale, so its own square could leave float32's range.
+normal /= max(dot(abs(normal), vec3(1.0)), 1e-37);
 normal *= mm_eye_high.w * inversesqrt(max(dot(normal, normal), 1e-37));
 mm_v_normal = normal;
 

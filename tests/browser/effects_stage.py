@@ -85,3 +85,29 @@ def hud(scene):
             o.bar("trip", 0.6, 10, 34, 120, color="#fc3")
 
     return scene
+
+
+def measured_in(unit, orthographic=False, placed=True):
+    """The same hamlet under every effect, a grid and a pinned label, in any unit of length."""
+    scene = mm.Scene(shadows=True, bloom=True, sky=True, fog=(15 * unit, 150 * unit))
+    scene.light.time_of_day = 15
+    xyz = np.array([(x * 6 + z % 2 * 2, 1, z * 5) for x in range(-3, 2) for z in range(-2, 3)])
+    lamp = mm.Material(color="#000", emissive="#ffa040", emissive_strength=5)
+    scene.add(CARD, rotation=FLAT, scale=40 * unit, color="#7a9a5a")
+    scene.add(BOX, position=xyz * unit, scale=2 * unit, color="#d8d0c0")
+    scene.add(BOX, position=(xyz[::4] + np.eye(3)[1] * 1.2) * unit, scale=0.4 * unit, material=lamp)
+    small = mm.Mesh(BOX.positions * unit, BOX.indices)
+    scene.add(small, position=np.multiply((7, 1, 2), unit), scale=2, color=(0.3, 0.6, 1, 0.4))
+    scene.draw(small, position=np.multiply((9, 1, -3), unit), color="#c40")
+    scene.add_points(np.multiply([(4, 5, 0)], unit), radius=unit, color="#c0c")
+    scene.add_points(np.multiply([(4, 5, 4)], unit), size_px=8, color="#0cc")
+    scene.add_lines(np.multiply([(4, 5, -6), (0, 6, 6)], unit), width_px=3, color="#cc0")
+    scene.grid(4 * unit, level=0.5 * unit)
+    scene.overlay.label(" ", np.multiply((0, 8, 0), unit), background="#f00")
+    scene.camera.orthographic = orthographic
+    if placed:
+        scene.camera.look_at(np.multiply((0, 3, 0), unit), eye=np.multiply((32, 14, -4), unit))
+        scene.camera.zoom(0.5)
+        scene.camera.zoom(0.001)
+        scene.camera.zoom(1000)
+    return scene

@@ -352,3 +352,13 @@ def test_parallel_rays_see_an_even_sky_and_an_even_fog(shoot):
     assert np.ptp(picture[:89], axis=(0, 1)).max() <= 1
     assert np.ptp(picture[91:], axis=(0, 1)).max() <= 1
     assert 0 < picture[170, 9, 0] < picture[9, 9, 0] - 30
+
+
+@pytest.mark.parametrize("camera", ["placed=True", "placed=False", "orthographic=True"])
+def test_a_scene_looks_the_same_in_any_unit_of_length(shoot, camera):
+    plain, tiny, huge = (shoot(f"scene = measured_in({u}, {camera})") for u in (1, 1e-10, 1e9))
+
+    for picture in tiny, huge:
+        # A cascade's size goes in steps, so the soft edge of a shadow may differ a little.
+        difference = abs(picture.astype(int) - plain).max(axis=2)
+        assert (difference > 24).mean() < 0.002 and difference.mean() < 0.5

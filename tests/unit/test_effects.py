@@ -50,7 +50,7 @@ def test_a_plain_scene_draws_straight_into_the_canvas_and_allocates_no_target():
     assert [draw.framebuffer for draw in gl.draws] == [0] and stats.draw_calls == 1
     assert not any(gl.live_objects()[kind] for kind in ("framebuffer", "renderbuffer", "texture"))
     assert running(renderer) == ["opaque", "translucent"]
-    assert culled(renderer) == ["shadows", "bloom", "sky", "fog"]
+    assert culled(renderer) == ["shadows", "sky", "fog", "bloom"]
 
 
 def test_effects_that_are_turned_off_cost_no_call_and_no_memory():

@@ -167,7 +167,7 @@ class Camera:
         if not factor > 0:
             raise ValueError(f"the zoom factor must be positive; got {factor!r}")
         # Any closer, and float64 could no longer tell the eye from the target.
-        closest = 1e-11 * max(1.0, *map(abs, self._target))
+        closest = max(1e-11 * max(map(abs, self._target)), 1e-30)
         if closest < self.distance * factor < 1e30:
             self.look_at(self._target, self.target + (self.eye - self.target) * factor)
 

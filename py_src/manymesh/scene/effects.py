@@ -98,11 +98,11 @@ def _fog(value: Any, name: str) -> tuple[float, float] | None:
 
 
 class EffectSettings:
-    """A line here is all that a scene needs for a new effect. Their passes come in this order."""
+    """A line here is all that a new effect needs. Passes and shader code come in this order."""
 
     background = Setting("#10141c", parse_color)
     shadows = Setting(False, _switch, ".shadows.Shadows")
-    bloom = Setting(False, _switch, ".bloom.Bloom")
     msaa = Setting(4, _samples)
     sky = Setting(False, _flag, ".sky.Sky")
     fog = Setting(None, _fog, ".fog.Fog")
+    bloom = Setting(False, _switch, ".bloom.Bloom")  # After the fog, which dims the glow.

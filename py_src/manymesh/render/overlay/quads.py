@@ -154,7 +154,7 @@ def _project(
     """Device pixels and opacity: none behind the eye, and fading over the last tenth of `reach`."""
     view = canvas.view
     from_eye, clip = world - view.eye, view.to_clip(world)
-    ahead = clip[:, 2] > -1 if view.orthographic else clip[:, 3] > 1e-9
+    ahead = clip[:, 2] > -1 if view.orthographic else clip[:, 3] > 0
     ndc = np.clip(clip[:, :2] / np.where(ahead, clip[:, 3], 1)[:, None], -1e3, 1e3)
     distance = from_eye @ view.forward if view.orthographic else np.linalg.norm(from_eye, axis=1)
     opacity = np.clip(10 - 10 * distance / np.maximum(reach, 1e-30), 0, 1) * ahead
