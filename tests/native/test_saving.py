@@ -31,6 +31,15 @@ def test_saving_through_a_link_replaces_its_target_and_keeps_the_mode(tmp_path, 
     assert [*target.parent.iterdir()] == [target]
 
 
+@needs_posix
+def test_a_link_to_a_pipe_is_written_into(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (link := tmp_path / "a.mmscene").symlink_to(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        scene_at(1).save(link)
+        assert reader.read(2) == b"PK" and pipe.is_fifo()
+
+
 def test_a_read_only_file_is_left_alone(tmp_path):
     scene_at(1).save(path := tmp_path / "a.mmscene")
     path.chmod(0o444)

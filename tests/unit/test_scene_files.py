@@ -183,7 +183,8 @@ def test_what_save_accepts_loads():
     scene = mm.Scene()
     scene.draw(cube(), name=5, cull=np.True_)
     scene.skip(None, mm.Reason.HIDDEN, KeyError("x"))
-    scene.add(cube(), keys=[*np.array([1, 2], "M8[ns]")], name=7)
+    scene.add(cube(), keys=[*np.array([1, 2], "M8[ns]")], name=b"7")
+    scene.light.sun_intensity = np.where(True, 0.5, 1)
     loaded = saved_and_loaded(scene)
     assert [call.name for call in contents_of(loaded).frame.calls] == ["5", "None"]
     assert loaded.sets[0].ids_of([np.datetime64(2, "ns")]) == scene.sets[0].ids[1]

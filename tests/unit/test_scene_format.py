@@ -109,7 +109,6 @@ def test_every_argument_and_setting_is_written_down():
         for name, kind in kinds.KINDS.items()
         if kind.cls.__module__.startswith("manymesh.") and name != "Reason"
     }
-    ours["Material"].remove("object_uniforms")  # Functions cross as their first values.
     ours["Camera"] |= settings_of(mm.Camera)
     ours["light"] = settings_of(type(scene.light)) - {"version"}
     ours["effects"] = {name for name, on in vars(contents_of(scene).effects).items() if on}

@@ -3,6 +3,7 @@
 import dataclasses
 import datetime
 import uuid
+from collections import OrderedDict
 
 import numpy as np
 from drawn import along_x, cube, moved, pane
@@ -137,7 +138,9 @@ def the_rest():
     signs.append(position=(0, 2, 0), tooltip={"n": 7})
 
     rgba = np.float32([(1, 0, 0, 1), (0, 0, 1, 1)])
-    dots = mm.Part(Points(along_x([0, 1]), rgba), mm.Material(size_px=5))
+    dots = mm.Part(
+        Points(along_x([0, 1]), rgba), mm.Material(size_px=5, object_uniforms=OrderedDict())
+    )
     wires = mm.Part(Lines(along_x([0, 1]), rgba), placements=[moved(), moved(y=1)], colors=rgba)
     survey = mm.Mesh(np.eye(3) + np.array([5e6, 0, 4e6]), [(0, 1, 2)])
     hub = scene.add(mm.Model([dots, wires, mm.Part(survey)]), position=(-5e6, 0, -4e6))

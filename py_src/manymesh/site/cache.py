@@ -29,6 +29,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 
     Otherwise it acts as a plain write: it follows a link, and respects and keeps permissions.
     """
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device is not replaced.
+        path.write_bytes(data)
+        return
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -53,6 +53,7 @@ VERSION_1: dict[str, Fields] = {
         "light_mode": "world", "emissive": (0.0, 0.0, 0.0, 1.0), "emissive_strength": 1.0,
         "filter": "linear", "wrap_u": "repeat", "wrap_v": "repeat", "cast_shadow": True, "stage": 0,
         "vertex_hook": "", "color_hook": "", "bounds_margin": 0.0, "uniforms": {},
+        "object_uniforms": {},  # Always empty: they cross among the uniforms.
         "alpha_map": None, "emissive_textured": True, "size_px": None,
     },
     "Part": {

@@ -136,7 +136,7 @@ KINDS = {
     **record("Clip", Clip),
     **record("Texture", Texture, shared=True),
     **record("Lettering", Lettering, shared=True),
-    **record("Material", Material, _material, shared=True),
+    **record("Material", Material, _material, shared=True, object_uniforms=lambda _: {}),
     # Clips are large, so they cross only with the parts that play them.
     **record("Part", Part, shared=True, skinned=lambda p: p.mesh if p.skinned is p.mesh else None),
     **record("Model", Model, shared=True),

@@ -11,9 +11,7 @@ import numpy as np
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS, LIST, Fields, Needed
 
-_LABELS = "name", "group"  # Nothing has ever held these to being text.
 _NO_LIMIT = "max_distance", math.inf  # The one number that need not be finite.
-_SCALARS = str, int, float, type(None)
 
 
 def without_defaults(record: str, fields: Mapping[str, Any]) -> Fields:
@@ -50,10 +48,12 @@ def with_defaults(record: str, given: Fields, what: str) -> Fields:
 def _is_like(value: Any, default: Any, name: str) -> bool:
     if default is LIST or type(default) is tuple:
         return isinstance(value, list | tuple)
-    if name in _LABELS:
-        return isinstance(value, (*_SCALARS, tuple))
+    if name in ("name", "group"):  # Users may give any label, though a group is a key.
+        return name == "name" or isinstance(value, Hashable)
+    if isinstance(value, np.ndarray | np.generic) and not value.ndim:
+        value = value.item()
     if type(default) is bool:
-        return isinstance(value, _SCALARS)
+        return isinstance(value, str | int | float | None)
     if type(default) in (int, float):
         return isinstance(value, int | float)
     return type(default) not in (str, dict) or type(value) is type(default)
