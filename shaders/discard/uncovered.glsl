@@ -1,4 +1,4 @@
-// Drops what lies outside a point, a line or a sphere, and smooths its edge through the alpha.
+// Drops what lies outside a point, a line or a sphere. Where the alpha says which samples a
+// fragment covers, an alpha of 0 does that for less.
 #slot discard
 if (mm_covering == 0.0) discard;
-color.a *= mm_covering;

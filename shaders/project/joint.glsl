@@ -16,5 +16,5 @@ vec4 line = mm_v_line * gl_FragCoord.w;
 vec3 previous = mm_v_previous * gl_FragCoord.w;
 vec2 here = vec2(-line.x, line.z);
 float share = clamp(dot(here, previous.xy) / max(dot(previous.xy, previous.xy), 1e-9), 0.0, 1.0);
-float drawn = mm_covered(line.w, length(here - previous.xy * share)) * previous.z;
+float drawn = mm_covered(line.w, mm_length(here - previous.xy * share)) * previous.z;
 mm_covering = max(mm_covering - drawn, 0.0) / max(1.0 - drawn * mm_v_alpha, 1e-3);

@@ -50,4 +50,4 @@ gl_Position = own;
 
 #slot surface
 vec4 line = mm_v_line * gl_FragCoord.w;
-mm_covering = mm_covered(line.w, length(vec2(max(max(line.x, line.y), 0.0), line.z)));
+mm_covering = mm_covered(line.w, mm_length(vec2(max(max(line.x, line.y), 0.0), line.z)));

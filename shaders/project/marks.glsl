@@ -14,6 +14,8 @@ vec4 mm_lifted(vec3 from_eye, float radius_px) {
 }
 
 #slot fragment
+#include "root.glsl"
+
 float mm_covered(float radius_px, float distance_px) {
     return clamp(radius_px + 0.5 - distance_px, 0.0, min(2.0 * radius_px, 1.0));
 }

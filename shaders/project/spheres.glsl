@@ -6,6 +6,9 @@ varying vec4 mm_v_ray; // From the eye. w is the radius in pixels.
 #slot vertex
 float mm_sphere_radius_px = 1e9; // So many that the edge is hard.
 
+#slot fragment
+#include "root.glsl"
+
 #slot project
 float radius = length(normal);
 // The quad must fill the cone of rays that graze the sphere.
@@ -23,8 +26,8 @@ gl_Position = mm_clip_from_eye * vec4(mm_v_ray.xyz, 1.0);
 // This works from the centre, which keeps a far sphere exact.
 vec3 sight = mm_ray_through(mm_v_ray.xyz);
 vec3 nearest = mm_v_quad.xyz - sight * dot(mm_v_quad.xyz, sight);
-float miss = length(nearest);
-normal = nearest / max(miss, 1.0) - sight * sqrt(max(1.0 - miss * miss, 0.0));
+float miss = mm_root(dot(nearest, nearest));
+normal = nearest / max(miss, 1.0) - sight * mm_root(max(1.0 - miss * miss, 0.0));
 mm_from_eye = mm_v_ray.xyz + (normal - mm_v_quad.xyz) * mm_v_quad.w;
 vec4 clip = mm_clip_from_eye * vec4(mm_from_eye, 1.0);
 gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w;

@@ -11,7 +11,7 @@ from manymesh.render.effects.graph import FrameGraph, GraphError, Pass, Resource
 from manymesh.render.effects.meshes import declare_passes
 from manymesh.render.effects.plan import Needs, Plan
 from manymesh.render.frame import Frame, Output
-from manymesh.render.shading.variant import Style
+from manymesh.render.shading.variant import COLOR, Style
 from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.camera import Camera
@@ -36,6 +36,7 @@ class Picture:
         self._device, self._pool, self._is_inset = device, pool, is_inset
         self._effects: dict[str, Effect] = {}
         self._size_px, self._samples = (0, 0), 0
+        self._multisampled = False
         self._aimed_for: object = None
         self._declared_for: object = None
         self._recorded_for: object = None
@@ -64,7 +65,7 @@ class Picture:
             self._declare(needs, names_off)
             self._declared_for = shape
         modules = tuple(each for effect in self._effects.values() for each in effect.modules)
-        style = Style(modules, options.view_mode, options.instancing)
+        style = Style(modules, options.view_mode, options.instancing, COLOR, self._multisampled)
         if not self.viewpoints or self.viewpoints[0].style != style:
             for viewpoint in self.viewpoints[:1]:
                 viewpoint.release()
@@ -155,6 +156,7 @@ class Picture:
                     f"pass {step.name!r} has no commands; add a function with @execute"
                 )
         self.graph, self.notes, self._samples = graph, plan.notes, plan.samples
+        self._multisampled = plan.multisampled
         self.is_volatile = any(step.is_volatile for step in graph.order)
         self.compiles += 1
 

@@ -46,6 +46,14 @@ class _Filter(NamedTuple):
 _PRESENT = _Filter("present", "", {})
 
 
+def _canvas_samples(needs: Needs, gl: CachedGL) -> int:
+    """None are counted on in a host's picture."""
+    if needs.shared:
+        return 0
+    gl.bindFramebuffer(C.FRAMEBUFFER, 0)
+    return gl.getParameter(C.SAMPLES) or 0
+
+
 class Plan:
     into: Attachments  # The picture so far.
 
@@ -66,8 +74,10 @@ class Plan:
                     f"msaa={needs.msaa} is ignored: the host's framebuffer sets the samples"
                 )
             else:
-                gl.bindFramebuffer(C.FRAMEBUFFER, 0)
-                self.offscreen = self.samples != gl.getParameter(C.SAMPLES)
+                self.offscreen = self.samples != _canvas_samples(needs, gl)
+        self.multisampled = bool(self.samples) and (
+            self.offscreen or _canvas_samples(needs, gl) > 0
+        )
 
     def draw_over(
         self, name: str, draw: Callable[[PassContext, Output], None], *reads: Handle

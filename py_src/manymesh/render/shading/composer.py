@@ -116,7 +116,8 @@ def _surface(subject: Subject, variant: Variant) -> Iterator[Module]:
     if subject.has_holes:
         is_sharp = material.filter == "nearest"
         yield Module("surface/holes_sharp.glsl" if is_sharp else "surface/holes_dithered.glsl")
-    has_more = material.layers or has_hook or subject.emits or style.effects or style.view_mode
+    effects = resolved(style.effects, variant.layout.names)
+    has_more = material.layers or has_hook or subject.emits or effects or style.view_mode
     if subject.shape == "points" and is_shaded and not has_more:
         yield Module("output/vertex_srgb.glsl", gives=("srgb",))
     yield Module("surface/color.glsl")
@@ -139,7 +140,9 @@ def _discards(subject: Subject, variant: Variant) -> Iterator[Module]:
     if subject.shape != "triangles":
         if not variant.blended:
             yield Module("discard/whole_samples.glsl")
-        yield Module("discard/uncovered.glsl")
+        if variant.blended or not variant.style.multisampled:
+            yield Module("discard/uncovered.glsl")
+        yield Module("discard/edge.glsl")
 
 
 def _light(subject: Subject) -> list[Module]:

@@ -26,6 +26,7 @@ class Style(NamedTuple):
     view_mode: str | None
     instancing: bool
     output: Module = COLOR
+    multisampled: bool = False  # Its target is known to be so.
 
     @property
     def depth_only(self) -> bool:
