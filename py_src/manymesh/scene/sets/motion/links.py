@@ -1,20 +1,17 @@
 """Which instance of its parent each instance of a child set follows."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.sets.store import Store, capacity_for, grown
 
-if TYPE_CHECKING:
-    from manymesh.scene.sets.motion.movers import Motion
-
 
 class Link(NamedTuple):
     """It may still list children that have been removed."""
 
-    parent: "Motion"
+    parent: Any  # The Motion of the parent set.
     ids: Array  # Ascending.
     parent_ids: Array  # Never descending.
     room: Array | None = None  # (capacity, 2): both of those, with spare rows for new children.
