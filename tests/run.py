@@ -47,6 +47,32 @@ def install_python_packages():
     installed.write_text("\n".join(pins))
 
 
+def install_with_apt(wanted):
+    if not (wanted and shutil.which("apt-get")):
+        return
+    if os.geteuid() == 0:
+        env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        run("apt-get", "update", "-qq", env=env)
+        for packages in wanted:  # Apart, since not every distribution has them all.
+            install = ("apt-get", "install", "-y", "-qq", "--no-install-recommends")
+            run(*install, *packages, env=env, stdout=subprocess.DEVNULL)
+    else:
+        names = " ".join(name for packages in wanted for name in packages)
+        print(f"For the full tests: sudo apt-get install {names}", file=sys.stderr)
+
+
+def install_npm_packages(folder):
+    lock, installed = folder / "package-lock.json", folder / "node_modules/installed-lock.json"
+    if installed.exists() and installed.read_bytes() == lock.read_bytes():
+        return
+    install_with_apt([] if shutil.which("npm") else [["nodejs", "npm"]])
+    if not (npm := shutil.which("npm")):
+        raise CommandError("this needs npm, which is not on the PATH; install Node")
+    if not run(npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder):
+        raise CommandError(f"npm could not install the packages of {folder}")
+    shutil.copyfile(lock, installed)
+
+
 def install_browsers():
     wanted = []
     if sys.platform == "linux":
@@ -60,16 +86,7 @@ def install_browsers():
             wanted.append(FIREFOX)
         if not shutil.which("WebKitWebDriver"):
             wanted.append(WEBKIT)
-    if wanted and shutil.which("apt-get"):
-        if os.geteuid() == 0:
-            env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-            run("apt-get", "update", "-qq", env=env)
-            for packages in wanted:  # Apart, since not every distribution has them all.
-                install = ("apt-get", "install", "-y", "-qq", "--no-install-recommends")
-                run(*install, *packages, env=env, stdout=subprocess.DEVNULL)
-        else:
-            names = " ".join(name for packages in wanted for name in packages)
-            print(f"For the full browser tests: sudo apt-get install {names}", file=sys.stderr)
+    install_with_apt(wanted)
     if not find_chromium() and not run(PYTHON, "-m", "playwright", "install", "chromium"):
         raise CommandError("could not install Chromium; set MANYMESH_CHROMIUM to one")
 

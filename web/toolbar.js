@@ -56,8 +56,10 @@ function scenePicker(player) {
   };
   menu.onkeydown = (event) => {
     if (event.key === "Escape") [menu.value, isWaiting] = [shown, false];
-    else if (event.key === "Enter" && isWaiting) event.preventDefault(), choose();
-    else isKeyDown = !["Enter", " "].includes(event.key);
+    else if (event.key === "Enter" && isWaiting) {
+      event.preventDefault();
+      choose();
+    } else isKeyDown = !["Enter", " "].includes(event.key);
     setTimeout(() => (isKeyDown = false));
   };
   menu.onchange = () => (isKeyDown ? (isWaiting = menu.value !== shown) : choose());
