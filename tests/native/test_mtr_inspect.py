@@ -1,15 +1,17 @@
 """`manymesh inspect` on packs."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
+from manymesh.cli.inspect import run
 from manymesh.cli.main import main
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
-from mtr_kit import MANIFEST, jar_files, repaint_files, wall, written, zipped
+from mtr_kit import MANIFEST, clean_files, jar_files, repaint_files, wall, written, zipped
 
 
 @pytest.fixture
@@ -40,3 +42,27 @@ def test_a_folder_without_a_pack_is_blamed_itself_and_not_a_jar_in_it(inspect, t
     assert code == 1 and output.startswith("error: mod: found ") and "resource pack" in output
     written({"z/model.zip": zipped({"a.obj": wall(0)})}, tmp_path / "mod")
     assert inspect("mod")[1].startswith("a.obj")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mtr_custom_resources.json.txt",
+        "mtr_custom_resource.json",
+        "manifest.json",
+        "mtr_custom_resources",
+    ],
+)
+def test_a_misnamed_manifest_is_an_error_that_gives_the_right_name(name, tmp_path, capsys):
+    files = clean_files()
+    wrong = f"assets/mtr/{name}"
+    assert run(written(files | {wrong: files[MANIFEST]}, tmp_path / "with a backup")) == 0
+    files[wrong] = files.pop(MANIFEST)
+    folder = written(files, tmp_path / "pack")
+    (tmp_path / "pack.zip").write_bytes(zipped(files))
+    (tmp_path / name).write_text("{}")
+    capsys.readouterr()
+
+    for path in folder, folder / wrong, tmp_path / "pack.zip", tmp_path / name:
+        assert run(path) == 1
+        assert re.match(f"error: .*{name}: .* as {MANIFEST}", capsys.readouterr().out)

@@ -98,3 +98,19 @@ def test_trimesh_clouds_and_paths_alone_and_in_a_scene():
     assert scene.add(cloud).model.parts[0].mesh.colors[0].tolist() == [1, 0, 0, 1]
     cloud.colors = [(0, 255, 0, 255)] * 3
     assert scene.add(cloud).model.parts[0].mesh.colors[0].tolist() == [0, 1, 0, 1]
+
+
+def test_an_obj_of_vertices_alone_is_a_point_cloud():
+    model = obj("v 0 0 0 1 0 0\nv 2 1 3 0 0 1\nvn 0 0 1")
+    (part,) = model.parts
+    assert (part.mesh.shape, model.bounds.tolist()) == ("points", [[0, 0, 0], [2, 1, 3]])
+    assert (part.mesh.colors[:, :3].tolist(), model.problems) == ([[1, 0, 0], [0, 0, 1]], ())
+    assert "is it cut short?" in obj("v 0 0 0\nvt 0 0").problems[0].message
+
+
+def test_gaussian_splats_show_their_base_colours():
+    text = CLOUD.replace("uchar red", "float f_dc_0").replace("uchar green", "float f_dc_1")
+    text = text.replace("uchar blue", "float f_dc_2").replace("255 0 0", "1.7725 0 -9")
+    model = opened({"a.ply": text}).model
+    assert np.allclose(model.parts[0].mesh.colors[0], [1, 0.5, 0, 1], atol=0.003)
+    assert "base colours" in model.problems[0].message

@@ -13,7 +13,9 @@ from model_files import TRIANGLE, as_bytes, opened, zipped
 from mtr_kit import cube, project
 from test_formats_gltf import skinned, textured
 from test_formats_plain import BINARY_STL, FORMS, OFF, PLY, TEXT_STL, ply
+from test_formats_point_text import SCAN
 
+from manymesh.formats.readers import POINT_TEXT_SUFFIXES
 from manymesh.model.problems import FormatError
 
 ROUNDS = int(os.environ.get("MANYMESH_MUTATIONS", "120"))
@@ -96,6 +98,9 @@ SAMPLES = {
     "text.ply": {"text.ply": rich_ply(FORMS[0])},
     "binary.ply": {"binary.ply": rich_ply(FORMS[1])},
     "a.off": {"a.off": OFF},
+    "a.xyz": {"a.xyz": "Scan\n2\n0.5,1,2,9,255,0,0\n1,2,3,7,0,9,255\n"},
+    "a.asc": {"a.asc": "//X Y Z R G B\n2\n0.5 1 2 255 0 0\n1 2 3 0 9 255\n"},
+    "a.ptx": {"a.ptx": SCAN + "1 0 2 0.5 255 51 0\n0 0 0 0.5\n"},
     "posed.gltf": {"posed.gltf": posed_gltf().text()},
 }
 
@@ -123,7 +128,7 @@ def assert_loads_or_is_refused(files):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_bytes(name):
     files, rng = as_bytes(SAMPLES[name]), random.Random(name)
-    assert opened(files).model.triangles
+    assert opened(files).model.triangles or name.endswith(POINT_TEXT_SUFFIXES)
     for _ in range(ROUNDS):
         assert_loads_or_is_refused(files | {name: damaged(files[name], rng)})
 

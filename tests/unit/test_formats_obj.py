@@ -165,7 +165,7 @@ def test_skipped_statements_are_counted_and_located():
         (TRIANGLE + "f 1 2", "line 5.*cut short"),
         ("<html>\n<body>Not found", "no faces.*line 1.*<html>"),
         (b"\0\1\2\3\0\0\0\xff\xfe", "binary"),
-        (SQUARE_POINTS, "no faces.*4 vertices"),
+        (SQUARE_POINTS + "curv 0 1 1 2", "no faces.*4 vertices"),
         (TRIANGLE + "v 1 2", "line 5: 'v 1 2' needs x y z"),
         (TRIANGLE + "v 1 \\\n2 3\nv 1 two 3", "line 7: 'v 1 two 3'"),
         (TRIANGLE + "v 1-2 3 4", "line 5"),

@@ -125,7 +125,6 @@ def test_colours_are_white_where_empty(columns, cells):
         (CLEAN + "By Ann, Bo, Cy, Di, Ed, Flo, and Gus\n", "line 4: rows that place nothing"),
         (CLEAN.replace("A2", "#A2"), "line 3: this is read as a row"),
         ("x y z\n1 5 5 5\n2 6 6 6", "line 2: the rows have a cell more than the header"),
-        ("x (m),y (m),z (mm)\n1,2,3\n4,5,6", "lengths are not converted"),
         ("x,y,z,rx,roll\n1,2,3,0,9\n4,5,6,0,9", "the column 'roll' is not used"),
         ("x,y,z,pitch\n1,2,3,grass\n4,5,6,clay", "line 2, column 'pitch': 'grass' is not"),
         (CLEAN + "Exported on Monday\n", "line 4: rows that place nothing"),
@@ -324,3 +323,45 @@ def test_a_model_stands_upright_whatever_its_own_up(model_up, up):
         3 * np.eye(3)["xyz".index(up)], abs=1e-6
     )
     assert matrix[:, 0] == pytest.approx([0, 1, 0] if up == "z" else [0, 0, -1], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,z,Red,Green,Blue\n0,0,0,65535,0,0\n1,1,1,16384,200,0",
+        "x;y;z;color\n0;0;0;65535 0 0\n1;1;1;16384 200 0",
+    ],
+)
+def test_colours_of_16_bits_run_to_65535(text):
+    expected = [[1, 0, 0, 1], [0.25, 200 / 65535, 0, 1]]
+    assert np.allclose(table(text).fields["color"], expected, atol=1e-5)
+    with pytest.raises(FormatError, match=r"line 2.*65536.*must be"):
+        table(text.replace("65535", "65536"))
+
+
+@pytest.mark.parametrize(
+    ("header", "position"),
+    [
+        ("x (m),y (m),z (mm)", [10, 20, 0.03]),
+        ("x_cm,y_m,z_m", [0.1, 20, 30]),
+        ("x [ft],y [in],z [yd]", [10, 20 / 12, 90]),
+        ("x,y,z\nµm,µm,nm", [10, 20, 0.03]),
+        ("E (US survey feet),N (ftUS),Height (m above sea level)", [10, 20, 30 * 3937 / 1200]),
+        ("x (km),y (m),z", [10, 0.02, 30]),
+    ],
+)
+def test_mixed_lengths_are_converted_to_the_commonest_unit(header, position):
+    read = table(f"{header}\n10,20,30")
+    assert np.allclose(read.fields["position"], [position], rtol=1e-12, atol=0)
+    assert "warning" not in {each.severity for each in read.problems}
+    assert [*read.row(0).values()] == ["10", "20", "30"]
+
+
+def test_one_length_in_two_spellings_is_left_alone_and_an_unknown_one_is_named():
+    assert table("x (mm),y (millimetres),z (mm)\n1,2,3").problems == ()
+    assert "z is not converted" in table("x (m),y (m),z (px)\n1,2,3").problems[0].message
+
+
+def test_a_scale_column_of_three_rows_scales_each_row():
+    scales = table("x,y,z,scale\n0,0,0,1\n1,0,0,2\n2,0,0,3").fields["scale"]
+    assert scales.tolist() == [[1] * 3, [2] * 3, [3] * 3]

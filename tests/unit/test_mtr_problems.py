@@ -366,3 +366,29 @@ def test_mutated_packs_raise_only_our_own_error(seed, make):
         use_everything(pack)
         loaded += 1
     assert loaded >= 10
+
+
+def test_a_doubled_backslash_in_an_mtl_is_one_slash():
+    files = clean_files()
+    files[PAINT.replace("paint", "maps/paint")] = files[PAINT]
+    assert "paint.png" in files[MTL]
+    files[MTL] = files[MTL].replace("paint.png", "maps\\\\paint.png")
+    assert opened(files).problems == ()
+
+
+def test_a_missing_barrier_image_is_an_error_only_if_some_car_has_a_barrier():
+    files = clean_files()
+    put(files, (PROPERTIES, "barrierInnerSideResource"), "demo:gone.png")
+    (unused,) = opened(files).problems
+    assert unused.severity == "warning" and unused.message.endswith("(nothing uses it)")
+
+    cars = files[MANIFEST]["vehicles"]
+    cars.append(cars[0] | {"id": "second", "hasBarrier2": True})
+    assert [each.severity for each in opened(files).problems] == ["error"]
+
+
+def test_asking_for_a_centred_display_is_harmless():
+    files = clean_files()
+    put(files, PART, lambda part: part | {"type": "DISPLAY", "displayOptions": ["ALIGN_CENTER"]})
+    (about,) = (each for each in opened(files).problems if "ALIGN_CENTER" in each.message)
+    assert about.severity == "note" and about.message.endswith("centres text without one")

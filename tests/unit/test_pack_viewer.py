@@ -128,6 +128,12 @@ def test_a_pack_of_which_nothing_can_be_shown_gives_its_first_error(session, tmp
     assert list(sections(session))[:3] == ["Nothing to show", "Pack", "Problems"]
 
 
+def test_a_harmless_warning_is_not_given_as_the_reason_why_nothing_shows(session, tmp_path):
+    signs = b'{"custom_signs": {// New\n"exit": {"texture_id": "demo:exit.png"}}}'
+    show(session, {"assets/mtr/mtr_custom_resources.json": signs}, tmp_path)
+    assert sections(session)["Nothing to show"]["text"].endswith("exit: it is a sign")
+
+
 @pytest.mark.parametrize("how", ["reload", "open"])
 def test_a_mended_pack_keeps_the_setup_and_the_view(session, tmp_path, how):
     files = legacy_files()

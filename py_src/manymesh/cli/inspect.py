@@ -37,13 +37,15 @@ def run(path: PathLike | Sequence[PathLike], as_json: bool = False) -> int:
 
 def _inspect(path: PathLike | Sequence[PathLike]) -> tuple[dict[str, Any], str]:
     from manymesh.rail.mtr import is_pack, load_pack
+    from manymesh.rail.mtr.pack import stands_for_pack
 
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     if len(paths) == 1 and _ends(paths[0], ".mmscene"):
         return _inspect_scene(Path(paths[0]))
     sources = [gather(each) for each in paths if Path(each).is_dir() or _ends(each, ".zip", ".jar")]
-    manifests = [each for each in paths if _ends(each, ".json")]
-    if manifests or any(is_pack(source.files) for source in sources):
+    if any(stands_for_pack(Path(each)) for each in paths) or any(
+        is_pack(source.files) for source in sources
+    ):
         pack = load_pack(*paths)
         return pack.report(), pack.summary()
     report = finish(open_model(gather(paths))).report()

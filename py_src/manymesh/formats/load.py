@@ -49,7 +49,7 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Reads an OBJ, glTF, GLB, STL, PLY or OFF file, or a folder or zip that holds one.
+    """Reads an OBJ, glTF, GLB, STL, PLY, OFF or XYZ file, or a folder or zip that holds one.
 
     A relative path starts from the script's folder. What the reader worked around is listed in
     the model's `problems`; a file that cannot be read raises FormatError.

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from manymesh.formats.files import FileSet, Joined, folded, read_file
-from manymesh.formats.readers import MODEL_SUFFIXES, read_model
+from manymesh.formats.plain.point_text import is_bare_points
+from manymesh.formats.readers import MAYBE_POINTS, MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.read import Table, Up, read_table
@@ -134,6 +135,8 @@ def joined(earlier: Selection, source: Selection) -> Selection | None:
         return None
     if not _ending_in(names, _COMPANIONS + _TABLES + _MAYBE_TABLES):
         return None
+    if len(names) == 1 and _ending_in(names, (".txt",)) and _bare_points(source.files, names):
+        return None
     added = FileSet({name: partial(source.files.read, name) for name in names}, source.files.label)
     return earlier._replace(later=(*earlier.later, added))
 
@@ -165,6 +168,14 @@ def _archive_with_model(files: FileSet, names: list[str]) -> FileSet | None:
     return None
 
 
+def _bare_points(files: FileSet, names: list[str]) -> list[str]:
+    """The first text file that is a point cloud, unless there is something better to show."""
+    tried = _ending_in(names, MAYBE_POINTS)[:_MOST_TABLES_TRIED]
+    clouds = [n for n in tried if _ending_in([n], (".asc",)) or is_bare_points(files.read(n), n)]
+    others = [name for name in names if name not in clouds]
+    return [] if _ending_in(others, _TABLES + _UNREAD_MODELS) else clouds[:1]
+
+
 def find_model(source: Selection) -> Steps[Found]:
     """Reads the model among the files, or in a zip among them."""
     files, names = source.files, _names(source)
@@ -173,10 +184,12 @@ def find_model(source: Selection) -> Steps[Found]:
         beside = [name for name in names if name != archive.label]
         files, names = archive, archive.names
     models, kinds = _ending_in(names, MODEL_SUFFIXES), ", ".join(MODEL_SUFFIXES)
+    models = models or _bare_points(files, names)
     if not models:
         if unread := _ending_in(names, _UNREAD_MODELS):
             raise FormatError(unread[0], f"this kind of model is not read; export one of {kinds}")
-        if tables := _ending_in(names, _TABLES):
+        # Text that is opened by itself is meant as a table.
+        if tables := _ending_in(names, _TABLES + (".txt",) * (len(names) == 1)):
             if files is not source.files:
                 raise FormatError(tables[0], "unpack this table, or add a model to its zip")
             return Found(TableMark(tables[0]), names)
@@ -246,7 +259,11 @@ def opened(source: Selection, found: Found, up: Up = "y") -> Opened:
     """The model with its table, and a word on every file that went into neither."""
     table, remarks = find_table(source, up)
     if table is None and isinstance(found.model, TableMark):
+        if not remarks:
+            raise FormatError(found.model.name, "this is no model, point cloud or table of places")
         raise FormatError(remarks[0].file, remarks[0].message.removeprefix(_UNUSED))
+    # A point cloud's text is no table that went unused.
+    remarks = [each for each in remarks if posixpath.basename(each.file) != found.model.name]
     mentioned = {each.file for each in remarks} | {table.name if table else ""}
     unused = [name for name in found.unused if name not in mentioned]
     unread = _ending_in(unused, _UNREAD_MODELS)

@@ -12,6 +12,7 @@ from manymesh.model.problems import FormatError
 if TYPE_CHECKING:  # `serve` needs the suffixes, and may have no NumPy.
     from manymesh.model.model import Model
 
+_POINT_TEXT = "plain.point_text", "read_point_text"
 # Imported on first use, to keep them out of start-up.
 _READERS = {
     ".obj": ("obj.read", "read_obj"),
@@ -21,8 +22,12 @@ _READERS = {
     ".stl": ("plain.stl", "read_stl"),
     ".ply": ("plain.ply", "read_ply"),
     ".off": ("plain.off", "read_off"),
+    **dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".pts", ".ptx"), _POINT_TEXT),
 }
 MODEL_SUFFIXES = tuple(_READERS)
+MAYBE_POINTS = (".asc", ".txt", ".csv", ".tsv")  # Most of these are no model.
+_READERS |= dict.fromkeys(MAYBE_POINTS, _POINT_TEXT)
+POINT_TEXT_SUFFIXES = tuple(suffix for suffix in _READERS if _READERS[suffix] == _POINT_TEXT)
 
 
 def read_model(files: FileSet, name: str) -> Steps["Model"]:

@@ -102,12 +102,14 @@ def _opened_files(subject: Subject, listing: Listing) -> set[str]:
     from manymesh.formats.opening import find_model, find_table, gather
     from manymesh.formats.steps import finish
     from manymesh.model.problems import FormatError
+    from manymesh.rail.mtr import load_pack
     from manymesh.rail.mtr.layout import is_pack, with_archives
     from manymesh.rail.mtr.log import Log
 
     try:
         source = gather(mount.folder / (mount.only or ""))
         if not entry and is_pack(source.files):
+            load_pack(source.files)  # Raises if it cannot be opened.
             archives = with_archives(source.files, Log())
             packed = {typed(name) for files, name in archives if name and is_pack(files)}
             return packed | pack_files(listing.files, listing.files)

@@ -83,7 +83,7 @@ class Subject:
                 f"{name} is neither a file, a folder nor a gallery scene ({', '.join(SCENES)})"
             )
         path = path.resolve()
-        if path.match("assets/mtr/mtr_custom_resources*.json"):  # It stands for its pack.
+        if path.match("assets/mtr/*.json*"):  # It stands for its pack.
             path = path.parents[2]
         inside = f"scene/{typed(path.name)}"
         if path.is_dir():

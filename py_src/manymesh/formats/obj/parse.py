@@ -237,7 +237,19 @@ class _Parser:
             f"line {line}: {what} are skipped ({count:,} in all), such as {excerpt(statement)}"
             for what, (count, line, statement) in self.skipped.items()
         ]
-        if not self.counts[FACE] and not self.marks:
+        marks = {
+            key: np.array(own).reshape((-1, 2) if key.keyword == "l" else -1)
+            for key, own in self.marks.items()
+        }
+        problems = [Problem("warning", self.file, message) for message in skipped]
+        is_empty = not self.counts[FACE] and not marks
+        if is_empty and self.counts[VERTEX] and not (skipped or self.faces_only):
+            run = self.runs[-1]
+            marks[MarkKey("p", run.name, run.material)] = np.arange(self.counts[VERTEX])
+            if self.counts[UV]:  # A point cloud has no use for those.
+                message = "it has no faces, so its vertices are drawn as points; is it cut short?"
+                problems.append(Problem("warning", self.file, message))
+        elif is_empty:
             found = f"{self.counts[VERTEX]:,} vertices"
             raise FormatError(self.file, "; ".join([f"no faces ('f'), and {found}", *skipped]))
         self._close_run(self.counts[FACE])
@@ -259,11 +271,8 @@ class _Parser:
             self.runs,
             self.libraries,
             self.first_grouping,
-            [Problem("warning", self.file, message) for message in skipped],
-            {
-                key: np.array(own).reshape((-1, 2) if key.keyword == "l" else -1)
-                for key, own in self.marks.items()
-            },
+            problems,
+            marks,
         )
         _check_indices(obj)
         return obj

@@ -23,6 +23,8 @@ _COLOR_NAMES = (
     ("diffuse_red", "diffuse_green", "diffuse_blue", "diffuse_alpha"),
     ("r", "g", "b", "a"),
 )
+# A Gaussian splat's colour, less the part that depends on the view.
+_SPLAT_COLOR, _FIRST_HARMONIC = ("f_dc_0", "f_dc_1", "f_dc_2"), 0.5 / np.sqrt(np.pi)
 _NOTHING = Element("", 0)
 
 
@@ -67,6 +69,8 @@ def _colors(element: Element) -> Array | None:
         if (rgb := element.stack(*names)) is not None:
             rgb = rgb.view(np.uint8) if rgb.dtype == np.int8 else rgb
             return color_bytes(rgb, element.columns.get(alpha, element.columns.get("alpha")))
+    if (harmonic := element.stack(*_SPLAT_COLOR)) is not None:
+        return color_bytes((0.5 + _FIRST_HARMONIC * harmonic).clip(0, 1))
     packed = element.columns.get("rgba", element.columns.get("rgb"))  # The Point Cloud Library's.
     if packed is None:
         return None
@@ -109,6 +113,9 @@ def _surface(elements: dict[str, Element], name: str, problems: list[Problem]) -
         surface.edges = _whole(ends)
         if not 0 <= surface.edges.min() <= surface.edges.max() < len(positions):
             raise FormatError(name, f"an edge uses a vertex beyond its {len(positions):,}")
+    if _SPLAT_COLOR[0] in vertex.columns:
+        message = "Gaussian splats are drawn as points, in their base colours"
+        problems.append(Problem("note", name, message))
     surface.vertex_colors, face_colors = _colors(vertex), _colors(face)
     if (palette := _colors(elements.get("material", _NOTHING))) is not None:
         if "material_index" in face.columns and face_colors is None:

@@ -15,9 +15,9 @@ _SPELLINGS = {
     "bearing": "bearing heading azimuth",
     "scale": "scale",
     "color": "color colour",
-    "red": "red r",
-    "green": "green g",
-    "blue": "blue b",
+    "red": "red r rf",
+    "green": "green g gf",
+    "blue": "blue b bf",
     "alpha": "alpha a",
 }
 for _axis in "xyzw":
@@ -44,7 +44,28 @@ DEGREES_PER_UNIT = {
     **dict.fromkeys(("turn", "turns", "rev", "revs"), 360.0),
     "mrad": 0.18 / math.pi,
 }
-_UNITS = "|".join(["[cmk]?m|ft|feet|met(?:er|re)s?", *filter(None, DEGREES_PER_UNIT)])
+_METRES_BY_SPELLINGS = {
+    "km kilometre kilometer": 1e3,
+    "m metre meter masl müm": 1.0,
+    "dm": 0.1,
+    "cm centimetre centimeter": 0.01,
+    "mm millimetre millimeter": 1e-3,
+    "um µm μm micron micrometre micrometer": 1e-6,
+    "nm nanometre nanometer": 1e-9,
+    "å angstrom ångström": 1e-10,
+    "in inch inches": 0.0254,
+    "ft foot feet": 0.3048,
+    "ftus usft": 1200 / 3937,
+    "yd yard": 0.9144,
+    "mi mile": 1609.344,
+}
+_METRES = {
+    word + plural: metres
+    for words, metres in _METRES_BY_SPELLINGS.items()
+    for word in words.split()
+    for plural in ("", "s" * (len(word) > 3))
+}
+_UNITS = "|".join([*(word for word in _METRES if word != "in"), *filter(None, DEGREES_PER_UNIT)])
 _UNIT = re.compile(rf"[(\[](?:in )?([^)\]]*)[)\]]|[\s_./]+(?:in[\s_])?({_UNITS})\W*$|(°|%)$")
 
 
@@ -59,6 +80,12 @@ def _name_and_unit(heading: str) -> tuple[str, str]:
 
 def unit_of(heading: str) -> str:
     return _name_and_unit(heading)[1]
+
+
+def metres_per(unit: str) -> float | None:
+    """By its first word, as in "m above sea level". None if it is no length that we know."""
+    words = re.findall(r"\w+", re.sub(r"^us[\s_-]*(survey)?[\s_-]*f\w*t", "usft", unit))
+    return _METRES.get(words[0]) if words else None
 
 
 def is_geographic(headings: Sequence[str]) -> bool:

@@ -1,13 +1,14 @@
 """A table of placements to the arrays that `scene.add` takes."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal, NoReturn, cast
 
 import numpy as np
 
 from manymesh.formats.geometry import Array
-from manymesh.formats.table.columns import AXES
+from manymesh.formats.table.columns import AXES, metres_per
 from manymesh.formats.table.frames import frame_sheet
 from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.numbers import is_missing
@@ -20,6 +21,8 @@ from manymesh.model.problems import FormatError, Problem
 
 Up = Literal["y", "z"]
 
+_DARKEST_16_BIT = 1000  # Below this, a channel past 255 is a slip: the picture would be black.
+_OUT_OF_RANGE = "must be from 0 to 1, or from 0 to 255; or in a table of 16-bit colours, to 65,535"
 _CHANNEL = r"(\d++\.?\d*+(?:e-\d++)?|\.\d++)"
 _CHANNELS = re.compile(rf"[(\[]? *{_CHANNEL}(?:[,; ]+{_CHANNEL}){{2,3}} *[)\]]?")
 
@@ -65,7 +68,7 @@ def _table(sheet: Sheet, up: Up) -> Table:
     _report_on_axes(sheet, up)
     up = cast(Up, sheet.roles.up or up)
     fields = {
-        "position": sheet.positions,
+        "position": _positions(sheet),
         "rotation": read_rotations(sheet, up),
         "scale": _scales(sheet),
         "color": _colors(sheet) if sheet.has("color") else _channels(sheet),
@@ -83,10 +86,22 @@ def _report_on_axes(sheet: Sheet, up: str) -> None:
         height = sheet.roles.up
         message = f"its heights lie along {height}, so it suits a scene with up={height!r}"
         sheet.report("note", message)
+
+
+def _positions(sheet: Sheet) -> Array:
+    """In the unit of length that most axes have, or else the first."""
     units = {axis: sheet.units[axis] for axis in sheet.axis_roles if sheet.units[axis]}
-    if len(set(units.values())) > 1:
+    metres = {axis: size for axis, unit in units.items() if (size := metres_per(unit))}
+    if len(set(units.values())) > 1 and (unknown := units.keys() - metres.keys()):
         stated = ", ".join(f"{axis} in {unit}" for axis, unit in units.items())
-        sheet.report("warning", f"lengths are not converted, but it has {stated}")
+        sheet.report("warning", f"it has {stated}; {min(unknown)} is not converted")
+    if len(set(metres.values())) < 2:
+        return sheet.positions
+    lead = max(metres, key=lambda axis: [*metres.values()].count(metres[axis]))
+    others = [f"{axis} from {units[axis]}" for axis in metres if metres[axis] != metres[lead]]
+    sheet.report("note", f"lengths are converted to {units[lead]}: {', '.join(others)}")
+    converted: Array = sheet.positions * [metres.get(a, metres[lead]) / metres[lead] for a in AXES]
+    return converted
 
 
 def _scales(sheet: Sheet) -> Array | None:
@@ -101,10 +116,14 @@ def _scales(sheet: Sheet) -> Array | None:
     return scales * factors("scale")[:, None]
 
 
-def _in_unit_range(rgba: Array) -> Array:
-    """Colour and alpha each run to 255 if any of their values is above 1. NaN is full."""
+def _in_unit_range(rgba: Array, fail: Callable[[int, int], NoReturn]) -> Array:
+    """Colour and alpha each run to 1, 255 or 65,535, by their largest value. NaN is full."""
     for columns in (slice(0, 3), slice(3, 4)):
-        rgba[:, columns] /= 255 if (rgba[:, columns] > 1).any() else 1
+        largest = np.nan_to_num(rgba[:, columns]).max()
+        full = 1 if largest <= 1 else 255 if largest < _DARKEST_16_BIT else 65535
+        rgba[:, columns] /= full
+    if (wrong := (rgba < 0) | (rgba > 1)).any():
+        fail(*np.argwhere(wrong)[0].tolist())
     return np.nan_to_num(rgba, nan=1)
 
 
@@ -118,8 +137,6 @@ def _colors(sheet: Sheet) -> Array:
         text = "#fff" if is_missing(cell) else cell.lower()
         if _CHANNELS.fullmatch(text):
             listed[cell] = [*map(float, re.findall(_CHANNEL, text)), np.nan][:4]
-            if np.nanmax(listed[cell]) > 255:
-                sheet.fail("color", row, "must be from 0 to 1, or from 0 to 255")
             continue
         css = re.sub(r"^(?:0x)?([0-9a-f]{6}|[0-9a-f]{8})$", r"#\1", text)
         try:
@@ -127,7 +144,11 @@ def _colors(sheet: Sheet) -> Array:
         except ValueError:
             sheet.fail("color", row, 'is not a colour; use a CSS name, #rrggbb or "255,0,0"')
     if listed:
-        colors |= zip(listed, _in_unit_range(np.array([*listed.values()])).tolist(), strict=True)
+        rgba = _in_unit_range(
+            np.array([*listed.values()]),
+            lambda at, _: sheet.fail("color", cells.index([*listed][at]), _OUT_OF_RANGE),
+        )
+        colors |= zip(listed, rgba.tolist(), strict=True)
     return np.array([colors[cell] for cell in cells], np.float32)
 
 
@@ -138,9 +159,8 @@ def _channels(sheet: Sheet) -> Array | None:
     rgba = sheet.stack(channels, 0)
     for column, role in enumerate(channels):
         rgba[list(map(is_missing, sheet.cells(role))) if sheet.has(role) else ..., column] = np.nan
-        if (wrong := (rgba[:, column] < 0) | (rgba[:, column] > 255)).any():
-            sheet.fail(role, int(np.argmax(wrong)), "must be from 0 to 1, or from 0 to 255")
-    return _in_unit_range(rgba).astype(np.float32)
+    rgba = _in_unit_range(rgba, lambda row, at: sheet.fail(channels[at], row, _OUT_OF_RANGE))
+    return rgba.astype(np.float32)
 
 
 def _keys(sheet: Sheet) -> list[str] | None:

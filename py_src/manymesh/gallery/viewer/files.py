@@ -56,8 +56,11 @@ class Source:
 
                 if is_pack(files):
                     return "pack"
-            elif entry.lower().endswith(".json"):
-                return "pack"
+            elif not entry.lower().endswith(MODEL_SUFFIXES):
+                from manymesh.rail.mtr.pack import stands_for_pack
+
+                if stands_for_pack(self.path):
+                    return "pack"
         except ValueError:
             return "model"
         return "addition" if joined(self.selection, self.selection) else "model"

@@ -6,6 +6,7 @@ import numpy as np
 
 import manymesh as mm
 from manymesh.formats.opening import Opened, TableMark, find_model, opened
+from manymesh.formats.readers import POINT_TEXT_SUFFIXES
 from manymesh.formats.steps import finish
 from manymesh.formats.table.read import Table, Up
 from manymesh.formats.table.rotations import upright
@@ -14,7 +15,8 @@ from manymesh.model.model import count_of
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
-_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off")  # These do not say which way is up, either.
+# These do not say which way is up, either.
+_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off", *POINT_TEXT_SUFFIXES)
 
 
 def _open(files: OpenFiles, up: Up) -> Opened:
@@ -87,12 +89,14 @@ def _frame_at_rest(scene: mm.Scene, model: mm.Model, fields: dict[str, Any]) -> 
 
 def show_model(files: OpenFiles) -> mm.Scene:
     shown = _open(files, "y")
-    up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else "y")).up
+    usual_up: Up = "z" if shown.model.name.lower().endswith(POINT_TEXT_SUFFIXES) else "y"
+    up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else usual_up)).up
     if shown.table is not None:
         shown = _open(files, up)  # Yaw turns about whichever axis is up.
     model, table = shown.model, shown.table
     mm.page.requests.subject = f"{model.name} placed by {table and table.name}"
-    is_plain = model.name.lower().endswith(_WITHOUT_SIDES)
+    is_bare = isinstance(shown.model, TableMark)
+    is_plain = model.name.lower().endswith(_WITHOUT_SIDES) and not is_bare
     model_up = up if is_plain else "y"
     if is_plain and table is not None:
         model_up = mm.params(model_up=_default_first(_up_of_model(model, up))).model_up
@@ -111,7 +115,6 @@ def show_model(files: OpenFiles) -> mm.Scene:
         model = model.with_material(size_px=size_px)
 
     scene = mm.Scene(background="#2a303c", up=up)
-    is_bare = isinstance(shown.model, TableMark)
     if not is_bare:
         mm.page.table("Model", {"Name": model.name} | describe(model))
     fields = upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up)

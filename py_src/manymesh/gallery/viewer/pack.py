@@ -178,8 +178,15 @@ def _drawable(pack: Pack) -> dict[str, list[str]]:
 def _why_nothing(pack: Pack) -> str:
     if pack.repaints and not pack.jar:
         return f"It only repaints MTR's own trains. To see them, {OPEN_THE_JAR}."
-    causes = [each for each in pack.problems if each.severity != "note"]
-    return f"{causes[0].file}: {causes[0].message}" if causes else "It has no model to draw."
+    # Neither a warning nor a fault of pack.mcmeta need have anything to do with it.
+    errors = (each for each in pack.problems if each.severity == "error")
+    parts = (part for each in pack.catalogs.values() for id in each for part in each.parts(id))
+    causes = [
+        *(f"{each.file}: {each.message}" for each in errors if not each.file.endswith(".mcmeta")),
+        *(f"{part.file}: {part.field}: {part.not_drawn}" for part in parts),
+        *("{file}: {id}: {reason}".format(**each) for each in pack.report()["unsupported"]),
+    ]
+    return causes[0] if causes else "It lists no vehicles, rails or objects."
 
 
 def _list_contents(pack: Pack) -> None:

@@ -198,3 +198,6 @@ class Assets:
                 else:
                     advice = "give the whole pack, with it there"
                     self.log.add("error", asset.label, f"{message}; {advice}")
+            elif layout.is_misnamed_manifest(name) and not files.find(root + layout.MANIFEST):
+                message = f"the game reads the manifest only as assets/{layout.MANIFEST}"
+                self.log.add("error", asset.label, f"{message}; give this file exactly that name")

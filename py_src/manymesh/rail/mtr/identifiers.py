@@ -54,7 +54,7 @@ def _split(name: str) -> tuple[str, str]:
 
 def beside(model: str, name: str) -> str:
     """An OBJ's reference to an MTL or a texture, as an identifier."""
-    name = name.replace("\\", "/")
+    name = name.replace("\\\\", "/").replace("\\", "/")
     if ":" in name:
         return name
     return model[: max(model.rfind("/"), model.find(":")) + 1] + name

@@ -28,6 +28,18 @@ def is_manifest(name: str) -> bool:
     return posixpath.basename(name).lower() in _MANIFEST_NAMES
 
 
+def is_misnamed_manifest(name: str) -> bool:
+    """As Notepad's `.json.txt` is, a misspelling, or any other JSON in the manifest's place."""
+    folder, file = posixpath.split(name.lower())
+    if file in _MANIFEST_NAMES or not re.search(r"\.(json|txt)|^mtr_custom_resources(\.j|$)", file):
+        return False
+    if f"/{folder}".endswith("/assets/mtr") and ".json" in file and not file.startswith("sounds"):
+        return True
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(file.partition(".")[0], ["mtr_custom_resources"], cutoff=0.8))
+
+
 def find_roots(files: FileSet) -> list[str]:
     """The folders that hold a manifest or NTE's lists. Each should be called `assets`.
 
@@ -77,7 +89,9 @@ def with_archives(files: FileSet, log: Log) -> Iterator[tuple[FileSet, str]]:
 def is_pack(files: FileSet) -> bool:
     """Whether the files, or a zip or jar among them, are meant as an MTR or NTE resource pack."""
     return any(
-        find_roots(each) or any(map(is_manifest, each.names)) or is_mtr_jar(each)
+        find_roots(each)
+        or any(is_manifest(name) or is_misnamed_manifest(name) for name in each.names)
+        or is_mtr_jar(each)
         for each, _ in with_archives(files, Log())
     )
 

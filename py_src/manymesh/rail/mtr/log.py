@@ -9,6 +9,7 @@ from manymesh.model.problems import Problem, Severity
 
 Report = Callable[[Severity, str], None]
 
+UNUSED = " (nothing uses it)"  # Ends a message about what is harmless so far.
 _LONGEST_NAME = 100
 _VOTES = 300  # With _COMPARED, this makes a search cost the same however many names there are.
 _COMPARED = 6

@@ -22,7 +22,7 @@ from manymesh.rail.car import Stage
 from manymesh.rail.mtr.assets import Asset, Assets
 from manymesh.rail.mtr.fields import Fields
 from manymesh.rail.mtr.identifiers import beside, identify
-from manymesh.rail.mtr.log import Report
+from manymesh.rail.mtr.log import UNUSED, Report
 
 _STAGE_OF_SUFFIX = {
     "light": Stage.LIGHT,
@@ -314,9 +314,9 @@ class ModelFiles:
         image = _image(self.assets, written, report) if written else _CLEAR
         return Look(image, entry.flag(keys.flip_v))
 
-    def link_image(self, written: str, report: Report) -> Image:
+    def link_image(self, written: str, report: Report, is_used: bool = True) -> Image:
         """For a gangway or a barrier. A dark image stands in for the game's own."""
-        image = _image(self.assets, written, report)
+        image = _image(self.assets, written, report if is_used else partial(_report_unused, report))
         return _RUBBER if self.assets.is_left_to_game(identify(written, "png")) else image
 
     def material(self, image: Image) -> Material:
@@ -328,4 +328,4 @@ class ModelFiles:
 
 
 def _report_unused(report: Report, severity: Severity, message: str) -> None:
-    report("warning" if severity == "error" else severity, f"{message} (nothing uses it)")
+    report("warning" if severity == "error" else severity, message + UNUSED)

@@ -18,16 +18,17 @@ from manymesh.rail.car import Car
 from manymesh.rail.mtr.assets import Assets
 from manymesh.rail.mtr.consist import guess_train
 from manymesh.rail.mtr.entries import Entry, PartInfo
-from manymesh.rail.mtr.layout import MANIFEST
+from manymesh.rail.mtr.layout import MANIFEST, is_misnamed_manifest
 from manymesh.rail.mtr.legacy.trains import LegacyTrain
 from manymesh.rail.mtr.listings import Listings
-from manymesh.rail.mtr.log import Log, NearNames
+from manymesh.rail.mtr.log import UNUSED, Log, NearNames
 from manymesh.rail.mtr.vehicles import Place, VehicleEntry
 from manymesh.rail.mtr.verdicts import INSTANCED
 from manymesh.rail.pieces import RailStyle
 
 T = TypeVar("T")
 
+_PLACE = f"where the game reads the manifest as assets/{MANIFEST}"
 _SEVERITIES = ("error", "warning", "note")
 
 
@@ -143,11 +144,14 @@ class Pack:
     def problems(self) -> tuple[Problem, ...]:
         """Everything that the game would pass over, errors first. Builds no mesh."""
         finish(self._check())
+        # What one car has no use for, another may.
+        used = {(each.file, each.message + UNUSED) for each in self._log.problems}
         # An author can do nothing about the lapses in MTR's own files.
         problems = (
             each
             for each in self._log.problems
-            if each.severity == "error" or not self._assets.is_in_jar(each.file)
+            if (each.severity == "error" or not self._assets.is_in_jar(each.file))
+            and (each.file, each.message) not in used
         )
         return tuple(sorted(problems, key=lambda each: _SEVERITIES.index(each.severity)))
 
@@ -210,16 +214,21 @@ class Pack:
             _ = train.paint
 
 
+def stands_for_pack(path: Path) -> bool:
+    """Whether that is a manifest or a list, by which a user means the pack around it."""
+    return path.is_file() and (path.suffix.lower() == ".json" or is_misnamed_manifest(path.name))
+
+
 def _files(given: str | os.PathLike[str] | FileSet) -> FileSet:
     if isinstance(given, FileSet):
         return given
     path = ((script_dir.get() or Path.cwd()) / given).resolve()
     if not path.exists():
         raise FormatError(os.fspath(given), f"there is no such file or folder in {path.parent}")
-    if path.suffix.lower() == ".json" and path.is_file():
+    if stands_for_pack(path):
         assets = next((folder for folder in path.parents if folder.name == "assets"), None)
         if assets is None:
-            raise FormatError(path.name, "this is not inside a pack's assets folder")
+            raise FormatError(path.name, f"this is not inside a pack's assets folder, {_PLACE}")
         return FileSet.folder(assets.parent)
     return FileSet.folder(path) if path.is_dir() else FileSet.zip(path)
 

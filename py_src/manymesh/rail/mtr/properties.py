@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from manymesh.formats import limits
@@ -65,7 +66,7 @@ class LinkSpec(NamedTuple):
 class Properties(NamedTuple):
     parts: list[PartSpec]
     y_offset: float
-    links: Mapping[str, LinkSpec]
+    links: Mapping[str, Callable[[bool], LinkSpec]]  # Given whether the car has that link.
 
 
 class Positions(NamedTuple):
@@ -115,6 +116,9 @@ def _display(fields: Fields) -> DisplayStyle:
     for key, option in fields.texts("displayOptions"):
         if option in _DISPLAY_OPTIONS:
             options.append(option)
+        elif re.search("(?i)cent(er|re)|middle", option):
+            message = f"the game knows no option {excerpt(option)}, but centres text without one"
+            fields.report("note", key, message)
         else:
             hint = fields.log.suggestion(option, _DISPLAY_OPTIONS)
             fields.report("warning", key, f"the game knows no option {excerpt(option)}{hint}")
@@ -166,18 +170,18 @@ def _part(fields: Fields) -> PartSpec:
     return part
 
 
-def _link(fields: Fields, name: str, sources: ModelFiles) -> LinkSpec:
+def _link(fields: Fields, name: str, sources: ModelFiles, is_used: bool) -> LinkSpec:
     images = {}
     for side, face in LINK_FACES:
         key = f"{name}{side.title()}{face.title()}Resource"
         if written := fields.text(key):
-            images[side, face] = sources.link_image(written, fields.reporter(key))
+            images[side, face] = sources.link_image(written, fields.reporter(key), is_used)
     size = (fields.number(name + each) for each in ("Width", "Height", "YOffset", "ZOffset"))
     return LinkSpec(tuple(size), images)
 
 
 def _read_properties(fields: Fields, sources: ModelFiles) -> Properties:
-    links = {name: _link(fields, name, sources) for name in LINKS}
+    links = {name: partial(_link, fields, name, sources) for name in LINKS}
     parts = list(map(_part, fields.children("parts"))) or [PartSpec(fields, None, [("parts", "")])]
     return Properties(parts, fields.number("modelYOffset"), links)
 

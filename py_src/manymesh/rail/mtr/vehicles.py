@@ -140,6 +140,8 @@ class Mtr4Vehicle(VehicleEntry):
             pieces.append(Piece(spec, groups, positions))
             if isinstance(source, ObjSource):
                 check_on_obj(pieces[-1])
-        return Layer(
-            slot, model, written, source, look, pieces, properties.y_offset, properties.links
-        )
+        links = {
+            name: read(slot == "body" and any(self.facts()[f"{name}s"]))
+            for name, read in properties.links.items()
+        }
+        return Layer(slot, model, written, source, look, pieces, properties.y_offset, links)
