@@ -20,6 +20,7 @@ export class Ui {
   #player;
   #ownsPage;
   #forVisitors; // Only the script's own controls and sections.
+  #subject = "";
   #tab = null;
   #narrow = null;
   #timer = 0;
@@ -114,6 +115,9 @@ export class Ui {
     const { title = "", files = [], own = [], settings = [], tint = "" } = state;
     this.#toolbar.show(state);
     this.#files.show(files);
+    const subject = JSON.stringify([title, files]);
+    if (subject !== this.#subject) this.#body.scrollTop = 0; // Its problems and controls come first.
+    this.#subject = subject;
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;
     this.#tint.value = tint;
     this.#own.show(own, this.#wanted);

@@ -170,6 +170,8 @@ def test_a_clicks_answer_comes_into_view_on_a_desktop_and_on_a_phone(page, tmp_p
     page.page.set_viewport_size({"width": 360, "height": 640})
     expect(page.page.locator(".mm-body")).to_be_hidden()
     click_and_see("Ann")
+    drop(page, tmp_path / "t.csv")
+    expect(page.page.get_by_label("Close t.csv")).to_be_in_viewport(ratio=1)
     page.page.set_viewport_size({"width": 760, "height": 420})
 
 
