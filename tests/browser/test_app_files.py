@@ -171,7 +171,7 @@ def test_a_clicks_answer_comes_into_view_on_a_desktop_and_on_a_phone(page, tmp_p
     expect(page.page.locator(".mm-body")).to_be_hidden()
     click_and_see("Ann")
     drop(page, tmp_path / "t.csv")
-    expect(page.page.get_by_label("Close t.csv")).to_be_in_viewport(ratio=1)
+    expect(page.page.get_by_label("Close t.csv", exact=True)).to_be_in_viewport(ratio=1)
     page.page.set_viewport_size({"width": 760, "height": 420})
 
 
