@@ -196,7 +196,8 @@ def _read_effects(contents: Contents) -> Fields:
 
 def _write_effects(contents: Contents, fields: Fields) -> None:
     refuse_unknown("effect", fields, effects.SETTINGS)
-    contents.effects = effects.checked(DEFAULTS["effects"] | fields)
+    off = dict.fromkeys(effects.SETTINGS, False)
+    contents.effects = effects.checked(off | DEFAULTS["effects"] | fields)
 
 
 def _write_calls(contents: Contents, calls: Any) -> None:

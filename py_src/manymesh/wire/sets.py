@@ -103,7 +103,7 @@ class SetBacklog:
             },
         }
         if isinstance(instances, FigureSet):
-            about["usual"] = _plain(instances._usual)  # noqa: SLF001 (it is not for users)
+            about["usual"] = _as_numbers(instances._usual)  # noqa: SLF001 (it is not for users)
         return about
 
     def _rank(self, cells: Cells, priority: int) -> None:
@@ -139,11 +139,12 @@ class SetBacklog:
             ranks = self._priorities_of(cells)
             order = np.argsort(ranks, kind="stable")
             for alike, priority in _runs(as_indices(cells)[order], ranks[order]):
-                ids, values = (
-                    packed_ids(store.ids_of(alike)),
-                    packed_column(store.rows(name, alike)),
-                )
-                yield {"columns": {name: values}, "ids": ids, "priority": priority}
+                columns = {name: packed_column(store.rows(name, alike))}
+                yield {
+                    "columns": columns,
+                    "ids": packed_ids(store.ids_of(alike)),
+                    "priority": priority,
+                }
 
     def _changed_cells(self, name: str, written: Cells, known_cells: int) -> Cells:
         """A user who assigns a whole field has often changed only a few of its rows."""
@@ -182,7 +183,7 @@ class SetBacklog:
             yield entry | {"priority": priority} if priority else entry
 
 
-def _plain(usual: Fields) -> Fields:
+def _as_numbers(usual: Fields) -> Fields:
     return {
         name: parse_color(np.squeeze(each).tolist()) if name == "color" else float(each)
         for name, each in usual.items()
@@ -196,11 +197,9 @@ def _before(cells: Cells, stop: int) -> Cells:
 
 
 def _reaching(ranks: Array, length: int) -> Array:
-    return (
-        np.pad(ranks, (0, length - len(ranks)), constant_values=_NO_PRIORITY)
-        if len(ranks) < length
-        else ranks
-    )
+    if len(ranks) >= length:
+        return ranks
+    return np.pad(ranks, (0, length - len(ranks)), constant_values=_NO_PRIORITY)
 
 
 def _differing(before: Array, after: Array) -> Array:
