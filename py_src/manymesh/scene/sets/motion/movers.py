@@ -212,7 +212,8 @@ class Motion:
         if not len(ids):
             return np.zeros(len(own), np.intp)
         wanted = parent_ids.take(ids.searchsorted(own), mode="clip")
-        return parent.store.find(wanted)[0]
+        parents: Store = parent.store
+        return parents.find(wanted)[0]
 
     def own_sweep(self) -> Sweep:
         """In its parent's space."""
