@@ -199,7 +199,8 @@ async function download(player, url, name) {
   try {
     // This mode also refuses a redirect to another site.
     const response = await fetch(url, { mode: "same-origin", cache: "no-cache" });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const advice = player.site.exported ? ". To publish a file, export with --include" : "";
+    if (!response.ok) throw new Error(`the server answered ${response.status}${advice}`);
     const total = Number(response.headers.get("Content-Length"));
     plan(player, [[name, total]]);
     let received = 0;

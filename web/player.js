@@ -13,7 +13,8 @@ const NO_WEBGL2 =
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
 const CONTEXT_LOST = "The browser took the graphics context away. Waiting for it to come back.";
 const SERVER_STOPPED =
-  "The server has stopped, so saving a file no longer reloads the scene. Start it again.";
+  "The server has stopped, so saving a file no longer reloads the scene. Start it again, " +
+  "and open the address that it prints.";
 const DISPOSED = "This scene has been disposed of.";
 const LEAVES_THE_POSTER_TRUE = /^(ui|paused|adapt|target_mb|utm_\w+|\w+clid)$/;
 

@@ -120,6 +120,8 @@ def test_an_export_runs_from_a_sub_path_and_asks_nobody_else(pages, script, tmp_
         assert page.python("import trimesh; len(trimesh.creation.box().faces)") == 12
         image = page.page.locator("canvas").first.screenshot()
         assert RED in pixels(image).reshape(-1, 3).tolist()
+        page.page.evaluate("manymesh.set('name', 'other').catch(() => {})")
+        expect(page.page.get_by_text("export the scene again with --include")).to_be_visible()
 
     asked = {url: code for url, code in answers.items() if not url.startswith(("blob:", "data:"))}
     assert any("numpy.pack" in url for url in asked)

@@ -137,3 +137,11 @@ def _shortened(text: str, run: ScriptRun | None) -> str:
     if run:
         text = text.replace(f'File "{run.path.parent}{os.sep}', 'File "')
     return text.replace(f'File "{_PACKAGE_PARENT}', 'File "').rstrip()
+
+
+def as_exported(failure: Failure) -> Failure:
+    """A file that the script found on its author's machine may not have been published."""
+    if not re.search(r"(File|Module)NotFoundError|no such file|not a file", failure.message):
+        return failure
+    advice = "If that file was not published, export the scene again with --include and its name."
+    return failure._replace(message=f"{failure.message}\n{advice}")

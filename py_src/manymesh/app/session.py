@@ -17,7 +17,7 @@ from manymesh.app.address import (
     unknown_notice,
 )
 from manymesh.app.canvas import Canvas
-from manymesh.app.errors import BUDGET_MUST_BE, Failure, describe
+from manymesh.app.errors import BUDGET_MUST_BE, Failure, as_exported, describe
 from manymesh.app.host import Host
 from manymesh.app.link import Fragment, Link
 from manymesh.app.loading import Load, forget_gallery_modules
@@ -373,6 +373,7 @@ class Session:
 
     def _report(self, failure: Failure, lasting: bool) -> None:
         """A lasting failure comes back when a later one is over."""
+        failure = as_exported(failure) if self.site.exported else failure
         self.failure, self._fault = None, failure if lasting else self._fault
         self._show(failure)
 

@@ -44,7 +44,8 @@ def find_uses(root: Path, files: Mapping[str, File], starts: Collection[str]) ->
     A path counts from `root`, from a module's folder, or from a folder that is named in turn, as
     in `Path("data") / "a.csv"`.
     """
-    folders = {str(parent) for name in files for parent in PurePosixPath(name).parents[:-1]}
+    holding = {posixpath.dirname(name) for name in files} - {""}
+    folders = holding | {str(each) for name in holding for each in PurePosixPath(name).parents[:-1]}
     by_ending: dict[str, list[str]] = {}
     for name in (*files, *folders):
         by_ending.setdefault(posixpath.basename(name), []).append(name)
