@@ -362,6 +362,10 @@ def test_one_length_in_two_spellings_is_left_alone_and_an_unknown_one_is_named()
     assert "z is not converted" in table("x (m),y (m),z (px)\n1,2,3").problems[0].message
 
 
+def test_of_an_axis_in_two_units_the_first_is_used():
+    assert table("x,y,x_um,y_um\n1,2,30,40").fields["position"].tolist() == [[1, 2, 0]]
+
+
 def test_a_scale_column_of_three_rows_scales_each_row():
     scales = table("x,y,z,scale\n0,0,0,1\n1,0,0,2\n2,0,0,3").fields["scale"]
     assert scales.tolist() == [[1] * 3, [2] * 3, [3] * 3]

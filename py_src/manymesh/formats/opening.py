@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from manymesh.formats.files import FileSet, Joined, folded, read_file
-from manymesh.formats.plain.point_text import is_bare_points
 from manymesh.formats.readers import MAYBE_POINTS, MODEL_SUFFIXES, read_model
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table.header import NoHeaderError
@@ -170,6 +169,8 @@ def _archive_with_model(files: FileSet, names: list[str]) -> FileSet | None:
 
 def _bare_points(files: FileSet, names: list[str]) -> list[str]:
     """The first text file that is a point cloud, unless there is something better to show."""
+    from manymesh.formats.plain.point_text import is_bare_points
+
     tried = _ending_in(names, MAYBE_POINTS)[:_MOST_TABLES_TRIED]
     clouds = [n for n in tried if _ending_in([n], (".asc",)) or is_bare_points(files.read(n), n)]
     others = [name for name in names if name not in clouds]

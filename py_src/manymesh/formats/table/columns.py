@@ -106,6 +106,9 @@ class Roles:
             role = _ROLES.get(name)
             taken = role and self.column_of.setdefault(role, column) != column
             if role and taken and role not in _ONE_OF_SEVERAL:
+                both = heading, headings[self.column_of[role]]
+                if len({metres_per(unit_of(each)) for each in both}) > 1:
+                    continue  # The same length again, as in `x` and `x_um`. The first is used.
                 self.clash = self.clash or (role, column)
         key, east, north, height = (
             next((first[word] for word in words if word in first), None)
