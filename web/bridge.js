@@ -42,7 +42,7 @@ export function createBridge(gl, pyodide) {
   const decodes = new Set();
   const extensions = {};
   let lastHandle = 0;
-  let textCanvas, commands, replayed, decoded;
+  let textCanvas, commands, pointerOffset, lastNumber, decoded;
 
   const anchor = pyodide.runPython("bytearray(1)");
   let words = new Uint32Array(0);
@@ -122,8 +122,24 @@ export function createBridge(gl, pyodide) {
       gl.drawElementsInstanced(mode, count, type, offset, runs[run + 1] * repeat);
     }
   }
+  function copyRows(readTarget, writeTarget, rows, size) {
+    for (let first = 0, at = 1; at <= rows.length; at++) {
+      if (at < rows.length && rows[at] === rows[at - 1] + 1) continue;
+      gl.copyBufferSubData(readTarget, writeTarget, first * size, rows[first] * size, (at - first) * size);
+      first = at;
+    }
+  }
+  const retyped = (View, data) =>
+    new View(heap, data.byteOffset, data.length / View.BYTES_PER_ELEMENT);
   // In a table, these commands bring typed arrays in place of addresses.
   const takingArrays = {
+    bufferData: (target, data, usage) => gl.bufferData(target, data, usage),
+    bufferSubData: (target, offset, data) => gl.bufferSubData(target, offset, data),
+    copyBufferSubDataRows: (readTarget, writeTarget, rows, size) =>
+      copyRows(readTarget, writeTarget, retyped(Int32Array, rows), size),
+    texSubImage2D: (target, level, x, y, width, height, format, type, data) =>
+      gl.texSubImage2D(target, level, x, y, width, height, format, type,
+        retyped(pixelViews[type] ?? Uint32Array, data)),
     drawElementsInstancedRuns: drawRuns,
     invalidateFramebuffer: (target, points) => gl.invalidateFramebuffer(target, Array.from(points)),
     multiDrawElementsInstancedWEBGL: (mode, counts, type, offsets, instances) =>
@@ -134,9 +150,10 @@ export function createBridge(gl, pyodide) {
       gl.uniformMatrix4fv(uniform(location), transpose, data),
   };
 
-  function eachCommand(field, length, valuesField, valuesLength, visit) {
+  const callNow = (call, given) => call.apply(null, given);
+  function eachCommand(visit, field, length, valuesField, valuesLength) {
     const ints = table(field, length), reals = view(Float32Array, field, length);
-    const values = view(Float32Array, valuesField, valuesLength);
+    const values = valuesField && view(Float32Array, valuesField, valuesLength);
     for (let at = 0; at < length; ) {
       const { kinds, call, given } = commands[ints[at++]];
       for (let index = 0; index < kinds.length; index++) {
@@ -146,6 +163,7 @@ export function createBridge(gl, pyodide) {
         else if (kind === "u") given[index] = word >>> 0;
         else if (kind === "b") given[index] = word !== 0;
         else if (kind === "v") given[index] = values.subarray(word, word + ints[at++]);
+        else if (kind === "p") given[index] = bytes((word >>> 0) + pointerOffset, ints[(at += 2) - 1]);
         else given[index] = (kind === "I" ? ints : reals).subarray(at, (at += word));
       }
       visit(call, given);
@@ -231,24 +249,28 @@ export function createBridge(gl, pyodide) {
         gl.copyBufferSubData(readTarget, writeTarget, from, ranges[at], ranges[at + 1]);
       }
     },
+    copyBufferSubDataRows: (readTarget, writeTarget, rowsField, count, size) =>
+      copyRows(readTarget, writeTarget, table(rowsField, count), size),
     drawElementsInstancedRuns: (mode, count, type, offset, pointersAt, rows, runsAt, runs, repeat) =>
       drawRuns(mode, count, type, offset, table(pointersAt, rows * 8), table(runsAt, runs * 2), repeat),
     /** Takes "method:kinds" for each command of gl/commands.py, in the order of their numbers. */
-    learnCommands(list) {
+    learnCommands(list, arrayPointerOffset) {
+      pointerOffset = arrayPointerOffset;
       commands = list.split(" ").map((entry) => {
         const [name, kinds] = entry.split(":");
         return { kinds, call: takingArrays[name] ?? bridge.method(name), given: [] };
       });
     },
-    replay(...where) {
-      [replayed, decoded] = [where, null];
-      eachCommand(...where, (call, given) => call.apply(null, given));
-    },
-    /** The last table again, which Python still holds. Its values are read afresh. */
-    repeat() {
+    /** The uploads, and then a table. One that comes twice in a row is kept decoded. */
+    replay(uploadsField, uploadWords, number, field, valuesField, length, valuesLength) {
+      if (uploadWords) eachCommand(callNow, uploadsField, uploadWords);
+      if (number !== lastNumber) {
+        [lastNumber, decoded] = [number, null];
+        return eachCommand(callNow, field, length, valuesField, valuesLength);
+      }
       if (words.length === 0 || decoded?.heap !== heap) {
-        const calls = [];
-        eachCommand(...replayed, (call, given) => calls.push(call.bind(null, ...given)));
+        const calls = [], keep = (call, given) => calls.push(call.bind(null, ...given));
+        eachCommand(keep, field, length, valuesField, valuesLength);
         decoded = { heap, calls };
       }
       for (const call of decoded.calls) call();

@@ -7,7 +7,7 @@ import { Stage } from "./stage.js";
 
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
-const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, REPEAT] = [0, 1, 2, 3, 4];
+const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE] = [0, 1, 2, 3];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
@@ -311,11 +311,7 @@ export class Player {
   #draw(dt, mayIdle = false) {
     try {
       const startMs = this.#ui && performance.now();
-      let status = this.#frame(dt, mayIdle, true);
-      if (status === REPEAT) {
-        this.#bridge.repeat();
-        status = DRAWN;
-      }
+      const status = this.#frame(dt, mayIdle);
       if (status === IDLE) this.#ui?.idled();
       else this.#ui?.drew(startMs, performance.now());
       return status;

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from manymesh.model.problems import Problem as Problem
     from manymesh.rail.mtr import load_pack as load_pack
     from manymesh.render.renderer import Renderer as Renderer
+    from manymesh.render.sets.upload_queue import UploadQueue as UploadQueue
     from manymesh.render.stats import FrameStats as FrameStats
-    from manymesh.render.upload.queue import UploadQueue as UploadQueue
     from manymesh.scene.camera import Camera as Camera
     from manymesh.scene.colors.colormap import colormap as colormap
     from manymesh.scene.panels.current import live_params as live_params
@@ -61,7 +61,7 @@ _LAZY = {
     "Table": "formats.table.read",
     "TargetSpec": "gpu.target_spec",
     "Texture": "model.material",
-    "UploadQueue": "render.upload.queue",
+    "UploadQueue": "render.sets.upload_queue",
     "Usage": "gpu.target_spec",
     "colormap": "scene.colors.colormap",
     "live_params": "scene.panels.current",

@@ -1,4 +1,4 @@
-// Places an instance that rides along a track. scene/sets/motion/ride.py has the idea.
+// Places an instance that rides along a track. rail/ride.py has the idea.
 //
 // The table holds the track's stretches and then the poses, three texels each. A stretch is its start
 // as float32 and its length; what float32 left over and the next stretch; and the sine and cosine of
@@ -10,12 +10,11 @@ uniform sampler2D mm_ride_table;
 uniform sampler2D mm_ride_numbers;
 // The row bits of those two, the first pose's texel, and the number of trains.
 uniform uvec4 mm_ride_shape;
-// The origin that the eye is measured from. Their w are the first and last number of the light.
-uniform vec4 mm_ride_origin_high, mm_ride_origin_low;
+uniform vec2 mm_ride_lights; // The first and the last number that is a light.
 uniform vec3 mm_ride_pivot;
 // An instance has these attributes:
 //   stations: how far ahead of the tail lie two points that carry its front, and two its back
-//   riding: its train, its car, the number that shows it, and its frame's shift forwards
+//   riding: its train, its car, and its frame's shift forwards
 
 mat4 mm_ride_pose = mat4(1.0);
 
@@ -51,7 +50,8 @@ vec3 mm_track_point(uint stretch, float along, vec3 origin) {
 }
 
 #slot deform
-vec4 riding = mm_custom_mm_riding, stations = mm_custom_mm_stations;
+vec3 riding = mm_custom_mm_riding;
+vec4 stations = mm_custom_mm_stations;
 float rearmost = min(min(stations.x, stations.y), min(stations.z, stations.w));
 uint stretch = uint(mm_ride_number(riding.x));
 float along = mm_ride_number(riding.x + float(mm_ride_shape.w)) + rearmost;
@@ -65,13 +65,12 @@ if (stations.x != stations.y) {
 }
 vec3 forward = normalize(front - back), left = normalize(vec3(forward.z, 0.0, -forward.x));
 mat4 matrix = mat4(mat3(left, cross(forward, left), forward));
-matrix[3].xyz = 0.5 * (front + back) + forward * riding.w;
+matrix[3].xyz = 0.5 * (front + back) + forward * riding.z;
 mat4 own = mat4(mm_instance.linear);
 own[3].xyz = mm_instance.position;
 matrix = matrix * own * mm_ride_pose;
-mm_instance.position = origin - mm_ride_origin_high.xyz;
-mm_instance.shift += (matrix * vec4(mm_ride_pivot, 1.0)).xyz - mm_ride_origin_low.xyz;
+mm_instance.position = origin;
+mm_instance.shift += (matrix * vec4(mm_ride_pivot, 1.0)).xyz;
 mm_instance.linear = mat3(matrix);
-mm_instance.shows = mm_instance.shows && mm_ride_number(riding.z) != 0.0;
-uint light = uint(mm_ride_number(min(mm_ride_origin_high.w + riding.y, mm_ride_origin_low.w)));
+uint light = uint(mm_ride_number(min(mm_ride_lights.x + riding.y, mm_ride_lights.y)));
 mm_instance.light = vec2(light & 255u, light >> 8u);

@@ -9,14 +9,14 @@ from manymesh.site.site import Site, Subject
 IN_THE_PAGE = """
 import statistics, time
 import js, numpy as np
-from manymesh.render.upload.pending import plan_ranges
+from manymesh.render.draws.ranges import plan_ranges
 from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gl.webgl import WebGL
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
 from manymesh.gpu.uploader import Uploader
-from manymesh.render.upload.pending import expand_runs
+from manymesh.render.draws.ranges import expand_runs
 
 gl = WebGL(js.benchBridge)
 COUNT, REPEATS = 100_000, 21

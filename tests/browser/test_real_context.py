@@ -42,6 +42,12 @@ def as_webgl(calls):
         elif name == "copyBufferSubDataRanges":
             for source, (at, length) in zip(np.cumsum(args[2][:, 1]).tolist(), args[2].tolist()):
                 yield "copyBufferSubData", [*args[:2], source - length, at, length]
+        elif name == "copyBufferSubDataRows":
+            rows, size = args[2:]
+            firsts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+            for first, stop in zip(firsts, [*firsts[1:], len(rows)]):
+                where = first * size, int(rows[first]) * size, (stop - first) * size
+                yield "copyBufferSubData", [*args[:2], *where]
         elif name == "provokingVertexWEBGL":  # A method of the extension, not of the context.
             pass
         elif name == "drawElementsInstancedRuns":

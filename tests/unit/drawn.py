@@ -13,8 +13,9 @@ from manymesh.model.transform import affine, compose
 class Shown(NamedTuple):
     matrix: np.ndarray  # World from mesh, without the placements that an instanced draw adds.
     color: np.ndarray  # Bytes.
-    serial: np.ndarray
+    serial: np.ndarray  # -1 where the shader is told none.
     draw: object
+    kept: np.ndarray  # Which of the draw's records these are.
 
     @property
     def position(self):
@@ -60,23 +61,29 @@ def _fetched(draw, name):
     if "uintBitsToFloat" not in line[1]:
         return words[:, 0]
     floats = words.view(np.float32)
-    return floats.reshape(-1, 4, 4).swapaxes(1, 2) if line[1].startswith("mat4") else floats
+    side = int(line[1][3]) if line[1].startswith("mat") else 0
+    return floats.reshape(-1, side, side).swapaxes(1, 2) if side else floats
 
 
-def _input(draw, name):
-    if "mm_list" in draw.textures:
-        return _fetched(draw, name)
+def _input(draw, name, default=None):
+    """A row for each instance, or one for all."""
+    if "mm_list" in draw.textures and (fetched := _fetched(draw, name)) is not None:
+        return fetched
     if name in draw.attributes:
         return draw.attribute(name)
-    return np.array([draw.uniforms[name]]) if name in draw.uniforms else None
+    value = draw.uniforms.get(name, default)
+    return None if value is None else np.array([value])
 
 
 def shown(draw, eye):
     matrix = _input(draw, "mm_matrix")
     if matrix is None:
-        rotation = _input(draw, "mm_rotation").copy()
-        rotation[~rotation.any(axis=1), 3] = 1  # Slots that have never been filled.
-        matrix = affine(compose(rotation, _input(draw, "mm_scale")), _input(draw, "mm_position"))
+        linear = _input(draw, "mm_linear")
+        if linear is None:
+            rotation = _input(draw, "mm_rotation", (0, 0, 0, 1.0)).copy()
+            rotation[~rotation.any(axis=1), 3] = 1  # Slots that have never been filled.
+            linear = compose(rotation, _input(draw, "mm_scale", (1.0, 1, 1)))
+        matrix = affine(linear, _input(draw, "mm_position"))
     matrix = matrix.astype(float)
     if (low := _input(draw, "mm_position_low")) is not None:
         matrix[:, :3, 3] += low
@@ -85,14 +92,15 @@ def shown(draw, eye):
     tags = _input(draw, "mm_tag")
     if tags is None:
         serials = _input(draw, "mm_serial")
-        tags = np.zeros(len(matrix), np.int64) if serials is None else serials.astype(np.int64) << 6
+        tags = np.full(len(matrix), -1 << 6) if serials is None else serials.astype(np.int64) << 6
     tags = tags.astype(np.int64)
     keep = np.ones(len(matrix), bool)
     if "mm_select" in draw.uniforms:
         number, oldest, limit, _ = draw.uniforms["mm_select"].tolist()
         keep = (tags & 15 == number) & (((tags >> 6) - oldest) % 2**26 < limit)
-    color = np.rint(_input(draw, "mm_color") * 255).astype(int)
-    return Shown(matrix[keep], color[keep], tags[keep] >> 6, draw)
+    color = np.rint(_input(draw, "mm_color", (1, 1, 1, 1)) * 255).astype(int)
+    color = np.broadcast_to(color, (len(matrix), 4))
+    return Shown(matrix[keep], color[keep], tags[keep] >> 6, draw, keep)
 
 
 class Rig:

@@ -8,7 +8,7 @@ from app_kit import TRIANGLE
 
 from manymesh.app.address import Site, find_target
 from manymesh.app.panels import Panels
-from manymesh.app.showing import DRAWN, REPEAT, STOPPED
+from manymesh.app.showing import DRAWN, STOPPED
 from manymesh.gl import constants as C
 
 OWN_GLASS = "scene.add(model, position=(0, 5, 0), color=(1, 1, 1, 0.5), name='glass')"
@@ -312,18 +312,15 @@ def test_a_package_that_the_page_lacks_points_to_show(app, monkeypatch):
     assert "runs in the browser" in app.error and "scene.show()" in app.error
 
 
-def test_the_shell_repeats_a_table_only_while_it_is_the_last_one_and_still_right(app):
-    def statuses():
-        return [app.session.frame(1 / 60, may_repeat=True) for _ in range(3)]
+def test_a_frame_crosses_to_javascript_once_whatever_has_changed(app):
+    def crossings():
+        app.gl.clear_log()
+        assert app.session.frame(1 / 60) == DRAWN
+        return [call.name for call in app.gl.calls]
 
     app.session.navigate("")
-    assert statuses()[-1] == REPEAT
-    app.gl.clear_log()
-    assert statuses() == [REPEAT] * 3 and not app.gl.calls
-    app.row.color = "red"
-    assert statuses()[::2] == [DRAWN, REPEAT]
-    app.session.showing.renderer.culling = False
-    assert statuses()[::2] == [DRAWN, REPEAT]
-    app.edit("scene.on_frame(lambda t, dt: scene.draw(model))")
-    app.session.reload()
-    assert statuses() == [DRAWN] * 3
+    crossings()
+    assert crossings() == ["replay"]
+    app.row.position[0, 0] += 1
+    app.session.showing.scene.camera.orbit(0.01, 0)
+    assert crossings() == ["replay"]

@@ -65,10 +65,11 @@ def test_names_tints_light_and_layers_do_not_split_a_batch():
     assert (stats.draw_calls, stats.instances_drawn, first.batch) == (1, 2, second.batch)
 
 
-def test_the_general_payload_is_a_matrix_over_four_locations_with_colour_and_light():
+def test_a_sorted_record_is_a_matrix_over_four_locations_with_colour_and_light():
     rig, matrix = Rig(), moved(1, 2, 3)
     matrix[0, 1] = 0.5
-    rig.scene.draw(cube(), matrix=[matrix], color=(1, 0.2, 0), light=(3, 15))
+    rig.scene.add(cube(), matrix=[matrix], color=(1, 0.2, 0, 0.2), light=(3, 15))
+    rig.frame(), rig.scene.camera.zoom(2)
     assert rig.frame().exempt_bytes == 72
     (draw,) = rig.gl.draws
     pointers = [draw.pointer("mm_matrix", column) for column in range(4)]
@@ -76,11 +77,43 @@ def test_the_general_payload_is_a_matrix_over_four_locations_with_colour_and_lig
         (1, 72, 16 * n) for n in range(4)
     ]
     assert np.allclose(rig.all("matrix"), matrix)
-    assert rig.all("color").tolist() == [[255, 51, 0, 255]]
+    assert rig.all("color").tolist() == [[255, 51, 0, 51]]
     assert draw.attribute("mm_light").tolist() == [[3 * 17, 255, 0, 0]]
 
 
-def test_queued_calls_merge_by_part_and_go_up_in_one_upload():
+def test_a_field_is_absent_then_a_uniform_and_a_stream_only_once_instances_differ():
+    rig = Rig()
+    rocks = rig.scene.add(cube(), position=along_x(range(3)))
+
+    def inputs():
+        stats, (draw,) = rig.frame(), rig.gl.draws
+        where = "mm_color" in draw.uniforms, "mm_color" in draw.attributes
+        return *where, stats.uploaded_bytes, rig.all("color")[:, 1].tolist()
+
+    assert inputs() == (False, False, 36, [255] * 3)
+    assert {*rig.gl.draws[0].attributes} == {"mm_vertex", "mm_normal", "mm_uv", "mm_position"}
+    rocks.color = (1, 0.2, 0)
+    assert inputs() == (True, False, 0, [51] * 3)
+    rocks.color = (1, 0.4, 0)
+    assert inputs() == (True, False, 0, [102] * 3)
+    rocks.update(rocks.ids[1], color="red")
+    assert inputs() == (False, True, 4, [102, 0, 102])
+
+
+def test_fields_that_do_not_fit_the_attribute_locations_are_read_from_textures():
+    rig, rng = Rig(), np.random.default_rng(0)
+    matrix = np.array([moved(x) @ np.diag([x + 1, 1, 1, 1]) for x in range(4)])
+    fields = {"color": rng.random((4, 3)), "light": rng.random((4, 2)), "layer": range(4)}
+    attributes = {name: rng.random(4) for name in "abcd"}
+    model = mm.Model([mm.Part(MESH, placements=[moved(y=n) for n in range(2)])])
+    rocks = rig.scene.add(model, matrix=matrix, attributes=attributes, **fields)
+    rocks.position[3, 2] = -1e6  # Which takes one more.
+    rig.frame()
+    assert "mm_list" in rig.gl.draws[0].textures
+    assert np.allclose(rig.all("matrix"), np.repeat(rocks.matrix, 2, axis=0))
+
+
+def test_queued_calls_merge_by_part_and_go_up_in_one_call():
     parts = [mm.Part(MESH, group="body"), mm.Part(PLAIN_MESH, group="door")]
     rig, car, reused = Rig(), mm.Model(parts), np.zeros(3)
     for _ in range(2):
@@ -91,8 +124,7 @@ def test_queued_calls_merge_by_part_and_go_up_in_one_upload():
         stats = rig.frame()
     assert (stats.draw_calls, stats.draws_without_instancing) == (2, 21)
     assert rig.xs() == sorted([-1, *range(10), *range(10)])
-    uploads = [c for c in rig.gl.calls if c.name == "bufferSubData" and c.args[0] == C.ARRAY_BUFFER]
-    assert len(uploads) == 1
+    assert [call.name for call in rig.gl.calls] == ["replay"]
 
 
 def test_placements_are_instanced_through_the_divisor():
@@ -202,7 +234,7 @@ def test_each_part_takes_its_own_path_in_order():
 
 
 def test_explain_says_why_an_instance_is_missing_and_what_is_in_its_payload():
-    rig = Rig(upload_budget=4 * 48)
+    rig = Rig(upload_budget=4 * 12)
     position = along_x([0, 1, 2, 900, 4])
     rocks = rig.scene.add(cube(), position=position, color=(1, 0.2, 0), light=(2, 7))
     rocks.visible[1] = False

@@ -8,7 +8,7 @@ from drawn import Rig, along_x, cube, field, moved
 
 import manymesh as mm
 
-RECORD_BYTES = 48
+RECORD_BYTES = 12  # Of instances that differ only in their positions.
 
 
 def test_a_slot_is_not_drawn_before_its_data_has_arrived():
@@ -63,7 +63,7 @@ def test_what_is_drawn_and_picked_is_the_committed_snapshot_but_removal_shows_at
     rig = Rig()
     rocks = rig.scene.add(cube(), position=along_x([-10, -5, 5, 10, 0, 15]))
     rig.frame()
-    rig.renderer.upload_budget = RECORD_BYTES
+    rig.renderer.upload_budget = 4 * RECORD_BYTES
     rocks.position[:, 1] += 1000
     rocks.remove(rocks.ids[-1])
     stats = rig.frame()
@@ -72,7 +72,7 @@ def test_what_is_drawn_and_picked_is_the_committed_snapshot_but_removal_shows_at
 
 
 def test_priority_decides_who_goes_first():
-    rig = Rig(upload_budget=RECORD_BYTES)
+    rig = Rig(upload_budget=RECORD_BYTES + 4)  # With a colour.
     rocks = rig.scene.add(cube(), position=along_x(range(5)))
     rocks.update(rocks.ids[3], color="red")
     rig.frame()
@@ -99,13 +99,14 @@ def test_immediate_sets_and_queued_instances_are_exempt():
     rig.scene.draw(model, position=along_x(range(5)))
     stats = rig.frame()
     assert (stats.uploaded_bytes, stats.pending, stats.instances_drawn) == (0, 0, 14)
-    assert stats.exempt_bytes == rig.gl.buffer_bytes_received == 9 * 12 + 5 * 72
+    queued_bytes = 5 * (12 + 36 + 4)  # Positions, matrices and tags.
+    assert stats.exempt_bytes == rig.gl.buffer_bytes_received == 9 * 12 + queued_bytes
 
 
 def test_a_budget_below_one_record_is_a_clear_error():
     rig = Rig(upload_budget=RECORD_BYTES - 1)
     rig.scene.add(cube(), name="rocks")
-    with pytest.raises(ValueError, match=r"47 bytes is below one record of 'rocks'.* 48 bytes"):
+    with pytest.raises(ValueError, match=r"11 bytes is below one record of 'rocks'.* 12 bytes"):
         rig.frame()
     with pytest.raises(ValueError, match="below one record"):
         Rig(upload_budget=0)
@@ -116,7 +117,7 @@ def test_a_failed_upload_loses_nothing():
     rocks = rig.scene.add(cube(), position=along_x(range(3)))
     rig.frame()
     rocks.position[:, 0] += 10
-    rig.gl.fail_next("bufferSubDataRanges", MemoryError())
+    rig.gl.fail_next("bufferSubData", MemoryError())
     with pytest.raises(MemoryError):
         rig.frame()
     assert (rig.frame().pending, rig.xs()) == (0, [10, 11, 12])
@@ -137,6 +138,8 @@ def steps_and_calls(count, edits):
         return count_step
 
     rig.gl.record = False
+    rig.frame()
+    rocks.update(rocks.ids[:: count // edits], position=(0, 0, 1))  # The first has more to make.
     rig.frame()
     rig.gl.record, tracer = True, sys.gettrace()
     sys.settrace(count_step)
@@ -219,11 +222,13 @@ def test_records_go_by_level_then_age_then_index(seed):
 
 
 def test_a_budgeted_frame_takes_no_pass_over_the_backlog():
-    rig = Rig(upload_budget=4800)
+    rig = Rig(upload_budget=1600)
     rig.gl.record = False
     rocks = rig.scene.add(cube(), position=field(400_000, 10), color=abs(field(400_000, 1)))
     ids = rocks.ids[[300_000, 7]]
-    rig.frame(), rig.frame()
+    rig.frame()
+    rocks.update(rocks.ids[0], color="blue")  # The first edit makes the map from rows to slots.
+    rig.frame()
     tracemalloc.start()
     try:
         rocks.update(ids, color="red", priority=1)

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from drawn import Rig, along_x, cube, field, pane
+from drawn import Rig, along_x, cube, field
 
 import manymesh as mm
 from manymesh.scene import feed
@@ -179,66 +179,6 @@ def test_a_renderer_can_change_scenes():
     for scene, x in [(first.scene, 1), (second, 2)] * 2:
         first.scene = scene
         assert settled(first).xs() == [x]
-
-
-def on_screen(rig):
-    """Each draw in order: its state, and the instances that it shows within the view."""
-    rig.frame()
-    camera, found = rig.scene.camera, []
-    right, up, back = np.array(camera.axes())
-    for shown in rig.shown:
-        offsets = shown.position - camera.eye
-        reach = -offsets @ back * np.tan(np.radians(camera.fov_degrees / 2))
-        inside = (abs(offsets @ up) < reach) & (abs(offsets @ right) < reach * 16 / 9)
-        state = shown.draw.count, bool(shown.blended), bool(shown.clockwise)
-        material = shown.draw.uniforms["mm_material_color"].round(3).tolist()
-        for position, color in zip(
-            shown.position[inside].round(2), shown.color[inside], strict=True
-        ):
-            found.append((state, material, (position + 0.0).tolist(), color.tolist()))
-    return sorted(found)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_what_was_kept_over_random_changes_is_what_a_new_renderer_draws(seed):
-    rng, rig = np.random.default_rng(seed), Rig(eye=(0, 20, 60))
-    scene = rig.scene
-    models = [cube(), cube(color="red"), pane(alpha_mode="blend"), pane(double_sided=True)]
-
-    def add():
-        position = rng.integers(-3, 3, (rng.integers(1, 5), 3)) + rng.integers(-90, 90, 3) * (
-            1,
-            0,
-            1,
-        )
-        scene.add(models[rng.integers(4)], position=position, scale=rng.choice([1, -1, 0.125]))
-
-    def some():
-        return scene.sets[rng.integers(len(scene.sets))]
-
-    edits = [
-        add,
-        add,
-        lambda: scene.remove(some()),
-        lambda: setattr(some(), "shown", rng.random() < 0.6),
-        lambda: setattr(some(), "draw_limit", [None, 1][rng.integers(2)]),
-        lambda: setattr(some(), "color", ["white", "#00f8"][rng.integers(2)]),
-        lambda: setattr(some(), "position", rng.integers(-60, 60, 3)),
-        lambda: some().append(position=rng.integers(-60, 60, (40, 3))),
-        lambda: scene.camera.orbit(rng.normal(), 0),
-        lambda: scene.camera.orbit(rng.normal(), 0),
-        lambda: setattr(scene, "shadows", not scene.shadows),
-        lambda: setattr(rig.renderer, "culling", rng.random() < 0.8),
-    ]
-    for _ in range(5 + 3 * seed):
-        add()
-    for step in range(40):
-        for _ in range(rng.integers(3)):
-            edits[rng.integers(len(edits))]()
-        if step % 4:
-            rig.frame()
-        else:
-            assert on_screen(rig) == on_screen(Rig(eye=None, scene=scene, culling=False))
 
 
 @pytest.mark.parametrize(

@@ -117,9 +117,10 @@ def test_a_crowd_takes_a_draw_for_each_part_and_then_uploads_nothing(figure):
     assert contents_of(rig.scene).length == Length(0, 0.5, True, ())  # At twice the speed.
     crowd.update(crowd.ids[1], clip="idle")
     crowd.phase[2] = 5
-    assert rig.frame().uploaded_bytes == 24
-    playing = rig.gl.draws[0].attribute("mm_custom_mm_playing")[:3]
-    assert playing.tolist() == [[2, 0, 2], [1, 1, 2], [5, 5, 2]]
+    assert rig.frame().uploaded_bytes == 4 + 4
+    draw = rig.gl.draws[0]
+    playing = [draw.attribute(name)[:3].tolist() for name in ("mm_clip", "mm_phase")]
+    assert playing == [[2, 1, 5], [0, 1, 5]] and draw.uniforms["mm_speed"] == 2
     assert contents_of(rig.scene).length.end_s == 1.5
     crowd.speed[1] = -0.25
     assert contents_of(rig.scene).length.end_s == 12

@@ -65,10 +65,12 @@ def test_ids_keys_visibility_and_the_draw_limit_work(kind, orthographic):
 
 @every_kind
 def test_the_budget_holds_and_everything_arrives(kind):
-    rig = Rig(upload_budget=100)
+    rig = Rig()
     MAKERS[kind](rig.scene, keys=[*"abcd"])
+    budget = rig.frame() and 2 * rig.renderer.least_upload_budget
+    rig = Rig(None, rig.scene, upload_budget=budget)
     frames = [rig.frame() for _ in range(20)]
-    assert frames[0].pending and max(each.uploaded_bytes for each in frames) <= 100
+    assert frames[0].pending and max(each.uploaded_bytes for each in frames) <= budget
     assert seen(rig) == "abcd" and rig.frame().uploaded_bytes == 0
 
 

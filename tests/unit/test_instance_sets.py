@@ -210,7 +210,7 @@ def test_a_field_takes_ids_and_rows_alike_after_removals(rig, rocks):
     rig.frame()
     rocks.color[[int(fourth)]] = "red"
     rocks.color[0] = (0, 0, 1)
-    assert rig.frame().uploaded_bytes == 2 * 8
+    assert rig.frame().uploaded_bytes == 2 * 4
     colors = dict(zip(rig.all("position")[:, 0], rig.all("color").tolist(), strict=True))
     assert (colors[3], colors[1]) == ([255, 0, 0, 255], [0, 0, 255, 255])
 
@@ -240,7 +240,7 @@ def test_custom_attributes_reach_the_shader(rig):
     rocks = rig.scene.add(model, position=along_x([0, 1]), attributes=attributes)
     rig.frame()
     rocks.attributes["heat"][1] = 9
-    assert rig.frame().uploaded_bytes == 12
+    assert rig.frame().uploaded_bytes == 4
     assert rig.gl.draws[0].attribute("mm_custom_heat").tolist() == [1, 9]
     assert rig.gl.draws[0].attribute("mm_custom_drift").tolist() == [[3, 4], [5, 6]]
 

@@ -5,7 +5,7 @@ import pytest
 from drawn import Rig, along_x, cube, has_module
 from wire_kit import Wire, saved_and_loaded
 
-from manymesh.render.retained import keyframes
+from manymesh.render.deform import keyframe_table
 from manymesh.scene.scene import contents_of
 
 RISE = np.array([0, 1.0, 0])
@@ -156,7 +156,7 @@ def test_a_mirrored_pose_is_drawn_with_the_other_winding(scale):
 
 
 def test_a_long_recording_streams_a_window_inside_the_budget(monkeypatch):
-    monkeypatch.setattr(keyframes, "LIMIT_BYTES", 1_000_000)
+    monkeypatch.setattr(keyframe_table, "LIMIT_BYTES", 1_000_000)
     count, budget = 4096, 50_000
     rig, cubes = animated(count, {"upload_budget": budget}, position=rising(count, 40), fps=1)
     frames = []

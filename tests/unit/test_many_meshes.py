@@ -103,7 +103,7 @@ def test_models_keep_their_materials_placements_and_groups(rig):
 
 
 def test_a_change_of_mesh_waits_for_the_budget_with_the_rest_of_its_edit():
-    rig = Rig(upload_budget=200)
+    rig = Rig(upload_budget=48)
     shapes = rig.scene.add([box(1), box(2)], mesh=0, position=along_x(range(12)))
     while rig.frame().pending:
         pass

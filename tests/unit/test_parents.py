@@ -67,7 +67,7 @@ def test_a_level_is_worked_out_only_when_it_has_moved_and_only_moved_rows_go_up(
     arms.position[7] = (2, 0, 0)
     arms.position[9] = (3, 0, 0)
 
-    assert rig.frame().uploaded_bytes == 2 * 2 * 64
+    assert rig.frame().uploaded_bytes == 2 * 2 * 12
     assert len(levels) == 2
 
 

@@ -52,13 +52,13 @@ def test_parts_that_ride_together_send_their_matrix_once():
     stats = renderer().render(scene)
 
     assert stats.draw_calls == 2  # The body and the roof have one material, and merge.
-    assert stats.exempt_bytes == 40 * 72
+    assert stats.exempt_bytes == 40 * (12 + 36 + 4)  # Positions, matrices and tags.
 
 
 def test_a_large_fleet_sends_a_few_numbers_for_each_train_and_matrices_only_for_its_glass():
     (scene, trains), drawing = run_stock(30, None), renderer()
     first = drawing.render(scene)
-    trains.draw(np.arange(30) * 200.0 + 1, doors=0.5)
+    trains.draw(np.arange(30) * 200.0 + 1, doors=np.linspace(0, 0.5, 30))
 
     stats = drawing.render(scene)
 

@@ -121,7 +121,7 @@ def test_editing_one_stretch_uploads_only_that_stretch(long_line):
 
     track.edit(40, light=(15, 0))
 
-    assert 0 < render().uploaded_bytes <= 100 * record_bytes
+    assert 0 < render().uploaded_bytes <= 100 * (record_bytes + 4)  # Their light differs now.
     light = np.asarray(next(iter(track.sets.values())).light)
     assert np.flatnonzero(light[:, 0] == 15).tolist() == list(range(4000, 4100))
 
@@ -132,7 +132,7 @@ def test_a_hump_that_rejoins_the_line_leaves_the_rest_alone(long_line):
     track.replace(40, [rail.Line(50, rise=2), rail.Line(50, rise=-2)])
 
     stats = render()
-    assert 0 < stats.uploaded_bytes <= 100 * record_bytes
+    assert 0 < stats.uploaded_bytes <= 100 * (record_bytes + 16)  # And their rotation.
     assert stats.instances_drawn == 10_000
     assert track.position(4050) == pytest.approx([0, 2, 4050])
 

@@ -12,7 +12,7 @@ UPLOADS = ("bufferData", "bufferSubData", "bufferSubDataRanges")
 
 
 def instance_uploads(rig):
-    return [c for c in rig.gl.calls if c.name in UPLOADS and c.args[0] == C.ARRAY_BUFFER]
+    return [c for c in rig.gl.commands if c.name in UPLOADS and c.args[0] == C.ARRAY_BUFFER]
 
 
 @pytest.mark.parametrize(
@@ -28,8 +28,8 @@ def test_edits_of_a_large_set_are_one_upload_into_new_storage_and_copies(count, 
     rocks.update(rocks.ids[:: 40_000 // count][:count], **fields)
     rig.frame()
     assert [call.name for call in instance_uploads(rig)] == ["bufferData"]
-    (copies,) = (call for call in rig.gl.calls if call.name == "copyBufferSubDataRanges")
-    assert len(copies.args[2]) == count
+    (copies,) = (call for call in rig.gl.commands if call.name.startswith("copyBufferSubData"))
+    assert (len(copies.args[2]) if copies.name.endswith("Rows") else 1) == count
     assert np.allclose(rig.all("position"), rocks.position[rocks.visible], atol=1e-4)
 
 
@@ -38,7 +38,7 @@ def test_a_sets_buffers_are_static():
     rig.scene.add(cube(), position=field(10, 10))
     rig.frame()
     usages = [call.args[2] for call in instance_uploads(rig) if call.name == "bufferData"]
-    assert len(usages) == 6 and set(usages) == {C.STATIC_DRAW}
+    assert len(usages) == 2 + 1 and set(usages) == {C.STATIC_DRAW}
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -117,7 +117,7 @@ def test_differently_painted_copies_stay_one_draw():
     rig.scene.add(cube(texture=layers), position=along_x(range(3)), layer=[2, 0, 1])
     assert rig.frame().draw_calls == 1
     (draw,) = rig.gl.draws
-    assert draw.attribute("mm_light")[:, 2].tolist() == [2, 0, 1]
+    assert draw.attribute("mm_layer").tolist() == [2, 0, 1]
     assert draw.textures["mm_texture"].pixels()[:, 7, 7, 0].tolist() == [2, 4, 8]
 
 
@@ -172,5 +172,8 @@ def test_every_transfer_of_a_frame_comes_before_its_first_pass():
     names = [call.name for call in rig.gl.calls]
     assert names.count("replay") == 1 and names[-1] == "replay"
     assert not any(name.startswith(("drawArrays", "drawElements", "clear")) for name in names)
-    with pytest.raises(AttributeError, match="bufferSubData cannot be recorded"):
-        encode.bufferSubData(0, 0, 0)
+    names = [call.name for call in rig.gl.commands][::-1]
+    last_upload = names.index("bufferSubData")
+    assert not any(name.startswith(("drawArrays", "drawElements")) for name in names[last_upload:])
+    with pytest.raises(AttributeError, match="readPixels cannot be recorded"):
+        encode.readPixels(0, 0, 0)

@@ -7,6 +7,7 @@ from drawn import Rig, along_x, cube, field, moved, pane
 import manymesh as mm
 from manymesh.model.transform import affine, compose
 
+NUMBERED = cube(vertex_hook="position.y += 0.0 * float(gl_InstanceID);")  # Its draws have serials.
 FAR = np.array([1e7, -1e7, 1e7])
 
 
@@ -48,7 +49,7 @@ def test_bounds_follow_scale_shear_and_hook_margins():
 def test_culling_drops_most_of_a_world_and_nothing_that_shows(holes):
     rig, points = Rig(eye=(0, 30, 30)), field(60_000, 400)
     rig.scene.camera.far = 300
-    rocks = rig.scene.add(cube(), position=points)
+    rocks = rig.scene.add(NUMBERED, position=points)
     alive = np.arange(len(points)) % 3 != 0 if holes else np.ones(len(points), bool)
     rocks.remove(rocks.ids[~alive])
     for _ in range(4):
@@ -62,7 +63,7 @@ def test_culling_drops_most_of_a_world_and_nothing_that_shows(holes):
 @pytest.mark.parametrize("by_matrix", [False, True])
 def test_a_large_set_keeps_each_instance_s_own_values(by_matrix):
     rig, rng, count = Rig(eye=(0, 9000, 9000)), np.random.default_rng(0), 40_000
-    rocks = rig.scene.add(cube(), position=field(count, 400))
+    rocks = rig.scene.add(NUMBERED, position=field(count, 400))
     rig.frame()
     rocks.remove(rocks.ids[::9])
     alive = np.flatnonzero(np.arange(count) % 9)
@@ -93,7 +94,9 @@ def test_a_restless_set_is_still_culled_while_that_pays():
 
 def test_a_restless_set_in_view_drops_its_order_and_gets_it_back_at_rest():
     rig, points = Rig(eye=(0, 900, 900)), field(40_000, 400).astype(np.float32)
-    rocks = rig.scene.add(cube(), position=points, color=np.linspace((0, 0, 0), (1, 1, 1), 40_000))
+    rocks = rig.scene.add(
+        NUMBERED, position=points, color=np.linspace((0, 0, 0), (1, 1, 1), 40_000)
+    )
     stats = stir(rig, rocks, points, 6)
     assert (stats.uploaded_bytes, stats.exempt_bytes) == (40_000 * 12, 0)
     assert np.array_equal(rig.all("serial"), np.arange(40_000))
@@ -151,7 +154,7 @@ def test_a_scattered_set_is_laid_out_again_a_little_in_each_frame(how, budget):
 
 def test_a_view_that_moves_in_small_steps_reuses_its_leaves_and_loses_nothing():
     rig, points = Rig(eye=(0, 30, 30)), field(20_000, 300)
-    rig.scene.add(cube(), position=points)
+    rig.scene.add(NUMBERED, position=points)
     counts = []
     for _ in range(24):
         rig.scene.camera.orbit(0.005, 0)
@@ -159,7 +162,7 @@ def test_a_view_that_moves_in_small_steps_reuses_its_leaves_and_loses_nothing():
         counts.append(rig.frame().instances_drawn)
         exact = Rig(eye=None, scene=rig.scene)
         exact.gl.record = False
-        view = exact.frame() and exact.renderer._stages.last.view
+        view = exact.frame() and exact.renderer._frame.view
         inside = np.flatnonzero(view.sees(np.concatenate([points.T, points.T]), (0, 0, 0)))
         assert (
             set(inside) <= set(rig.all("serial"))
@@ -313,7 +316,9 @@ def test_frames_that_only_replay_for_a_new_view_lose_nothing_and_draw_from_that_
 ):
     rig, points = Rig(eye=(0, 20, 50)), field(6000, half_width)
     rig.scene.sky, rig.scene.camera.orthographic = True, orthographic
-    rig.scene.add(cube(vertex_hook="position.y += 0.0 * time;"), position=points)
+    rig.scene.add(
+        cube(vertex_hook="position.y += 0.0 * time * float(gl_InstanceID);"), position=points
+    )
     steps = [(0.004, 1, 0)] * 8 + [(0, 1.01, 0)] * 8 + [(0, 1, 0.004)] * 8 + [(2, 0.2, 1)]
     for yaw_rad, zoom, pan in steps:
         rig.scene.camera.orbit(yaw_rad, 0)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from manymesh.app.script import ScriptError, ScriptRun
 from manymesh.gpu.source import ShaderError
 from manymesh.model.problems import FormatError
-from manymesh.render.upload.budget import BudgetError
+from manymesh.render.sets.budget import BudgetError
 from manymesh.scene.editing import IN_PAGE
 from manymesh.scene.panels.params import ParameterError
 

@@ -8,7 +8,7 @@ import numpy as np
 from manymesh.app.mark import Mark
 from manymesh.app.session import Session
 from manymesh.model.color import srgb_from_linear
-from manymesh.render.draw.tints import PATH_TINTS, PENDING_TINT, SENT_TINT
+from manymesh.render.draws.tints import PATH_TINTS, PENDING_TINT, SENT_TINT
 from manymesh.render.inspect.explain import InstanceReport, PartReport
 from manymesh.render.renderer import Renderer
 from manymesh.scene.panels.page import Page

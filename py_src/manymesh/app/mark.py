@@ -8,7 +8,7 @@ from manymesh.render.inspect.picking import QueuedHit
 from manymesh.render.view import View
 from manymesh.scene.feed import Columns
 from manymesh.scene.scene import Hit, contents_of
-from manymesh.scene.sets.fields import PLAYING, attribute_rows
+from manymesh.scene.sets.fields import CLIP_FIELDS, FIELDS
 from manymesh.scene.sets.lines import LineSet
 
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
@@ -84,5 +84,6 @@ class Mark:
 
 
 def _playing(columns: Columns, row: int = 0) -> Array | None:
-    rows = attribute_rows(columns, PLAYING) if "clip" in columns else None
-    return None if rows is None else rows[row % len(rows)]
+    if "clip" not in columns:
+        return None
+    return np.hstack([FIELDS[n].pack(columns[n][[row % len(columns[n])]])[0] for n in CLIP_FIELDS])

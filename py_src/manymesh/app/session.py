@@ -66,7 +66,7 @@ class Session:
         if self.showing:
             self._fit(self.showing)
 
-    def frame(self, dt: float, may_idle: bool = False, may_repeat: bool = False) -> int:
+    def frame(self, dt: float, may_idle: bool = False) -> int:
         showing = self.showing
         if self.stopped or showing is None:
             return STOPPED
@@ -81,7 +81,7 @@ class Session:
                 return IDLE
             if showing.contents.effects is not self.canvas.fitted_for:
                 self._fit(showing)
-            status = showing.frame(scene_dt, may_repeat)
+            status = showing.frame(scene_dt)
             if self.link.holds_view and not self.paused and self.link.lets_view_go(showing):
                 self._publish("soon")
             if showing.run.params.assigned:

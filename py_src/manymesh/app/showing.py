@@ -17,7 +17,7 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.panels.params import ParameterError
 from manymesh.scene.scene import contents_of
 
-DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, REPEAT = range(5)  # What a frame tells the shell.
+DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame tells the shell.
 MOST_STEPS_TO_CATCH_UP = 1_000_000
 _SLICE_S = 0.1
 _EFFECTS = ("shadows", "bloom", "msaa")
@@ -141,8 +141,7 @@ class Showing:
             return False
         return True
 
-    def frame(self, dt: float, may_repeat: bool = False) -> int:
-        """With `may_repeat`, the shell may be left to replay the last commands."""
+    def frame(self, dt: float) -> int:
         was_placed = self.contents.camera.placed
         if dt > SHORTEST_SLOW_FRAME_S:
             start_s = time.monotonic()
@@ -153,8 +152,6 @@ class Showing:
         self.queued = self.contents.queued
         draw = self.run.page.requests.draw
         if draw is None:
-            if may_repeat and self.renderer.prepare_repeat(self.contents):
-                return REPEAT
             stats = self.renderer.render(self.scene)
             if not was_placed and self.contents.camera.placed:
                 self._own_view = View.of(self.contents.camera)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 # A letter for each argument: an int, unsigned int, float or boolean in one word; I or F for a
-# count and that many ints or floats; v for an offset and a length in the replay's `values`.
+# count and that many ints or floats; v for an offset and a length in the replay's `values`; p for
+# the `id` and the `nbytes` of an array, which is read in place and has to live until the replay.
 ARGUMENTS = {
     "activeTexture": "i",
     "bindBuffer": "ii",
@@ -23,9 +24,13 @@ ARGUMENTS = {
     "bindVertexArray": "i",
     "blendFuncSeparate": "iiii",
     "blitFramebuffer": "iiiiiiiiii",
+    "bufferData": "ipi",
+    "bufferSubData": "iip",
     "clear": "i",
     "clearBufferfv": "iiF",
     "clearColor": "ffff",
+    "copyBufferSubData": "iiiii",
+    "copyBufferSubDataRows": "iipi",
     "copyTexSubImage2D": "iiiiiiii",
     "depthFunc": "i",
     "depthMask": "b",
@@ -39,6 +44,8 @@ ARGUMENTS = {
     "invalidateFramebuffer": "iI",
     "multiDrawElementsInstancedWEBGL": "iIiII",
     "texParameteri": "iii",
+    "texSubImage2D": "iiiiiiiip",
+    "texSubImage2DFromBuffer": "iiiiiiiii",
     "uniform1i": "ii",
     "uniform2i": "iii",
     "uniform1ui": "iu",
@@ -51,7 +58,7 @@ ARGUMENTS = {
     "viewport": "iiii",
 }
 _NAMES = list(ARGUMENTS)
-_FORMATS = str.maketrans({"u": "I", "b": "i", "v": "ii"})
+_FORMATS = str.maketrans({"u": "I", "b": "i", "v": "ii", "p": "QI"})
 _WORD = struct.Struct("<i").pack
 _DTYPES = {"I": np.int32, "F": np.float32}
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 # In NumPy's ABI an array's data pointer comes straight after the object header, and `id` is the
 # object's address. The bridge reads the pointer there, which saves microseconds on every upload.
-_POINTER_OFFSET = object.__basicsize__
+POINTER_OFFSET = object.__basicsize__
 
 
 def pointer_field(array: NDArray[Any]) -> int:
     """Where the array keeps its data pointer. The caller must hold the array during the call."""
-    return id(array) + _POINTER_OFFSET
+    return id(array) + POINTER_OFFSET
 
 
 def check(pointer_at: Callable[[int], int]) -> None:

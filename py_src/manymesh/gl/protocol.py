@@ -222,6 +222,10 @@ class GL(Protocol):
                                 ranges: Table, /) -> None:
         """Copies consecutive bytes, from the source's start, to each (offset, length) row."""
 
+    def copyBufferSubDataRows(self, read_target: int, write_target: int, rows: Table,
+                              record_bytes: int, /) -> None:
+        """Likewise, with a record for each of the flat `rows`. Consecutive rows are one copy."""
+
     def drawElementsInstancedRuns(self, mode: int, count: int, type: int, offset: int,
                                   pointers: Table, runs: Table, repeat: int, /) -> None:
         """Draws each (first, count) row of `runs`, which stands in for a base instance.
@@ -231,8 +235,12 @@ class GL(Protocol):
         instances are drawn. The last row's buffer stays bound to ARRAY_BUFFER.
         """
 
-    def replay(self, commands: Table, floats: Floats, /) -> None:
-        """Makes the calls of a flat table, as gl/commands.py encodes them."""
+    def replay(self, commands: Table, floats: Floats, /, uploads: bytes | bytearray = b"",
+               arrays: Sequence[NDArray[Any]] = ()) -> None:
+        """Makes the calls of `uploads` and then of a flat table, as gl/commands.py encodes them.
+
+        `arrays` are those that the uploads name.
+        """
 
     # Beyond WebGL2: images, which the browser holds outside the heap. They outlive a lost context.
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:

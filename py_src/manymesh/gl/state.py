@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL, METHODS, Floats, Table
 
@@ -49,7 +52,9 @@ class CachedGL:
         self.raw = gl
         self.null_vertex_array = 0
         """What `bindVertexArray(0)` binds. The protected scope keeps us off the host's default."""
-        self._replayed: tuple[object, object] = (None, None)
+        self.uploads = bytearray()
+        """Commands that the next `replay` starts with, so that a frame is one call."""
+        self.upload_arrays: list[NDArray[Any]] = []  # Those that they name.
         self._epoch = gl.epoch
         self._known: dict[object, object] = {}
         for name in METHODS:
@@ -57,7 +62,7 @@ class CachedGL:
             if name in _PLAIN_SETTERS:
                 setattr(self, name, self._skipping_repeats(name, call))
             elif name in _DELETERS:
-                setattr(self, name, self._forgetting(call))
+                setattr(self, name, self._forgetting(name, call))
             elif not hasattr(CachedGL, name):
                 setattr(self, name, call)  # No Python frame between the caller and the bridge.
 
@@ -74,6 +79,7 @@ class CachedGL:
         """Reading it after a restoration also forgets the old context's state."""
         if self._epoch != self.raw.epoch:
             self._epoch = self.raw.epoch
+            self.uploads, self.upload_arrays = bytearray(), []
             self.forget()
         return self._epoch
 
@@ -90,8 +96,10 @@ class CachedGL:
 
         return setter
 
-    def _forgetting(self, call: Callable[[int], None]) -> Callable[[int], None]:
+    def _forgetting(self, name: str, call: Callable[[int], None]) -> Callable[[int], None]:
         def delete(handle: int) -> None:
+            if name in ("deleteBuffer", "deleteTexture"):  # An upload may still use it.
+                self.send_uploads()
             call(handle)
             self.forget()
 
@@ -186,12 +194,13 @@ class CachedGL:
         self._known[C.ARRAY_BUFFER] = None
         self.raw.drawElementsInstancedRuns(mode, count, type, offset, pointers, runs, repeat)
 
-    def expect_repeat(self, commands: Table, floats: Floats) -> bool:
-        """Whether these were the last to be replayed, so that the bridge can do so by itself."""
-        self._known.clear()
-        return commands is self._replayed[0] and floats is self._replayed[1]
+    def send_uploads(self) -> None:
+        if self.uploads:
+            self.replay(np.zeros(0, np.int32), np.zeros(0, np.float32))
 
     def replay(self, commands: Table, floats: Floats, /) -> None:
+        """If it fails, the uploads stay for the next."""
         self._known.clear()
-        self._replayed = commands, floats
-        self.raw.replay(commands, floats)
+        self.raw.replay(commands, floats, self.uploads, self.upload_arrays)
+        if self.uploads:
+            self.uploads, self.upload_arrays = bytearray(), []

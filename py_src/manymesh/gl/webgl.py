@@ -5,6 +5,7 @@ needs no conversion is the JavaScript function itself, with no Python frame befo
 """
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from manymesh.gl import internals
 from manymesh.gl.arguments import as_array, as_floats, as_table
 from manymesh.gl.commands import ARGUMENTS, encode
-from manymesh.gl.internals import pointer_field
+from manymesh.gl.internals import POINTER_OFFSET, pointer_field
 from manymesh.gl.protocol import METHODS, Data, Floats, Table
 
 _RETURNING_LISTS = (
@@ -27,6 +28,7 @@ _RETURNING_LISTS = (
     "imageSize",
     "rasterizeText",
 )
+_TABLE_NUMBERS = count()
 _SCALARS = (int, bool, float, str, type(None))
 _TAKING_PIXELS = ("readPixels", "texSubImage2D", "texSubImage3D")
 _TAKING_A_LIST = ("clearBufferfv", "clearBufferuiv", "drawBuffers", "invalidateFramebuffer")
@@ -75,6 +77,10 @@ class WebGL:
         self.epoch = 0
         self._js = _Methods(bridge)
         self._checked_floats: object = None
+        self._replayed: tuple[object, object] = None, None
+        self._table: tuple[int, ...] = ()
+        self._upload_bytes = bytearray()
+        self._upload_words = np.zeros(0, np.int32)
         for name in METHODS:
             if hasattr(WebGL, name):
                 continue
@@ -88,7 +94,8 @@ class WebGL:
             elif name.startswith("uniform") and name.endswith("fv"):
                 call = self._matrix_setter(call) if "Matrix" in name else self._vector_setter(call)
             setattr(self, name, call)
-        bridge.learnCommands(" ".join(f"{name}:{kinds}" for name, kinds in ARGUMENTS.items()))
+        commands = " ".join(f"{name}:{kinds}" for name, kinds in ARGUMENTS.items())
+        bridge.learnCommands(commands, POINTER_OFFSET)
         bridge.watchContext(create_proxy(self._context_changed))
 
     if TYPE_CHECKING:
@@ -163,6 +170,13 @@ class WebGL:
         table = pointer_field(as_table(ranges, 2, "ranges"))
         self._js.copyBufferSubDataRanges(read_target, write_target, table, len(ranges))
 
+    def copyBufferSubDataRows(
+        self, read_target: int, write_target: int, rows: Table, record_bytes: int, /
+    ) -> None:
+        table = as_table(rows[:, None], 1, "rows")
+        where = pointer_field(table), len(table)
+        self._js.copyBufferSubDataRows(read_target, write_target, *where, record_bytes)
+
     def texSubImageFromImage(
         self, target: int, level: int, x: int, y: int, layer: int, image: int, /
     ) -> None:
@@ -193,8 +207,24 @@ class WebGL:
         code = encode.multiDrawElementsInstancedWEBGL(mode, counts, type, offsets, instances)
         self.replay(np.frombuffer(code, np.int32), np.zeros(1, np.float32))
 
-    def replay(self, commands: Table, floats: Floats, /) -> None:
-        self._js.replay(pointer_field(commands), commands.size, pointer_field(floats), floats.size)
+    def replay(
+        self,
+        commands: Table,
+        floats: Floats,
+        /,
+        uploads: bytes | bytearray = b"",
+        arrays: Sequence[NDArray[Any]] = (),
+    ) -> None:
+        if len(uploads) > len(self._upload_bytes):
+            self._upload_bytes = bytearray(2 * len(uploads))
+            self._upload_words = np.frombuffer(self._upload_bytes, np.int32)
+        self._upload_bytes[: len(uploads)] = uploads
+        if commands is not self._replayed[0] or floats is not self._replayed[1]:
+            # The bridge need not decode a table a second time, if it cannot change.
+            self._replayed = None if commands.flags.writeable else commands, floats
+            fields = map(pointer_field, (commands, floats))
+            self._table = next(_TABLE_NUMBERS), *fields, commands.size, floats.size
+        self._js.replay(id(self._upload_words) + POINTER_OFFSET, len(uploads) >> 2, *self._table)
 
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         array = as_array(data)

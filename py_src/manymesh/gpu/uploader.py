@@ -1,11 +1,11 @@
-"""Transfers to buffers. They happen at once, and so before any recorded draw."""
+"""Transfers to buffers. They start the next replay, and read their arrays only then."""
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
+from manymesh.gl.commands import encode
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.buffer import Buffer
 
@@ -14,36 +14,39 @@ class Uploader:
     def __init__(self, gl: CachedGL) -> None:
         self.gl = gl
 
-    def write_buffer(self, buffer: Buffer, data: NDArray[Any]) -> None:
-        """Replaces the start of the buffer, which grows if it must."""
-        self.gl.bindBuffer(buffer.target, buffer.handle)
+    def write_buffer(self, buffer: Buffer, data: NDArray[Any], offset_bytes: int = 0) -> None:
+        """Replaces a part of the buffer. One that is too short starts afresh, with room to grow."""
+        gl, target = self.gl, buffer.target
         if data.nbytes > buffer.nbytes:
             buffer.nbytes = data.nbytes * 3 // 2
-            self.gl.bufferData(buffer.target, buffer.nbytes, buffer.usage)
-        self.gl.bufferSubData(buffer.target, 0, data)
-
-    def write_ranges(self, buffer: Buffer, records: NDArray[Any], ranges: NDArray[Any]) -> int:
-        """Sends each (first, count) range of records to its own place; returns the bytes sent."""
-        byte_ranges = np.multiply(ranges, records.strides[0], dtype=np.int32)
-        self.gl.bindBuffer(buffer.target, buffer.handle)
-        self.gl.bufferSubDataRanges(buffer.target, records.view(np.uint8), byte_ranges)
-        return int(np.add.reduce(byte_ranges[:, 1]))
+            gl.bindBuffer(target, buffer.handle)
+            gl.bufferData(target, buffer.nbytes, buffer.usage)
+        gl.uploads += encode.bindBuffer(target, buffer.handle)
+        gl.uploads += encode.bufferSubData(target, offset_bytes, id(data), data.nbytes)
+        gl.upload_arrays.append(data)
 
     def scatter(
-        self, staging: Buffer, buffer: Buffer, packed: NDArray[Any], ranges: NDArray[Any]
-    ) -> int:
-        """As `write_ranges`, from records that lie together: one upload, then copies on the GPU.
+        self, staging: Buffer, buffer: Buffer, packed: NDArray[Any], rows: NDArray[Any] | slice
+    ) -> None:
+        """Sends records to ascending int32 `rows`: one upload, and then copies on the GPU.
 
         A copy costs the main thread a fifth of what a small upload does.
         """
-        self.gl.bindBuffer(staging.target, staging.handle)
-        self.gl.bufferData(staging.target, packed, staging.usage)  # New storage, so nothing waits.
-        byte_ranges = np.multiply(ranges, packed.strides[0], dtype=np.int32)
-        self.gl.bindBuffer(C.COPY_WRITE_BUFFER, buffer.handle)
-        self.gl.copyBufferSubDataRanges(staging.target, C.COPY_WRITE_BUFFER, byte_ranges)
-        return packed.nbytes
+        gl, source, record_bytes = self.gl, staging.target, packed.nbytes // len(packed)
+        gl.uploads += encode.bindBuffer(source, staging.handle)
+        gl.uploads += encode.bufferData(source, id(packed), packed.nbytes, staging.usage)
+        gl.uploads += encode.bindBuffer(C.COPY_WRITE_BUFFER, buffer.handle)
+        gl.upload_arrays.append(packed)
+        if isinstance(rows, slice):
+            where = 0, rows.start * record_bytes, packed.nbytes
+            gl.uploads += encode.copyBufferSubData(source, C.COPY_WRITE_BUFFER, *where)
+        else:
+            where = id(rows), rows.nbytes, record_bytes
+            gl.uploads += encode.copyBufferSubDataRows(source, C.COPY_WRITE_BUFFER, *where)
+            gl.upload_arrays.append(rows)
 
     def copy_buffer(self, source: Buffer, destination: Buffer) -> None:
-        self.gl.bindBuffer(C.COPY_READ_BUFFER, source.handle)
-        self.gl.bindBuffer(C.COPY_WRITE_BUFFER, destination.handle)
-        self.gl.copyBufferSubData(C.COPY_READ_BUFFER, C.COPY_WRITE_BUFFER, 0, 0, source.nbytes)
+        read, write = C.COPY_READ_BUFFER, C.COPY_WRITE_BUFFER
+        self.gl.uploads += encode.bindBuffer(read, source.handle)
+        self.gl.uploads += encode.bindBuffer(write, destination.handle)
+        self.gl.uploads += encode.copyBufferSubData(read, write, 0, 0, source.nbytes)

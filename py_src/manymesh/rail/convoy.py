@@ -10,17 +10,19 @@ from manymesh.model.transform import Array, mirrors, stretch
 from manymesh.rail import frames as affine
 from manymesh.rail.alignment import Network
 from manymesh.rail.checks import Floats, Indices
-from manymesh.rail.conditions import Flags, Moment
+from manymesh.rail.conditions import Moment
 from manymesh.rail.doors import Door
 from manymesh.rail.formation import Formation
 from manymesh.rail.motion import Keyframes, Motion, Wheel
 from manymesh.rail.prepare import Feed, FleetModel, Plan
+from manymesh.rail.ride import Convoy, Ride, Riders
 from manymesh.scene.feed import Cells, Columns
-from manymesh.scene.sets.motion.ride import Convoy, Ride, Riders
 
+_MIRROR = np.diag([-1.0, 1, 1, 1])
+_DAYLIGHT_NUMBER = 15 * 17 * 256
 _DOOR_KEYS, _WHEEL_KEYS, _KEYS_PER_TURN = 400, 128, 32
 # The first rows of a ride's numbers, which have a column for each train. Then come three for the
-# doors, one for each other driver, and one for each gate.
+# doors, and one for each other driver.
 _STRETCH, _ALONG, _ZERO, _DOORS, _DRIVERS = 0, 1, 2, 3, 6
 
 
@@ -61,21 +63,23 @@ class Tables:
         self._places = {
             each: _places(each) for each in self._drivers if isinstance(each, Keyframes)
         }
-        self._first_gate = (_DRIVERS + len(self._drivers)) * self._trains
-        self._first_light = self._first_gate + len(plan.gates) * self._trains
+        self._first_light = (_DRIVERS + len(self._drivers)) * self._trains
         self.riders = [self._riders_of(draw, colors) for draw in plan.draws]
         self._network: Network | None = None
 
-    def ride(self, head: Floats, doors: Floats, now: Moment, gates: Flags, light: Floats) -> Ride:
-        """`doors` has a row for the left, the right and the wider open; `light`, rows of levels."""
+    def ride(self, head: Floats, doors: Floats, now: Moment, light: Floats | None) -> Ride:
+        """`doors` has a row for the left, the right and the wider open; `light`, rows of levels,
+        or None for daylight."""
         formation, count = self._formation, self._trains
         if self._network is not formation.network:
             self._put_on(formation.network)
-        first_light, light_count = self._first_light, len(light)
+        first_light, light_count = self._first_light, 1 if light is None else len(light)
         numbers = np.empty(-(-(first_light + light_count) // 4) * 4, np.float32)
-        rows = numbers[: self._first_gate].reshape(-1, count)
-        stretches, along = formation.network.locate(self._tracks, head - self._behind_head)
-        rows[_STRETCH], rows[_ALONG], rows[_ZERO] = stretches[0], along[0], 0
+        rows = numbers[:first_light].reshape(-1, count)
+        rows[_STRETCH], rows[_ALONG] = formation.network.locate(
+            self._tracks, head - formation.reaches
+        )
+        rows[_ZERO] = 0
         rows[_DOORS:_DRIVERS] = doors * _DOOR_KEYS + np.where(now.opening, 0, _DOOR_KEYS + 1)
         for motion, row in self._drivers.items():
             if isinstance(motion, Wheel):
@@ -83,79 +87,80 @@ class Tables:
             else:
                 at = {"time": now.time, "distance": head, "doors": doors[2]}[motion.driver]
                 rows[row] = np.interp(motion.looped(at), motion.times, self._places[motion])  # type: ignore[arg-type]
-        numbers[self._first_gate : first_light] = gates
-        levels = np.floor(light * 17 + 0.5) @ (1, 256)
-        numbers[first_light:] = levels[-1]
-        numbers[first_light : first_light + light_count] = levels
-        centres = formation.network.starts.take(stretches[1], axis=0)
-        radii = (
-            abs(along[1]) + self._behind_head[1] + formation.overhang
-        ) * formation.network.slant
+        numbers[first_light:] = _DAYLIGHT_NUMBER
+        if light is not None:
+            levels = np.floor(light * 17 + 0.5) @ (1, 256)
+            numbers[first_light:] = levels[-1]
+            numbers[first_light : first_light + light_count] = levels
         place = partial(self._place, formation.network, head, numbers, light)
-        return Ride(self._convoy, numbers, first_light, gates, centres, radii, place)
+        return Ride(self._convoy, head, numbers, place)
 
     def _put_on(self, network: Network) -> None:
         formation = self._formation
         self._network, self._tracks = network, formation.track_of_train
-        # To the rearmost point that carries a bogie, and to the train's middle.
-        self._behind_head = np.array([formation.reaches, formation.reaches / 2])
-        riders = tuple(each for group in self.riders for each in group)
         count = self._first_light + len(formation.cars) + 3
-        self._convoy = Convoy(riders, network.table(), self._poses[:, :3], count)
+        spheres = partial(self._spheres, network)
+        self._convoy = Convoy(
+            network.table(), self._poses[:, :3], count, self._first_light, spheres
+        )
+
+    def _spheres(self, network: Network, head: Floats, leeway: float) -> tuple[Array, Array]:
+        half = self._formation.reaches / 2
+        centres = network.points(self._tracks, head - half).T.astype(np.float32)
+        return centres, ((half + self._formation.overhang + leeway) * network.slant).astype(
+            np.float32
+        )
 
     def _place(
         self,
         network: Network,
         head: Floats,
         numbers: Array,
-        light: Floats,
+        light: Floats | None,
         riders: Riders,
         rows: Cells,
     ) -> Columns:
         frames, local = self._frames[riders][rows], riders.frame_from_pivot[rows]
-        first, driver = riders.attributes["mm_posing"][rows].T.astype(np.intp)
-        if first.any():
+        if "mm_posing" in riders.attributes:
+            first, driver = riders.attributes["mm_posing"][rows].T.astype(np.intp)
             keys, blend = np.divmod(numbers.take(driver), 1)
             before, after = (self._poses[first + keys.astype(np.intp) + step] for step in (0, 1))
             local = local @ (before + (after - before) * blend[:, None, None])
         world = self._formation.frames(head, frames, network).T @ local
-        if len(light) > 1:
-            light = light[frames % len(self._formation.cars)]
-        return {
+        columns: Columns = {
             "position": world[:, :, 3],
             "linear": world[:, :, :3].astype(np.float32),
-            "color": riders.color[rows],
-            "light": light.astype(np.float32),
         }
+        if light is not None:
+            own = light[frames % len(self._formation.cars)] if len(light) > 1 else light
+            columns["light"] = own.astype(np.float32)
+        return columns
 
-    def _riders_of(self, draw: FleetModel, colors: Array) -> list[Riders]:
+    def _riders_of(self, draw: FleetModel, colors: Array) -> Riders:
         arrays = zip(*map(self._of_feed, draw.feeds), strict=True)
         frames, gates, color, local, posing = map(np.concatenate, arrays)
-        formation, found = self._formation, []
+        formation = self._formation
         cars = frames % len(formation.cars)
         trains, poses = formation.train_of_car[cars], self._poses[:, :3]
-        riding = np.column_stack([trains, cars, self._first_gate + gates, formation.shifts[frames]])
+        riding = np.column_stack([trains, cars, formation.shifts[frames]])
         stations = formation.reaches[trains, None] + formation.from_head[:, frames].T
-        attributes = {"mm_stations": stations, "mm_riding": riding, "mm_posing": posing}
+        attributes = {"mm_stations": stations, "mm_riding": riding}
+        attributes |= {"mm_posing": posing} if posing[:, 0].any() else {}
         moved = float(np.linalg.norm(poses[:, :, 3], axis=1).max())
         most = float(stretch(local[:, :3, :3]).max())
         reach = np.linalg.norm(local[:, :3, 3], axis=1).max() + abs(formation.shifts).max()
-        mirrored = mirrors(local[:, :3, :3]) ^ mirrors(poses[posing[:, 0], :, :3])
-        for winding in np.unique(mirrored):
-            rows = np.flatnonzero(mirrored == winding)
-            rows = rows[np.argsort(trains[rows], kind="stable")]
-            riders = Riders(
-                trains[rows],
-                gates[rows],
-                local[rows],
-                colors[color[rows]],
-                {name: values[rows].astype(np.float32) for name, values in attributes.items()},
-                float(reach) + most * moved,
-                most * float(stretch(poses[:, :, :3]).max()),
-            )
-            self._frames[riders] = frames[rows]
-            found.append(riders)
-        return found
+        rows = np.argsort(trains, kind="stable")
+        riders = Riders(
+            trains[rows],
+            gates[rows],
+            local[rows],
+            colors[color[rows]],
+            {name: values[rows].astype(np.float32) for name, values in attributes.items()},
+            float(reach) + most * moved,
+            most * float(stretch(poses[:, :, :3]).max()),
+        )
+        self._frames[riders] = frames[rows]
+        return riders
 
     def _of_feed(self, feed: Feed) -> tuple[Array, ...]:
         count, motion = len(feed.frames), feed.motion
@@ -170,12 +175,15 @@ class Tables:
             firsts = [self._first_pose(motion, int(k[0]), k[1:].reshape(4, 4)) for k in distinct]
             row = _DOORS + variants if isinstance(motion, Door) else self._drivers[_driver(motion)]
             posing[:, 0], posing[:, 1] = np.take(firsts, kind_of), row * self._trains + trains
+            # A renderer tells the winding from the matrix at rest, so no pose may mirror.
+            before = np.where(mirrors(after[:, :3, :3])[:, None, None], before @ _MIRROR, before)
         gates = trains if feed.condition_index is None else feed.condition_index
         return feed.frames, gates, feed.color_index, before, posing
 
     def _first_pose(self, motion: Motion, variant: int, after: Floats) -> int:
         if (key := (motion, variant, after.tobytes())) not in self._first_poses:
             poses = _keys(motion, variant) @ after
+            poses = _MIRROR @ poses if mirrors(after[None, :3, :3])[0] else poses
             self._first_poses[key] = len(self._poses)
             self._poses = np.concatenate([self._poses, poses, poses[-1:]])  # One to blend towards.
         return self._first_poses[key]

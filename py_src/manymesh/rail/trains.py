@@ -25,7 +25,6 @@ from manymesh.rail.track import Track, light_levels
 from manymesh.scene.contents import Queued
 from manymesh.scene.reasons import Reason
 from manymesh.scene.scene import Scene, contents_of
-from manymesh.scene.sets.motion.ride import RidingColumns
 
 if TYPE_CHECKING:
     from manymesh.rail.convoy import Tables
@@ -138,7 +137,7 @@ class Trains:
         self._colors = np.ones((len(self) + 1, 4), np.float32)
         self._colors[:-1, :3] = colors[..., :3]
         self._tables: Tables | None = None
-        self._open: tuple[bytes, list[bool]] = b"", []  # Some gates, and the draws that they show.
+        self._open: tuple[bytes, list[Flags | None]] = b"", []  # Some gates, and what they show.
         if cars and (len(cars) >= _LARGE_FLEET_CARS if shader_motion is None else shader_motion):
             from manymesh.rail import convoy
 
@@ -232,19 +231,23 @@ class Trains:
         )
 
     def _queue_ride(self, tables: "Tables", state: _State, levels: Floats | None) -> None:
+        from manymesh.rail.riding import RidingColumns
+
         gates = state.conditions(self._plan.gates)
-        if self._open[0] != gates.tobytes():
-            shown = [any(gates.take(each.gates).any() for each in own) for own in tables.riders]
-            self._open = gates.tobytes(), shown
-        light = np.array(_DAYLIGHT if levels is None else levels, np.float64, ndmin=2)
-        ride = tables.ride(state.distance, state.doors, state.moment, gates, light)
+        if self._open[0] != (key := gates.tobytes()):
+            shown = (gates.take(riders.gates) for riders in tables.riders)
+            self._open = key, [each if each.any() else None for each in shown]
+        light = None if levels is None else np.array(levels, np.float64, ndmin=2)
+        ride = tables.ride(state.distance, state.doors, state.moment, light)
         queue = contents_of(self._scene).queue
-        for draw, own, shows in zip(self._plan.draws, tables.riders, self._open[1], strict=True):
-            for riders in own if shows else ():
-                columns: Any = RidingColumns(ride, riders)
-                queue(Queued(draw.model, draw.name, len(riders.trains), columns, True, None))
-            if not shows:
+        for draw, riders, visible in zip(
+            self._plan.draws, tables.riders, self._open[1], strict=True
+        ):
+            if visible is None:
                 self._skip(draw)
+            else:
+                columns: Any = RidingColumns(ride, riders, visible)
+                queue(Queued(draw.model, draw.name, len(visible), columns, True, None))
 
     def _skip(self, draw: FleetModel) -> None:
         for group in draw.model.groups:

@@ -2,7 +2,7 @@
 
 from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.program import Declarations
-from manymesh.gpu.word_texture import ROW_TEXELS
+from manymesh.gpu.table import ROW_BITS
 
 # What a view shares between its draws. Positions are relative to the eye; colours are linear.
 VIEW = UniformBlock(
@@ -50,7 +50,7 @@ DECLARATIONS = Declarations(
             MM_SERIAL_SHIFT=SERIAL_SHIFT,
             MM_SERIAL_MASK=SERIAL_MASK,
         ),
-        "word table": constants_glsl("int", MM_ROW_TEXELS=ROW_TEXELS),
+        "word table": constants_glsl("int", MM_ROW_TEXELS=1 << ROW_BITS),
         "placement table": constants_glsl("int", MM_PLACEMENTS_PER_ROW=PLACEMENTS_PER_ROW),
     },
 )

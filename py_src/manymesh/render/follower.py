@@ -1,34 +1,44 @@
-"""Notes what a scene's feed says between two frames."""
+"""Turns what a scene's feed says between two frames into what is due."""
 
 from typing import Any
 
-from manymesh.render.retained.sets import RetainedSets
+from manymesh.render import due
+from manymesh.render.sets.collection import RenderSets
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, Change, SetAdded, SetChanged, SetRemoved, UniformsChanged
 
 _OF_A_SET = SetAdded, SetChanged, SetRemoved
+_DUE_FOR = {
+    Aspect.CAMERA: due.CAMERA,
+    Aspect.LIGHT: due.LIGHT,
+    Aspect.EFFECTS: due.EFFECTS,
+    Aspect.GUIDES: due.EFFECTS,
+    Aspect.QUEUED: due.QUEUED,
+    Aspect.OVERLAY: due.OVERLAY,
+}
 
 
 class SceneFollower:
-    def __init__(self, contents: Contents, sets: RetainedSets) -> None:
+    def __init__(self, contents: Contents, sets: RenderSets) -> None:
         self.contents, self._sets = contents, sets
-        self.camera_moved = False
-        self.has_news = False  # Anything else that could change the picture.
-        self.uniforms: dict[int, dict[str, Any]] = {}
+        self.due = 0
+        self.uniforms: dict[int, dict[str, Any]] = {}  # Tables that were edited, by identity.
         contents.follow(self)
 
     def note(self, change: Change) -> None:
         if isinstance(change, Aspect):
-            self.camera_moved |= change is Aspect.CAMERA
-            if change is Aspect.CAMERA:
-                return
+            self.due |= _DUE_FOR[change]
         elif isinstance(change, _OF_A_SET):
             self._sets.noted[change.number] = None
+            self.due |= due.STRUCTURE
         elif isinstance(change, UniformsChanged):
             self.uniforms[id(change.table)] = change.table
-        else:
-            self._sets.note_rows(change)
-        self.has_news = True
+            self.due |= due.STRUCTURE
+        elif render_set := self._sets.by_number.get(change.number):
+            render_set.inlet.note(change)
+            if render_set.is_shown:
+                self._sets.waiting[render_set] = None
+                self.due |= due.ROWS
 
     def stop(self) -> None:
         self.contents.feed.discard(self)

@@ -1,16 +1,23 @@
-"""What the stages of one frame share."""
+"""What the stages of a frame share."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from manymesh.gpu.recording import Viewport
-from manymesh.render.draw.queued import QueuedFrame
-from manymesh.render.retained.sets import RetainedSets
+from manymesh.render.sets.collection import RenderSets
+from manymesh.render.sets.planner import Planner
 from manymesh.render.stats import FrameStats
-from manymesh.render.view import View
+from manymesh.render.view import ORIGIN, View
 from manymesh.scene.contents import Contents, Skipped
 from manymesh.scene.scene import Scene
 
+if TYPE_CHECKING:
+    from manymesh.render.sets.queued import Placed
+
+NO_VIEW = View(ORIGIN, np.eye(4))
 _VIEW_MODES = (None, "path", "batch", "uploads")
 
 
@@ -25,6 +32,11 @@ class Options(NamedTuple):
     shared: bool
     pixel_ratio: float
     view_mode: str | None
+
+    @property
+    def ways(self) -> tuple[object, ...]:
+        """Those that every draw depends on."""
+        return self.instancing, self.culling, self.view_mode
 
     def checked(self) -> "Options":
         size = width, height = self[:2]
@@ -61,20 +73,26 @@ class GridPatch(NamedTuple):
     grid_color: tuple[float, ...]  # In sRGB.
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, eq=False)
 class Frame:
-    number: int
+    """It lasts from frame to frame, and each stage renews its own part."""
+
     scene: Scene
     contents: Contents
+    sets: RenderSets
+    uniforms: dict[int, dict[str, Any]]  # The materials' tables that were edited.
     options: Options
     output: Output
-    view: View  # The main camera's, which also decides the levels of detail.
-    sets: RetainedSets
-    queued: QueuedFrame | None
-    skipped: list[Skipped]
-    stats: FrameStats
-    uniforms_changed: bool
+    number: int = 0
+    due: int = 0
+    unfinished: int = 0  # What is due in the next frame.
+    time: float = 0.0  # The scene's, when it was drawn.
+    view: View = NO_VIEW  # The main camera's, which also decides the levels of detail.
+    distance: float = 1.0  # From its eye to its target.
+    stats: FrameStats = field(default_factory=FrameStats)
+    placed: Sequence["Placed"] = ()  # The queued calls.
+    skipped: list[Skipped] = field(default_factory=list)
+    new_planners: list[Planner] = field(default_factory=list)
     reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
     grid: GridPatch | None = None
-    time: float = 0.0  # The scene's, when it was drawn.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.

@@ -1,21 +1,20 @@
 """The renderer: follows a scene, and runs the stages of a frame in order."""
 
-import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, overload
 
 from manymesh.formats.convert import as_model
 from manymesh.gl import constants as C
 from manymesh.gl.protocol import GL
 from manymesh.gl.state import CachedGL
-from manymesh.gpu.uploader import Uploader
 from manymesh.model.problems import Problem
+from manymesh.render import schedule
 from manymesh.render.assets.registry import Lease, ModelHandle
+from manymesh.render.due import EVERYTHING, ROWS, STRUCTURE, TABLE, TIME
 from manymesh.render.follower import SceneFollower
-from manymesh.render.frame import Options, Output
-from manymesh.render.retained.sets import RetainedSets
+from manymesh.render.frame import Frame, Options, Output
+from manymesh.render.sets.collection import RenderSets
 from manymesh.render.stages import Stages
 from manymesh.render.stats import FrameStats
 from manymesh.scene.contents import Contents
@@ -24,15 +23,6 @@ from manymesh.scene.sets.instances import InstanceSet
 
 if TYPE_CHECKING:
     from manymesh.render.inspect.explain import Explanation, InstanceReport
-
-
-class _Work(Enum):
-    """How much a frame has to do."""
-
-    NONE = auto()  # The last frame's commands draw it.
-    TIME = auto()  # So do they, once the shaders are told the time.
-    VIEWS = auto()  # At most the camera or the time has moved.
-    ALL = auto()
 
 
 class Renderer:
@@ -60,11 +50,12 @@ class Renderer:
         self._given: tuple[Any, ...] = ()
         self._read_options()
         self._gl = gl if isinstance(gl, CachedGL) else CachedGL(gl)
-        self._sets = RetainedSets(Uploader(self._gl))
+        self._sets = RenderSets()
         self._follower: SceneFollower | None = None
         self._stages: Stages | None = None
         self._lease = Lease()
-        self._frame = 0
+        self._frame: Frame | None = None
+        self._count = 0  # Of frames.
 
     def render(self, scene: Scene) -> FrameStats:
         """Draws one frame. It never advances time; `scene.step` does."""
@@ -89,71 +80,44 @@ class Renderer:
         return stats
 
     def _render(self, scene: Scene, contents: Contents, output: Output) -> FrameStats:
-        self._frame += 1
-        work, stages = self._work_for(contents, output), self._stages
-        if stages and (work is _Work.NONE or self._keeps_commands(work, stages)):
-            stages.replay()
-        else:
-            stages, follower = self._current(), self._follow(contents)
-            follower.has_news = follower.camera_moved = False
-            try:
-                if work is _Work.VIEWS:
-                    frame = stages.look_again(self._frame)
-                else:
-                    frame = stages.extract(self._frame, scene, follower, self._options, output)
-                    stages.upload(frame)
-                stages.cull(frame)
-                stages.queue(frame)
-                stages.submit(frame)
-            except BaseException:
-                stages.forget_draws()
-                raise
-        if self._frame >= stages.registry.next_sweep_frame:
-            stages.sweep(self._frame)
-        assert stages.last
-        return stages.last.stats.copy()
-
-    def prepare_repeat(self, contents: Contents) -> bool:
-        """For the page, whose shell can replay the last table of commands without being sent it.
-
-        If that table will do, this does all else of a frame. If not, call `render`.
-        """
-        stages, gl = self._stages, self._gl
-        if not (stages and stages.is_at_rest) or self.shared or gl.raw.lost:
-            return False
-        if stages.registry.next_sweep_frame < math.inf:
-            return False
-        self._read_options()
-        work = self._work_for(contents, self._own_output)
-        if work is not _Work.NONE and not self._keeps_commands(work, stages):
-            return False
-        if not gl.expect_repeat(stages.table.commands, stages.device.values.floats):
-            return False
-        self._frame += 1
-        contents.end_frame()
-        return True
-
-    def _keeps_commands(self, work: _Work, stages: Stages) -> bool:
-        """Sends the time or the view, if the last frame's commands then draw this one."""
-        if work is _Work.TIME:
-            stages.tick(self._frame)
-            return True
-        if work is _Work.VIEWS and self._follower and stages.glide(self._frame):
-            self._follower.camera_moved = False
-            return True
-        return False
+        due, stages, follower, frame = (
+            self._due(contents, output),
+            self._stages,
+            self._follower,
+            self._frame,
+        )
+        if due == EVERYTHING or not (stages and follower and frame):
+            stages, follower, frame = self._start(scene, contents, output)
+        self._count += 1
+        frame.number, frame.time, frame.stats = self._count, contents.time, (stats := FrameStats())
+        try:
+            if due:
+                frame.due, frame.unfinished, follower.due = due, 0, 0
+                schedule.run(stages, frame)
+            self._gl.replay(stages.table.commands, stages.device.values.floats)
+        except BaseException:
+            stages.forget_draws()
+            follower.due = EVERYTHING
+            raise
+        if due and frame.due & TABLE:
+            stages.targets.trim()
+        if self._count >= stages.registry.next_sweep_frame:
+            stages.sweep(self._count)
+        stats.draw_calls, stats.draws_without_instancing, *main = stages.totals
+        stats.instances_drawn, stats.triangles = main
+        stats.texture_bytes = stages.texture_bytes
+        return stats
 
     def needs_frame(self, scene: Scene) -> bool:
         """False while a frame would only repeat the last one, for a host that draws on demand."""
         self._read_options()
-        last = self._stages.last if self._stages else None
-        return not last or self._work_for(contents_of(scene), last.output) is not _Work.NONE
+        return not self._frame or bool(self._due(contents_of(scene), self._frame.output))
 
     def pick(self, x: float, y: float) -> Hit | None:
         """The nearest instance of the last frame at a point, in CSS pixels from the top left."""
         from manymesh.render.inspect.picking import pick
 
-        ratio, last = self.pixel_ratio, self._stages.last if self._stages else None
+        ratio, last = self.pixel_ratio, self._frame
         with self._scope():  # It may read a cutout's texel back.
             return pick(last, x * ratio, y * ratio) if last else None
 
@@ -167,8 +131,8 @@ class Renderer:
         from manymesh.render.inspect import explain
 
         stages, drawn = self._stages, None
-        if stages and stages.last and stages.main.viewpoints:
-            drawn = stages.last, stages.main.viewpoints[0]
+        if stages and self._frame and stages.main.viewpoints:
+            drawn = self._frame, stages.main.viewpoints[0]
         return explain.parts(drawn) if what is None else explain.instance(drawn, what, id)
 
     def frame_graph(self) -> dict[str, Any]:
@@ -185,8 +149,7 @@ class Renderer:
     @property
     def least_upload_budget(self) -> int:
         """Bytes of the widest record among the last frame's sets, which a budget has to cover."""
-        replicas = self._sets.by_number.values()
-        budgeted = (each for each in replicas if each.gpu and not each.instances.immediate)
+        budgeted = (s for s in self._sets.by_number.values() if s.device and not s.is_immediate)
         return max((each.first_record_bytes for each in budgeted), default=0)
 
     def handle(self, model: Any) -> ModelHandle:
@@ -195,7 +158,7 @@ class Renderer:
         handle = ModelHandle(self._lease, source.parts, source.name, source.problems)
         if not self._gl.lost:
             with self._scope():
-                self._current().registry.borrow(handle, self._frame)
+                self._current().registry.borrow(handle, self._count)
         return handle
 
     def reload(self) -> None:
@@ -213,8 +176,8 @@ class Renderer:
                 self._stages.device.dispose()
         if self._follower:
             self._follower.stop()
-        self._sets = RetainedSets(Uploader(self._gl))
-        self._stages = self._follower = None
+        self._sets = RenderSets()
+        self._stages = self._follower = self._frame = None
 
     def _scope(self) -> AbstractContextManager[object]:
         return self._protected() if self.shared else nullcontext()
@@ -236,41 +199,54 @@ class Renderer:
             self._options, self._given = Options(*given).checked(), given
             self._own_output = Output(0, (0, 0, int(width_px), int(height_px)))
 
-    def _work_for(self, contents: Contents, output: Output) -> _Work:
-        stages, follower, sets = self._stages, self._follower, self._sets
+    def _due(self, contents: Contents, output: Output) -> int:
+        stages, follower, frame, sets = self._stages, self._follower, self._frame, self._sets
         contents.poll()
-        if sets.leases:
-            sets.note_ended_leases()
         if not (
-            (stages and stages.last and stages.is_at_rest)
-            and (follower and follower.contents is contents and not follower.has_news)
-            and not (sets.noted or sets.upkeep.is_busy)
-            and not (sets.movers and sets.due_at(contents.time))
-            and stages.last.options is self._options
-            and stages.last.output == output
+            (stages and follower and frame and frame.contents is contents)
+            and (frame.options is self._options and frame.output == output)
             and stages.device.epoch == self._gl.raw.epoch
         ):
-            return _Work.ALL
-        if follower.camera_moved:
-            return _Work.VIEWS
-        if stages.time_read not in (None, contents.time):
-            return _Work.TIME if stages.can_tick else _Work.VIEWS
-        return _Work.NONE if stages.can_replay else _Work.VIEWS
+            return EVERYTHING
+        due = follower.due | frame.unfinished
+        if sets.leases and sets.note_ended_leases():
+            due |= STRUCTURE
+        if sets.tidying:
+            due |= ROWS
+        if contents.time != frame.time and (stages.follows_time or sets.timed):
+            due |= TIME
+        return due
 
-    def _follow(self, contents: Contents) -> SceneFollower:
-        follower = self._follower
+    def _start(
+        self, scene: Scene, contents: Contents, output: Output
+    ) -> tuple[Stages, SceneFollower, Frame]:
+        """For another scene, context, size or option."""
+        stages, follower, sets, options = self._current(), self._follower, self._sets, self._options
         if follower is None or follower.contents is not contents:
             if follower:
                 follower.stop()
-                self._sets.drop_all(self._current().registry)
-                self._current().forget_draws()
-            follower = self._follower = SceneFollower(contents, self._sets)
-        return follower
+                sets.drop_all(stages.registry)
+                stages.forget_draws()
+            follower = self._follower = SceneFollower(contents, sets)
+        frame = self._frame
+        if frame is None or frame.contents is not contents:
+            shared = {
+                "sets": sets,
+                "uniforms": follower.uniforms,
+                "placed": frame.placed if frame else (),
+            }
+            frame = Frame(scene=scene, contents=contents, options=options, output=output, **shared)  # type: ignore[arg-type]
+        if frame.options.ways != options.ways:
+            stages.forget_draws()
+            sets.note_all()
+        sets.note_ended_leases()
+        self._frame, frame.options, frame.output = frame, options, output
+        return stages, follower, frame
 
     def _current(self) -> Stages:
         if self._stages and self._stages.device.epoch != self._gl.epoch:
             self._stages.device.dispose()
-            self._stages = None
+            self._stages = self._frame = None
             self._sets.lose_gpu()
         if self._stages is None:
             self._stages = Stages(self._gl, self._sets)

@@ -1,7 +1,6 @@
 """What a frame did."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 
 
 @dataclass(slots=True)
@@ -15,9 +14,3 @@ class FrameStats:
     pending: int = 0  # Instances whose latest values have yet to be sent.
     images_pending: int = 0  # Textures that the browser is still decoding.
     texture_bytes: int = 0  # GPU memory held by materials' textures.
-
-    def copy(self) -> "FrameStats":
-        return FrameStats(*_VALUES(self))
-
-
-_VALUES = attrgetter(*FrameStats.__slots__)

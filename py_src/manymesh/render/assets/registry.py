@@ -30,10 +30,10 @@ from manymesh.scene.reasons import DrawPath, Reason
 
 if TYPE_CHECKING:
     from manymesh.model.clips import SkinnedMesh
-    from manymesh.render.assets.skins import PreparedSkin
+    from manymesh.render.deform.skin import PreparedSkin
 
 _FAR_IN_OWN_SIZES = 256
-_KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
+KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
 
 
 class Lease:
@@ -158,6 +158,7 @@ class PreparedModel:
         self.triangles = sum(part.triangles * part.copies for part in self.parts)
         self.pivot = pivot
         self.textured = [part for part in self.parts if part.texture]
+        self.has_loose_parts = any(part.path is not DrawPath.INSTANCED for part in drawn)
         self.holders = 0  # Sets.
         self.last_queued_frame = -math.inf
 
@@ -185,7 +186,7 @@ class Registry:
         prepared.last_queued_frame = frame
         if not prepared.holders:
             self._unheld.add((model, model))
-            self.next_sweep_frame = min(self.next_sweep_frame, frame + _KEEP_UNUSED_FRAMES)
+            self.next_sweep_frame = min(self.next_sweep_frame, frame + KEEP_UNUSED_FRAMES)
         return prepared
 
     def hold(self, models: list[Model]) -> list[PreparedModel]:
@@ -207,7 +208,7 @@ class Registry:
         """Frees what no set holds and no recent frame used; returns the meshes that went."""
         self.next_sweep_frame, meshes = math.inf, set()
         for key in list(self._unheld):
-            due_frame = self._models[key].last_queued_frame + _KEEP_UNUSED_FRAMES
+            due_frame = self._models[key].last_queued_frame + KEEP_UNUSED_FRAMES
             if frame < due_frame:
                 self.next_sweep_frame = min(self.next_sweep_frame, due_frame)
                 continue
@@ -328,7 +329,7 @@ class Registry:
         texture = self.textures.take(stored_as, make_texture) if material.layers else None
         prepared = PreparedPart(device, part, placements, colors, batch, buffers, texture, pieces)
         if key.skinned:
-            from manymesh.render.assets.skins import PreparedSkin  # Most scenes have none.
+            from manymesh.render.deform.skin import PreparedSkin  # Most scenes have none.
 
             prepared.skin = PreparedSkin(device, cast("SkinnedMesh", mesh), self._poses)
         return prepared

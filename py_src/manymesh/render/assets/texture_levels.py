@@ -38,23 +38,20 @@ class TextureLevels:
             if large != list(self.large):
                 self.large, self._uses_key = {each: n for n, each in enumerate(large)}, None
 
-    def retained_uses(
+    def uses(
         self, version: int, parts_by_row: Callable[[], Iterable[tuple[int, PreparedPart]]]
     ) -> tuple[Array, Array, Array]:
-        """As `uses`, remembered while `version` stays."""
-        if self._uses is None or self._uses_key != version:
-            self._uses, self._uses_key = self.uses(parts_by_row()), version
-        return self._uses
-
-    def uses(self, parts_by_row: Iterable[tuple[int, PreparedPart]]) -> tuple[Array, Array, Array]:
         """For each part with a large texture: its row, the texture's place, and its density."""
-        found = [
-            (row, self.large[part.texture], part.units_per_uv)
-            for row, part in parts_by_row
-            if part.texture is not None and part.texture in self.large
-        ]
-        rows, places, units_per_uv = np.array(found).reshape(-1, 3).T
-        return rows.astype(np.intp), places.astype(np.intp), units_per_uv
+        if self._uses is None or self._uses_key != version:
+            found = [
+                (row, self.large[part.texture], part.units_per_uv)
+                for row, part in parts_by_row()
+                if part.texture is not None and part.texture in self.large
+            ]
+            rows, places, units_per_uv = np.array(found).reshape(-1, 3).T
+            self._uses = rows.astype(np.intp), places.astype(np.intp), units_per_uv
+            self._uses_key = version
+        return self._uses
 
     def choose_sizes(self, places: Array, spans_px: Array) -> None:
         """`spans_px` is how wide the texture at each of `places` would be on screen."""

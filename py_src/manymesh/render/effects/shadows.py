@@ -94,7 +94,7 @@ class Shadows(Effect):
         step.execute(self._draw)
 
     def look(self, frame: Frame, camera: Camera, view: View) -> object:
-        corners = frame.sets.overview.bounds() + (frame.queued.bounds() if frame.queued else [])
+        corners = frame.sets.bounds()
         every = np.concatenate(corners) if corners else camera.eye[None]
         bounds, tile_px = np.array([every.min(axis=0), every.max(axis=0)]), self._tile_px
         to_sun, setting = frame.contents.light.sun_direction, frame.contents.effects.shadows

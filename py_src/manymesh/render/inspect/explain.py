@@ -12,22 +12,18 @@ from manymesh.model.transform import Array, affine, transformed
 from manymesh.render.assets.batch import BatchKey
 from manymesh.render.assets.pieces import Pieces
 from manymesh.render.assets.registry import ModelHandle, PreparedModel, PreparedPart
-from manymesh.render.declarations import CLASS_MASK
-from manymesh.render.draw import classes
-from manymesh.render.draw.payload import Payload, general_layout
-from manymesh.render.draw.queued import boxes_of
-from manymesh.render.draw.routing import path_of
-from manymesh.render.draw.tints import Tint, batch_tint
+from manymesh.render.draws import classes
+from manymesh.render.draws.payload import Payload
+from manymesh.render.draws.routing import path_of
+from manymesh.render.draws.tints import Tint, batch_tint
 from manymesh.render.frame import Frame
 from manymesh.render.inspect.picking import QueuedHit
-from manymesh.render.retained.planner import Plan
-from manymesh.render.retained.replica import Replica
-from manymesh.render.retained.runs import classes_of, serial_window, slots_of
-from manymesh.render.view import ORIGIN
+from manymesh.render.sets.runs import classes_of, slots_of
+from manymesh.render.sets.set import RenderSet
 from manymesh.render.viewpoint import Viewpoint
-from manymesh.scene.contents import Queued
 from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit
+from manymesh.scene.sets.fields import FIELDS
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.store import as_indices
 
@@ -99,7 +95,7 @@ class _Reporter:
 
     def __init__(self, frame: Frame, viewpoint: Viewpoint) -> None:
         self.frame = frame
-        self.plans = {replica: each.plan for replica, each in viewpoint.planners.items()}
+        self.plans = {each: planner.plan for each, planner in viewpoint.planners.items()}
         self._numbers: dict[BatchKey, int] = {}
 
     def drawn(
@@ -107,7 +103,7 @@ class _Reporter:
         name: str,
         model: PreparedModel,
         count: int,
-        layout: Layout,
+        layout: Layout | None,
         number: int,
         choice: Array | None = None,
     ) -> list[PartReport]:
@@ -180,65 +176,53 @@ def _counted(numbers: Array) -> list[tuple[int, int]]:
     return sorted(found, key=lambda each: each[0] == classes.SORTED)
 
 
-def _why_undrawn(replica: Replica, slots: Array) -> Reason:
-    flags = replica.tags.flags[slots]
-    if not replica.store.count:
+def _why_undrawn(render_set: RenderSet, slots: Array) -> Reason:
+    flags = render_set.replica.tags.flags[slots]
+    if not render_set.replica.store.count:
         return Reason.EMPTY
     if not (flags & classes.ARRIVED).any():
         return Reason.PENDING
-    if not (replica.tags.words[slots] & CLASS_MASK).any():
+    if not classes.of_flags(flags).any():
         return Reason.HIDDEN
-    if not classes_of(replica.tags.words[slots], serial_window(replica)).any():
-        return Reason.OVER_DRAW_LIMIT
-    return Reason.CULLED
+    return Reason.CULLED if classes_of(render_set, slots).any() else Reason.OVER_DRAW_LIMIT
 
 
-def _drawn_slots(replica: Replica, plan: Plan) -> Array:
-    found = [slots_of(replica, each, serial_window(replica)) for each in plan.found]
-    return np.concatenate([np.zeros(0, np.intp), *found])
-
-
-def _set_reports(reporter: _Reporter, replica: Replica, slots: Array) -> list[PartReport]:
-    flags, name, reports = replica.tags.flags[slots], replica.instances.name, []
+def _reports(
+    reporter: _Reporter, name: str, models: list[PreparedModel], render_set: RenderSet, among: Array
+) -> list[PartReport]:
+    """On the instances in some slots of a set."""
+    replica, plan, reports = render_set.replica, reporter.plans[render_set], []
+    drawn = np.zeros(replica.slots.capacity, bool)
+    for found in plan.found:
+        drawn[slots_of(render_set, found)] = True
+    if not len(slots := among[drawn[among]]):
+        return _undrawn(name, models[0], _why_undrawn(render_set, among))
+    flags, layout = replica.tags.flags[slots], replica.gpu.layout if replica.gpu else None
     numbers, levels = classes.of_flags(flags), classes.levels(flags)
-    for level, model in enumerate(replica.models):
+    for level, model in enumerate(models):
         for number, count in _counted(numbers[levels == level]):
             choice = replica.snapshot.choice
             if choice is not None:
                 choice = choice[slots[(levels == level) & (numbers == number)]]
-            reports += reporter.drawn(name, model, count, replica.snapshot.layout, number, choice)
-    return reports or _undrawn(name, replica.models[0], Reason.OTHER_LOD)
-
-
-def _call_reports(
-    reporter: _Reporter, call: Queued, model: PreparedModel, payload: Payload
-) -> list[PartReport]:
-    frame, numbers = reporter.frame, classes.of_payload(payload)
-    if not payload.size:
-        return _undrawn(call.name, model, Reason.HIDDEN if call.count else Reason.EMPTY)
-    if frame.options.culling and call.cull:
-        numbers = numbers[frame.view.sees(boxes_of(payload, model.radius), ORIGIN)]
-    layout = general_layout(payload.widths, any(part.batch.needs_serial for part in model.parts))
-    reports = []
-    for number, count in _counted(numbers):
-        reports += reporter.drawn(call.name, model, count, layout, number)
-    return reports or _undrawn(call.name, model, Reason.CULLED)
+            reports += reporter.drawn(name, model, count, layout, number, choice)
+    return reports or _undrawn(name, models[0], Reason.OTHER_LOD)
 
 
 def _frame_reports(reporter: _Reporter) -> Explanation:
     frame, reports = reporter.frame, Explanation()
-    for replica in frame.sets.shown:
-        if len(slots := _drawn_slots(replica, reporter.plans[replica])):
-            reports += _set_reports(reporter, replica, slots)
-        else:
-            reason = _why_undrawn(replica, np.arange(replica.slots.used))
-            reports += _undrawn(replica.instances.name, replica.models[0], reason)
-    planned = {replica.instances for replica in reporter.plans}
+    retained = {each.member.instances: each for each in frame.sets.shown if each.member}
+    for instances, each in retained.items():
+        slots = np.arange(each.replica.slots.used)
+        reports += _reports(reporter, instances.name, each.models, each, slots)
     for instances in frame.scene.sets:
-        for group in () if instances.shown or instances in planned else instances.model.groups:
+        for group in () if instances.shown or instances in retained else instances.model.groups:
             reports.append(PartReport(instances.name, group, DrawPath.SKIPPED, Reason.HIDDEN))
-    for call in frame.queued.calls if frame.queued else ():
-        reports += _call_reports(reporter, *call)
+    for call, model, pooled, cells in frame.placed:
+        if pooled:
+            slots = as_indices(pooled.replica.slots.slots_of(cells))
+            reports += _reports(reporter, call.name, [model], pooled, slots)
+        else:
+            reports += _undrawn(call.name, model, Reason.EMPTY)
     return reports
 
 
@@ -262,8 +246,10 @@ def instance(drawn: Drawn | None, what: Hit | InstanceSet, id: int | None) -> In
         return _retained_instance(reporter, what, id)
     if not isinstance(what, QueuedHit):
         return _retained_instance(reporter, what.set, what.id)
-    call, model, payload = what.origin
-    reports = Explanation(_call_reports(reporter, call, model, payload))
+    call, model, payload, number = what.origin
+    layouts = (each.render_set for each in reporter.frame.placed if each.call is call)
+    gpu = next((each.replica.gpu for each in layouts if each), None)
+    reports = Explanation(reporter.drawn(call.name, model, 1, gpu.layout if gpu else None, number))
     values = _values(payload, model.pivot)
     return InstanceReport(call.name, None, True, False, reports, **values)
 
@@ -278,9 +264,13 @@ def _retained_instance(
         raise ValueError(f"explain takes one id; got {np.size(id)}")
     id = np.ravel(id).item()  # `append` gives even one id as an array.
     name, number = instances.name, frame.contents.number_of[instances]
-    member, replica = frame.contents.members[number], frame.sets.by_number.get(number)
+    member, render_set = frame.contents.members[number], frame.sets.by_number.get(number)
     cells = member.store.cells_of([id])
-    if replica is None or replica not in reporter.plans:
+    if (
+        render_set is None
+        or render_set not in reporter.plans
+        or any(as_indices(cells)[0] >= each.known_cells for each in render_set.overlays)
+    ):
         reason = Reason.PENDING if instances.shown else Reason.HIDDEN
         detail = ""
         for model, _ in member.levels:
@@ -288,21 +278,20 @@ def _retained_instance(
                 reason, detail = Reason.STALE_HANDLE, model.reason
         report = PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail)
         return InstanceReport(name, id, False, reason is Reason.PENDING, Explanation([report]))
-    segments = frame.sets.segments.get(number)  # A line is reported with all its segments.
+    replica, segments = render_set.replica, render_set.segments  # A line has many segments.
     if segments and not len(cells := segments.cells_of(cells)):
         report = PartReport(name, "", DrawPath.SKIPPED, Reason.NOT_DRAWABLE)
         return InstanceReport(name, id, False, False, Explanation([report]))
     slot = as_indices(replica.slots.slots_of(cells))
     flags = int(replica.tags.flags[slot[0]])
     level = int(classes.levels(replica.tags.flags[slot])[0])
-    if len(shown := slot[np.isin(slot, _drawn_slots(replica, reporter.plans[replica]))]):
-        reports = _set_reports(reporter, replica, shown)
-    else:
-        reports = _undrawn(name, replica.models[0], _why_undrawn(replica, slot))
-    snapshot = replica.snapshot
+    reports, snapshot = (
+        _reports(reporter, name, render_set.models, render_set, slot),
+        replica.snapshot,
+    )
     values = _values(snapshot.payload(slot), snapshot.pivot) if flags & classes.ARRIVED else {}
     drawn = any(report.path is not DrawPath.SKIPPED for report in reports)
-    pending = bool(replica.pending.dirty[slot].any())
+    pending = replica.are_pending(slot)
     return InstanceReport(name, int(id), drawn, pending, Explanation(reports), level, **values)
 
 
@@ -311,11 +300,13 @@ def _values(payload: Payload, pivot: Array | None) -> dict[str, Any]:
     if pivot is not None:
         own = pivot if payload.choice is None else pivot[payload.choice]
         position = position - transformed(payload.linear, own).T
-    color, light = (np.array(words[:1]).view(np.uint8).tolist() for words in payload[2:4])
+    color, light, (layer,) = (
+        payload.value_of(FIELDS[name], 0).tolist() for name in ("color", "light", "layer")
+    )
     return {
         "matrix": affine(payload.linear, position)[0],
         "color": tuple(round(byte / 255, 3) for byte in color),
         "light": (round(light[0] / 17, 2), round(light[1] / 17, 2)),
-        "layer": light[2] + 256 * light[3],
+        "layer": int(layer),
         "attributes": {name: values[0].tolist() for name, values in payload.custom.items()},
     }

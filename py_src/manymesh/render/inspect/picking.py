@@ -10,18 +10,19 @@ from manymesh.gpu.cutout_texture import CutoutTexture
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array, determinants, stretch, transformed
 from manymesh.render.assets.registry import PreparedModel, PreparedPart
-from manymesh.render.draw import classes
-from manymesh.render.draw.payload import Payload
+from manymesh.render.draws import classes
+from manymesh.render.draws.payload import Payload
 from manymesh.render.frame import Frame
 from manymesh.render.inspect import shapes
 from manymesh.render.inspect.triangle_tree import triangles_near
-from manymesh.render.retained.replica import Replica
-from manymesh.render.retained.runs import classes_of, serial_window
+from manymesh.render.sets.queued import QueuedSet
+from manymesh.render.sets.runs import classes_of
+from manymesh.render.sets.set import RenderSet
 from manymesh.render.view import View
 from manymesh.scene.contents import Queued
 from manymesh.scene.scene import Hit
-from manymesh.scene.sets.fields import PLAYING
-from manymesh.scene.sets.store import FIRST_ID
+from manymesh.scene.sets.fields import CLIP_FIELDS, FIELDS
+from manymesh.scene.sets.store import FIRST_ID, as_indices
 
 _WRAPS: dict[str, Callable[[float], float]] = {
     "repeat": lambda t: t % 1,
@@ -34,12 +35,12 @@ _WRAPS: dict[str, Callable[[float], float]] = {
 class QueuedHit(Hit):
     """It brings its own values, since the instance is gone with its frame."""
 
-    origin: tuple[Queued, PreparedModel, Payload]
+    origin: tuple[Queued, PreparedModel, Payload, int]  # The last is its class.
 
 
 class _Candidates(NamedTuple):
-    owner: Replica | Queued
-    rows: Array
+    owner: RenderSet
+    slots: Array
     model: PreparedModel
     payload: Payload
 
@@ -67,41 +68,51 @@ def pick(frame: Frame, x_px: float, y_px: float) -> Hit | None:
                 if part.pieces and each.payload.choice is not None:
                     places, pieces = part.pieces.of(each.payload.choice)
                     place, group = places[copy], part.pieces.group_of_piece[pieces[copy]]
-                nearest, found = depth, (each, place, group, point)
+                nearest, found = depth, (each, place, part, group, point)
     if found is None:
         return None
-    (owner, rows, model, payload), place, group, point = found
-    x, y, z = point.tolist()
-    row, where = (
-        int(rows[place]),
-        (group, (x, y, z), float((point - start) @ ray / np.linalg.norm(ray))),
-    )
-    if not isinstance(owner, Replica):
-        key = None if owner.keys is None else owner.keys[row]
-        origin = owner, model, payload.take(np.array([place]))
-        return QueuedHit(None, None, key, row, owner.name, *where, origin)
-    instances = owner.instances
-    instance_id = FIRST_ID + int(owner.store.serials(owner.slots.cells_of(np.array([row])))[0])
-    index = int(np.searchsorted(instances.ids, instance_id))
-    key = frame.contents.members[owner.number].store.key_of_id.get(instance_id)
-    return Hit(instances, instance_id, key, index, instances.name, *where)
+    (owner, slots, _, _), place, part, group, point = found
+    distance = float((point - start) @ ray / np.linalg.norm(ray))
+    return hit_on(owner, slots[place : place + 1], part, group, point, distance)
+
+
+def hit_on(
+    render_set: RenderSet,
+    slot: Array,
+    part: PreparedPart,
+    group: str,
+    point: Array,
+    distance: float,
+) -> Hit:
+    """Names the instance in a slot as its user knows it."""
+    (x, y, z), replica = point.tolist(), render_set.replica
+    if isinstance(render_set, QueuedSet):
+        call, model, row = render_set.call_at(as_indices(replica.slots.cells_of(slot)).item())
+        key = None if call.keys is None else call.keys[row]
+        number = classes.of_flags(replica.tags.flags[slot]).item()
+        origin = call, model, replica.snapshot.payload(slot), number
+        group = group or model.groups[model.parts.index(part)]
+        return QueuedHit(None, None, key, row, call.name, group, (x, y, z), distance, origin)
+    assert render_set.member
+    instances, store, _ = render_set.member
+    instance_id = FIRST_ID + replica.snapshot.serials(slot).item()
+    index, key = int(instances.ids.searchsorted(instance_id)), store.key_of_id.get(instance_id)
+    return Hit(instances, instance_id, key, index, instances.name, group, (x, y, z), distance)
 
 
 def _candidates(frame: Frame, thin_view: View) -> Iterator[_Candidates]:
-    for replica in frame.sets.in_sight_of(thin_view):
-        if replica.instances not in frame.contents.number_of or not replica.instances.shown:
+    for render_set in frame.sets.in_sight_of(thin_view):
+        member, replica = render_set.member, render_set.replica
+        if member and not (member.instances in frame.contents.number_of and member.instances.shown):
             continue
-        frame.sets.upkeep.note_searched(replica)
-        leaves = replica.bounds.leaves_in(thin_view)
+        frame.sets.note_searched(render_set)
+        leaves = replica.bounds.leaves_in(thin_view) if render_set.is_culled else None
         slots = np.arange(replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
-        slots = slots[classes_of(replica.tags.words[slots], serial_window(replica)) != 0]
+        slots = slots[classes_of(render_set, slots) != 0]
         levels = classes.levels(replica.tags.flags[slots])
-        for level, model in enumerate(replica.models):
-            if len(rows := slots[levels == level]):
-                yield _Candidates(replica, rows, model, replica.snapshot.payload(rows))
-    for call, model, payload in frame.queued.calls if frame.queued else ():
-        if payload.size:
-            yield _Candidates(call, payload.serial, model, payload)
+        for level, model in enumerate(render_set.models):
+            if len(some := slots[levels == level]):
+                yield _Candidates(render_set, some, model, replica.snapshot.payload(some))
 
 
 def _nearest(
@@ -134,7 +145,7 @@ def _nearest(
         depths, corners, weights = _crossings(mesh, points, *line, part.batch.key.double_sided)
         for at in np.argsort(depths).tolist():
             if frame.view.near <= depths[at] < limit:
-                layer = int(copies.light[row % len(copies.light)]) >> 16
+                layer = int(copies.value_of(FIELDS["layer"], row)[0])
                 if not _is_hole(part, mesh, corners[:, at], weights[:, at], layer):
                     limit, best = float(depths[at]), row
     return limit, best
@@ -142,8 +153,8 @@ def _nearest(
 
 def _posed(mesh: Any, copies: Payload, row: int, time: float) -> Array:
     """The vertices of a skinned mesh, as one instance has them."""
-    playing = copies.custom.get(PLAYING, np.zeros((1, 3)))
-    points: Array = mesh.played(playing[row % len(playing)], time)
+    playing = np.hstack([copies.value_of(FIELDS[name], row) for name in CLIP_FIELDS])
+    points: Array = mesh.played(playing, time)
     return points
 
 

@@ -9,7 +9,7 @@ from manymesh.model.shapes import Lines
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.declarations import SEGMENT
-from manymesh.render.draw.payload import Payload
+from manymesh.render.draws.payload import Payload
 from manymesh.render.view import View
 from manymesh.scene.sets.fields import SIZE_PX
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from manymesh.model.model import Mesh
 from manymesh.model.transform import Array
-from manymesh.render.retained.slots import morton_order
+from manymesh.render.sets.slots import morton_order
 
 _FROM_TRIANGLES = 4096
 _BRANCHES = 32

@@ -7,7 +7,6 @@ from manymesh.gpu.layout import Layout
 from manymesh.gpu.module import Module, resolved
 from manymesh.model.material import Material
 from manymesh.render.declarations import CUSTOM, SEGMENT
-from manymesh.render.shading.deformers import SKIN
 from manymesh.render.shading.inputs import Fetching, fetch_modules
 from manymesh.render.shading.variant import COLOR, Variant
 
@@ -82,7 +81,7 @@ def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[M
 
 def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
     if subject.skinned:
-        yield SKIN
+        yield Module("deform/skin.glsl", timed=True)
     yield Module("deform/instance_color.glsl", only_with="mm_color")
     if variant.placed:
         yield Module("fetch/copy.glsl", unless="list")

@@ -11,7 +11,7 @@ from typing import Literal
 from manymesh.gpu.layout import Attribute, Layout, float_type, texel_words
 from manymesh.gpu.module import Module
 from manymesh.render.declarations import CUSTOM, SEGMENT
-from manymesh.scene.sets.fields import PLAYING, SIZE_PX
+from manymesh.scene.sets.fields import SIZE_PX
 
 POSITION = Attribute("mm_position", "vec3")
 POSITION_LOW = Attribute("mm_position_low", "vec3")  # What float32 left over.
@@ -20,14 +20,14 @@ SCALE = Attribute("mm_scale", "vec3")
 LINEAR = Attribute("mm_linear", "mat3")
 MATRIX = Attribute("mm_matrix", "mat4")  # A position and a linear part in one.
 COLOR = Attribute("mm_color", "vec4", "u1", normalized=True)
-LIGHT = Attribute("mm_light", "vec4", "u1")  # Block, sky, and the layer's low and high byte.
-LAYER = Attribute("mm_layer", "float")  # In place of those two bytes.
+LIGHT = Attribute("mm_light", "vec4", "u1")  # Block and sky. The other two are spare.
+LAYER = Attribute("mm_layer", "float")
 TAG = Attribute("mm_tag", "uint", "u4")
 SERIAL = Attribute("mm_serial", "uint", "u4")  # For records that are all drawn, and have no tag.
 
 Fetching = Literal["attributes", "uniforms", "list", "multi-draw list"]
 
-# What each input sets. Where two set the same thing, the later one wins.
+# What each input sets.
 _STATEMENTS = {
     "mm_uv": "uv = mm_uv;",
     "mm_vertex_color": "color = mm_vertex_color;",
@@ -38,16 +38,13 @@ _STATEMENTS = {
     "mm_scale": "mm_instance.scale = mm_scale;",
     "mm_linear": "mm_instance.linear = mat3(mm_linear[0], mm_linear[1], mm_linear[2]);",
     "mm_color": "mm_instance.color = mm_color;",
-    "mm_light": (
-        "mm_instance.light = mm_light.xy; mm_instance.layer = mm_light.z + 256.0 * mm_light.w;"
-    ),
+    "mm_light": "mm_instance.light = mm_light.xy;",
     "mm_layer": "mm_instance.layer = mm_layer;",
     "mm_tag": "mm_instance.tag = mm_tag;",
     "mm_serial": "mm_instance.serial = mm_serial;",
     "mm_clip": "mm_instance.playing.x = mm_clip;",
     "mm_phase": "mm_instance.playing.y = mm_phase;",
     "mm_speed": "mm_instance.playing.z = mm_speed;",
-    CUSTOM + PLAYING: f"mm_instance.playing = {CUSTOM}{PLAYING};",
     CUSTOM + SIZE_PX: f"mm_instance.size_px = vec4({CUSTOM}{SIZE_PX}).x;",
     CUSTOM + SEGMENT: f"mm_instance.size_px = abs({CUSTOM}{SEGMENT}.w);",
 }

@@ -252,6 +252,13 @@ class Buffers(Context):
             Buffers.copyBufferSubData(self, read_target, write_target, read_offset, offset, length)
             read_offset += length
 
+    def copyBufferSubDataRows(
+        self, read_target: int, write_target: int, rows: Table, record_bytes: int, /
+    ) -> None:
+        firsts = np.flatnonzero(np.diff(as_table(rows[:, None], 1, "rows")[:, 0], prepend=-2) != 1)
+        ranges = np.column_stack([rows[firsts], np.diff(firsts, append=len(rows))]) * record_bytes
+        Buffers.copyBufferSubDataRanges(self, read_target, write_target, ranges.astype(np.int32))
+
     def getBufferParameter(self, target: int, pname: int, /) -> Any:
         buffer = self._bound_buffer(target)
         check_enum(pname, (C.BUFFER_SIZE, C.BUFFER_USAGE), "buffer parameter")

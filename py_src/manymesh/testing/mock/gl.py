@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -87,10 +87,17 @@ class MockGL(Draws):
         else:
             self._failures[method] = error
 
-    def replay(self, commands: Table, floats: Floats, /) -> None:
-        self._replaying = True
+    def replay(
+        self,
+        commands: Table,
+        floats: Floats,
+        /,
+        uploads: bytes | bytearray = b"",
+        arrays: Sequence[Any] = (),
+    ) -> None:
+        self._replaying, table = True, np.append(np.frombuffer(bytes(uploads), np.int32), commands)
         try:
-            for name, arguments in decode(commands, as_floats(floats)):
+            for name, arguments in decode(table, as_floats(floats), arrays):
                 getattr(self, name)(*arguments)
         finally:
             self._replaying = False
@@ -112,7 +119,7 @@ def _entry_point(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     signature = inspect.signature(getattr(GL, name))
     parameters = list(signature.parameters.values())[1:]
     kinds = [parameter.annotation for parameter in parameters]
-    is_table = [parameter.name in ("ranges", "pointers", "runs") for parameter in parameters]
+    is_table = [each.name in ("ranges", "rows", "pointers", "runs") for each in parameters]
 
     @functools.wraps(method)
     def call(self: MockGL, *args: Any, **named: Any) -> Any:
@@ -129,7 +136,7 @@ def _entry_point(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
                 elif isinstance(value, np.ndarray | bytes | bytearray | memoryview):
                     logged[at] = Bytes(getattr(value, "nbytes", None) or len(value))
         if self.record:
-            self._log(Call(name, tuple(logged)))
+            self._log(Call(name, tuple(logged[:2] if name == "replay" else logged)))
         try:
             if name in self._failures:
                 raise self._failures.pop(name)

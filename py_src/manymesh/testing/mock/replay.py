@@ -1,6 +1,6 @@
 """Reads a table of commands back into calls, as the bridge does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ _NAMES = list(ARGUMENTS)
 
 
 def decode(
-    commands: NDArray[np.int32], values: NDArray[np.float32]
+    commands: NDArray[np.int32], values: NDArray[np.float32], arrays: Sequence[NDArray[Any]] = ()
 ) -> Iterator[tuple[str, list[Any]]]:
     """Each command's method and arguments, as the protocol takes them."""
     ints, floats, at = commands.tolist(), commands.view(np.float32), 0
+    array_of_id = {id(array): array for array in arrays}
     while at < len(ints):
         name, arguments = _NAMES[ints[at]], list[Any]()
         at += 1
@@ -28,6 +29,9 @@ def decode(
             elif kind == "v":
                 arguments += values, word, ints[at]
                 at += 1
+            elif kind == "p":
+                arguments.append(array_of_id[ints[at] << 32 | word % 2**32])
+                at += 2
             elif kind == "f":
                 arguments.append(float(floats[at - 1]))
             else:

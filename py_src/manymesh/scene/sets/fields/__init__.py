@@ -13,7 +13,7 @@ import numpy as np
 
 from manymesh.model.rotations import rotation_onto
 from manymesh.model.transform import Array
-from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields import clips, paint, paths, shown, transform
 from manymesh.scene.sets.fields.attributes import (
     ATTRIBUTE,
@@ -59,7 +59,6 @@ FIELDS: dict[str, Field] = {
     )
 }
 DEFAULTS: Columns = {name: field.default for name, field in FIELDS.items()}
-PLAYING = "mm_playing"  # The attribute that carries the clip fields to the shader.
 _SHORTHANDS = "direction", "matrix", "attributes"  # Each stands for one or more other fields.
 
 
@@ -132,10 +131,3 @@ def count_rows(columns: Columns, count: int | None = None, source: str = "the se
         elif len(column) != count:
             raise ValueError(f"{label} has {len(column)} rows, but {source} has {count}")
     return 1 if count is None else count
-
-
-def attribute_rows(columns: Columns, name: str, cells: Cells = slice(None)) -> Array:
-    """What the shader gets as a custom attribute."""
-    if name != PLAYING:
-        return columns[ATTRIBUTE + name][cells]
-    return np.hstack(np.broadcast_arrays(*(FIELDS[n].pack(columns[n][cells]) for n in CLIP_FIELDS)))

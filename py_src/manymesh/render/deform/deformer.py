@@ -1,0 +1,46 @@
+"""What moves a set's instances in the vertex shader, so that a frame sends next to nothing."""
+
+from manymesh.gpu.device import Device
+from manymesh.gpu.module import Module
+from manymesh.gpu.program import Program
+from manymesh.model.transform import Array
+from manymesh.scene.feed import Columns
+
+
+class Deformer:
+    """A shader module, its tables and its reach. It knows instances by their serial numbers."""
+
+    modules: tuple[Module, ...] = ()
+    follows_time = True
+    pose_version = 0  # Goes up whenever `pose` would give something else.
+    reach_version = 0  # And this, whenever `reach` would.
+    is_behind = False  # A budget keeps it from showing the time that it was asked for.
+    is_filling = False  # It would send more in another frame.
+
+    def resting(self) -> Columns:
+        """Fields that the set's buffers hold in place of the scene's, with a row for each cell."""
+        return {}
+
+    def advance(self, time: float, device: Device | None, allowance_bytes: float) -> int:
+        """Brings its tables to that time, if there is a device. Returns the bytes that it sent."""
+        return 0
+
+    def code(self, program: Program) -> bytes:
+        """The commands that give a program its tables."""
+        return b""
+
+    def reach(self, serials: Array, centres: Array, scales: Array) -> tuple[Array, Array, Array]:
+        """From where instances rest: a centre for each, how large it ever is, and how far from
+        that centre it ever goes. So playing moves no bounds."""
+        raise NotImplementedError
+
+    def pose(self, values: Columns, serials: Array) -> None:
+        """Does what the shader does, for the instances that are sorted, picked or explained.
+
+        `values` has some fields in their GPU form, with a row for each or one for all. Replace
+        its arrays, and do not write into them.
+        """
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Frees its tables. `advance` makes them again."""

@@ -1,0 +1,82 @@
+"""Encodes a part's draws for one kind of pass."""
+
+from typing import NamedTuple
+
+from manymesh.gl import constants as C
+from manymesh.gl.commands import encode
+from manymesh.gpu.geometry import VertexArray
+from manymesh.gpu.program import Program
+from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.draws.eyes import eye_code
+from manymesh.render.draws.table import PartDraw, Totals
+from manymesh.render.draws.tints import PATH_TINTS, batch_tint
+from manymesh.render.shading.variant import Variant
+from manymesh.scene.reasons import DrawPath
+
+
+class Setup(NamedTuple):
+    """All of a draw that does not depend on which instances it has."""
+
+    program: Program
+    order: tuple[object, ...]
+    state: tuple[bytes, ...]
+    triangles: int
+    hooks: tuple[bool, bool]
+    parts: int  # That were merged into it.
+    covers: bool
+
+    def draw(
+        self, vertices: VertexArray, body: bytes, calls: int, copies: int, uniforms: bytes = b""
+    ) -> PartDraw:
+        state = *self.state, uniforms, encode.bindVertexArray(vertices.handle)
+        totals = Totals(calls, copies * self.parts, copies * self.triangles, *self.hooks)
+        return PartDraw(self.order, state, self.around(body), totals)
+
+    def around(self, body: bytes) -> bytes:
+        """Few draws need this state, so it is not among that which every draw sets."""
+        if not (self.covers and body):
+            return body
+        capability = C.SAMPLE_ALPHA_TO_COVERAGE
+        return encode.enable(capability) + body + encode.disable(capability)
+
+
+def set_up(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
+    key = variant, eye_slot
+    setup: Setup | None = part.encoded.get(key)
+    if setup is None:
+        setup = part.encoded[key] = _encoded(part, *key)
+    return setup
+
+
+def _encoded(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
+    batch, pipeline = part.batch, part.batch.pipeline(variant)
+    program, textures = pipeline.program, b""
+    if texture := part.texture:
+        textures = program.texture("mm_texture", texture.handle, texture.target, batch.sampler)
+    if variant.placed:
+        textures += program.texture("mm_placements", part.placement_texture)
+        textures += program.uniform("mm_placement_count", (part.copies,))
+        textures += program.uniform("mm_texels_per_placement", (3 + variant.placed_colors,))
+    if part.skin:
+        textures += part.skin.code(program)
+    state = (
+        encode.useProgram(program.handle),
+        pipeline.state_code,
+        eye_code(program, eye_slot, variant.mirrored),
+        batch.uniforms_code(pipeline) + program.uniform("mm_tint", _tint(part, variant)),
+        textures,
+    )
+    order = *pipeline.sort_key, program.handle, batch.number
+    hooks = batch.hooks_in(variant)
+    return Setup(
+        program, order, state, part.triangles, hooks, len(part.members) or 1, batch.covers(variant)
+    )
+
+
+def _tint(part: PreparedPart, variant: Variant) -> tuple[float, ...]:
+    if variant.style.view_mode == "path":
+        path = DrawPath.PER_OBJECT if variant.per_object else DrawPath.INSTANCED
+        return *PATH_TINTS[DrawPath.SORTED if variant.blended else path], 0.9
+    if variant.style.view_mode == "batch":
+        return *batch_tint(part.batch.number), 0.9
+    return 0.0, 0.0, 0.0, 0.0

@@ -1,0 +1,27 @@
+"""Rows as (first, count) ranges, and back."""
+
+import numpy as np
+
+from manymesh.model.transform import Array
+
+
+def merge_rows(rows: Array, breaks: Array) -> Array:
+    """Ranges over ascending `rows`, with a new one after each true of `breaks`."""
+    last = breaks.nonzero()[0]
+    if not len(last):
+        return np.array([[rows[0], rows[-1] - rows[0] + 1]], np.int32)
+    ranges = np.empty((len(last) + 1, 2), np.int32)
+    firsts, counts = ranges[:, 0], ranges[:, 1]
+    firsts[0], firsts[1:] = rows[0], rows[1:].take(last)
+    counts[-1], counts[:-1] = rows[-1], rows.take(last)
+    counts -= firsts
+    counts += 1
+    return ranges
+
+
+def expand_runs(runs: Array) -> Array:
+    """Every index in the ranges."""
+    firsts, counts = runs.T.astype(np.intp)
+    jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    jumps += np.arange(len(jumps))
+    return jumps

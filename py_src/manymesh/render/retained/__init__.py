@@ -1,1 +1,0 @@
-"""The sets that stay on the GPU from frame to frame."""

@@ -1,0 +1,141 @@
+"""Turns a set into draws for one view, and reuses them while nothing has changed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from manymesh.gpu.program import Program
+from manymesh.gpu.table import Scratch
+from manymesh.model.transform import Array
+from manymesh.render.draws import classes
+from manymesh.render.draws.eyes import Eyes
+from manymesh.render.draws.payload import Payload
+from manymesh.render.draws.routing import Listing, Records, Routes, instanced_variant
+from manymesh.render.sets.runs import ClassRuns, class_runs, slots_of
+from manymesh.render.sets.set import RenderSet
+from manymesh.render.sets.snapshot import Snapshot
+from manymesh.render.shading.variant import Style
+from manymesh.render.view import Margin, View
+from manymesh.scene.reasons import DrawPath
+
+
+class Plan(NamedTuple):
+    routes: Routes
+    found: list[ClassRuns]
+
+
+NO_PLAN = Plan(Routes(), [])
+
+
+class _Values:
+    """Those of some instances, which are gathered again only once the set has changed."""
+
+    def __init__(self, snapshot: Snapshot, slots: Array) -> None:
+        self._snapshot, self._slots, self._version = snapshot, slots, -1
+
+    def __call__(self) -> Payload:
+        if self._version != self._snapshot.version:
+            self._payload = self._snapshot.payload(self._slots)
+            self._version = self._snapshot.version
+        return self._payload
+
+
+class Planner:
+    def __init__(self, render_set: RenderSet, style: Style, eyes: Eyes) -> None:
+        self.set, self._style, self._eyes = render_set, style, eyes
+        self.leaves: Array | None = None  # Those in view; None for all.
+        self.plan = NO_PLAN
+        self._modules = tuple(each for d in render_set.deformers for each in d.modules)
+        self._origin = render_set.replica.snapshot.origin
+        self._eye_slot = eyes.take(self._origin)
+        self._culled_for: object = None
+        self._built: tuple[object, Plan] = None, NO_PLAN
+        self._lists: Scratch | None = None
+
+    def cull(self, view: View, margin: Margin | None) -> None:
+        bounds = self.set.replica.bounds
+        if (source := (view, bounds, bounds.version)) != self._culled_for:
+            self.leaves, self._culled_for = bounds.leaves_in(view, margin), source
+
+    def show(self, leaves: Array | None) -> None:
+        """In place of `cull`: all of the set, or none."""
+        self.leaves, self._culled_for = leaves, None
+
+    def start_compiling(self) -> None:
+        """The programs that its first plan will need, so that they all compile side by side."""
+        replica, style = self.set.replica, self._style
+        if not replica.gpu or (self.leaves is not None and not len(self.leaves)):
+            return
+        about = style, replica.gpu.layout, self._modules, replica.gpu.is_listed
+        for number, count in enumerate(replica.tags.population):
+            if count and number >= classes.FIRST_OPAQUE:
+                for part in filter(style.draws, self.set.models[classes.level_of(number)].drawn):
+                    if part.path is DrawPath.INSTANCED:
+                        part.batch.start_compiling(instanced_variant(part, number, *about))
+
+    def update(self) -> int:
+        """Returns the bytes that it had to send."""
+        replica, leaves = self.set.replica, self.leaves
+        if leaves is not None and not len(leaves):
+            self.plan = NO_PLAN
+            return 0
+        snapshot, gpu, sent_bytes = replica.snapshot, replica.gpu, 0
+        if snapshot.origin != self._origin:  # A set that was empty has chosen one.
+            self._eyes.let_go(self._origin)
+            self._origin, self._eye_slot = snapshot.origin, self._eyes.take(snapshot.origin)
+        source = (
+            *(replica, gpu, gpu and gpu.version, self._eye_slot, self.set.window),
+            replica.tags.version + snapshot.choice_version,
+            None if leaves is None else leaves.tobytes(),
+        )
+        if source != self._built[0]:
+            if gpu and gpu.is_listed:
+                self._lists = self._lists or Scratch(gpu.device)
+                self._lists.restart()
+            self._built = source, self._build()
+            sent_bytes = self._lists.sent_bytes if self._lists else 0
+        self.plan = self._built[1]
+        return sent_bytes
+
+    def release(self) -> None:
+        self._eyes.let_go(self._origin)
+        if self._lists:
+            self._lists.release()
+
+    def _build(self) -> Plan:
+        render_set, style, routes = self.set, self._style, Routes()
+        snapshot, gpu = render_set.replica.snapshot, render_set.replica.gpu
+        all_found = class_runs(render_set, self.leaves)
+        for found in all_found:
+            if found.number == classes.SORTED:
+                if not style.depth_only:
+                    self._add_faded(routes, slots_of(render_set, found))
+                continue
+            model, records = render_set.models[classes.level_of(found.number)], None
+            is_plain = gpu and not (gpu.is_listed or model.has_loose_parts)
+            slots = found.runs[:0, 0] if is_plain else slots_of(render_set, found)
+            if gpu:
+                listing = None
+                if self._lists and gpu.is_listed:
+                    models = None if snapshot.choice is None else snapshot.choice.take(slots)
+                    listing = Listing(slots, models, self._lists)
+                how = gpu.layout, self._modules, self._code, gpu.vertex_array, self._eye_slot
+                records = Records(*how, found.runs, found.instances, render_set.window, listing)
+            routes.instances += found.instances * model.copies
+            routes.add(model.drawn, found.number, style, records, _Values(snapshot, slots))
+        return Plan(routes, all_found)
+
+    def _add_faded(self, routes: Routes, slots: Array) -> None:
+        """Their class does not say their level of detail."""
+        replica = self.set.replica
+        levels = classes.levels(replica.tags.flags.take(slots))
+        for level in np.flatnonzero(np.bincount(levels)).tolist():
+            model, some = self.set.models[level], slots[levels == level]
+            routes.instances += len(some) * model.copies
+            values = _Values(replica.snapshot, some)
+            routes.add(model.drawn, classes.SORTED, self._style, None, values)
+
+    def _code(self, program: Program) -> bytes:
+        assert self.set.replica.gpu
+        deformed = b"".join([each.code(program) for each in self.set.deformers])
+        return self.set.replica.gpu.code(program) + deformed

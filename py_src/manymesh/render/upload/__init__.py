@@ -1,1 +1,0 @@
-"""Which changed records go up in a frame."""

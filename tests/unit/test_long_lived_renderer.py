@@ -1,0 +1,181 @@
+"""After any edits, a renderer that has followed them draws what a new one does."""
+
+import numpy as np
+import pytest
+from drawn import Rig, _input, cube, pane
+from rail_kit import model as car_parts
+
+import manymesh as mm
+from manymesh import rail
+from manymesh.gl import constants as C
+from manymesh.model.transform import affine, compose
+from manymesh.resources import data_dir
+
+FIGURE = mm.load(data_dir("assets") / "crowd/figure.glb")
+CUBE, GLASS = cube(), pane(alpha_mode="blend", color="#fff8")
+HOOKED = cube(vertex_hook="position.y += heat * float(gl_InstanceID);")
+OFF_CENTRE = mm.Model(
+    [mm.Part(CUBE.parts[0].mesh, placements=[affine(np.eye(3)[None], (900, 0, 0))[0]])]
+)
+CAR = rail.Car(
+    [car_parts("body"), rail.CarPart(car_parts("lamp", x=1), condition="doors_opened")], 9
+)
+INPUTS = "light", "layer", "clip", "phase", "speed", "custom_heat", "custom_size_px"
+DEFAULTS = {"light": (0, 255, 0, 0), "layer": 0}
+COLORS = ["white", "red", "#00f8"]
+
+
+def places(rng, count):
+    return rng.integers(-60, 60, (count, 3)).astype(rng.choice([np.float32, np.float64]))
+
+
+def keyframed(scene, rng, n):
+    made = scene.add(CUBE, position=places(rng, n))
+    made.animate(position=[places(rng, n) for _ in range(3)], scale=[1, 2, 1], fps=2)
+    return made
+
+
+def child(scene, rng, n):
+    return scene.add(CUBE, position=places(rng, n) / 8, parent=keyframed(scene, rng, 1))
+
+
+KINDS = {
+    "plain": lambda s, rng, n: s.add(CUBE, position=places(rng, n)),
+    "matrices": lambda s, rng, n: s.add(CUBE, matrix=affine(np.eye(3)[None], places(rng, n))),
+    "off centre": lambda s, rng, n: s.add(OFF_CENTRE, position=places(rng, n) - (900, 0, 0)),
+    "hooked": lambda s, rng, n: s.add(HOOKED, position=places(rng, n), attributes={"heat": 1}),
+    "glass": lambda s, rng, n: s.add(GLASS, position=places(rng, n)),
+    "many meshes": lambda s, rng, n: s.add([CUBE, pane()], mesh=0, position=places(rng, n)),
+    "levels": lambda s, rng, n: s.add(CUBE, position=places(rng, n), lod=[(cube(), 9)]),
+    "points": lambda s, rng, n: s.add_points(places(rng, n)),
+    "spheres": lambda s, rng, n: s.add_points(places(rng, n), radius=0.5),
+    "arrows": lambda s, rng, n: s.add_arrows(places(rng, n), places(rng, n) / 9),
+    "lines": lambda s, rng, n: s.add_lines([places(rng, 3) for _ in range(min(n, 40))]),
+    "skinned": lambda s, rng, n: s.add(FIGURE, position=places(rng, min(n, 40)), clip="walk"),
+    "keyframes": keyframed,
+    "children": child,
+}
+
+
+class Editor:
+    def __init__(self, scene, kind, rng):
+        self.scene, self.kind, self.rng, self.sets = scene, kind, rng, []
+        self.queued = [], 0.0
+        track = rail.Track(scene, [rail.Line(900)], start=(0, 0, -450))
+        self.trains = rail.Trains(scene, track, [[CAR] * 2] * 3, shader_motion=True)
+
+    def add(self):
+        count = int(self.rng.choice([1, 5, 40, 2100], p=[0.2, 0.4, 0.3, 0.1]))
+        self.sets.append(KINDS[self.kind](self.scene, self.rng, count))
+
+    def edit(self):
+        rng, scene = self.rng, self.scene
+        if not self.sets:
+            return self.add()
+        some = self.sets[rng.integers(len(self.sets))]
+        ids = some.ids if rng.integers(2) else some.ids[rng.random(len(some)) < 0.3]
+        n, priority = len(ids), int(rng.integers(-1, 2))
+        own = {
+            "hooked": {"attributes": {"heat": rng.integers(3, size=n)}},
+            "many meshes": {"mesh": rng.integers(2, size=n)},
+            "points": {"size_px": rng.integers(1, 9, n)},
+            "spheres": {"radius": rng.integers(1, 3, n)},
+            "arrows": {"vector": places(rng, n) / 9},
+            "lines": {"paths": [places(rng, rng.integers(2, 5)) for _ in range(n)]},
+            "skinned": {"clip": "idle", "phase": rng.integers(3, size=n)},
+        }.get(self.kind, {"layer": rng.integers(3, size=n)})
+        changes = [own, {"color": rng.choice(COLORS)}, {"color": rng.choice(COLORS, n)}]
+        changes += [{"visible": rng.random(n) < 0.7}, {"light": (rng.integers(15), 9)}]
+        if self.kind not in ("lines", "off centre"):
+            changes += [{"position": places(rng, n)}] * 2
+        if self.kind not in ("points", "spheres", "arrows", "lines"):
+            turns = rng.choice([1, 0.5], (n, 4))
+            changes += [{"scale": rng.choice([1, -1, 2])}, {"rotation": turns}]
+            changes += [{"matrix": affine(compose(turns, np.ones((1, 3))), places(rng, n))}]
+        new = {"lines": {"paths": [places(rng, 4)]}, "arrows": {"vector": places(rng, 2) / 9}}
+        edits = [
+            *[lambda: n and some.update(ids, priority=priority, **rng.choice(changes))] * 6,
+            lambda: some.append(
+                **new.get(self.kind, {"position": places(rng, rng.integers(1, 70))})
+            ),
+            lambda: some.remove(ids[: n * 3 // 4]),
+            lambda: setattr(some, "shown", rng.random() < 0.7),
+            lambda: setattr(some, "draw_limit", rng.choice([None, 2])),
+            lambda: scene.remove(self.sets.pop(self.sets.index(some))),
+            self.add,
+            self.requeue,
+            lambda: scene.step(0.3),
+            lambda: scene.camera.orbit(rng.choice([0.004, 1]), 0),
+            lambda: setattr(scene, "shadows", not scene.shadows),
+        ]
+        return edits[rng.integers(len(edits))]()
+
+    def requeue(self):
+        rng = self.rng
+        calls = [
+            {"position": places(rng, rng.integers(1, 9)), "color": rng.choice([None, *COLORS])}
+            for _ in range(rng.integers(3))
+        ]
+        self.queued = calls, rng.choice([0, 390, 470])
+
+    def queue(self):
+        calls, distance = self.queued
+        for fields in calls:
+            self.scene.draw(CUBE, **fields)
+        if distance:
+            self.trains.draw(distance + np.arange(3) * 30, doors=[0, distance % 20 / 20, 1])
+
+
+def picture(rig):
+    """Each instance whose origin is in view, with its draw's state; the translucent in order."""
+    camera, opaque, translucent = rig.scene.camera, [], []
+    right, up, back = np.array(camera.axes())
+    for matrix, color, _, draw, kept in rig.shown:
+        offsets = matrix[:, :3, 3] - camera.eye
+        reach = -offsets @ back * np.tan(np.radians(camera.fov_degrees / 2))
+        inside = (abs(offsets @ up) < reach) & (abs(offsets @ right) < reach * 16 / 9)
+        columns = [matrix.reshape(-1, 16).round(2) + 0.0, color]
+        for name in INPUTS:
+            rows = _input(draw, f"mm_{name}", DEFAULTS.get(name, -1))
+            columns.append(
+                np.broadcast_to(rows.reshape(len(rows), -1), (len(kept), rows[0].size))[kept]
+            )
+        moved_by = [draw.uniforms.get(f"mm_{each}") for each in ("keyframe_moment", "time")]
+        state = draw.count * (draw.mode != C.POINTS), draw.state[C.FRONT_FACE], str(moved_by)
+        if "mm_ride_numbers" in draw.textures:  # Their origins are on the GPU alone.
+            state, inside = (
+                (*state, draw.textures["mm_ride_numbers"].pixels().tobytes()),
+                slice(None),
+            )
+        rows = [(state, row) for row in np.hstack(columns)[inside].tolist()]
+        (opaque if draw.state[C.DEPTH_WRITEMASK] else translucent).extend(rows)
+    depths = [-np.dot(np.array(row[3:12:4]) - camera.eye, back) for state, row in translucent]
+    return sorted(opaque), sorted(translucent), depths
+
+
+@pytest.mark.parametrize("budget", [None, 6000])
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_draws_what_a_new_one_does(kind, budget):
+    rng = np.random.default_rng([*kind.encode(), budget or 0])
+    rig = Rig(eye=(0, 20, 90), upload_budget=budget)
+    editor = Editor(rig.scene, kind, rng)
+
+    def frame(of):
+        editor.queue()
+        return of.frame()
+
+    for step in range(24):
+        for _ in range(rng.integers(4)):
+            editor.edit()
+        if not rng.integers(20):
+            rig.gl.lose_context(), rig.gl.restore_context()
+        rig.gl.record = False
+        assert frame(rig).uploaded_bytes <= (budget or np.inf)
+        if step % 4 == 3:
+            while frame(rig).pending:
+                pass
+            rig.gl.record, fresh = True, Rig(None, rig.scene)
+            frame(rig), frame(fresh)
+            (*ours, depths), (*expected, fresh_depths) = picture(rig), picture(fresh)
+            assert ours == expected, step
+            assert np.allclose(depths, fresh_depths, atol=0.02) or kind in ("lines", "skinned")
