@@ -104,6 +104,45 @@ def test_keyframes(picture, kind):
     assert_alike(picture, build, kind, t=4.5)
 
 
+@pytest.mark.parametrize("alpha", [1, 0.5])
+def test_keyframes_of_ends_vectors_directions_and_gaps(picture, alpha):
+    def build(moves, alpha):
+        def add(make, still, color, **keyframes):
+            """The time is a quarter of the way from the first keyframe to the second."""
+            color = (*color, alpha)
+            if moves:
+                made = make(**still, **{n: each[1] for n, each in keyframes.items()}, color=color)
+                made.animate(**keyframes, times=[0, 4])
+                return
+            now = {n: 0.75 * np.array(a) + 0.25 * np.array(b) for n, (a, b) in keyframes.items()}
+            make(**still, **now, color=color)
+
+        up, far = np.array([0, 1.0, 0]), np.array([0, 0, -2.0])
+        rods = scene.add_segments
+        add(rods, {"end": ROW + 2.5 * up, "radius": 0.1}, (1, 0, 0), start=[ROW + up, far - ROW])
+        add(
+            rods,
+            {"start": (0, 0.3, 2)},
+            (1, 1, 0),
+            end=[(0, 0.3, 1), (0, 0.3, -5)],
+            radius=[0.1, 0.5],
+        )
+        add(rods, {"radius": 0.05}, (1, 0, 1), start=[ROW, -ROW], end=[3 * up + far, up])
+        add(scene.add_arrows, {"position": ROW - far / 2}, (0, 1, 0), vector=[2 * up, -2 * up])
+        beams = scene.add(BOX, position=(2, 1, 1), scale=(0.2, 0.4, 1.5), color=(0, 1, 1, alpha))
+        if moves:
+            beams.animate(direction=[(1, 0, 0), (0, 3, 0)], times=[0, 4])
+            place = np.array([ROW + up] * 3)
+            place[0, 0] = place[1:, 1] = place[2, 2] = np.nan
+            balls = scene.add_points(ROW, radius=0.3, color=(1, 1, 1, alpha))
+            balls.animate(position=place, visible=[True, [1, 1, 1, 0], False], times=[0, 0.5, 4])
+        else:
+            beams.direction = np.cos(np.pi / 8), np.sin(np.pi / 8), 0
+            scene.add_points(ROW[[0, 2]] + up, radius=0.3, color=(1, 1, 1, alpha))
+
+    assert_alike(picture, build, alpha, t=1)
+
+
 @pytest.mark.parametrize("glass", [False, True])
 def test_clips(picture, glass):
     def build(moves, glass):

@@ -212,14 +212,14 @@ def test_each_kind_of_set_is_animated_by_its_own_fields():
     ("arguments", "message"),
     [
         ({"position": rising(4)}, "keyframe 0: position has 4 rows, but the set has 3"),
-        ({"position": np.where(rising() == 2, np.nan, 0)}, "keyframe 2: position row 0"),
+        ({"position": np.where(rising() == 2, np.inf, 0)}, "keyframe 2: position row 0"),
         ({"position": 3}, "a value for each keyframe"),
         ({"position": rising(), "scale": [1, 2]}, "same number of keyframes"),
         ({"position": rising(), "fps": 0}, "fps must be a positive"),
         ({"position": rising(), "fps": 1, "times": range(5)}, "either fps or times"),
         ({"position": rising(), "times": [0, 1, 1, 2, 3]}, "times row 2"),
         ({"position": rising(), "times": [0, 1]}, "5 keyframes, but times has 2"),
-        ({"visible": [True, False]}, "move, turn, size and colour"),
+        ({"layer": [0, 1]}, "move, turn, size, colour and hide"),
     ],
 )
 def test_bad_keyframes_are_refused_and_change_nothing(arguments, message):

@@ -38,6 +38,21 @@ def slerp(first: Array, second: Array, blend: Array | float) -> Array:
     return blended
 
 
+def swing(first: Array, second: Array, blend: float) -> Array:
+    """From (N, 3) unit vectors towards others, the short way and at an even pace.
+
+    Between opposite ones it passes +Z or, if they lie along Z, +X.
+    """
+    cosine = _dots(first, second)
+    aside = second - first * cosine
+    sine = np.sqrt(_dots(aside, aside))
+    detour = np.where(abs(first[:, 2:]) < 0.999, (0, 0, 1) - first * first[:, 2:], (1, 0, 0))
+    aside = np.where(sine > 1e-5, aside, detour)
+    angle = np.arctan2(sine, cosine) * blend
+    swung: Array = first * np.cos(angle) + aside / np.sqrt(_dots(aside, aside)) * np.sin(angle)
+    return swung
+
+
 def _dots(first: Array, second: Array) -> Array:
     dots: Array = np.einsum("...i,...i->...", first, second)[..., None]
     return dots

@@ -52,6 +52,12 @@ def transformed(linear: Array, point: Sequence[float] | Array) -> Array:
     return result
 
 
+def lengths(vectors: Array) -> Array:
+    """Of (N, 3) vectors, as (N, 1) float64."""
+    found: Array = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
+    return found
+
+
 def stretch(linear: Array) -> Array:
     """At least the most that each (3, 3) matrix lengthens any vector; exact without shear."""
     columns = np.ascontiguousarray(linear.transpose(2, 1, 0))

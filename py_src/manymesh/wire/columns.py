@@ -117,7 +117,7 @@ def checked_columns(
     """They meet the same checks as a user's values."""
     attributes = {name[1:]: rows for name, rows in columns.items() if name.startswith(ATTRIBUTE)}
     plain = {name: rows for name, rows in columns.items() if not name.startswith(ATTRIBUTE)}
-    refuse_unknown("column", plain, DEFAULTS["columns"])
+    refuse_unknown("column", plain, FIELDS)
     for name, rows in columns.items():
         if not (isinstance(rows, np.ndarray) and rows.shape[:1] in ((1,), (count,))):
             raise ValueError(f"the column {name} needs one row or {count:,}; got {rows!r:.60}")

@@ -1,7 +1,7 @@
 """Keeps a set's keyframes on the GPU: all of them, or a window that follows the time.
 
 They travel in *pages* of consecutive keyframes. A keyframe is one texel for each instance of each
-track. Positions are offsets from the first keyframe, which the set's own buffers hold, so they are
+track. Places are offsets from the first keyframe, which the set's own buffers hold, so they are
 as exact far from the origin as near it.
 """
 
@@ -14,9 +14,17 @@ from manymesh.gpu.program import Program
 from manymesh.gpu.table import TEXEL_BYTES, Table, most_texels
 from manymesh.model.transform import Array
 from manymesh.render.declarations import SERIAL_MASK
-from manymesh.scene.sets.motion.animation import START, TRACK_WIDTHS, Animation, Moment
+from manymesh.scene.sets.motion.animation import START, Animation, Moment
+from manymesh.scene.sets.motion.tracks import PLACE_TRACKS
 from manymesh.scene.sets.store import FIRST_ID
 
+# Where the shader looks for each track. Those of one lane cannot be in one animation.
+LANES = (
+    ("position", "start"),
+    ("rotation", "direction", "vector", "end"),
+    ("scale", "radius"),
+    ("color",),
+)
 LIMIT_BYTES = 256 << 20  # Of one set's keyframes. A longer recording is streamed.
 _PAGE_TEXELS = 4096
 _PAGES_AHEAD = 3
@@ -29,9 +37,9 @@ class KeyframeTable:
         self.shown = START  # The latest moment whose keyframes have arrived.
         self.is_complete = False  # So any moment can be shown at once.
         self._goal: Moment | None = None
+        self._tracks = [name for lane in LANES for name in lane if name in animation.tracks]
         counts = [
-            animation.tracks[name].shape[1] if name in animation.tracks else 0
-            for name in TRACK_WIDTHS
+            sum(animation.tracks[n].shape[1] for n in lane if n in self._tracks) for lane in LANES
         ]
         self._track_rows, self._keyframe_texels = counts, sum(counts)
         self._per_page = min(max(_PAGE_TEXELS // self._keyframe_texels, 1), len(animation.times))
@@ -140,14 +148,16 @@ class KeyframeTable:
     def _texels(self, page: int) -> Array:
         if self._packed is None or self._packed[0] != page:
             texels, start = np.zeros((self._per_page, self._keyframe_texels, 4), np.float32), 0
-            for name, count in zip(TRACK_WIDTHS, self._track_rows, strict=True):
-                if count:
-                    track = self._animation.tracks[name]
-                    some = track[page * self._per_page :][: self._per_page]
-                    some = some - track[0] if name == "position" else some
-                    for axis in range(some.shape[2]):  # A short inner loop is NumPy's slow case.
-                        texels[: len(some), start : start + count, axis] = some[:, :, axis]
-                start += count
+            for name in self._tracks:
+                track = self._animation.tracks[name]
+                some, stop = (
+                    track[page * self._per_page :][: self._per_page],
+                    start + track.shape[1],
+                )
+                some = some - track[0] if name in PLACE_TRACKS else some
+                for axis in range(some.shape[2]):  # A short inner loop is NumPy's slow case.
+                    texels[: len(some), start:stop, axis] = some[:, :, axis]
+                start = stop
             self._packed = page, texels.reshape(-1, 4)
         return self._packed[1]
 

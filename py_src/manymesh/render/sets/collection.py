@@ -218,6 +218,8 @@ class RenderSets:
                 has_more |= deformer.is_behind or deformer.is_filling
             if own & due.BOUNDS:
                 self.to_cull[each] = self.to_tighten[each] = None
+            if own & due.DRAWS:
+                self.to_draw[each] = None
             raised, left = raised | own, left - 1
         return raised, has_more
 

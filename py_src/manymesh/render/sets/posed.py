@@ -80,7 +80,7 @@ class Overlaid:
         store = self._store
         while self._written:
             (name, priority), rows = self._written.popitem()
-            self._publish(self._follow_from(name), as_indices(rows.rows()), priority)
+            self.publish(self._follow_from(name), as_indices(rows.rows()), priority)
         if (new := slice(self.known_cells, store.used_cells)).start < new.stop:
             alive, self.known_cells = store.are_alive(new), new.stop
             cells: Any = new if alive.all() else as_indices(new)[alive]
@@ -93,7 +93,7 @@ class Overlaid:
             (TRANSFORM_COLUMNS - {"position"}) & self.fields.keys() if name == "linear" else [name]
         )
 
-    def _publish(self, names: Collection[str], cells: Array, priority: int) -> None:
+    def publish(self, names: Collection[str], cells: Array, priority: int) -> None:
         cells = cells[cells < self.known_cells]
         cells, names = cells[self._store.are_alive(cells)], self.fields.keys() & names
         if len(cells) and names:
@@ -119,7 +119,7 @@ class Posed(Overlaid):
         priority = max((priority for _, priority in self._written), default=0)
         for name, rows in self._told.items() if self._told is not told and known else ():
             differs = (rows[:known] != told[name][:known]).reshape(known, -1).any(axis=1)
-            self._publish([name], np.flatnonzero(differs), priority)
+            self.publish([name], np.flatnonzero(differs), priority)
         super().play(time)
 
     def _follow_from(self, name: str) -> Collection[str]:

@@ -37,7 +37,8 @@ class RetainedSet(RenderSet):
         super().__init__(number, stores[-1], models, pivot, culling, deformers)
         self.overlays = overlays
         self.member, self._kind = member, motion.kinds_version if motion else 0
-        self.inlet, *others = [*overlays, *filter(None, [self.segments]), self]
+        listeners: list[Any] = [*overlays, *filter(None, [self.segments]), self]
+        self.inlet, *others = listeners
         for store, listener in zip(stores[1:], others, strict=True):
             store.feed.add(listener)
 

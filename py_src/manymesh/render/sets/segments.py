@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 
 from manymesh.model.rotations import rotation_onto
-from manymesh.model.transform import Array
+from manymesh.model.transform import Array, lengths
 from manymesh.render.declarations import SEGMENT, SEGMENT_END_COLOR
 from manymesh.render.draws.ranges import expand_runs
 from manymesh.render.sets.numbered import NumberedStore
@@ -24,7 +24,6 @@ from manymesh.scene.feed import (
 )
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
 from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts, unpacked
-from manymesh.scene.sets.figures import lengths
 from manymesh.scene.sets.lines import world_points
 from manymesh.scene.sets.store import Store, as_indices, distinct, grown
 

@@ -106,6 +106,9 @@ class RenderSet:
             if deformer.reach_version != reach and replica.slots.used:
                 replica.bounds.touch(slice(0, replica.slots.used))
                 raised |= due.BOUNDS
+            if deformer.toggled is not None:
+                self.overlays[number].publish(["visible"], deformer.toggled, 0)
+                raised |= self.what_is_due()
             if deformer.pose_version != pose:
                 self._values_version = replica.snapshot.version = replica.snapshot.version + 1
                 raised |= due.BOUNDS * (len(self.models) > 1)

@@ -138,6 +138,7 @@ class Snapshot:
         """
         values = self._values(slots, "position", "linear", "scale")
         if now and self.deformers:
+            values |= self._values(slots, "rotation")
             self._pose(values, self.serials(slots))
         if "linear" in values:
             return values["position"], stretch(_linear_of(values))

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from manymesh.model.rotations import rotation_onto
-from manymesh.model.transform import Array
+from manymesh.model.transform import Array, lengths
 from manymesh.scene.feed import Cells, Columns
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, count_rows
 from manymesh.scene.sets.fields.checks import read_sizes, read_vectors
+from manymesh.scene.sets.fields.transform import arrow_shape, segment_shape
 from manymesh.scene.sets.instances import InstanceSet, TrackedField
 from manymesh.scene.sets.store import Store, length_of
 
@@ -88,6 +88,7 @@ class ArrowSet(FigureSet):
     """Made by `Scene.add_arrows`."""
 
     __slots__ = ()
+    _TRACK_OF: ClassVar = {"direction": "direction", "vector": "vector"}
     vector = TrackedField()
 
     @staticmethod
@@ -99,7 +100,8 @@ class ArrowSet(FigureSet):
         _refuse_both(fields, "vector", "rotation", "direction", "scale", "matrix")
         vector = read_vectors("vector", fields.pop("vector"))
         _check_rows(fields, existing, vector=vector)
-        return fields | {"rotation": Checked(rotation_onto(vector)), "scale": lengths(vector)}
+        shape = arrow_shape(vector)
+        return fields | {"rotation": Checked(shape["rotation"]), "scale": shape["scale"]}
 
 
 class SegmentSet(FigureSet):
@@ -107,6 +109,9 @@ class SegmentSet(FigureSet):
 
     __slots__ = ()
     _USUAL: ClassVar[Fields] = {"radius": 0.1}
+    _TRACK_OF: ClassVar = {name: name for name in ("direction", "start", "end", "radius")} | {
+        "position": "start"
+    }
     start = TrackedField("position")
     end = TrackedField()
     radius = TrackedField()
@@ -128,14 +133,12 @@ class SegmentSet(FigureSet):
             own = {"start": now[0], "end": now[1], "radius": now[2][:, None]} | own
         elif len(own) < 3:
             raise ValueError("new segments need a start and an end")
-        vector = np.subtract(own["end"], own["start"], dtype=np.float64)
-        radius, length = np.broadcast_arrays(own["radius"], lengths(vector))
-        # With no length it has no direction, so it is flattened to nothing. x keeps its radius.
-        changes: Fields = {"scale": np.hstack([radius, radius * (length > 0), length])}
+        shape = segment_shape(own["start"], own["end"], own["radius"])
+        changes: Fields = {"scale": shape["scale"]}
         if "start" in fields:
             changes["position"] = own["start"]
         if "start" in fields or "end" in fields:
-            changes["rotation"] = Checked(rotation_onto(vector))
+            changes["rotation"] = Checked(shape["rotation"])
         return {name: fields[name] for name in fields if name not in readers} | changes
 
 
@@ -149,12 +152,6 @@ def with_size_px(fields: Fields, name: str, existing: Existing) -> Fields:
         _check_rows(fields, existing, **{name: sizes})
         fields["attributes"] = {**dict(attributes.items()), SIZE_PX: sizes}
     return fields
-
-
-def lengths(vectors: Array) -> Array:
-    """As (N, 1)."""
-    found: Array = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
-    return found
 
 
 def _refuse_misspelt(kind: type, fields: Fields) -> None:

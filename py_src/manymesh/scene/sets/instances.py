@@ -249,13 +249,8 @@ class InstanceSet(MotionMethods):
     @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:
         """[min, max] around the instances in world space, wherever they go; None if none."""
-        if not len(self):
+        if not length_of(cells := self._bounded_cells(hidden)):
             return None
-        cells = self._store.living_cells()
-        if not hidden and not self._store.rows("visible", cells).all():
-            cells = as_indices(cells)[self._store.read("visible", cells)]
-            if not len(cells):
-                return None
         position = self._store.rows("position", cells)
         boxes = self.model.bounds
         if isinstance(self.model, ModelChoice):
@@ -263,6 +258,18 @@ class InstanceSet(MotionMethods):
         if (motion := self._store.motion) and motion.moves:
             return motion.bounds(cells, boxes)  # type: ignore[no-any-return]
         return world_bounds(self._store.linear(cells), position, boxes)
+
+    def _bounded_cells(self, hidden: bool) -> Cells:
+        store, cells = self._store, self._store.living_cells()
+        animation = store.motion and store.motion.animation
+        if (
+            hidden
+            or store.rows("visible", cells).all()
+            or (animation and "visible" in animation.tracks)
+        ):
+            return cells
+        shown: Array = as_indices(cells)[store.read("visible", cells)]
+        return shown
 
     def _append(self, columns: Columns, keys: Iterable[Hashable] | None, priority: int) -> slice:
         if keys is None:

@@ -71,8 +71,7 @@ class LineSet(FigureSet):
     @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:
         store = self._store
-        cells = as_indices(store.living_cells())
-        cells = cells if hidden else cells[store.read("visible", cells)]
+        cells = self._bounded_cells(hidden)
         moves = store.motion and store.motion.moves
         points = unpacked(store.read(PATH, cells), PATH) if moves else world_points(store, cells)[1]
         axes = points.T.compress(~np.isnan(points.T.sum(axis=0)), axis=1)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.model.rotations import are_rotations
-from manymesh.model.transform import Array, compose, decompose, shear_of
+from manymesh.model.rotations import are_rotations, rotation_onto
+from manymesh.model.transform import Array, compose, decompose, lengths, shear_of
 from manymesh.scene.sets.fields.checks import (
     MAX_INSTANCES,
     check_finite,
@@ -126,6 +126,20 @@ def _sheared(rotation: Array, scale: Array, shear: Array) -> Array:
     turn = compose(rotation.astype(np.float64), Scale.default, np.float64)
     linear: Array = (turn @ shear * scale[:, None]).astype(np.float32)
     return linear
+
+
+def arrow_shape(vector: Array) -> dict[str, Array]:
+    """The rotation and scale of a unit arrow along +Z. Its girth follows its length."""
+    return {"rotation": rotation_onto(vector), "scale": lengths(vector)}
+
+
+def segment_shape(start: Array, end: Array, radius: Array) -> dict[str, Array]:
+    """The rotation and scale of a unit cylinder along +Z."""
+    vector = np.subtract(end, start, dtype=np.float64)
+    radius, length = np.broadcast_arrays(radius, lengths(vector))
+    # With no length it has no direction, so it is flattened to nothing. x keeps its radius.
+    scale = np.hstack([radius, radius * (length > 0), length])
+    return {"rotation": rotation_onto(vector), "scale": scale}
 
 
 def read_matrices(value: Any) -> tuple[Array, Array]:

@@ -3,24 +3,26 @@
 import copy
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from manymesh.model.masked import refuse_masked
-from manymesh.model.rotations import slerp
-from manymesh.model.transform import Array, decompose, mirrors
+from manymesh.model.transform import Array, lengths, mirrors
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields import check_finite
+from manymesh.scene.sets.motion.tracks import (
+    SEGMENT_TRACKS,
+    TRACKS,
+    posed,
+    refuse_clashes,
+    segment_fields,
+)
 
-TRACK_WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "color": 4}
 DEFAULT_FPS = 30
-
-Reader = Callable[[dict[str, Any]], Columns]
 
 
 class Moment(NamedTuple):
@@ -55,13 +57,17 @@ class Animation:
         if self.ids.ndim != 1 or not count or (self.ids[1:] <= self.ids[:-1]).any():
             raise ValueError("an animation needs one or more instances, with ascending ids")
         for name, track in self.tracks.items():
-            if name not in TRACK_WIDTHS or track.shape[2:] != (TRACK_WIDTHS[name],):
+            if name not in TRACKS or track.shape[2:] != (TRACKS[name].width,):
                 raise ValueError(f"{name} shaped {track.shape} cannot be animated")
             if len(track) != len(times):
                 raise ValueError(f"{name} has {len(track)} keyframes, but times has {len(times)}")
-            if track.shape[1] not in (1, count) or track.dtype.kind != "f":
-                raise ValueError(f"{name} needs floats for {count} instances; got {track.shape}")
-            check_finite(name, track.reshape(-1, track.shape[2]))
+            if track.shape[1] not in (1, count) or track.dtype.kind != TRACKS[name].kind:
+                raise ValueError(
+                    f"{name} cannot be {track.dtype} {track.shape} for {count} instances"
+                )
+            if track.dtype.kind == "f":
+                check_finite(name, track.reshape(-1, track.shape[2]))
+        refuse_clashes(self.tracks)
         if not self.tracks:
             raise ValueError("an animation needs something to animate")
 
@@ -75,7 +81,7 @@ class Animation:
     @property
     def turns(self) -> bool:
         """Whether it changes more of a matrix than its translation."""
-        return "rotation" in self.tracks or "scale" in self.tracks
+        return "rotation" in self.changes or "scale" in self.changes
 
     def looping_from(self, start_s: float) -> "Animation":
         """The same keyframes, without checking them again."""
@@ -104,10 +110,38 @@ class Animation:
         if not moment.blend:
             return first
         second = track[moment.second].take(rows, axis=0, mode="clip")
-        if name == "rotation":
-            return slerp(first, second, moment.blend).astype(np.float32)
-        blended: Array = first + (second - first) * moment.blend
-        return blended
+        return TRACKS[name].blend(first, second, moment.blend)
+
+    @property
+    def is_of_segments(self) -> bool:
+        return not self.tracks.keys().isdisjoint(SEGMENT_TRACKS)
+
+    @cached_property
+    def changes(self) -> frozenset[str]:
+        """Which of position, rotation, scale, color and visible it changes."""
+        return frozenset(field for name in self.tracks for field in TRACKS[name].changes)
+
+    def pose(self, own: Columns, rows: Array, moment: Moment) -> Columns:
+        """What it changes, at that moment. `own` has those fields' values for the same rows."""
+        return posed(own, {name: self.sample(name, rows, moment) for name in self.tracks})
+
+    def reach(self, own: Columns, rows: Array) -> tuple[Array, Array]:
+        """(2, N, 3) boxes in which those rows' positions stay, and the most that each is scaled."""
+        tracks, is_segment = self.tracks, self.is_of_segments
+        still = segment_fields(own) if is_segment else own
+
+        def extent(name: str) -> Array:
+            return self.extent(name, rows) if name in tracks else np.array([still[name]] * 2)
+
+        if self.longest is not None:
+            longest = self.longest.take(rows, mode="clip")
+        elif is_segment:
+            longest = lengths(abs(extent("end") - extent("start")).max(axis=0))[:, 0]
+        else:
+            longest = abs(extent("scale")).max(axis=(0, 2))
+        if is_segment:
+            return extent("start"), np.maximum(longest, extent("radius")[1, :, 0])
+        return extent("position"), longest
 
     def extent(self, name: str, rows: Array) -> Array:
         """(2, N, width): the least and the most that each value ever is."""
@@ -119,6 +153,14 @@ class Animation:
     def _listed_times(self) -> list[float]:
         """On a frame's cold caches, each call into NumPy costs tens of microseconds."""
         return list(self.times.tolist())
+
+    @cached_property
+    def longest(self) -> Array | None:
+        """The greatest length of each arrow or segment, if the tracks alone settle that."""
+        tracks, spans = self.tracks, self.tracks.get("vector")
+        if "start" in tracks and "end" in tracks:
+            spans = tracks["end"] - tracks["start"]
+        return None if spans is None else reduce(np.maximum, map(lengths, spans))[:, 0]
 
     @cached_property
     def _extents(self) -> Columns:
@@ -134,11 +176,7 @@ class Animation:
         return bool((mirrored != mirrored[0]).any())
 
 
-def read_animation(
-    ids: Array, fields: Mapping[str, Any], fps: Any, times: Any, loop: bool, read: Reader
-) -> Animation:
-    """`read` makes columns of one keyframe's fields. The values are copied."""
-    tracks = _tracks({name: _keyframes(name, each) for name, each in fields.items()}, read)
+def read_animation(ids: Array, tracks: Columns, fps: Any, times: Any, loop: bool) -> Animation:
     if times is None:
         fps = DEFAULT_FPS if fps is None else fps
         if not (isinstance(fps, Real) and 0 < float(fps) < math.inf):
@@ -150,40 +188,3 @@ def read_animation(
     if np.asarray(times).dtype.kind not in "fiu":
         raise ValueError(f"times must be numbers of seconds; got {np.asarray(times).dtype}")
     return Animation(np.array(ids), np.array(times, np.float64), tracks, bool(loop))
-
-
-def _keyframes(name: str, value: Any) -> list[Any]:
-    refuse_masked(name, value)
-    value = np.asarray(value) if hasattr(value, "__array__") else value
-    if isinstance(value, str | Mapping) or not np.iterable(value) or not (each := list(value)):
-        raise ValueError(f"{name} needs a value for each keyframe; got {value!r:.60}")
-    return each
-
-
-def _tracks(fields: dict[str, list[Any]], read: Reader) -> Columns:
-    lengths = {name: len(each) for name, each in fields.items()}
-    if len(set(lengths.values())) > 1:
-        raise ValueError(f"all need the same number of keyframes; got {lengths}")
-    found: dict[str, list[Array]] = {}
-    for number, values in enumerate(zip(*fields.values(), strict=True)):
-        try:
-            columns = read(dict(zip(fields, values, strict=True)))
-            if number and columns.keys() != found.keys():
-                raise ValueError("a value is missing")
-        except ValueError as error:
-            raise ValueError(f"keyframe {number}: {error}") from None
-        if "linear" in columns:
-            columns["rotation"], columns["scale"] = decompose(columns.pop("linear"))
-        if not columns or not columns.keys() <= TRACK_WIDTHS.keys():
-            raise ValueError(
-                f"keyframes can move, turn, size and colour instances; got {', '.join(fields)}"
-            )
-        for name, rows in columns.items():
-            found.setdefault(name, []).append(rows)
-    return {name: _stacked(keyframes) for name, keyframes in found.items()}
-
-
-def _stacked(keyframes: list[Array]) -> Array:
-    if len(shapes := {each.shape for each in keyframes}) > 1:
-        keyframes = [np.broadcast_to(each, max(shapes)) for each in keyframes]
-    return np.array(keyframes)

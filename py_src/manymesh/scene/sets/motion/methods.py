@@ -1,11 +1,10 @@
 """What an `InstanceSet` offers for keyframes and parents. The work is imported on first use."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from manymesh.scene.editing import IN_PAGE, one_edit
 from manymesh.scene.feed import Cells, Columns
-from manymesh.scene.sets.fields import field_of
 from manymesh.scene.sets.store import Store
 
 if TYPE_CHECKING:
@@ -14,6 +13,8 @@ if TYPE_CHECKING:
 
 class MotionMethods:
     __slots__ = ()
+    # The fields whose keyframes are kept as they are given, and the track that each becomes.
+    _TRACK_OF: ClassVar[dict[str, str]] = {"direction": "direction"}
 
     if TYPE_CHECKING:
         _store: Store
@@ -24,27 +25,24 @@ class MotionMethods:
     def animate(
         self, *, fps: float | None = None, times: Any = None, loop: bool = True, **fields: Any
     ) -> None:
-        """Plays keyframes in place of `position`, `rotation`, `scale` or `color`.
+        """Plays keyframes in place of `position`, `rotation`, `scale`, `color` or `visible`.
 
         Each has a first axis of keyframes, then what the field takes. Keyframe k is at k / `fps`
         seconds, or at `times[k]`. A call replaces the one before, and one without fields stops it.
+        An instance is absent from a keyframe in which its position is NaN.
         """
         from manymesh.scene.sets.motion.animation import read_animation
+        from manymesh.scene.sets.motion.reading import read_tracks
 
         store, animation = self._store, None
         cells, given = store.living_cells(), {n: v for n, v in fields.items() if v is not None}
 
-        def read(keyframe: dict[str, Any]) -> Columns:
-            columns = self._read(keyframe, cells)
-            if "path_color" in columns and not any(columns["path_color"]):
-                del columns["path_color"]  # Its lines have one colour each.
-            return {name: field_of(name, rows).decoded(rows) for name, rows in columns.items()}
-
         if given:
             if not store.count:
                 raise ValueError("there are no instances to animate; add them first")
-            animation = read_animation(store.ids, given, fps, times, loop, read)
-            position = animation.tracks.get("position")
+            tracks = read_tracks(given, store.count, self._TRACK_OF, lambda f: self._read(f, cells))
+            animation = read_animation(store.ids, tracks, fps, times, loop)
+            position = tracks.get("position", tracks.get("start"))
             if position is not None and position.shape[:2] == (store.count, 1) != (1, 1):
                 warnings.warn(
                     f"position is read as {store.count} keyframes that put every instance in one "

@@ -9,6 +9,7 @@ from manymesh.model.transform import Array, affine, compose, stretch
 from manymesh.scene.feed import Cells, Columns, SetChanged
 from manymesh.scene.sets.motion.animation import START, Animation, Moment
 from manymesh.scene.sets.motion.links import Link
+from manymesh.scene.sets.motion.tracks import FLAG_TRACKS, posed
 from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store, distinct
 
 
@@ -56,6 +57,8 @@ class Motion:
         self.version = 0  # Goes up whenever its pose at any time may have changed.
         self.kinds_version = 0  # And this, when a renderer has to draw it in another way.
         self.follows_time = False  # It, or one above it, has keyframes.
+        self.can_be_absent = False  # And those have gaps, in which a child has no place either.
+        self.can_vanish = False  # That, or it has keyframes of `visible`.
         self._world: tuple[float | None, Columns] | None = None
 
     @property
@@ -64,8 +67,8 @@ class Motion:
 
     def note_edit(self, columns: Collection[str] = TRANSFORM_COLUMNS) -> None:
         """The store has changed those columns, or its cells."""
-        tracks = self.animation.tracks if self.animation else ()
-        if any(name in TRANSFORM_COLUMNS or name in tracks for name in columns):
+        posing = {*TRANSFORM_COLUMNS, *(self.animation.changes if self.animation else ())}
+        if not posing.isdisjoint(columns) or (self.can_vanish and "visible" in columns):
             for each in self.subtree():
                 each.outdate()
                 if each is not self:
@@ -74,6 +77,12 @@ class Motion:
     def outdate(self) -> None:
         self.version, self._world = self.version + 1, None
         self.follows_time = bool(self.animation or (self.link and self.link.parent.follows_time))
+        could_vanish, tracks = self.can_vanish, self.animation.tracks if self.animation else ()
+        self.can_be_absent = "present" in tracks or bool(
+            self.link and self.link.parent.can_be_absent
+        )
+        self.can_vanish = self.can_be_absent or "visible" in tracks
+        self.kinds_version += could_vanish != self.can_vanish
 
     def subtree(self) -> Iterator["Motion"]:
         """Itself and all below it, each before its children."""
@@ -144,18 +153,33 @@ class Motion:
         used = slice(0, store.used_cells) if cells is None else cells
         if animation is None:
             return {}
-        columns: Columns = {}
-        if animation.turns:
-            columns["rotation"], columns["scale"], _ = store.factors(used)
+        columns = {name: np.array(rows, order="C") for name, rows in self._own(used).items()}
         found, rows = animation.rows_of(store.ids_of(used))
-        for name, track in animation.tracks.items():
-            own = columns[name] if name in columns else store.read(name, used)
-            columns[name] = own.astype(np.result_type(own, track), order="C")
-            columns[name][found] = animation.sample(name, rows, moment)
+        own = {name: values.take(found, axis=0) for name, values in columns.items()}
+        for name, values in animation.pose(own, rows, moment).items():
+            columns[name][found] = values
         return columns
 
+    def visible(self, moment: Moment) -> Array:
+        """Only that column of those, for keyframes that change it."""
+        assert self.animation is not None
+        animation, used = self.animation, slice(0, self.store.used_cells)
+        visible = np.array(self.store.read("visible", used))
+        found, rows = animation.rows_of(self.store.ids_of(used))
+        now = {n: animation.sample(n, rows, moment) for n in FLAG_TRACKS if n in animation.tracks}
+        visible[found] = posed({"visible": visible[found]}, now)["visible"]
+        return visible
+
+    def _own(self, cells: Cells, names: Collection[str] = ()) -> Columns:
+        """The fields that the keyframes change, and those named, as the set itself has them."""
+        wanted = {*names, *(self.animation.changes if self.animation else ())}
+        own = {name: self.store.read(name, cells) for name in wanted - {"rotation", "scale"}}
+        if wanted & {"rotation", "scale"}:
+            own["rotation"], own["scale"], _ = self.store.factors(cells)
+        return own
+
     def world(self, time: float) -> Columns:
-        """`position` and `linear` in world space, and `color` if that is animated.
+        """`position` and `linear` in world space, and `color` and `visible` if they are animated.
 
         A level is worked out only if it, or one above it, has moved since it last was.
         """
@@ -203,7 +227,21 @@ class Motion:
         world = {"position": np.array(position, order="C"), "linear": np.array(linear, order="C")}
         if "color" in own:
             world["color"] = own["color"]
+        if self.can_vanish:
+            visible = own["visible"] if "visible" in own else self.store.read("visible", used)
+            world["visible"] = visible & self._are_present(np.arange(used.stop), time)
         self._world = time if self.follows_time else None, world
+
+    def _are_present(self, cells: Array, time: float) -> Array:
+        present = np.ones(len(cells), bool)
+        for each in self.lineage():
+            if (animation := each.animation) and "present" in animation.tracks:
+                found, rows = animation.rows_of(each.store.ids_of(cells))
+                present[found] &= animation.sample("present", rows, animation.moment(time))[:, 0]
+            if not (each.link and each.link.parent.can_be_absent and each.link.parent.store.count):
+                break
+            cells = each.parent_cells(cells)
+        return present
 
     def parent_cells(self, cells: Cells) -> Array:
         """A removed instance, whose parent may have gone too, is given any."""
@@ -223,11 +261,13 @@ class Motion:
         if animation is None:
             return Sweep(centre, half, linear, most)
         found, rows = animation.rows_of(store.ids_of(used))
-        if "position" in animation.tracks:
-            low, high = animation.extent("position", rows).astype(np.float64)
-            centre[found], half[found] = (low + high) / 2, (high - low) / 2
-        if "scale" in animation.tracks:
-            most[found] = abs(animation.extent("scale", rows)).max(axis=(0, 2))
+        (low, high), largest = animation.reach(self._own(found, ("position", "scale")), rows)
+        centre[found], half[found] = (
+            np.add(low, high, dtype=float) / 2,
+            np.subtract(high, low, dtype=float) / 2,
+        )
+        if animation.turns:
+            most[found] = largest
         return Sweep(centre, half, None if animation.turns else linear, most)
 
     def bounds(self, cells: Cells, model_bounds: Array) -> Array:
