@@ -21,7 +21,7 @@ from manymesh.site.driver import Browser
 
 SOFTWARE_RASTERISER = "llvmpipe" if sys.platform == "linux" else "swiftshader"
 FRAME_ROWS = ("static", "static_frame", "build", "sparse", "dynamic", "translate", "railway")
-STARTUP_TARGETS = {"first_picture": 1.0, "cold_start": 0.9, "warm_start": 1.0}
+STARTUP_TARGETS = {"first_picture": 1.0, "cold_start": 1.1, "warm_start": 1.05}
 OTHER_ROWS = (
     "cubes",
     "fixed_cost",

@@ -92,7 +92,8 @@ def details(name, row):
     text = engine_table(row["engines"]) if "engines" in row else ""
     if "frame_ratio" in row:
         text += (
-            f"\n\nThe whole frame takes {row['frame_ratio']:.2f} times three.js's (target: 1.1)."
+            f"\n\nThe whole frame takes {row['frame_ratio']:.2f} times three.js's "
+            f"(target: {row['frame_target']:g})."
         )
     if name == "sparse":
         text += (

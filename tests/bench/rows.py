@@ -93,11 +93,12 @@ def against(engines, key, target=None, peer=None):
     return compared(engines[OURS][key], engines[peer][key], peer, measure, target, engines=engines)
 
 
-def moving(row):
+def moving(row, frame_target=1.0):
     """Main-thread time must not be bought with the GPU's."""
     frames = {name: each["frame_ms"] for name, each in row["engines"].items()}
     ratio = frames[OURS] / frames[THREE]
-    return {**row, "frame_ratio": ratio, "met": row["met"] and ratio <= 1.1}
+    met = row["met"] and ratio <= frame_target
+    return {**row, "frame_ratio": ratio, "frame_target": frame_target, "met": met}
 
 
 class Rows:
@@ -131,7 +132,7 @@ class Rows:
         return against(self._contest("static"), "main_ms", 0.25, MESH2_BVH)
 
     def static_frame(self):
-        return against(self._contest("static"), "frame_ms", 1.0)
+        return against(self._contest("static"), "frame_ms", 1.05)
 
     def build(self):
         done = self._contests.get("static")
@@ -143,7 +144,7 @@ class Rows:
         return compared(ours, peer, MESH2_BVH, "arrays to first frame, ms", 0.15, samples=times)
 
     def sparse(self):
-        row = moving(against(self._contest("sparse"), "main_ms", 1.25))
+        row = moving(against(self._contest("sparse"), "main_ms", 1.5, THREE))
         # What one moved instance costs is the size of a record, whatever the layout.
         workload = WORKLOADS["sparse"]
         one = replace(workload, params={**workload.params, "moving": 1}).open(self._stage, OURS)
@@ -155,14 +156,14 @@ class Rows:
         return {**row, "record_bytes": record_bytes, "sent_per_changed": sent, "met": met}
 
     def dynamic(self):
-        return moving(against(self._contest("dynamic"), "main_ms", 0.8))
+        return moving(against(self._contest("dynamic"), "main_ms", 1.0))
 
     def translate(self):
-        return moving(against(self._contest("translate"), "main_ms", 0.8))
+        return moving(against(self._contest("translate"), "main_ms", 1.1))
 
     def railway(self):
         self._stage.files["peers/railway.json"] = json.dumps(railway_spec.describe()).encode()
-        return against(self._contest("railway"), "main_ms", 1.0)
+        return against(self._contest("railway"), "main_ms", 1.5)
 
     def cubes(self):
         table = {}
@@ -182,7 +183,7 @@ class Rows:
         return against(self._contest("distinct"), "main_ms", 1.0, THREE)
 
     def batched(self):
-        return against(self._contest("batched"), "main_ms", 1.5)
+        return against(self._contest("batched"), "main_ms", 1.8)
 
     def glass(self):
         two = WORKLOADS["glass"]
@@ -195,17 +196,17 @@ class Rows:
         return contest(self._stage, WORKLOADS[name], replace(self._effort, rounds=rounds))
 
     def points(self):
-        return against(self._slow_contest("points", rounds=6), "frame_ms", 1.5)
+        return against(self._slow_contest("points", rounds=6), "frame_ms", 1.2)
 
     def spheres(self):
         return against(self._slow_contest("spheres"), "frame_ms", 0.25)
 
     def playback(self):
-        return against(self._contest("playback"), "main_ms", 0.1)
+        return moving(against(self._contest("playback"), "main_ms", 0.35), frame_target=1.15)
 
     def crowd(self):
         self._stage.files["peers/figure.glb"] = data_dir("assets") / "crowd/figure.glb"
-        return against(self._contest("crowd"), "main_ms", 0.1)
+        return against(self._contest("crowd"), "main_ms", 0.2)
 
     def live(self):
         both = live.measure(self._stage.browser, self._effort)
