@@ -15,5 +15,6 @@ BOUNDS = 1 << 11  # A view may see other instances.
 DRAWS = 1 << 12  # A set needs other commands.
 ORDER = 1 << 13  # Sorted and per-object instances have to be packed again.
 TABLE = 1 << 14  # The frame's commands have to be joined again.
+POSES = 1 << 15  # A set that has a parent or a deformer has changed.
 
-EVERYTHING = (1 << 15) - 1
+EVERYTHING = (1 << 16) - 1

@@ -38,7 +38,7 @@ class SceneFollower:
             render_set.inlet.note(change)
             if render_set.is_shown:
                 self._sets.waiting[render_set] = None
-                self.due |= due.ROWS
+                self.due |= due.ROWS | due.POSES if render_set.overlays else due.ROWS
 
     def stop(self) -> None:
         self.contents.feed.discard(self)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from manymesh.render.overlay.layer import OverlayLayer
     from manymesh.render.sets.queued import Pool
 
-_SETS_CHANGED = due.ROWS | due.BOUNDS | due.DRAWS | due.TABLE
+_SETS_CHANGED = due.ROWS | due.POSES | due.BOUNDS | due.DRAWS | due.TABLE
 
 
 class Stages:
@@ -88,7 +88,7 @@ class Stages:
         frame.placed, have_changed = self._pool.fill(
             calls, frame.number, options.instancing, options.culling
         )
-        return _SETS_CHANGED | due.IMAGES if have_changed else due.ROWS
+        return _SETS_CHANGED | due.IMAGES if have_changed else due.ROWS | due.POSES
 
     def aim(self, frame: Frame) -> int:
         """Finds the main camera's view."""
@@ -138,7 +138,7 @@ class Stages:
             return 0
         raised, has_more = self._sets.deform(frame.time, frame.options.upload_budget, frame.stats)
         if has_more:
-            frame.unfinished |= due.TIME
+            frame.unfinished |= due.POSES
         return raised
 
     def textures(self, frame: Frame) -> int:

@@ -51,6 +51,7 @@ class View:
         self.focal_px = math.hypot(*columns[1:12:4]) * size_px[1] / 2
         self.key = (self.eye, columns, size_px)
         self._planes_from: dict[Vector, list[tuple[float, ...]]] = {}
+        self._tests: dict[Vector, tuple[Array, Array]] = {}
         self.axes: tuple[float, ...] = ()  # A camera's view knows these, and its lens.
         self.lens: object = None
 
@@ -109,10 +110,10 @@ class View:
             for row, sign in _SIDES if self.far < math.inf else _SIDES[:5]:
                 a, b, c, d = columns[row::4]
                 a, b, c, d = wa + sign * a, wb + sign * b, wc + sign * c, wd + sign * d
-                length = math.hypot(a, b, c)
-                planes.append(
-                    (a / length, b / length, c / length, (d + a * x + b * y + c * z) / length)
-                )
+                if size := math.hypot(a, b, c):  # A far plane may be too far for float64 to tell.
+                    planes.append(
+                        (a / size, b / size, c / size, (d + a * x + b * y + c * z) / size)
+                    )
             self._planes_from[origin] = planes
         return planes
 
@@ -121,10 +122,11 @@ class View:
 
         With a margin, which could do so for any view within that margin of this one.
         """
-        depths = np.minimum.reduce(self._depths(self._to_innermost, boxes, origin))
+        to_innermost, offsets = self._tests_from(origin)
+        depths = np.minimum.reduce(np.einsum("pi,in->pn", to_innermost, boxes) + offsets)
         if margin:
-            offsets = abs(boxes - np.array([*map(sub, self.eye, origin)] * 2)[:, None])
-            farthest = np.maximum(offsets[:3], offsets[3:])
+            corners = abs(boxes - np.array([*map(sub, self.eye, origin)] * 2)[:, None])
+            farthest = np.maximum(corners[:3], corners[3:])
             depths += np.sqrt(np.einsum("in,in->n", farthest, farthest)) * margin.turn_rad
         seen: Array = depths >= (-margin.shift if margin else 0)
         return seen
@@ -142,20 +144,19 @@ class View:
 
     def holds(self, boxes: Array, origin: Vector) -> Array:
         """Which of them lie wholly inside."""
-        to_outermost = np.roll(self._to_innermost, 3, axis=1)
-        held: Array = np.minimum.reduce(self._depths(to_outermost, boxes, origin)) >= 0
+        to_innermost, offsets = self._tests_from(origin)
+        depths = np.einsum("pi,in->pn", np.roll(to_innermost, 3, axis=1), boxes) + offsets
+        held: Array = np.minimum.reduce(depths) >= 0
         return held
 
-    def _depths(self, to_corner: Array, boxes: Array, origin: Vector) -> Array:
-        depths: Array = np.einsum("pi,in->pn", to_corner, boxes)
-        depths += np.array([plane[3:4] for plane in self.planes_from(origin)])
-        return depths
-
-    @cached_property
-    def _to_innermost(self) -> Array:
-        """Times a box, how far along each plane's normal its innermost corner lies."""
-        normals = np.array(self.planes_from(self.eye))[:, :3]
-        return np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
+    def _tests_from(self, origin: Vector) -> tuple[Array, Array]:
+        """Times a box, plus the offsets: how far inside each plane its innermost corner lies."""
+        if (tests := self._tests.get(origin)) is None:
+            planes = np.array(self.planes_from(origin))
+            normals = planes[:, :3]
+            sides = np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
+            tests = self._tests[origin] = sides, planes[:, 3:]
+        return tests
 
     def through(self, ndc_x: float, ndc_y: float, zoom: float) -> "View":
         """The thin part of this view around one point of the screen."""

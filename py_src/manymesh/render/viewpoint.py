@@ -8,7 +8,7 @@ from manymesh.gpu.uploader import Uploader
 from manymesh.model.color import linear_from_srgb
 from manymesh.render import due
 from manymesh.render.declarations import VIEW
-from manymesh.render.draws.eyes import Eyes, write_eye
+from manymesh.render.draws.eyes import AT_THE_EYE, Eyes
 from manymesh.render.draws.loose import loose_draws
 from manymesh.render.draws.routing import Routes
 from manymesh.render.draws.stream import Stream
@@ -19,7 +19,7 @@ from manymesh.render.sets.planner import Planner
 from manymesh.render.sets.set import RenderSet
 from manymesh.render.shading.variant import Style
 from manymesh.render.sight import Sight
-from manymesh.render.view import ORIGIN, View
+from manymesh.render.view import View
 
 _PER_OBJECT = -1  # The rank of those draws, which belong to no one set.
 
@@ -45,7 +45,7 @@ class Viewpoint:
         self.changed = True  # Whether it may have another picture than when it was last drawn.
         self._values, self._uploader = device.values, Uploader(device.gl)
         self._eyes, self._own_eye = Eyes(device.values), device.values.allocate()
-        write_eye(device.values, self._own_eye, ORIGIN, ORIGIN)
+        device.values.write(self._own_eye, *AT_THE_EYE)
         self._sight = Sight(is_widened=not style.depth_only)
         self._due: Some = {}
         self._routes: dict[RenderSet, Routes] = {}
@@ -106,13 +106,15 @@ class Viewpoint:
 
     def encode(self, frame: Frame) -> int:
         """Builds the draws that have changed."""
+        raised = 0
         for planner in map(self.planners.__getitem__, self._due | frame.sets.to_draw):
             frame.stats.exempt_bytes += planner.update()
             if planner.plan.routes is not self._routes.get(planner.set):
                 self._put(planner.set, planner.plan.routes)
+                raised = due.TABLE
         self._due = {}
         self.opaque.finish()
-        return due.ORDER * self._loose_are_due | due.TABLE * self.changed
+        return due.ORDER * self._loose_are_due | raised
 
     def sort(self, frame: Frame) -> None:
         """Packs the sorted and the per-object instances, which are measured from the eye."""

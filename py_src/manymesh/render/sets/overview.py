@@ -12,7 +12,7 @@ from manymesh.scene.sets.store import grown
 OUTSIDE, WHOLE, CUT = range(3)
 
 # Culling within a set costs about as much as drawing this many triangles. So a light set that the
-# edge of the view cuts is drawn whole, unless there are only a few such.
+# edge of the view cuts is drawn whole, unless there are only a few sets.
 _LIGHT_TRIANGLES = 4096
 FEW_SETS = 8
 
@@ -49,9 +49,9 @@ class Overview:
         table = self._current()
         boxes = np.ascontiguousarray(table[:, :6].T)
         seen = view.sees(boxes, ORIGIN, margin)
-        cut = seen > view.holds(boxes, ORIGIN)
-        if np.count_nonzero(cut) > FEW_SETS:
-            cut &= table[:, 6] > _LIGHT_TRIANGLES
+        cut = seen & (table[:, 6] > _LIGHT_TRIANGLES)
+        if np.count_nonzero(cut):
+            cut &= ~view.holds(boxes, ORIGIN)
         verdicts: Array = seen.view(np.uint8) + cut
         return verdicts
 

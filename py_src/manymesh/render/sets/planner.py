@@ -55,7 +55,9 @@ class Planner:
     def cull(self, view: View, margin: Margin | None) -> None:
         bounds = self.set.replica.bounds
         if (source := (view, bounds, bounds.version)) != self._culled_for:
-            self.leaves, self._culled_for = bounds.leaves_in(view, margin), source
+            new, old, self._culled_for = bounds.leaves_in(view, margin), self.leaves, source
+            is_same = new is not None and old is not None and new.tobytes() == old.tobytes()
+            self.leaves = old if is_same else new
 
     def show(self, leaves: Array | None) -> None:
         """In place of `cull`: all of the set, or none."""

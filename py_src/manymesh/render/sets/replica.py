@@ -68,7 +68,9 @@ class Replica:
             self._mark(self.slots.slots_of(cells), columns, priority)
             if (given := columns.get("position")) is not None:
                 self.has_moved = True
-                self._check_reach(cells, given, priority)
+                # Positions that came as float32 leave nothing over, unless they are shifted.
+                if given.itemsize > 4 or self.snapshot.is_shifted:
+                    self._check_reach(cells, priority)
         elif isinstance(change, RowsAdded):
             self._place(change.cells, change.priority, self.sort_from)
         elif isinstance(change, RowsRemoved):
@@ -202,7 +204,8 @@ class Replica:
             self.is_reshaped = True
         self.tags.start(slots, store.rows("visible", self.slots.cells_of(slots)))
         self._mark(slots, [name for name in store.fields if name != "visible"], priority)
-        self._check_reach(cells, store.rows("position", slice(0, 0)), priority)
+        if snapshot.is_shifted or store.rows("position", slice(0, 0)).itemsize > 4:
+            self._check_reach(cells, priority)
         self._has_unarrived = True
 
     def _living(self, slots: Cells) -> Cells:
@@ -235,14 +238,12 @@ class Replica:
         is_far = abs(centre).max() > max((high - low).max(), 64 * radius)
         if position.dtype != np.float32 and is_far:
             x, y, z = centre.tolist()
-            self.snapshot.origin = x, y, z
+            self.snapshot.origin, self.snapshot.is_shifted = (x, y, z), True
 
-    def _check_reach(self, cells: Cells, given: Array, priority: int) -> None:
-        """Widens the records if the positions at `cells`, which came like `given`, need it."""
+    def _check_reach(self, cells: Cells, priority: int) -> None:
+        """Widens the records if the positions at `cells` need it."""
         snapshot = self.snapshot
-        # Positions that came as float32 leave nothing over, unless they are shifted.
-        is_exact = given.itemsize == 4 and snapshot.pivot is None and not any(snapshot.origin)
-        if is_exact or LOW in snapshot.streams:
+        if LOW in snapshot.streams:
             return
         flat = snapshot.latest_positions(cells).ravel("K")
         if max(np.maximum.reduce(flat), -np.minimum.reduce(flat)) > self._float32_reach:

@@ -42,6 +42,7 @@ class Snapshot:
         self.store, self.pivot, self.deformers = store, pivot, deformers
         self.slots, self.tags = Slots(), Tags()
         self.origin: Vector = (0.0, 0.0, 0.0)  # What the positions are measured from.
+        self.is_shifted = pivot is not None  # By that, or by the pivot.
         self.rows: Columns = {}  # By field, in its GPU form. Just one, unless it is a stream.
         self.streams: dict[str, Attribute] = {}
         self.uniforms: dict[str, Attribute] = {}
@@ -112,7 +113,10 @@ class Snapshot:
             packed = self.rows[name][slots]
         else:
             if name == "position":
-                packed = np.ascontiguousarray(self.latest_positions(cells), np.float32)
+                latest = (
+                    self.latest_positions(cells) if self.is_shifted else store.rows(name, cells)
+                )
+                packed = np.ascontiguousarray(latest, np.float32)
             elif name == LOW:
                 exact = self.latest_positions(cells)
                 packed = np.ascontiguousarray(exact - exact.astype(np.float32), np.float32)
@@ -170,7 +174,7 @@ class Snapshot:
 
     def _borrow(self, name: str, slots: slice) -> bool:
         """Where a whole stream equals a whole column, takes the column in place of a copy."""
-        is_shifted = name == "position" and (any(self.origin) or self.pivot is not None)
+        is_shifted = name == "position" and self.is_shifted
         if name == LOW or is_shifted or slots != slice(0, self.store.used_cells):
             return False
         if (lent := self.store.lend(name, self.slots.capacity)) is not None:

@@ -70,12 +70,12 @@ def length_of(rows: Cells) -> int:
 
 def distinct(rows: Array) -> Array:
     """Ascending and without repeats, many times faster than `np.unique`, which hashes."""
-    if (rows[1:] > rows[:-1]).all():
+    if not np.count_nonzero(rows[1:] <= rows[:-1]):
         return rows
-    reach = int(rows.max()) + 1
-    if len(rows) * 64 < reach:
-        ordered = np.sort(rows)
-        return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
+    if len(rows) < 2048 or len(rows) * 64 < (reach := int(rows.max()) + 1):
+        (ordered := rows.copy()).sort()
+        repeats = ordered[1:] == ordered[:-1]
+        return ordered[np.append(True, ~repeats)] if np.count_nonzero(repeats) else ordered
     present = np.zeros(reach, bool)
     present[rows] = True
     return np.flatnonzero(present)
