@@ -1,7 +1,8 @@
 """What a release promised still holds.
 
 The last release has a folder in releases/. A line of it changes only together with an upgrade step
-in docs/changelog.md. test_manual_samples.py runs its samples.
+in docs/changelog.md, or if that release's manual had the name only as a word for something else.
+test_manual_samples.py runs its samples.
 """
 
 from pathlib import Path
