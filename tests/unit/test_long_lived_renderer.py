@@ -35,6 +35,15 @@ def keyframed(scene, rng, n):
     return made
 
 
+def with_gaps(scene, rng, n):
+    made, position = scene.add(CUBE, position=places(rng, n)), rng.normal(0, 30, (8, n, 3))
+    position[1:][rng.random((7, n)) < 0.3] = np.nan
+    shown = {"visible": rng.random((8, n)) < 0.8} if rng.integers(2) else {}
+    made.animate(position=position, fps=5, **shown)
+    scene.add(CUBE, position=(0, 2, 0), parent=made)
+    return made
+
+
 def child(scene, rng, n):
     return scene.add(CUBE, position=places(rng, n) / 8, parent=keyframed(scene, rng, 1))
 
@@ -53,6 +62,7 @@ KINDS = {
     "lines": lambda s, rng, n: s.add_lines([places(rng, 3) for _ in range(min(n, 40))]),
     "skinned": lambda s, rng, n: s.add(FIGURE, position=places(rng, min(n, 40)), clip="walk"),
     "keyframes": keyframed,
+    "gaps": with_gaps,
     "children": child,
 }
 
