@@ -18,6 +18,7 @@ struct MmInstance {
     vec3 playing; // A clip's number, its phase and its speed.
     uint tag;
     uint serial;
+    int slot; // Its place in its set's buffers, if the draw says so.
     int copy; // Which of its mesh's placements it is.
     bool shows;
 };
@@ -48,7 +49,7 @@ vec3 mm_origin() {
 void main() {
     mm_instance = MmInstance(
         vec3(0.0), vec3(0.0), vec3(0.0), vec4(0.0, 0.0, 0.0, 1.0), vec3(1.0), mat3(1.0), vec4(1.0),
-        vec2(0.0, 255.0), 0.0, 0.0, vec3(0.0, 0.0, 1.0), 0u, 0u, 0, true
+        vec2(0.0, 255.0), 0.0, 0.0, vec3(0.0, 0.0, 1.0), 0u, 0u, 0, 0, true
     );
     mm_vertex_number = gl_VertexID;
     vec3 position = mm_vertex, normal = mm_normal;

@@ -12,5 +12,5 @@ ivec2 mm_word_at(int texel) {
 #slot fetch
 int first = int(texelFetch(mm_list, mm_word_at(mm_first_draw + mm_draw_number()), 0).x);
 ivec2 entry = ivec2(texelFetch(mm_list, mm_word_at(first + gl_InstanceID), 0).xy);
-mm_record = entry.x;
+mm_record = mm_instance.slot = entry.x;
 mm_instance.copy = entry.y;

@@ -155,6 +155,29 @@ def test_hostile_state_comes_back_identical_and_changes_no_pixel(page, effects):
     assert leaked == 0
 
 
+def test_a_pick_draws_its_ids_in_a_hostile_context_and_leaves_no_trace(page):
+    page.expect_errors("INVALID_ENUM: getParameter|too many errors")
+    before, after, error, found, while_lost = page.python(
+        """
+        start(False, shared=True)
+        lift = mm.Material(vertex_hook="position.y += 20.0;")
+        scene.add(sphere(8, 4), name="lifted", position=(0, -16, 0), material=lift)
+        scene.camera.look_at((0, 4, 0), eye=(0, 4, 60))
+        await settle()
+        host.turnHostile()
+        render(renderer, scene)
+        before, (*_, width, height) = host.state(), gl.getParameter(C.VIEWPORT)
+        hit = renderer.pick(width / 2, height / 2)
+        results = [before, host.state(), host.error(), hit and hit.name]
+        await host.lose()
+        [*results, repr(renderer.pick(width / 2, height / 2))]
+        """
+    )
+
+    assert json.loads(after) == json.loads(before)
+    assert (error, found, while_lost) == (0, "lifted", "None")
+
+
 def test_an_exception_in_a_frame_leaves_the_hosts_state_too(page):
     page.expect_errors("INVALID_ENUM: getParameter|too many errors")
     before = page.python("start(False, shared=True); host.turnHostile(); host.state()")

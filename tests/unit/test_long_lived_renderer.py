@@ -9,6 +9,7 @@ import manymesh as mm
 from manymesh import rail
 from manymesh.gl import constants as C
 from manymesh.model.transform import affine, compose
+from manymesh.render.view import View
 from manymesh.resources import data_dir
 
 FIGURE = mm.load(data_dir("assets") / "crowd/figure.glb")
@@ -163,6 +164,12 @@ def picture(rig):
     return sorted(opaque), sorted(translucent), depths
 
 
+def pixel_of_newest(scene, sets):
+    position = sets[-1].position[-1] if sets and len(sets[-1]) else np.zeros(3)
+    x, y, _, w = View.of(scene.camera, (640, 360)).to_clip(position)
+    return 320 + 320 * x / w, 180 - 180 * y / w
+
+
 @pytest.mark.parametrize("budget", [None, 6000])
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_draws_what_a_new_one_does(kind, budget):
@@ -175,8 +182,11 @@ def test_it_draws_what_a_new_one_does(kind, budget):
         return of.frame()
 
     for step in range(24):
+        aim = pixel_of_newest(rig.scene, editor.sets)
         for _ in range(rng.integers(4)):
             editor.edit()
+        rig.gl.draws_pixels = bool(step % 2)  # So both ways of picking run, among unsent edits.
+        rig.renderer.pick(*aim)
         if not rng.integers(20):
             rig.gl.lose_context(), rig.gl.restore_context()
         rig.gl.record = False

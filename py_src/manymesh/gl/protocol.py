@@ -24,6 +24,8 @@ TextImage: TypeAlias = tuple[int, int, int, float, float, float]
 
 # fmt: off
 class GL(Protocol):
+    draws_pixels: bool
+
     @property
     def lost(self) -> bool:
         """Whether the context is lost. Reading it costs no call into JavaScript."""

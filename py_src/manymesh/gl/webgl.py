@@ -73,7 +73,7 @@ class WebGL:
         from pyodide.ffi import create_proxy
 
         internals.check(bridge.pointerAt)
-        self.lost = False
+        self.lost, self.draws_pixels = False, True
         self.epoch = 0
         self._js = _Methods(bridge)
         self._checked_floats: object = None

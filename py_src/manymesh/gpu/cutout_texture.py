@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from manymesh.gl import constants as C
@@ -47,7 +46,7 @@ class CutoutTexture(ImageTexture):
                 if is_for_mipmaps or count > 1:
                     gl.bindTexture(C.TEXTURE_2D, image)
                     self._send(C.TEXTURE_2D, layer, 0)
-                self._attach(C.FRAMEBUFFER, framebuffer, layer)
+                self._attach(framebuffer, layer)
                 self._draw(framebuffer, image, mask, is_for_mipmaps)
             if is_for_mipmaps:
                 gl.bindTexture(self.target, self.handle)
@@ -61,13 +60,13 @@ class CutoutTexture(ImageTexture):
         gl.texStorage2D(C.TEXTURE_2D, levels, format, *self._source_px(self.size_px))
         return handle
 
-    def _attach(self, binding: int, framebuffer: int, layer: int) -> None:
+    def _attach(self, framebuffer: int, layer: int) -> None:
         gl = self._device.gl
-        gl.bindFramebuffer(binding, framebuffer)
+        gl.bindFramebuffer(C.FRAMEBUFFER, framebuffer)
         if self.target == C.TEXTURE_2D:
-            gl.framebufferTexture2D(binding, C.COLOR_ATTACHMENT0, self.target, self.handle, 0)
+            gl.framebufferTexture2D(C.FRAMEBUFFER, C.COLOR_ATTACHMENT0, self.target, self.handle, 0)
         else:
-            gl.framebufferTextureLayer(binding, C.COLOR_ATTACHMENT0, self.handle, 0, layer)
+            gl.framebufferTextureLayer(C.FRAMEBUFFER, C.COLOR_ATTACHMENT0, self.handle, 0, layer)
 
     def _draw(self, framebuffer: int, image: int, mask: int, is_for_mipmaps: bool) -> None:
         device, recording, table = self._device, Recording(), FrameTable()
@@ -84,19 +83,3 @@ class CutoutTexture(ImageTexture):
         recording.draw_arrays(device.no_attributes, 3)
         table.update([recording])
         device.gl.replay(table.commands, device.values.floats)
-
-    def alpha_at(self, u: float, v: float, layer: int) -> float:
-        """Of the nearest texel, for coordinates from 0 to 1. Where that is not known, 1."""
-        layer = min(layer, len(self.layers) - 1)
-        pixels = None if self._alpha_map else self.layers[layer].pixels
-        width, height = self.size_px if pixels is None else pixels.shape[1::-1]
-        x, y = min(int(u * width), width - 1), min(int(v * height), height - 1)
-        if pixels is not None:
-            return float(pixels[y, x, 3]) / 255
-        texel, device = np.zeros(4, np.uint8), self._device
-        if self.handle and not device.gl.lost and device.epoch == device.gl.epoch:
-            framebuffer = device.create("Framebuffer")
-            self._attach(C.READ_FRAMEBUFFER, framebuffer, layer)
-            device.gl.readPixels(x, y, 1, 1, C.RGBA, C.UNSIGNED_BYTE, texel)
-            device.delete(framebuffer)
-        return float(texel[3]) / 255 if texel.any() else 1.0

@@ -16,6 +16,8 @@ from manymesh.gpu.layout import Attribute, Layout
 from manymesh.model.color import linear_from_srgb
 from manymesh.model.model import Mesh
 
+MOST_INSTANCE_LOCATIONS = 12  # Of the 16 that WebGL2 promises, a mesh may take four.
+
 
 @cache
 def vertex_layout(has_uvs: bool, has_colors: bool) -> Layout:
@@ -43,7 +45,7 @@ class MeshBuffers:
         back_first: bool = False,
     ) -> None:
         self._device, self._mesh, self.back_first = device, mesh, back_first
-        self._starts = np.array([0, len(mesh.indices)]) if starts is None else starts
+        self.starts = np.array([0, len(mesh.indices)]) if starts is None else starts
         self.doubled: MeshBuffers | None = None  # Once `for_glass` has made it.
         self.layout = vertex_layout(mesh.uvs is not None, mesh.colors is not None)
         # WebGL2 always takes the largest index as a primitive restart, so 65,535 needs 32 bits.
@@ -56,7 +58,7 @@ class MeshBuffers:
     @cached_property
     def ranges(self) -> NDArray[np.int32]:
         """For each mesh that was joined, its count of indices and their offset in bytes."""
-        starts = self._mesh.indices.shape[1] * self._starts << self.back_first
+        starts = self._mesh.indices.shape[1] * self.starts << self.back_first
         offsets = starts[:-1] * (2 if self._is_short else 4)
         return np.column_stack([np.diff(starts), offsets]).astype(np.int32)
 
@@ -65,7 +67,7 @@ class MeshBuffers:
         if self._buffers is None:
             vertices, indices = self._vertices(), self._mesh.indices
             if self.back_first:
-                vertices, indices = vertices.repeat(2), _doubled(indices, self._starts)
+                vertices, indices = vertices.repeat(2), _doubled(indices, self.starts)
             indices = np.ascontiguousarray(indices, np.uint16 if self._is_short else np.uint32)
             self._buffers = (
                 Buffer(self._device, vertices.view(np.uint8), usage=C.STATIC_DRAW),
@@ -82,7 +84,7 @@ class MeshBuffers:
         points -= points.mean(axis=1, keepdims=True)
         least, _, most = np.linalg.eigvalsh(np.einsum("in,jn->ij", points, points))
         if least > 1e-10 * most:
-            self.doubled = MeshBuffers(self._device, self._mesh, self._starts, back_first=True)
+            self.doubled = MeshBuffers(self._device, self._mesh, self.starts, back_first=True)
         return self.doubled or self
 
     def release(self) -> None:
@@ -154,6 +156,16 @@ class VertexArray:
         if self.moves:
             return self._encode_runs(runs)
         return encode.drawElementsInstanced(*self._indices, runs.item(1) * self.repeat)
+
+    def numbered_code(self, runs: NDArray[np.int32], tell: Callable[[int, int], bytes]) -> bytes:
+        """The same, after `tell` has each run's first record and how many instances each serves.
+
+        Where the records are vertices, a vertex's number is its record's, and it is told nothing.
+        """
+        return b"".join(
+            tell(*(0, 0) if self._is_swapped else (run.item(0), self.repeat)) + self.draw_code(run)
+            for run in runs[:, None]
+        )
 
     @property
     def _indices(self) -> tuple[int, int, int, int]:

@@ -117,9 +117,13 @@ class Renderer:
         """The nearest instance of the last frame at a point, in CSS pixels from the top left."""
         from manymesh.render.inspect.picking import pick
 
-        ratio, last = self.pixel_ratio, self._frame
-        with self._scope():  # It may read a cutout's texel back.
-            return pick(last, x * ratio, y * ratio) if last else None
+        stages, last, ratio = self._stages, self._frame, self.pixel_ratio
+        if not (stages and last and stages.main.viewpoints):
+            return None
+        if self._gl.lost or stages.device.epoch != self._gl.epoch:
+            return None
+        with self._scope():
+            return pick(last, stages.device, stages.main.viewpoints[0], x * ratio, y * ratio)
 
     @overload
     def explain(self) -> "Explanation": ...

@@ -180,12 +180,15 @@ class Batch:
 
     def _build(self, variant: Variant) -> Pipeline:
         material, program = self.material, self._program(variant, wait=True)
-        writes_depth = material.depth_write
+        blends = variant.blended and variant.style.output is COLOR
+        # Where no picture is made of it, the nearest surface always wins.
+        is_shown = variant.style.output is COLOR or variant.style.depth_only
+        writes_depth = material.depth_write if is_shown else True
         return Pipeline(
             program,
             variant.layout,
-            blend="over" if variant.blended else "replace" if self.covers(variant) else None,
-            depth_write=not variant.blended if writes_depth is None else writes_depth,
+            blend="over" if blends else "replace" if self.covers(variant) else None,
+            depth_write=not blends if writes_depth is None else writes_depth,
             # A one-sided roof or leaf must still cast a shadow.
             cull=(variant.back_first or not material.double_sided)
             and self.key.shape == "triangles"

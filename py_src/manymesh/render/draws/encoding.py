@@ -17,20 +17,20 @@ from manymesh.scene.reasons import DrawPath
 class Setup(NamedTuple):
     """All of a draw that does not depend on which instances it has."""
 
+    part: PreparedPart
     program: Program
     order: tuple[object, ...]
     state: tuple[bytes, ...]
-    triangles: int
     hooks: tuple[bool, bool]
-    parts: int  # That were merged into it.
     covers: bool
 
     def draw(
         self, vertices: VertexArray, body: bytes, calls: int, copies: int, uniforms: bytes = b""
     ) -> PartDraw:
         state = *self.state, uniforms, encode.bindVertexArray(vertices.handle)
-        totals = Totals(calls, copies * self.parts, copies * self.triangles, *self.hooks)
-        return PartDraw(self.order, state, self.around(body), totals)
+        parts = len(self.part.members) or 1
+        totals = Totals(calls, copies * parts, copies * self.part.triangles, *self.hooks)
+        return PartDraw(self.order, state, self.around(body), totals, self)
 
     def around(self, body: bytes) -> bytes:
         """Few draws need this state, so it is not among that which every draw sets."""
@@ -68,9 +68,7 @@ def _encoded(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
     )
     order = *pipeline.sort_key, program.handle, batch.number
     hooks = batch.hooks_in(variant)
-    return Setup(
-        program, order, state, part.triangles, hooks, len(part.members) or 1, batch.covers(variant)
-    )
+    return Setup(part, program, order, state, hooks, batch.covers(variant))
 
 
 def _tint(part: PreparedPart, variant: Variant) -> tuple[float, ...]:

@@ -3,11 +3,12 @@ ones that need a draw each."""
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from manymesh.gpu.geometry import MeshBuffers
+from manymesh.gpu.geometry import MOST_INSTANCE_LOCATIONS, MeshBuffers
 from manymesh.gpu.layout import Layout
 from manymesh.model.transform import Array, mirrors, transformed
 from manymesh.render.assets.batch import Batch
@@ -48,7 +49,7 @@ def loose_draws(
     runs = merge_rows(np.arange(len(packed.keys)), packed.keys[1:] != packed.keys[:-1])
     parts = [part for part, _ in packed.kinds]
     can_list = style.instancing and not any(part.batch.material.object_uniforms for part in parts)
-    if can_list and (len(runs) > _MOST_PLAIN_RUNS or any(part.pieces for part in parts)):
+    if can_list and (len(runs) > _MOST_PLAIN_RUNS or any(starmap(_lacks_pointers, packed.kinds))):
         return _listed(packed, eye_slot, stream, style)
     encoders: dict[int, Callable[[int], PartDraw]] = {}
     draws = []
@@ -58,6 +59,11 @@ def loose_draws(
             encoders[key] = _run_encoder(packed, key, own, blended, eye_slot, stream, style)
         draws.append(encoders[key](count))
     return draws
+
+
+def _lacks_pointers(part: PreparedPart, layout: Layout) -> bool:
+    """Whether one draw cannot take its records as attributes."""
+    return bool(part.pieces) or layout.locations > MOST_INSTANCE_LOCATIONS
 
 
 def _pack(items: list[Loose], blended: bool, view: View) -> _Packed | None:
@@ -113,7 +119,8 @@ def _run_encoder(
     """A function that draws the next so many of the instances that have that key."""
     (part, layout), indices = packed.kinds[key >> 1], packed.indices[own]
     mesh = part.buffers.for_glass if blended and part.batch.key.double_sided else part.buffers
-    alone = not style.instancing or bool(part.batch.material.object_uniforms or part.pieces)
+    has_own_uniforms = bool(part.batch.material.object_uniforms)
+    alone = not style.instancing or has_own_uniforms or _lacks_pointers(part, layout)
     variant = Variant(
         layout, style, bool(key & 1), blended=blended, per_object=alone, back_first=mesh.back_first
     )

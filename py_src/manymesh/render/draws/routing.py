@@ -102,7 +102,11 @@ def _instanced(part: PreparedPart, number: int, style: Style, records: Records) 
     own = setup.program.uniform("mm_select", (number, *window, 0)) + code(setup.program)
     if listing:
         return _listed(part, Way(setup, vertices, own), listing)
-    return [setup.draw(vertices, vertices.draw_code(runs), len(runs), instances * part.copies, own)]
+    if setup.program.location("mm_run") < 0:
+        body = vertices.draw_code(runs)
+    else:
+        body = vertices.numbered_code(runs, lambda *run: setup.program.uniform("mm_run", run))
+    return [setup.draw(vertices, body, len(runs), instances * part.copies, own)]
 
 
 def _listed(part: PreparedPart, way: Way, listing: Listing) -> list[PartDraw]:

@@ -23,6 +23,7 @@ class PartDraw(NamedTuple):
     state: tuple[bytes, ...]  # Commands in pieces, the program's first. Equal ones are skipped.
     body: bytes
     totals: Totals
+    setup: Any = None  # The Setup that it came from.
 
 
 _NOTHING = PartDraw((), (), b"", Totals())

@@ -5,7 +5,7 @@ import numpy as np
 from manymesh.gl import constants as C
 from manymesh.gpu.buffer import Buffer
 from manymesh.gpu.device import Device
-from manymesh.gpu.geometry import VertexArray
+from manymesh.gpu.geometry import MOST_INSTANCE_LOCATIONS, VertexArray
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Table
 from manymesh.gpu.uploader import Uploader
@@ -25,7 +25,6 @@ _ALWAYS_EXACT_RECORDS = 128
 _DIRECT_REST_BYTES = 65_536
 
 _TAGS = "tag"
-_MOST_LOCATIONS = 12  # Of the 16 that WebGL2 promises, a mesh may take four.
 
 
 class SetBuffers:
@@ -64,7 +63,7 @@ class SetBuffers:
         if not capacity or (layout is self.layout and capacity == self._capacity):
             return 0
         self._release_bindings()
-        self.is_listed = snapshot.choice is not None or held.locations > _MOST_LOCATIONS
+        self.is_listed = snapshot.choice is not None or held.locations > MOST_INSTANCE_LOCATIONS
         resent_bytes = 0
         for name in self._buffers.keys() - streams.keys():
             self._buffers.pop(name).release()

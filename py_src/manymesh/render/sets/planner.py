@@ -27,15 +27,15 @@ class Plan(NamedTuple):
 NO_PLAN = Plan(Routes(), [])
 
 
-class _Values:
+class SlotValues:
     """Those of some instances, which are gathered again only once the set has changed."""
 
     def __init__(self, snapshot: Snapshot, slots: Array) -> None:
-        self._snapshot, self._slots, self._version = snapshot, slots, -1
+        self._snapshot, self.slots, self._version = snapshot, slots, -1
 
     def __call__(self) -> Payload:
         if self._version != self._snapshot.version:
-            self._payload = self._snapshot.payload(self._slots)
+            self._payload = self._snapshot.payload(self.slots)
             self._version = self._snapshot.version
         return self._payload
 
@@ -124,7 +124,7 @@ class Planner:
                 how = gpu.layout, self._modules, self._code, gpu.vertex_array, self._eye_slot
                 records = Records(*how, found.runs, found.instances, render_set.window, listing)
             routes.instances += found.instances * model.copies
-            routes.add(model.drawn, found.number, style, records, _Values(snapshot, slots))
+            routes.add(model.drawn, found.number, style, records, SlotValues(snapshot, slots))
         return Plan(routes, all_found)
 
     def _add_faded(self, routes: Routes, slots: Array) -> None:
@@ -134,7 +134,7 @@ class Planner:
         for level in np.flatnonzero(np.bincount(levels)).tolist():
             model, some = self.set.models[level], slots[levels == level]
             routes.instances += len(some) * model.copies
-            values = _Values(replica.snapshot, some)
+            values = SlotValues(replica.snapshot, some)
             routes.add(model.drawn, classes.SORTED, self._style, None, values)
 
     def _code(self, program: Program) -> bytes:

@@ -24,6 +24,7 @@ LIGHT = Attribute("mm_light", "vec4", "u1")  # Block and sky. The other two are 
 LAYER = Attribute("mm_layer", "float")
 TAG = Attribute("mm_tag", "uint", "u4")
 SERIAL = Attribute("mm_serial", "uint", "u4")  # For records that are all drawn, and have no tag.
+SLOT = Attribute("mm_slot", "float")  # For records that were copied out of their set.
 
 Fetching = Literal["attributes", "uniforms", "list", "multi-draw list"]
 
@@ -42,6 +43,7 @@ _STATEMENTS = {
     "mm_layer": "mm_instance.layer = mm_layer;",
     "mm_tag": "mm_instance.tag = mm_tag;",
     "mm_serial": "mm_instance.serial = mm_serial;",
+    "mm_slot": "mm_instance.slot = int(mm_slot);",
     "mm_clip": "mm_instance.playing.x = mm_clip;",
     "mm_phase": "mm_instance.playing.y = mm_phase;",
     "mm_speed": "mm_instance.playing.z = mm_speed;",

@@ -48,7 +48,7 @@ class MockGL(Draws):
         self.commands: list[Call] = []
         self._replaying = False
         self.draws = []
-        self.lost = False
+        self.lost = self.draws_pixels = False
         self.epoch = 0
         self._images = {}
         self._failures = {}
