@@ -362,3 +362,17 @@ def test_a_scene_looks_the_same_in_any_unit_of_length(shoot, camera):
         # A cascade's size goes in steps, so the soft edge of a shadow may differ a little.
         difference = abs(picture.astype(int) - plain).max(axis=2)
         assert (difference > 24).mean() < 0.002 and difference.mean() < 0.5
+
+
+def test_a_fine_grid_on_a_wide_floor_has_no_rim_but_the_floor_s(shoot):
+    picture = shoot("""
+        scene = mm.Scene("#000")
+        scene.add_points([(-500, 0, -500), (500, 0, 500)], size_px=0)
+        scene.grid(1)
+        scene.camera.orthographic = True
+        scene.camera.fov_degrees = 90
+        scene.camera.look_at((0, 0, 0), eye=(0, 900, 0))
+    """)
+    lit = picture[95, :, 1].reshape(-1, 10)  # A pixel is ten units.
+
+    assert (lit[10:22, [0, -1]].sum(axis=1) > 20).all() and not lit[:, 2:8].any()

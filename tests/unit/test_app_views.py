@@ -67,3 +67,56 @@ def test_a_parameter_can_set_the_projection_after_the_camera_has_moved(app):
     app.input.wheel(100, 0, 0)
     app.session.set_control("family", "b")
     assert app.input.is_orthographic()
+
+
+@pytest.mark.parametrize(("projection", "view", "pans"), [
+    ("orthographic", "top", True), ("orthographic", "left", True),
+    ("orthographic", "iso", False), ("perspective", "top", False),
+])  # fmt: skip
+def test_a_drag_or_an_arrow_pans_a_plan_and_orbits_any_other_view(app, projection, view, pans):
+    start(app, projection)
+    app.input.choose_view(view)
+    camera = app.scene.camera
+    axes = camera.axes()
+    app.input.press(1, 100, 50, False)
+    app.input.move(1, 130, 60)
+    app.input.key_down("ArrowLeft", "ArrowLeft", False, False)
+
+    assert np.allclose(camera.axes(), axes) == camera.target.any() == pans
+
+
+def test_top_in_the_view_menu_faces_data_of_two_columns(app):
+    app.edit("scene.remove(row); scene.add_points([(0, 0), (9, 5)])")
+    start(app)
+    app.input.choose_view("top")
+    assert app.scene.camera.axes()[2] == (0, 0, 1)
+
+
+def test_an_automatic_view_follows_the_canvas_until_someone_moves_it(app):
+    app.edit("scene.camera.placed = False")
+    app.session.resize(100, 200, 1)
+    app.session.navigate("")
+    narrow = app.scene.camera.distance
+    app.session.resize(400, 200, 1)
+    app.session.frame(0)
+    assert app.scene.camera.distance < narrow / 2 and not app.fragment
+
+    app.input.wheel(100)
+    chosen = app.scene.camera.state()
+    app.session.resize(100, 200, 1)
+    app.session.frame(0)
+    assert app.scene.camera.state() == chosen
+
+
+def test_a_tooltip_follows_the_text_of_its_instance_and_goes_with_it(app):
+    app.edit("row.tooltip = ['a', 'b', 'c']")
+    start(app)
+    app.input.hover(100, 50)
+    for edit, shown in (
+        (lambda: None, '["a", 100, 50]'),
+        (lambda: setattr(app.row, "tooltip", ["x", "y", "z"]), '["x", 100, 50]'),
+        (lambda: app.row.remove(app.row.ids[:1]), ""),
+    ):
+        edit()
+        app.session.frame(0)
+        assert app.input.refresh_tooltip() == shown

@@ -320,3 +320,120 @@ def test_a_plan_that_frames_itself_again_leaves_the_same_room_for_its_guides(cha
     chart.frame()
 
     assert [*chart.camera.eye, *chart.camera.target] == pytest.approx(first)
+
+
+def test_a_narrow_corridor_has_both_axes(chart):
+    chart.plan()
+    chart.block.scale = (5000, 120, 0)
+    chart.scene.axes()
+    words = chart.words()
+    upwards = words[[text for text, _, _ in words].index("x") + 1 : -1]
+
+    assert words[-1][0] == "y" and len(upwards) >= 2
+    for text, _, y in upwards:
+        number = float(text.replace("\N{MINUS SIGN}", "-"))
+        assert y == pytest.approx(chart.on_canvas((0, number, 0))[0, 1])
+
+
+@pytest.mark.parametrize(("north", "size"), [(5412050, 100), (2e9, 2e7), (5412050.5, 0.01)])
+def test_long_numbers_leave_room_for_the_title_at_any_zoom(chart, north, size):
+    chart.plan()
+    chart.block.position, chart.block.scale = (0, north, 0), size
+    chart.scene.axes(("East", "North", ""))
+    for zoom in (1, 0.01, 0.01):
+        chart.frame()
+        chart.camera.zoom(zoom)
+        *numbers, (title, title_x, _) = chart.words()
+        papers = [each for each in chart.boxes() if each.radius == 3]
+        (longest,) = {
+            each.pose.tx + each.rect[0] for each in papers if each.pose[4:6] == numbers[-1][1:]
+        }
+
+        assert title == "North" and 10 < title_x < longest - 6
+
+
+def test_keys_at_the_bottom_lie_along_it_below_the_axis(chart):
+    chart.plan()
+    chart.scene.axes(("East", "", ""))
+    chart.scene.colorbar("turbo", 1000, 6000, anchor="bottom")
+    chart.scene.legend(dict.fromkeys("abcdefghijklmn", "red"), anchor="bottom")
+    chart.renderer.size = 500, 320
+    words = {text: (x, y) for text, x, y in chart.words()}
+    (ramp,) = (each for each in chart.boxes() if each.content)
+
+    assert min(each.rect[1] for each in chart.boxes() if each.radius == 5) > words["East"][1] + 6
+    shown = ramp.content.pixels[0, int(words["4000"][0] - ramp.rect[0])] / 255
+    assert shown == pytest.approx(mm.colormap(4000, "turbo", 1000, 6000), abs=0.04)
+
+
+def test_a_grid_too_fine_to_see_shows_every_tenth_line_over_the_whole_box(chart):
+    chart.plan()
+    chart.block.scale = (1000, 1000, 1)
+    chart.scene.grid(1)
+    chart.scene.axes()
+    chart.frame()
+    assert chart.grid.grid_u_step[0] == 100
+    assert np.ptp(np.reshape(chart.grid.grid_cells, (2, 2)), axis=0) == pytest.approx(10)
+
+    chart.camera.orthographic = False
+    chart.camera.zoom(0.01)
+    chart.frame()
+    assert chart.grid.grid_u_step[0] == 1
+    assert np.ptp(np.reshape(chart.grid.grid_cells, (2, 2)), axis=0) == pytest.approx(1000)
+
+
+@pytest.mark.parametrize(
+    ("unit", "size", "text"),
+    [
+        ("m", 2e-10, "2 nm"),
+        ("m", 0.05, "50 cm"),
+        ("um", 0.002, "20 nm"),
+        ("mm", 20, "200 mm"),
+        ("ft", 200, "2000 ft"),
+        ("m", 2e12, "2e10 km"),
+    ],
+)
+def test_a_scale_bar_takes_the_unit_that_suits_its_length(chart, unit, size, text):
+    chart.plan()
+    chart.block.position, chart.block.scale = (0, 0, 0), np.multiply((100, 60, 20), size)
+    chart.scene.scale_bar(unit)
+    assert chart.said() == [text]
+
+
+def test_in_perspective_a_scale_bar_says_where_it_holds(chart):
+    chart.camera.look_at((0, 0, 0), eye=(0, -1234, 0))
+    chart.scene.scale_bar("m")
+    assert chart.said() == ["200 m", "at 1.23 km from the camera"]
+
+
+def test_a_category_whose_rows_differ_shows_all_of_their_colours(chart):
+    with pytest.warns(UserWarning, match="the rows of 'oak' have 2 colours"):
+        chart.scene.legend(["oak", "ash", "oak", "oak"], ["red", "lime", "blue", "red"])
+    swatches = [(each.color[:3], each.rect[2]) for each in chart.boxes() if each.color[3] == 1]
+
+    assert chart.said() == ["ash", "oak"]
+    assert swatches == [((0, 1, 0), 12), ((0, 0, 1), 6), ((1, 0, 0), 6)]
+    with pytest.warns(UserWarning, match="have 200 colours"):
+        assert len(chart.scene.legend(["oak"] * 200, mm.colormap(range(200), "gray")).names) == 6
+
+
+@pytest.mark.parametrize("kind", ["points", "lines", "boxes"])
+def test_data_of_two_columns_is_a_plan_from_the_top_whichever_way_is_up(kind):
+    xy = np.array([(0.0, 0), (100, 0), (100, 60)])
+    for up in "yz":
+        rig = Rig(None, mm.Scene(up=up))
+        if kind == "boxes":
+            rig.scene.add(cube(), position=xy)
+        else:
+            getattr(rig.scene, f"add_{kind}")(xy)
+        rig.scene.camera.view("top")
+        rig.frame()
+        assert rig.scene.camera.axes() == ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
+
+def test_a_thin_upright_model_is_still_seen_from_above():
+    rig = Rig(None, mm.Scene())
+    rig.scene.add(cube(), position=[(0, 1, 0), (5, 1, 0)], scale=(1, 2, 0.05))
+    rig.scene.camera.view("top")
+    rig.frame()
+    assert rig.scene.camera.axes()[2] == (0, 1, 0)

@@ -18,7 +18,7 @@ _ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, 1), "Arrow
 
 
 class Gestures:
-    """One pointer orbits or pans. Two pan by their midpoint and zoom by their spread."""
+    """One pointer orbits or pans, and on a plan only pans. Two pan, and zoom by their spread."""
 
     def __init__(self) -> None:
         self._points: dict[int, Point] = {}
@@ -49,7 +49,7 @@ class Gestures:
             factor = max(math.dist(before, other), 1) / max(math.dist(point, other), 1)
             middle = (point[0] + other[0]) / 2, (point[1] + other[1]) / 2
             _zoom_towards(camera, factor, middle, size_px)
-        elif self._pans:
+        elif self._pans or camera.is_plan:
             camera.pan(-right, down)
         else:
             camera.orbit(-right * _ORBIT_RAD_PER_HEIGHT, down * _ORBIT_RAD_PER_HEIGHT)
@@ -88,7 +88,7 @@ def press_key(camera: Camera, key: str, shift: bool) -> bool:
         camera.zoom(_KEY_ZOOMS[key])
     elif key in _ARROWS:
         right, up = _ARROWS[key]
-        if shift:
+        if shift or camera.is_plan:
             camera.pan(right * _KEY_PAN_HEIGHTS, up * _KEY_PAN_HEIGHTS)
         else:
             camera.orbit(right * _KEY_ORBIT_RAD, up * _KEY_ORBIT_RAD)

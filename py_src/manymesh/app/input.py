@@ -9,6 +9,7 @@ from manymesh.app import gestures
 from manymesh.app.answer import Answer
 from manymesh.app.session import Session
 from manymesh.app.timeline import Timeline
+from manymesh.scene.flat_data import face_flat_data
 from manymesh.scene.scene import Hit, contents_of
 
 _LONGEST_TOOLTIP = 2000  # More would not fit on a screen.
@@ -67,6 +68,7 @@ class Input:
                 camera.orthographic = name == "orthographic"
             else:
                 camera.view(name)
+                face_flat_data(showing.scene)
             self._session.camera_moved("now")
 
     def is_orthographic(self) -> bool:
@@ -74,6 +76,14 @@ class Input:
 
     def tooltip(self) -> str:
         """After an event: the text to show and where, as JSON, or nothing."""
+        return self._tooltip
+
+    def refresh_tooltip(self) -> str:
+        """After a frame, in which its instance may have moved, changed or gone."""
+        if self._tooltip:
+            _, x, y = json.loads(self._tooltip)
+            with self._session.guarded():
+                self._point_out(self._pick(x, y), x, y)
         return self._tooltip
 
     def click(self, x: float, y: float) -> None:

@@ -64,6 +64,7 @@ class Session:
         """Takes the room that there is on the screen. The canvas may get fewer pixels."""
         self.canvas.screen_px, self.canvas.screen_ratio = (width_px, height_px), pixel_ratio
         if self.showing:
+            self.showing.reframe()
             self._fit(self.showing)
 
     def frame(self, dt: float, may_idle: bool = False) -> int:

@@ -93,6 +93,11 @@ class Showing:
         self._size_px = self.renderer.size = size_px
         self.renderer.pixel_ratio = pixel_ratio
 
+    def reframe(self) -> None:
+        """A camera that has framed the scene by itself does so again, unless it was moved."""
+        if not self.home[1] and self.has_own_view:
+            self.go_home()
+
     def go_home(self) -> None:
         """Back to the script's own view; if it gave none, the next frame frames the scene."""
         view, placed = self.home

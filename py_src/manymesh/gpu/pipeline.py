@@ -16,6 +16,7 @@ _BLEND_FACTORS = {
     "replace": (C.ONE, C.ZERO, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     "alpha": (C.ZERO, C.ONE, C.ONE, C.ZERO),
     "add": (C.ONE, C.ONE, C.ZERO, C.ONE),
+    "erase": (C.ZERO, C.ONE_MINUS_SRC_ALPHA, C.ZERO, C.ONE_MINUS_SRC_ALPHA),
 }
 
 
@@ -23,7 +24,7 @@ _BLEND_FACTORS = {
 class Pipeline:
     program: Program
     layout: Layout | None = None  # Of the instances.
-    blend: Literal["over", "premultiplied", "replace", "alpha", "add"] | None = None
+    blend: Literal["over", "premultiplied", "replace", "alpha", "add", "erase"] | None = None
     depth_test: bool = True
     depth_write: bool = True
     cull: bool = True  # Back faces.

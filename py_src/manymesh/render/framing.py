@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from manymesh.scene.flat_data import face_flat_data
 from manymesh.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ def meet_scene(
 ) -> None:
     """For a camera that `wants_bounds`. One that is not placed frames the scene."""
     camera = scene.camera
+    if not camera.placed:
+        face_flat_data(scene)
     if guides and not camera.placed:
         guides.frame_scene(scene, size_px, ratio)
     if (bounds := scene.bounds()) is not None:

@@ -121,6 +121,11 @@ class Camera:
     def up_vector(self) -> Vector:
         return self._world_from_y_up((0.0, 1.0, 0.0))
 
+    @property
+    def is_plan(self) -> bool:
+        """Whether its rays run along one of the world's axes, as in a plan or an elevation."""
+        return self.orthographic and max(map(abs, self.axes()[2])) > 1 - 1e-9
+
     def look_at(self, target: Any, eye: Any = None) -> None:
         """Aims at `target`, from `eye` or from where the camera is."""
         new_target = _point("target", target)

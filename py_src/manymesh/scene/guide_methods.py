@@ -54,7 +54,7 @@ class GuideMethods:
         return self._put(Grid(spacing, level))
 
     def scale_bar(self, unit: str = "", *, anchor: str = "bottom-left") -> "Guide":
-        """A round length. In perspective, it is true at the depth of the camera's target."""
+        """A round length. In perspective it says the distance at which it holds: the target's."""
         from manymesh.scene.overlay.guides import ScaleBar
 
         return self._put(ScaleBar(unit, anchor))

@@ -26,7 +26,7 @@ _CALLER = 4  # How far up the user's line is, from `in_page`.
 _CLEAR_THE_BACKGROUND = """
 import __scene__
 if hasattr(__scene__, "scene"):
-    __scene__.scene.background = (*__scene__.scene.background[:3], 0.0)
+    __scene__.scene.background = (1.0, 1.0, 1.0, 0.0)  # As paper is, so that the ink is dark.
     __scene__.scene.sky = False
 """
 _NO_BACKDROP = (

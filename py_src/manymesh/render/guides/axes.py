@@ -14,6 +14,7 @@ from manymesh.scene.overlay.elements import Rect
 
 _SHORTEST_AXIS_PX = 24
 _MOST_TICKS = 200
+_CLOSEST_NUMBERS_PX = 12
 _TITLE_GAP_PX = 6
 
 
@@ -87,7 +88,7 @@ def _draw_axis(
     step = max(step, round_step((high - low) / _MOST_TICKS))
     if len(multiples(step, low, high)) < 2:
         step = round_step((high - low) / 5)
-    widest = max(pen.width(written(value, step), NUMBER_PX) for value in (low, high))
+    widest = _widest([low, high], step, pen)
     # Two numbers are clear of each other if they are so either sideways or up and down.
     apart = min((widest + 14) / max(abs(out_y), 1e-6), (NUMBER_PX + 8) / max(abs(out_x), 1e-6))
     numbered = round_step(max(step, apart * (high - low) / length))
@@ -123,12 +124,23 @@ def _draw_axis(
         writing = (1, 0)
     centre = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
     at = beside(centre, reach + _TITLE_GAP_PX + TITLE_PX * 0.7)
+    if all(0 < px < side for px, side in zip(centre, pen.size, strict=True)):
+        x, y = np.clip(at, TITLE_PX * 0.7, np.subtract(pen.size, TITLE_PX * 0.7)).tolist()
+        at = x, y
     pen.text(label, at, TITLE_PX, along=writing, on_paper=True)
 
 
-def room_for_axes(box: Array, pen: Pen) -> Point:
-    """What the numbers and the label take beside an upright axis, and below a level one."""
-    step = round_step(float(np.ptp(box, axis=0).max()) / 20 or 1)
-    widest = max(pen.width(written(value, step), NUMBER_PX) for value in box.ravel().tolist())
+def room_for_axes(upright: list[float], px_per_unit: float, pen: Pen) -> Point:
+    """What the numbers and the label take beside an upright axis, and below a level one.
+
+    `upright` has the ends of the axes that may be so.
+    """
+    step = round_step(_CLOSEST_NUMBERS_PX / px_per_unit)
     rest = TICK_PX + _TITLE_GAP_PX + TITLE_PX + 16
-    return widest + rest, NUMBER_PX + rest
+    return _widest(upright, step, pen) + rest, NUMBER_PX + rest
+
+
+def _widest(ends: list[float], step: float, pen: Pen) -> float:
+    """Of the numbers near those. An end may be a round one, which is shorter than the rest."""
+    near = ((round(end / step) + more) * step for end in ends for more in (0, 1))
+    return max(pen.width(written(value, step), NUMBER_PX) for value in near)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from manymesh.model.material import Texture
-from manymesh.render.guides.pen import NUMBER_PX, TICK_PX, TITLE_PX, Pen, overlap
+from manymesh.render.guides.pen import NUMBER_PX, TICK_PX, TITLE_PX, Pen, Point, overlap
 from manymesh.render.guides.ticks import multiples, round_step, written
 from manymesh.scene.overlay.elements import Rect, read_anchor
 from manymesh.scene.overlay.guides import ColorBar, Legend, ScaleBar
@@ -16,6 +17,17 @@ from manymesh.scene.overlay.guides import ColorBar, Legend, ScaleBar
 _MARGIN_PX, _PAD_PX = 8, 8  # Around a key's paper, and within it.
 _BAR_PX, _SWATCH_PX, _ROW_PX = 14, 12, 19
 _LONGEST_SCALE_PX = 160
+_LEVEL = "top", "bottom"  # A key with one of these anchors lies along that edge.
+_METRES = {
+    "fm": 1e-15,
+    "pm": 1e-12,
+    "nm": 1e-9,
+    "µm": 1e-6,
+    "mm": 1e-3,
+    "cm": 1e-2,
+    "m": 1,
+    "km": 1e3,
+}
 
 
 class Key(NamedTuple):
@@ -23,92 +35,141 @@ class Key(NamedTuple):
     width: float
     height: float
     draw: Callable[[float, float], None]  # From its top left corner.
+    is_tall: bool  # In a corner, it takes room at the side, and not above or below.
 
 
 @lru_cache(maxsize=8)
-def _ramp(levels: bytes, rows: int) -> Texture:
+def _ramp(levels: bytes, length_px: int, is_level: bool) -> Texture:
     """A texel for each pixel, so that the steps of a map stay sharp."""
-    colors = np.frombuffer(levels, np.uint8).reshape(-1, 1, 4)
-    shares = 1 - (np.arange(rows) + 0.5) / rows
-    return Texture(pixels=colors[(shares * len(colors)).astype(np.intp)])
+    colors = np.frombuffer(levels, np.uint8).reshape(-1, 4)
+    row = colors[((np.arange(length_px) + 0.5) / length_px * len(colors)).astype(np.intp)]
+    return Texture(pixels=row[None] if is_level else row[::-1, None].copy())
 
 
 def color_bar(bar: ColorBar, pen: Pen) -> Key:
-    length = round(min(max(0.45 * pen.size[1], 48), 280))
-    span, size = bar.vmax - bar.vmin, max(abs(bar.vmin), abs(bar.vmax))
-    ticks = [(0.5, f"{bar.vmin:g}")]
-    if span > max(1e-14 * size, 1e-200):
-        step = round_step(span * min(26 / length, 0.2))
-        values = (count * step for count in multiples(step, bar.vmin, bar.vmax))
-        ticks = [((value - bar.vmin) / span, written(value, step)) for value in values]
-    numbers_x = _BAR_PX + TICK_PX + 3
-    numbers_end = numbers_x + max(pen.width(text, NUMBER_PX) for _, text in ticks)
-    label = pen.shortened(bar.label, TITLE_PX, pen.size[1] - 2 * (_MARGIN_PX + _PAD_PX))
-    height = max(length + NUMBER_PX, pen.width(label, TITLE_PX))
+    is_level = bar.anchor in _LEVEL
+    room = pen.size[not is_level]
+    length = round(min(max(0.45 * room, 48), 280))
+    ticks = _ticks(bar, min(26 / length, 0.2))
+    widest = max(pen.width(text, NUMBER_PX) for _, text in ticks)
+    if is_level:
+        ticks = _ticks(bar, max(min(26 / length, 0.2), (widest + 10) / length))
+    label = pen.shortened(bar.label, TITLE_PX, room - 2 * (_MARGIN_PX + _PAD_PX))
+    # Along the bar, and across it: the colours, the numbers, and then the label.
+    along, across = (widest, NUMBER_PX) if is_level else (NUMBER_PX, widest)
+    extent, numbers_at = max(length + along, pen.width(label, TITLE_PX)), _BAR_PX + TICK_PX + 3
+    depth = numbers_at + across + (TITLE_PX + 9) * bool(label)
 
     def draw(x: float, y: float) -> None:
-        x, top = round(x), round(y + (height - length) / 2)
-        image = _ramp(bar.levels, max(round(length * pen.ratio), 1))
-        pen.rect((x, top, _BAR_PX, length), (1, 1, 1, 1), image=image)
-        left, right, upper, lower = x - 0.5, x + _BAR_PX + 0.5, top - 0.5, top + length + 0.5
-        corners = (left, upper), (right, upper), (right, lower), (left, lower)
+        x, y = (
+            round(x + (extent - length) / 2 * is_level),
+            round(y + (extent - length) / 2 * (not is_level)),
+        )
+
+        def at(share: float, off: float) -> Point:
+            """From the line at the low end to that at the high end, and `off` across."""
+            reach = (share if is_level else 1 - share) * (length + 1) - 0.5
+            return (x + reach, y + off) if is_level else (x + off, y + reach)
+
+        image = _ramp(bar.levels, max(round(length * pen.ratio), 1), is_level)
+        sides = (length, _BAR_PX) if is_level else (_BAR_PX, length)
+        pen.rect((x, y, *sides), (1, 1, 1, 1), image=image)
+        edge = _BAR_PX + 0.5
+        corners = at(1, -0.5), at(1, edge), at(0, edge), at(0, -0.5)
         for place, corner in enumerate(corners):
             pen.line(corners[place - 1], corner)
         for share, text in ticks:
-            at = lower + share * (upper - lower)
-            pen.line((right, at), (right + TICK_PX - 1, at))
-            pen.text(text, (x + numbers_x, at), NUMBER_PX, (0, 0.5))
-        pen.text(label, (x + numbers_end + 6, y + height / 2), TITLE_PX, (0.5, 0), along=(0, -1))
+            pen.line(at(share, edge), at(share, edge + TICK_PX - 1))
+            pen.text(text, at(share, numbers_at), NUMBER_PX, (0.5, 0.1) if is_level else (0, 0.5))
+        writing = (1, 0) if is_level else (0, -1)
+        pen.text(label, at(0.5, numbers_at + across + 6), TITLE_PX, (0.5, 0), along=writing)
 
-    return Key(bar.anchor, numbers_end + (TITLE_PX + 9) * bool(label), height, draw)
+    width, height = (extent, depth) if is_level else (depth, extent)
+    return Key(bar.anchor, width, height, draw, is_tall=not is_level)
+
+
+def _ticks(bar: ColorBar, least_share: float) -> list[tuple[float, str]]:
+    """Each one's share of the way along the bar, and its number."""
+    span, size = bar.vmax - bar.vmin, max(abs(bar.vmin), abs(bar.vmax))
+    if span <= max(1e-14 * size, 1e-200):
+        return [(0.5, f"{bar.vmin:g}")]
+    step = round_step(span * least_share)
+    values = [count * step for count in multiples(step, bar.vmin, bar.vmax)]
+    if len(values) < 2:  # One number gives no scale.
+        values, step = [bar.vmin, bar.vmax], round_step(span / 100)
+    return [((value - bar.vmin) / span, written(value, step)) for value in values]
 
 
 def legend(key: Legend, pen: Pen) -> Key:
-    """It wraps into columns, and counts the entries that would take over half the canvas."""
-    room, top = pen.size[0] / 2, _ROW_PX * bool(key.label)
-    most_rows = max(int((pen.size[1] - 2 * (_MARGIN_PX + _PAD_PX) - top) // _ROW_PX), 1)
-    fitting = key.names[: most_rows * max(int(room // 40), 1)]
-    names = [pen.shortened(name, TITLE_PX, min(room - 40, 260)) for name in fitting]
+    """It wraps into columns, and counts the entries that would take too much of the canvas."""
+    is_level, top = key.anchor in _LEVEL, _ROW_PX * bool(key.label)
+    width, height = (side - 2 * (_MARGIN_PX + _PAD_PX) for side in pen.size)
+    room, height = (width, height / 4) if is_level else (pen.size[0] / 2, height)
+    most_rows = max(int((height - top) // _ROW_PX), 1)
+    each_color = iter((np.frombuffer(key.colors, np.uint8).reshape(-1, 4) / 255).tolist())
+    entries = [(name, [next(each_color) for _ in same]) for name, same in groupby(key.names)]
+    fitting = entries[: most_rows * max(int(room // 40), 1)]
+    names = [pen.shortened(name, TITLE_PX, min(room - 40, 260)) for name, _ in fitting]
     column = _SWATCH_PX + 7 + max((pen.width(name, TITLE_PX) for name in names), default=0)
     most_columns = max(int((room + 14) // (column + 14)), 1)
-    columns = min(max(math.ceil(len(key.names) / most_rows), 1), most_columns)
-    rows = min(math.ceil(len(key.names) / columns), most_rows)
-    colors = (np.frombuffer(key.colors, np.uint8).reshape(-1, 4)[: rows * columns] / 255).tolist()
-    if len(colors) < len(key.names):
-        names[len(colors) - 1 :] = [f"{len(key.names) - len(colors) + 1:,} more"]
-        colors[-1], column = (
-            (0, 0, 0, 0),
-            max(column, _SWATCH_PX + 7 + pen.width(names[-1], TITLE_PX)),
-        )
+    rows = min(math.ceil(len(entries) / most_columns) if is_level else len(entries), most_rows)
+    columns = min(math.ceil(len(entries) / rows), most_columns)
+    rows = min(math.ceil(len(entries) / columns), most_rows)
+    swatches = [colors for _, colors in entries[: rows * columns]]
+    if len(swatches) < len(entries):
+        names[len(swatches) - 1 :] = [f"{len(entries) - len(swatches) + 1:,} more"]
+        swatches[-1], column = [], max(column, _SWATCH_PX + 7 + pen.width(names[-1], TITLE_PX))
     label = pen.shortened(key.label, TITLE_PX, room, bold=True)
 
     def draw(x: float, y: float) -> None:
         pen.text(label, (x, y + _ROW_PX / 2 - 1), TITLE_PX, (0, 0.5), bold=True)
-        for place, (name, (red, green, blue, alpha)) in enumerate(zip(names, colors, strict=True)):
+        for place, (name, colors) in enumerate(zip(names, swatches, strict=True)):
             left = round(x + place // rows * (column + 14))
             upper = round(y + top + place % rows * _ROW_PX + 3)
             # A rim, for the colour that is the background's.
-            rim = (*pen.ink[:3], 0.45 * alpha)
+            rim = (*pen.ink[:3], 0.45 * max((color[3] for color in colors), default=0))
             pen.rect((left - 1, upper - 1, _SWATCH_PX + 2, _SWATCH_PX + 2), rim, 3)
-            pen.rect((left, upper, _SWATCH_PX, _SWATCH_PX), (red, green, blue, alpha), 2)
+            for stripe, color in enumerate(colors):
+                start, end = (round(_SWATCH_PX * at / len(colors)) for at in (stripe, stripe + 1))
+                pen.rect(
+                    (left + start, upper, end - start, _SWATCH_PX),
+                    tuple(color),
+                    2 * (len(colors) == 1),
+                )
             pen.text(name, (left + _SWATCH_PX + 7, upper + _SWATCH_PX / 2), TITLE_PX, (0, 0.5))
 
     width = max(columns * (column + 14) - 14, pen.width(label, TITLE_PX, bold=True))
-    return Key(key.anchor, width, top + rows * _ROW_PX, draw)
+    return Key(key.anchor, width, top + rows * _ROW_PX, draw, is_tall=rows + bool(top) > 1)
 
 
-def scale_bar(bar: ScaleBar, pen: Pen, px_per_unit: float) -> Key:
+def scale_bar(bar: ScaleBar, pen: Pen, px_per_unit: float, distance: float | None) -> Key:
+    """In perspective it holds at one `distance` only, and says so."""
     units = round_step(min(_LONGEST_SCALE_PX, pen.size[0] / 3) / 2.5 / px_per_unit)
     length = units * px_per_unit
-    shown, unit = (units / 1000, "km") if bar.unit == "m" and units >= 1000 else (units, bar.unit)
-    text = pen.shortened(f"{written(shown, shown)} {unit}".strip(), TITLE_PX, pen.size[0] / 2)
-    width = max(length, pen.width(text, TITLE_PX))
+    text = pen.shortened(_length(units, bar.unit), TITLE_PX, pen.size[0] / 2)
+    where = f"at {_length(distance, bar.unit)} from the camera" if distance else ""
+    where = pen.shortened(where, NUMBER_PX, pen.size[0] - 2 * (_MARGIN_PX + _PAD_PX))
+    width = max(length, pen.width(text, TITLE_PX), pen.width(where, NUMBER_PX))
 
     def draw(x: float, y: float) -> None:
         pen.text(text, (x + width / 2, y - 2), TITLE_PX, (0.5, 0))
+        pen.text(where, (x + width / 2, y + 24), NUMBER_PX, (0.5, 0))
         pen.rect((x + (width - length) / 2, y + 16, length, 4), pen.ink)
 
-    return Key(bar.anchor, width, 20, draw)
+    return Key(bar.anchor, width, 20 + (NUMBER_PX + 4) * bool(where), draw, is_tall=False)
+
+
+def _length(value: float, unit: str) -> str:
+    """To three digits. A metric unit gives way to the one that suits the length."""
+    value = float(f"{value:.3g}")
+    metres = _METRES.get(unit.replace("u", "µ").replace("\N{GREEK SMALL LETTER MU}", "µ"))
+    if metres and not 1 <= value < 1000:
+        suited = [name for name, size in _METRES.items() if size <= value * metres * 1.0001]
+        unit = suited[-1] if suited else "fm"
+        value *= metres / _METRES[unit]
+    *_, decimals = f"{value:.2e}".partition("e")[0].rstrip("0").partition(".")
+    step = 10.0 ** (math.floor(math.log10(value) + 1e-9) - len(decimals))
+    return f"{written(value, step)} {unit}".strip()
 
 
 def arranged(keys: Iterable[Key], pen: Pen) -> list[tuple[Key, Rect]]:
@@ -138,5 +199,5 @@ def arranged(keys: Iterable[Key], pen: Pen) -> list[tuple[Key, Rect]]:
 
 def draw_keys(placed: list[tuple[Key, Rect]], pen: Pen) -> None:
     for key, paper in placed:
-        pen.rect(paper, pen.paper, 5)
+        pen.cover(paper, 5)
         key.draw(paper[0] + _PAD_PX, paper[1] + _PAD_PX)

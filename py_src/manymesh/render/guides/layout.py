@@ -10,7 +10,7 @@ from manymesh.model.transform import Array
 from manymesh.render.frame import Frame, GridPatch
 from manymesh.render.guides import keys
 from manymesh.render.guides.axes import draw_axes, room_for_axes
-from manymesh.render.guides.pen import PAPER_OPACITY, Measure, Pen, ink_and_paper
+from manymesh.render.guides.pen import Measure, Pen, ink_and_paper, overlap
 from manymesh.render.guides.ticks import round_step
 from manymesh.render.scene_box import SceneBox
 from manymesh.render.view import View
@@ -21,7 +21,8 @@ from manymesh.scene.overlay.guides import Axes, ColorBar, Grid, Legend, ScaleBar
 from manymesh.scene.scene import Scene, contents_of
 
 _LEAST_CELL_PX = 28
-_MOST_CELLS = 400  # On each side of the target, which keeps the shader's numbers small.
+_LEAST_GIVEN_CELL_PX = 6  # Below this, a grid with a spacing shows only every tenth line.
+_LEAST_PLAN_PX = 64  # The axes of a narrower plan reach beyond it, to have room for numbers.
 _FEW_INSTANCES = 20_000  # So many can be measured in every frame that moves them.
 
 
@@ -40,6 +41,7 @@ class GuideLayout:
         self._source: object = None
         self._strata: list[Stratum] = []
         self._grid: GridPatch | None = None
+        self._covered: list[Rect] = []
 
     def note_frame(self, scene: Scene, instances_changed: bool) -> None:
         """A large scene is measured again only when it has come to rest."""
@@ -57,8 +59,10 @@ class GuideLayout:
         if box is None:
             return
         pen = Pen(size_px, ratio, ink_and_paper(contents), self._measure)
-        left, top, right, bottom = self._margins(contents, box, pen)
         width, height = pen.size
+        camera.frame(box, width / height)  # The numbers have the most digits at this size.
+        view = View.of(camera, size_px)
+        left, top, right, bottom = _margins(contents, box, view, pen)
         camera.frame(box, (width - left - right) / (height - top - bottom))
         camera.zoom(height / (height - top - bottom))
         camera.pan((right - left) / 2 / height, (top - bottom) / 2 / height)
@@ -68,7 +72,7 @@ class GuideLayout:
         by_kind = {type(each): each for each in contents.guides}
         axes, grid = by_kind.get(Axes), by_kind.get(Grid)
         box = self._box_of(frame.scene) if axes or grid else None
-        colors = ink_and_paper(contents)
+        colors = ink_and_paper(contents, frame.options.shared)
         self.follows_view = bool(axes or grid or ScaleBar in by_kind)
         source = (
             (contents.guides, view.size_px, ratio, colors),
@@ -81,18 +85,28 @@ class GuideLayout:
         px_per_unit = view.px_per_unit(camera.distance) / ratio
         self._grid = None
         if box is not None:
-            if axes and view.orthographic:
-                box = _cut_to_frame(box, view, self._margins(contents, box, pen), pen)
+            if axes and camera.is_plan:
+                lacking = np.maximum(_LEAST_PLAN_PX / px_per_unit - np.ptp(box, axis=0), 0)
+                box = box + np.outer((-0.5, 0.5), lacking * (np.abs(view.forward) < 0.5))
+                box = _cut_to_frame(box, view, _margins(contents, box, view, pen), pen)
             extent = float(np.ptp(box, axis=0).max())
             step = round_step(min(_LEAST_CELL_PX / px_per_unit, extent / 5 or math.inf))
             step = max(step, round_step(4 / px_per_unit))
             if isinstance(axes, Axes) and (box[0] <= box[1]).all():
                 draw_axes(axes.labels, box, step, view, pen)
             if isinstance(grid, Grid):
+                if grid.spacing:
+                    too_close = _LEAST_GIVEN_CELL_PX / px_per_unit / grid.spacing
+                    step = grid.spacing * 10.0 ** max(math.ceil(math.log10(too_close)), 0)
                 self._grid = _grid_patch(grid, box, bool(axes), step, camera, pen)
-        keys.draw_keys(_placed_keys(contents, pen, px_per_unit), pen)
+        keys.draw_keys(_placed_keys(contents, view, pen), pen)
+        self._covered = pen.covered
         self._strata, self._source = [Stratum(pen.elements)] if pen.elements else [], source
         return self._strata, self._grid
+
+    def covers(self, x: float, y: float) -> bool:
+        """Whether a key, or the band beneath a plan's numbers, hides this CSS pixel."""
+        return any(overlap((x, y, 0, 0), rect) for rect in self._covered)
 
     def _box_of(self, scene: Scene) -> Array | None:
         for guide in contents_of(scene).guides:
@@ -100,35 +114,38 @@ class GuideLayout:
                 return np.array(guide.bounds)
         return self._box.of(scene, self._measurings)
 
-    def _margins(self, contents: Contents, box: Array, pen: Pen) -> _Margins:
-        (width, height), left, top, right, bottom = pen.size, 0.0, 0.0, 0.0, 0.0
-        # The scale bar's length follows the zoom, so it is given room only by its height.
-        for key, (x, y, wide, high) in _placed_keys(contents, pen, 1.0):
-            across, down = read_anchor(key.anchor, "anchor")
-            if across != 0.5 and (down == 0.5 or high > 40):
-                left, right = (
-                    max(left, (x + wide) * (across == 0)),
-                    max(right, (width - x) * across),
-                )
-            elif down != 0.5:
-                top, bottom = max(top, (y + high) * (down == 0)), max(bottom, (height - y) * down)
-        if any(isinstance(each, Axes) for each in contents.guides):
-            beside, below = room_for_axes(box, pen)
-            left, top, right, bottom = left + beside, top + 12, right + 16, bottom + below
-        # On a small canvas the scene keeps half, and the guides lie over it.
-        across, down = max(2 * (left + right) / width, 1), max(2 * (top + bottom) / height, 1)
-        return _Margins(left / across, top / down, right / across, bottom / down)
+
+def _margins(contents: Contents, box: Array, view: View, pen: Pen) -> _Margins:
+    (width, height), left, top, right, bottom = pen.size, 0.0, 0.0, 0.0, 0.0
+    for key, (x, y, wide, high) in _placed_keys(contents, view, pen):
+        across, down = read_anchor(key.anchor, "anchor")
+        if across != 0.5 and (down == 0.5 or key.is_tall):
+            left, right = max(left, (x + wide) * (across == 0)), max(right, (width - x) * across)
+        elif down != 0.5:
+            top, bottom = max(top, (y + high) * (down == 0)), max(bottom, (height - y) * down)
+    if any(isinstance(each, Axes) for each in contents.guides):
+        camera = contents.camera
+        upright = box[:, np.abs(camera.axes()[1]) > 0.5] if camera.is_plan else box
+        px_per_unit = view.px_per_unit(camera.distance) / pen.ratio
+        beside, below = room_for_axes(upright.ravel().tolist(), px_per_unit, pen)
+        left, top, right, bottom = left + beside, top + 12, right + 16, bottom + below
+    # On a small canvas the scene keeps a third, and the guides lie over it.
+    across, down = max(1.5 * (left + right) / width, 1), max(1.5 * (top + bottom) / height, 1)
+    return _Margins(left / across, top / down, right / across, bottom / down)
 
 
-def _placed_keys(contents: Contents, pen: Pen, px_per_unit: float) -> list[tuple[keys.Key, Rect]]:
-    found = []
+def _placed_keys(contents: Contents, view: View, pen: Pen) -> list[tuple[keys.Key, Rect]]:
+    found, distance = [], contents.camera.distance
+    px_per_unit = view.px_per_unit(distance) / pen.ratio
     for guide in contents.guides:
         if isinstance(guide, ColorBar):
             found.append(keys.color_bar(guide, pen))
         elif isinstance(guide, Legend) and guide.names:
             found.append(keys.legend(guide, pen))
         elif isinstance(guide, ScaleBar):
-            found.append(keys.scale_bar(guide, pen, px_per_unit))
+            found.append(
+                keys.scale_bar(guide, pen, px_per_unit, None if view.orthographic else distance)
+            )
     return keys.arranged(found, pen)
 
 
@@ -137,13 +154,11 @@ def _cut_to_frame(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
 
     What of the box would pass beneath their numbers is covered with paper.
     """
-    if max(map(abs, view.forward)) < 1 - 1e-9:
-        return box
     (width, height), (left, top, right, bottom) = pen.size, margins
     (x0, y0), (x1, y1) = np.sort((view.to_clip(box)[:, :2] * (0.5, -0.5) + 0.5) * pen.size, axis=0)
     left_px, right_px = round(left) * (x0 < left), round(right) * (x1 > width - right)
     top_px, bottom_px = round(top) * (y0 < top), round(bottom) * (y1 > height - bottom)
-    across, paper = width - left_px - right_px, (*pen.paper[:3], pen.paper[3] / PAPER_OPACITY)
+    across = width - left_px - right_px
     for band in (
         (0, 0, left_px, height),
         (width - right_px, 0, right_px, height),
@@ -151,7 +166,7 @@ def _cut_to_frame(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:
         (left_px, height - bottom_px, across, bottom_px),
     ):
         if min(band[2:]) > 0:
-            pen.rect(band, paper)
+            pen.cover(band, opacity=1)
     ends = (
         (2 * left / width - 1, 2 * bottom / height - 1),
         (1 - 2 * right / width, 1 - 2 * top / height),
@@ -168,14 +183,13 @@ def _grid_patch(
     if camera.orthographic and abs(back[normal]) < 1e-3:  # The floor is a line, so it takes a wall.
         normal = int(np.argmax(np.abs(back)))
         level = box[int(back[normal] < 0), normal]
-    step = grid.spacing or step
     origin = np.round(camera.target.clip(*box) / step) * step
     low, high = (box - origin) / step
     if not has_axes:
         beyond = max(high - low) / 10
         low, high = np.floor(low - beyond), np.ceil(high + beyond)
     origin[normal], plane = level, [axis for axis in range(3) if axis != normal]
-    u_low, v_low, u_high, v_high = np.clip([*low[plane], *high[plane]], -_MOST_CELLS, _MOST_CELLS)
+    u_low, v_low, u_high, v_high = np.clip([*low[plane], *high[plane]], -1e6, 1e6)
     u_step, v_step = (np.eye(3)[plane] * step).tolist()
     return GridPatch(
         grid_origin=(*(origin - camera.eye).tolist(), 0),

@@ -6,26 +6,27 @@ from collections.abc import Callable
 from manymesh.model.color import Rgba
 from manymesh.model.material import Texture
 from manymesh.scene.contents import Contents
-from manymesh.scene.overlay.elements import Box, Pose, Rect, Texts, TextStyle
+from manymesh.scene.overlay.elements import ERASER, Box, Pose, Rect, Texts, TextStyle
 
 Point = tuple[float, float]
 Measure = Callable[[str, str, bool, int], float]  # Text, font, bold and size to a width, in pixels.
 
 TICK_PX = 5
-PAPER_OPACITY = 0.85
 NUMBER_PX, TITLE_PX = 12, 13  # Sizes of text.
 _FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 _DARK_INK, _LIGHT_INK = (0.11, 0.12, 0.14, 1.0), (0.9, 0.92, 0.95, 1.0)
+_PAPER_OPACITY = 0.85
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 
 
-def ink_and_paper(contents: Contents) -> tuple[Rgba, Rgba]:
-    """Paper is laid under the words. It shows only where it covers some of the scene."""
+def ink_and_paper(contents: Contents, shared: bool = False) -> tuple[Rgba, Rgba]:
+    """Paper is the background, laid under the words. It shows only where it covers the scene."""
     red, green, blue, alpha = contents.effects.background
     if contents.effects.sky:
         (red, green, blue), alpha = contents.light.horizon_color[:3], 1.0
+    alpha = 1.0 if shared else alpha  # A host's picture is not ours to rub out.
     is_light = 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.19
-    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, PAPER_OPACITY * alpha)
+    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, alpha)
 
 
 def overlap(a: Rect, b: Rect) -> bool:
@@ -37,8 +38,9 @@ class Pen:
         self, size_px: tuple[int, int], ratio: float, colors: tuple[Rgba, Rgba], measure: Measure
     ) -> None:
         self.size = size_px[0] / ratio, size_px[1] / ratio
-        self.ratio, (self.ink, self.paper) = ratio, colors
+        self.ratio, (self.ink, self._paper) = ratio, colors
         self.elements: list[Box | Texts] = []
+        self.covered: list[Rect] = []
         self._measure = measure
 
     def width(self, text: str, size: float, bold: bool = False) -> float:
@@ -53,11 +55,12 @@ class Pen:
     def rect(
         self, rect: Rect, color: Rgba, radius: float = 0, image: Texture | None = None
     ) -> None:
-        """On whole device pixels, so that its edges are sharp."""
-        x, y, width, height = rect
-        sides = (max(self._whole(side), 1 / self.ratio) for side in (width, height))
-        whole = self._whole(x), self._whole(y), next(sides), next(sides)
-        self.elements.append(Box(Pose(), (), whole, color, radius, image))
+        self.elements.append(Box(Pose(), (), self._sharp(rect), color, radius, image))
+
+    def cover(self, rect: Rect, radius: float = 0, opacity: float = _PAPER_OPACITY) -> None:
+        """Hides the scene there, from the eye and from the pointer."""
+        self.elements += self._sheets(Pose(), self._sharp(rect), radius, opacity)
+        self.covered.append(rect)
 
     def line(self, start: Point, end: Point) -> None:
         (x, y), dx, dy = start, end[0] - start[0], end[1] - start[1]
@@ -87,8 +90,21 @@ class Pen:
         if on_paper and text:  # Beneath all else, so that it covers no line and no other word.
             width, height = self.width(text, size, bold) + 6, size + 4
             rect = -width * align[0], -height * align[1], width, height
-            self.elements.insert(0, Box(pose, (), rect, self.paper, 3, None))
+            self.elements[:0] = self._sheets(pose, rect, 3, _PAPER_OPACITY)
         self.elements.append(Texts(pose, (), (0, 0), style, (text,), None, math.inf))
+
+    def _sheets(self, pose: Pose, rect: Rect, radius: float, opacity: float) -> list[Box]:
+        """Clear paper would hide nothing, so the scene is rubbed out beneath it."""
+        red, green, blue, alpha = self._paper
+        paper = Box(pose, (), rect, (red, green, blue, alpha * opacity), radius, None)
+        eraser = paper._replace(color=(0, 0, 0, opacity), content=ERASER)
+        return [eraser, paper] if alpha < 1 else [paper]
+
+    def _sharp(self, rect: Rect) -> Rect:
+        """On whole device pixels."""
+        x, y, width, height = rect
+        sides = (max(self._whole(side), 1 / self.ratio) for side in (width, height))
+        return self._whole(x), self._whole(y), next(sides), next(sides)
 
     def _whole(self, css_px: float) -> float:
         return math.floor(css_px * self.ratio + 0.501) / self.ratio

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ from manymesh.render.overlay.quads import (
     clip_box,
 )
 from manymesh.render.overlay.typeset import FILLS, GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
-from manymesh.scene.overlay.elements import Stratum, Texts
+from manymesh.scene.overlay.elements import ERASER, Stratum, Texts
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
@@ -184,7 +184,8 @@ class Painter:
         snippets = {"fills": _FILLS, "bank": _bank_glsl((1 << len(bank).bit_length()) - 1)}
         program = device.program("overlay.vert", "overlay.frag", defines, (QUAD_LAYOUT,), snippets)
         recording.draw_into(*frame.output)
-        recording.set_pipeline(Pipeline(program, QUAD_LAYOUT, "over", depth_test=False, cull=False))
+        blend: Literal["erase", "over"] = "erase" if content is ERASER else "over"
+        recording.set_pipeline(Pipeline(program, QUAD_LAYOUT, blend, depth_test=False, cull=False))
         recording.set((program, "canvas_px"), program.uniform("canvas_px", frame.output.size_px))
         if isinstance(content, Target):
             content.view(0, 1).bind(recording, 0)

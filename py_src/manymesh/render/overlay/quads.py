@@ -14,6 +14,7 @@ from manymesh.render.overlay import typeset
 from manymesh.render.overlay.order import merged_order
 from manymesh.render.overlay.typeset import ROW_FLOATS, Face, Typesetter
 from manymesh.render.view import View
+from manymesh.scene.camera import Camera
 from manymesh.scene.overlay.elements import Box, Scissors, Texts
 
 # A quad is five vec4s: origin, fill and radius; its x and y axes; uv; colour; clip box.
@@ -95,8 +96,8 @@ class _Gathered:
         if isinstance(element, Box):
             content = element.content
             offset_x, offset_y, w, h = element.rect
-            fill, top_v = typeset.SOLID if content is None else typeset.IMAGE, 0
-            if content is not None and not isinstance(content, Texture):
+            fill, top_v = typeset.IMAGE if isinstance(content, Texture) else typeset.SOLID, 0
+            if isinstance(content, Camera):
                 shrink = min(1, width / max(w * scale_x, 1), height / max(h * scale_y, 1))
                 sides = (max(1, round(side * shrink)) for side in (w * scale_x, h * scale_y))
                 content = Inset(content, (next(sides), next(sides)))

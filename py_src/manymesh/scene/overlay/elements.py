@@ -58,6 +58,13 @@ class Pose(NamedTuple):
 Scissors = tuple[tuple[Pose, Rect], ...]
 
 
+class Eraser:
+    """The content of a box that makes the canvas clear, as far as its colour's alpha says."""
+
+
+ERASER = Eraser()
+
+
 class Box(NamedTuple):
     """A rectangle, filled with a colour, an image or what a camera sees."""
 
@@ -66,7 +73,7 @@ class Box(NamedTuple):
     rect: Rect
     color: Rgba
     radius: float
-    content: Texture | Camera | None
+    content: Texture | Camera | Eraser | None
 
 
 class TextStyle(NamedTuple):

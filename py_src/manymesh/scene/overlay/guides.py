@@ -4,6 +4,7 @@ Each is plain data that checks itself, since it may also come from a file.
 """
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -16,6 +17,7 @@ from manymesh.scene.colors.colormap import categories_of, colormap, palette_of
 from manymesh.scene.overlay.elements import read_anchor, read_number
 
 _LARGEST = 1e100  # Ticks are worked out with sums and products of these.
+_MOST_STRIPES = 6
 
 
 def _finite(value: Any, name: str) -> float:
@@ -75,7 +77,7 @@ class ColorBar(Guide):
 
 @dataclass(frozen=True, repr=False)
 class Legend(Guide):
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # Neighbours that are equal share a striped swatch.
     colors: bytes  # RGBA, one for each name.
     label: str = ""
     anchor: str = "top-right"
@@ -91,8 +93,8 @@ class Legend(Guide):
         if isinstance(entries, Mapping):
             if color is not None:
                 raise ValueError(f"a dict brings its own colours; got color={color!r:.60} as well")
-            colors = [parse_color(each, f"{name!r}") for name, each in entries.items()]
-            return cls(tuple(entries), _bytes(colors), label, anchor)
+            listed = [parse_color(each, f"{name!r}") for name, each in entries.items()]
+            return cls(tuple(entries), _bytes(listed), label, anchor)
         names, places = categories_of(entries)
         if places.ndim != 1:
             raise ValueError(
@@ -104,9 +106,20 @@ class Legend(Guide):
             raise ValueError(
                 f"{len(places)} categories need as many colours; got {given.size // 4}"
             )
-        present, first_rows = np.unique(places, return_index=True)
-        shown = tuple(names[place] for place in present[present >= 0].tolist())
-        return cls(shown, _bytes(given[first_rows[present >= 0]]), label, anchor)
+        rgba = np.frombuffer(_bytes(given), ">u4")
+        pairs = np.unique(places[places >= 0].astype(np.int64) << 32 | rgba[places >= 0])
+        present, firsts, counts = np.unique(pairs >> 32, return_index=True, return_counts=True)
+        if (counts > 1).any():
+            mixed = names[present[counts.argmax()]]
+            message = f"the rows of {mixed!r} have {counts.max()} colours, so its swatch is striped"
+            warnings.warn(message, stacklevel=3)
+        shown = [
+            pair
+            for first, count in zip(firsts.tolist(), counts.tolist(), strict=True)
+            for pair in pairs[first : first + count : math.ceil(count / _MOST_STRIPES)].tolist()
+        ]
+        colors = b"".join((pair & 0xFFFFFFFF).to_bytes(4) for pair in shown)
+        return cls(tuple(names[pair >> 32] for pair in shown), colors, label, anchor)
 
     @property
     def slot(self) -> object:
