@@ -7,6 +7,7 @@ const PX_PER_NOTCH = 100;
 const TAKES_NO_LETTERS = "button, summary, [type=checkbox], [type=range]";
 const HINT = "Click the scene, or hold Ctrl, to zoom";
 
+/** Returns a function to call after each frame that is drawn. */
 export function listen(player, { ownsPage, signal }) {
   const { canvas } = player.stage;
   const on = (target, type, listener) =>
@@ -18,7 +19,7 @@ export function listen(player, { ownsPage, signal }) {
   let swipe = null; // Where a single finger came down, until it has gone sideways.
   const send = (name, ...values) => player.call(`input.${name}`, ...values);
   const tooltip = createTooltip(player.stage.element);
-  const showTooltip = (event) => tooltip(send("tooltip"), event?.pointerType === "touch");
+  const showTooltip = (event) => tooltip.show(send("tooltip"), event?.pointerType === "touch");
   const at = (event) => {
     const box = canvas.getBoundingClientRect();
     const [scaleX, scaleY] = [canvas.clientWidth / box.width, canvas.clientHeight / box.height];
@@ -91,5 +92,6 @@ export function listen(player, { ownsPage, signal }) {
   // After the listeners above, which have told Python.
   for (const type of ["pointerdown", "pointerup", "dblclick", "wheel"]) on(canvas, type, showTooltip);
   on(keyboard, "keydown", showTooltip);
-  on(canvas, "blur", () => tooltip(""));
+  on(canvas, "blur", () => tooltip.show(""));
+  return () => tooltip.isShown() && tooltip.show(send("refresh_tooltip"));
 }

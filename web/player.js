@@ -28,6 +28,7 @@ export class Player {
   #python = new Map(); // Bound methods by path: each look-up would make another proxy.
   #shell = null;
   #frame = null;
+  #afterDrawing = null;
   #bridge = null;
   #ui = null;
   #queue = Promise.resolve();
@@ -108,7 +109,7 @@ export class Player {
     this.#suspended = false;
     this.#ui = uiModule ? new uiModule.Ui(this, { ui, ownsPage, signal }) : null;
 
-    listen(this, { ownsPage, signal });
+    this.#afterDrawing = listen(this, { ownsPage, signal });
     this.#watchSize(signal);
     this.#watchVisibility(signal);
     canvas.addEventListener("webglcontextlost", () => this.stage.notify(CONTEXT_LOST), { signal });
@@ -284,7 +285,7 @@ export class Player {
       this.#python.clear();
       this.gl?.getExtension("WEBGL_lose_context")?.loseContext();
       this.stage.canvas.remove();
-      this.#shell = this.#frame = this.#bridge = this.#ui = null;
+      this.#shell = this.#frame = this.#afterDrawing = this.#bridge = this.#ui = null;
       this.pyodide = this.site = this.gl = this.stage.canvas = null;
     }
   }
@@ -314,6 +315,7 @@ export class Player {
       const status = this.#frame(dt, mayIdle);
       if (status === IDLE) this.#ui?.idled();
       else this.#ui?.drew(startMs, performance.now());
+      if (status !== IDLE) this.#afterDrawing?.();
       return status;
     } catch (error) {
       // Python reports its own exceptions, so this is the interpreter itself.

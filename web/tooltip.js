@@ -4,11 +4,13 @@ import { el } from "./stage.js";
 const GAP_PX = 14;
 const FINGER_GAP_PX = 32;
 
-/** Returns a function that takes what app/input.py has to show, and whether a finger covers it. */
+/** Its `show` takes what app/input.py has to show, and whether a finger covers it. */
 export function createTooltip(parent) {
   const element = el("div", { class: "mm-tooltip", role: "tooltip", "aria-live": "polite", hidden: true });
   parent.append(element);
-  return (json, byTouch = false) => {
+  let byTouch = false;
+  const show = (json, isTouch = byTouch) => {
+    byTouch = isTouch;
     element.hidden = !json;
     if (!json) return;
     const [text, x, y] = JSON.parse(json);
@@ -24,4 +26,5 @@ export function createTooltip(parent) {
     const top = beside(y, height, parent.clientHeight, byTouch ? FINGER_GAP_PX : GAP_PX, byTouch);
     element.style.translate = `${left}px ${top}px`;
   };
+  return { show, isShown: () => !element.hidden };
 }

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from manymesh.site.pictures import picture
 from manymesh.testing.pictures import pixels
@@ -72,13 +73,30 @@ def test_a_plan_fills_the_page_pans_under_a_drag_and_comes_back_whole(page):
     assert [each.tolist() for each in dots(page)] == [xs.tolist(), ys.tolist()]
 
 
+def test_a_tooltip_goes_with_its_instance_and_none_shows_beneath_the_numbers(page):
+    (xs, ys), tooltip = dots(page), page.page.get_by_role("tooltip")
+    page.page.mouse.move(xs[0], ys[0])
+    expect(tooltip).to_have_text("4")
+    run(page, "dots.position[4] = (10, 35, 0)")
+    expect(tooltip).to_be_hidden()
+
+    run(page, "dots.position[4] = (0, 40, 0)")
+    page.page.mouse.move(xs[0], ys[1])
+    expect(tooltip).to_have_text("3")
+    run(page, f"scene.camera.pan({(xs[0] - 20) / HEIGHT}, 0)")
+    page.page.mouse.move(xs[1] - xs[0] + 20, ys[1])
+    expect(tooltip).to_have_text("8")
+    page.page.mouse.move(20, ys[1])
+    expect(tooltip).to_be_hidden()
+
+
 def test_a_transparent_print_has_dark_ink_and_no_data_beneath_its_guides(pages):
     page = pages.script(SCRIPT, size=(WIDTH, HEIGHT))
     run(page, "scene.add_points([(50, 20, -99)], radius=90, color='#f00', unlit=True)")
     run(page, "scene.camera.zoom(0.4)")
     rgba = np.array(Image.open(io.BytesIO(picture(page, transparent=True))).convert("RGBA"))
     data = is_red(rgba) & (rgba[..., 3] > 0)
-    numbers = rgba[:, :40][rgba[:, :40, 3] > 200]
+    numbers = rgba[:, :40][rgba[:, :40, 3] > 127]
 
     assert data[150, 100:500].mean() > 0.95
     assert not (data[:, :40].any() or data[:, -70:].any() or data[-35:].any())

@@ -207,6 +207,14 @@ def test_the_ink_shows_on_the_background(chart):
     assert min(chart.boxes()[-1].color[:3]) > 0.8
 
 
+def test_the_ink_follows_the_sky_into_the_night(chart):
+    chart.scene.sky = True
+    chart.scene.colorbar()
+    for hours, is_dark in (12, True), (0, False):
+        chart.scene.light.time_of_day = hours
+        assert (max(chart.boxes()[-1].color[:3]) < 0.2) == is_dark
+
+
 def test_a_still_scene_with_guides_needs_no_frame_and_a_moved_one_does(chart):
     with_everything(chart.scene)
     for change in lambda: None, lambda: chart.camera.orbit(1, 0), lambda: chart.scene.colorbar():
@@ -284,6 +292,7 @@ def test_a_zoomed_plan_is_covered_outside_its_frame(chart):
     assert not any(covered(*each) for each in edges)
     chart.camera.zoom(0.1)
     assert all(covered(*each) for each in edges) and not covered(400, 250)
+    assert chart.renderer.pick(400, 250) and not any(chart.renderer.pick(*each) for each in edges)
 
 
 def test_a_camera_move_leaves_keys_alone_unless_they_follow_the_view(chart):

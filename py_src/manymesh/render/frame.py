@@ -12,6 +12,7 @@ from manymesh.render.sets.planner import Planner
 from manymesh.render.stats import FrameStats
 from manymesh.render.view import ORIGIN, View
 from manymesh.scene.contents import Contents, Skipped
+from manymesh.scene.overlay.elements import Rect
 from manymesh.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -95,4 +96,8 @@ class Frame:
     new_planners: list[Planner] = field(default_factory=list)
     reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
     grid: GridPatch | None = None
+    covered: Sequence[Rect] = ()  # Where guides hide the scene, in CSS pixels.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.
+
+    def is_covered(self, x: float, y: float) -> bool:
+        return any(left <= x < left + w and top <= y < top + h for left, top, w, h in self.covered)

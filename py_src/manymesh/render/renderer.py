@@ -115,6 +115,8 @@ class Renderer:
 
     def pick(self, x: float, y: float) -> Hit | None:
         """The nearest instance of the last frame at a point, in CSS pixels from the top left."""
+        if self._frame and self._frame.is_covered(x, y):
+            return None
         from manymesh.render.inspect.picking import pick
 
         stages, last, ratio = self._stages, self._frame, self.pixel_ratio

@@ -31,7 +31,7 @@ SCHEDULE = (
     (Stages.upload, ROWS),
     (Stages.deform, TIME | POSES),
     (Stages.textures, IMAGES),
-    (Stages.overlay, OVERLAY | SIZE | EFFECTS),
+    (Stages.overlay, OVERLAY | SIZE | EFFECTS | LIGHT),
     (Stages.passes, EFFECTS | SIZE),
     (Stages.views, VIEW | LIGHT),
     (Stages.cull, BOUNDS),

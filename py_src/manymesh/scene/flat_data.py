@@ -15,8 +15,8 @@ def face_flat_data(scene: Any) -> None:
     from manymesh.scene.sets.lines import LineSet  # Most scenes never get here.
 
     sets = (each for each in scene.sets if each.shown and len(each))
-    places = [each.bounds() if isinstance(each, LineSet) else each.position[:] for each in sets]
-    places = [each for each in places if each is not None]
+    found = [each.bounds() if isinstance(each, LineSet) else each.position[:] for each in sets]
+    places = [each for each in found if each is not None]
     if places and not any(each[:, 2].any() for each in places):
         spread = np.ptp(np.concatenate(places)[:, :2], axis=0)
         if spread.min() > _LEAST_WIDTH_PER_THICKNESS * np.ptp(box[:, 2]):

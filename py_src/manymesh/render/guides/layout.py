@@ -10,7 +10,7 @@ from manymesh.model.transform import Array
 from manymesh.render.frame import Frame, GridPatch
 from manymesh.render.guides import keys
 from manymesh.render.guides.axes import draw_axes, room_for_axes
-from manymesh.render.guides.pen import Measure, Pen, ink_and_paper, overlap
+from manymesh.render.guides.pen import Measure, Pen, ink_and_paper
 from manymesh.render.guides.ticks import round_step
 from manymesh.render.scene_box import SceneBox
 from manymesh.render.view import View
@@ -36,12 +36,12 @@ class _Margins(NamedTuple):
 class GuideLayout:
     def __init__(self, measure: Measure) -> None:
         self.follows_view = False  # If not, what it last laid out holds for any camera.
+        self.covered: list[Rect] = []  # By keys, and by the bands beneath a plan's numbers.
         self._measure = lru_cache(maxsize=2048)(measure)
         self._box, self._measurings = SceneBox(), 0
         self._source: object = None
         self._strata: list[Stratum] = []
         self._grid: GridPatch | None = None
-        self._covered: list[Rect] = []
 
     def note_frame(self, scene: Scene, instances_changed: bool) -> None:
         """A large scene is measured again only when it has come to rest."""
@@ -100,13 +100,9 @@ class GuideLayout:
                     step = grid.spacing * 10.0 ** max(math.ceil(math.log10(too_close)), 0)
                 self._grid = _grid_patch(grid, box, bool(axes), step, camera, pen)
         keys.draw_keys(_placed_keys(contents, view, pen), pen)
-        self._covered = pen.covered
+        self.covered = pen.covered
         self._strata, self._source = [Stratum(pen.elements)] if pen.elements else [], source
         return self._strata, self._grid
-
-    def covers(self, x: float, y: float) -> bool:
-        """Whether a key, or the band beneath a plan's numbers, hides this CSS pixel."""
-        return any(overlap((x, y, 0, 0), rect) for rect in self._covered)
 
     def _box_of(self, scene: Scene) -> Array | None:
         for guide in contents_of(scene).guides:

@@ -44,6 +44,7 @@ class OverlayLayer:
     def lay_out(self, frame: Frame) -> int:
         painter, guides = self.painter, self.guides
         strata, frame.grid = guides.lay_out(frame) if guides else ([], None)
+        frame.covered = guides.covered if guides else ()
         painter.lay_out(frame, strata)
         painter.upload(frame)
         self.follows_view = painter.follows_view or bool(guides and guides.follows_view)
