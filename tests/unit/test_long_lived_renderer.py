@@ -21,8 +21,8 @@ OFF_CENTRE = mm.Model(
 CAR = rail.Car(
     [car_parts("body"), rail.CarPart(car_parts("lamp", x=1), condition="doors_opened")], 9
 )
-INPUTS = "light", "layer", "clip", "phase", "speed", "custom_heat", "custom_size_px"
-DEFAULTS = {"light": (0, 255, 0, 0), "layer": 0}
+INPUTS = "light", "layer", "selected", "clip", "phase", "speed", "custom_heat", "custom_size_px"
+DEFAULTS = {"light": (0, 255, 0, 0), "layer": 0, "selected": (0, 0, 0, 0)}
 COLORS = ["white", "red", "#00f8"]
 
 
@@ -97,6 +97,7 @@ class Editor:
         }.get(self.kind, {"layer": rng.integers(3, size=n)})
         changes = [own, {"color": rng.choice(COLORS)}, {"color": rng.choice(COLORS, n)}]
         changes += [{"visible": rng.random(n) < 0.7}, {"light": (rng.integers(15), 9)}]
+        changes += [{"selected": rng.random(n) < rng.choice([0, 0.5, 1])}]
         if self.kind not in ("lines", "off centre"):
             changes += [{"position": places(rng, n)}] * 2
         if self.kind not in ("points", "spheres", "arrows", "lines"):
@@ -170,6 +171,18 @@ def pixel_of_newest(scene, sets):
     return 320 + 320 * x / w, 180 - 180 * y / w
 
 
+def select(rig, rng):
+    """Whatever is still on its way to the GPU, it takes what a renderer with no boxes takes."""
+    corners, found = rng.random((5, 2)) * (640, 360), []
+    rig.gl.record = False
+    for culling in None, False:
+        own = rig if culling is None else Rig(None, rig.scene, culling=culling)
+        own.frame()
+        own.renderer.select(corners)
+        found.append([each.selected.tolist() for each in rig.scene.sets])
+    assert found[0] == found[1]
+
+
 @pytest.mark.parametrize("budget", [None, 6000])
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_draws_what_a_new_one_does(kind, budget):
@@ -189,6 +202,8 @@ def test_it_draws_what_a_new_one_does(kind, budget):
         rig.renderer.pick(*aim)
         if not rng.integers(20):
             rig.gl.lose_context(), rig.gl.restore_context()
+        if step and not rng.integers(4):
+            select(rig, rng)
         rig.gl.record = False
         assert frame(rig).uploaded_bytes <= (budget or np.inf)
         if step % 4 == 3:

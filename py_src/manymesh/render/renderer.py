@@ -127,6 +127,16 @@ class Renderer:
         with self._scope():
             return pick(last, stages.device, stages.main.viewpoints[0], x * ratio, y * ratio)
 
+    def select(self, polygon: Any, mode: str = "replace") -> int:
+        """Selects the instances whose positions lie in a polygon on the last frame, at any depth.
+
+        Its corners are (x, y) in CSS pixels from the top left; with none it holds nothing. `mode`
+        may also be "add" or "subtract". Returns how many instances are selected now.
+        """
+        from manymesh.render.inspect.selection import select
+
+        return select(self._frame, polygon, mode)
+
     @overload
     def explain(self) -> "Explanation": ...
     @overload

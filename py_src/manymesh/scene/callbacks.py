@@ -18,6 +18,7 @@ EVENTS = {
     "click": ("hit",),
     "hover": ("hit",),
     "key": ("key",),
+    "select": (),
     "change": ("name", "value"),
 }
 _FIXED = "fixed step"

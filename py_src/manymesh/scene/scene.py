@@ -283,6 +283,10 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         """Calls `callback(key)` with the browser's name for a pressed key."""
         return self._on("key", callback)
 
+    def on_select(self, callback: Callback) -> Callback:
+        """Calls `callback()` after each selection in the picture. Each set has its `selected`."""
+        return self._on("select", callback)
+
     def on_change(self, callback: Callback) -> Callback:
         """Calls `callback(name, value)` when a live parameter has changed."""
         return self._on("change", callback)

@@ -149,7 +149,7 @@ class SetBacklog:
     def _changed_cells(self, name: str, written: Cells, known_cells: int) -> Cells:
         """A user who assigns a whole field has often changed only a few of its rows."""
         before = self._sent_values.pop(name, None)
-        if name in self._store.shared:
+        if name in self._store.shared or name == "selected":  # A page changes that one itself.
             return written
         column = self._store.columns[name][:known_cells]
         if before is not None and (before.shape, before.dtype) != (column.shape, column.dtype):

@@ -5,9 +5,9 @@ from typing import NamedTuple, Protocol
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.module import Module
 
-COLOR = Module(
-    "output/color.glsl", needs=(Module("output/srgb.glsl", unless="srgb"),), gives=("picture",)
-)
+_SRGB = Module("output/srgb.glsl", unless="srgb")
+_SELECTED = Module("output/selected.glsl", only_with="mm_selected")
+COLOR = Module("output/color.glsl", needs=(_SRGB, _SELECTED), gives=("picture",))
 DEPTH = Module("output/depth.glsl")
 
 

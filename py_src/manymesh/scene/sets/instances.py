@@ -124,7 +124,7 @@ class InstanceSet(MotionMethods):
 
     if TYPE_CHECKING:
         position = rotation = scale = color = light = layer = visible = TrackedField()
-        mesh = phase = speed = TrackedField()
+        mesh = phase = speed = selected = TrackedField()
 
     def __init__(
         self,

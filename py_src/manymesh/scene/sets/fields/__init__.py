@@ -14,7 +14,7 @@ import numpy as np
 from manymesh.model.rotations import rotation_onto
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Columns
-from manymesh.scene.sets.fields import clips, paint, paths, shown, transform
+from manymesh.scene.sets.fields import clips, paint, paths, selected, shown, transform
 from manymesh.scene.sets.fields.attributes import (
     ATTRIBUTE,
     MAX_ATTRIBUTES,
@@ -50,6 +50,7 @@ FIELDS: dict[str, Field] = {
         paint.Light(),
         paint.Layer(),
         shown.Visible(),
+        selected.Selected(),
         shown.MeshNumber(),
         clips.ClipNumber(),
         clips.Phase(),
