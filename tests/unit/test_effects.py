@@ -1,5 +1,6 @@
 import itertools
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -318,3 +319,35 @@ def test_a_shared_context_gets_its_state_back_and_is_never_cleared():
         assert bound or name not in ("clear", "clearBufferfv")
     assert state() == before
     assert running(renderer)[-2:] == ["present", "translucent"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_changes_of_effects_a_renderer_draws_what_a_new_one_does(seed):
+    def seen(gl):
+        """Without the casters, since a shadow map that still holds is not drawn again."""
+        draws = [each for each in gl.draws if not has_module(each, "output/depth")]
+        values = [(k, np.round(v, 4).tolist()) for each in draws for k, v in each.uniforms.items()]
+        return [*values, *((each.count, each.instances, each.sources) for each in draws)]
+
+    gl, renderer, scene = full_stage()
+    invert, rng = scene.passes[0], np.random.default_rng(seed)
+    choices = {
+        "shadows": [False, True, 3],
+        "bloom": [False, True, 2],
+        "sky": [False, True],
+        "fog": [None, (1, 20), (2, 30)],
+        "msaa": [0, 2, 4],
+        "background": ["white", "#0000"],
+        "passes": [[], [invert]],
+    }
+    edits = [partial(setattr, scene, name, each) for name in choices for each in choices[name]]
+    edits += [partial(setattr, scene.light, "time_of_day", hours) for hours in (1, 12)]
+    edits += [partial(setattr, renderer, "size", size) for size in ((64, 48), (40, 1000))]
+    edits += [partial(scene.camera.zoom, 0.1), partial(scene.camera.orbit, 1, 0.1), scene.grid]
+    edits += [lambda: scene.remove(scene.grid()), partial(scene.camera.zoom, 10), scene.colorbar]
+    for place in rng.integers(len(edits), size=15):
+        edits[place]()
+        frame(gl, renderer, scene, dt=0)
+        fresh = MockGL()
+        frame(fresh, mm.Renderer(fresh, renderer.size), scene, dt=0)
+        assert seen(gl) == seen(fresh)

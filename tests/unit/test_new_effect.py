@@ -16,7 +16,7 @@ from manymesh.render.effects.effect import Effect
 
 
 class Sepia(Effect):
-    def aim(self, frame, needs):
+    def aim(self, needs):
         needs.offscreen = True
 
     def after_meshes(self, plan):

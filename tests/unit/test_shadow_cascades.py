@@ -53,3 +53,11 @@ def test_a_given_reach_is_covered_however_near_the_target_is():
     *_, far = fit_cascades(eye, np.array([1, 2.0, 0]), SUN, LAND, TILE_PX, reach=500)
 
     assert np.abs(clip(far, np.array([500, 2.0, 0]))[:2]).max() < 0.85
+
+
+@pytest.mark.parametrize("unit", [2.0**-34, 2.0**30])
+def test_cascades_scale_with_the_unit_of_length(unit):
+    eye, target = np.array([0, 5.0, 10]), np.zeros(3)
+    plain, scaled = (fit_cascades(eye * u, target, SUN, LAND * u, TILE_PX) for u in (1, unit))
+
+    assert [each.radius / unit for each in scaled] == pytest.approx([each.radius for each in plain])

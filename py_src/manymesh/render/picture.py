@@ -35,8 +35,7 @@ class Picture:
         self.is_volatile = False  # It has passes to record in every frame.
         self._device, self._pool, self._is_inset = device, pool, is_inset
         self._effects: dict[str, Effect] = {}
-        self._size_px, self._samples = (0, 0), 0
-        self._multisampled = False
+        self._size_px = 0, 0
         self._aimed_for: object = None
         self._declared_for: object = None
         self._recorded_for: object = None
@@ -48,29 +47,30 @@ class Picture:
     def aim(self, frame: Frame, size_px: tuple[int, int]) -> None:
         """Settles the passes, for the scene's settings, guides and passes, and the options."""
         contents, options, is_inset = frame.contents, frame.options, self._is_inset
-        wanted = contents.effects, contents.guides, (*contents.passes,), options, size_px
+        guides, passes = ((), ()) if is_inset else (contents.guides, (*contents.passes,))
+        wanted = contents.effects, guides, passes, options, size_px
         if wanted == self._aimed_for:
             return
         switched = {name: each.effect for name, each in SETTINGS.items() if each.effect}
         names_off = [name for name in switched if not getattr(contents.effects, name)]
         paths = [path for name, path in switched.items() if name not in names_off]
-        if not is_inset:
-            paths += [guide.effect for guide in contents.guides if guide.effect]
-            paths += [_ADDED_PASSES] if contents.passes else []
-        self._keep_effects(paths)
+        paths += [guide.effect for guide in guides if guide.effect]
+        self._keep_effects([*paths, _ADDED_PASSES] if passes else paths)
         shared = options.shared and not is_inset
-        needs = Needs(size_px, contents.effects.msaa, is_inset, shared, offscreen=is_inset)
-        shape = [(effect, effect.aim(frame, needs)) for effect in self._effects.values()], needs
+        needs = Needs(size_px, contents.effects.msaa, passes, is_inset, shared, offscreen=is_inset)
+        shape = [(effect, effect.aim(needs)) for effect in self._effects.values()], needs
         if shape != self._declared_for:
             self._declare(needs, names_off)
             self._declared_for = shape
         modules = tuple(each for effect in self._effects.values() for each in effect.modules)
-        style = Style(modules, options.view_mode, options.instancing, COLOR, self._multisampled)
+        style = Style(
+            modules, options.view_mode, options.instancing, COLOR, self._plan.multisampled
+        )
         if not self.viewpoints or self.viewpoints[0].style != style:
             for viewpoint in self.viewpoints[:1]:
                 viewpoint.release()
             self.viewpoints = [Viewpoint(self._device, style)]
-        self.viewpoints[0].samples = self._samples
+        self.viewpoints[0].samples = self._plan.samples
         self._aimed_for, self._size_px, self._looks = wanted, size_px, []
         del self.viewpoints[1:]
 
@@ -152,11 +152,8 @@ class Picture:
         graph = plan.graph.compile()
         for step in graph.order:
             if step.run is None:
-                raise GraphError(
-                    f"pass {step.name!r} has no commands; add a function with @execute"
-                )
-        self.graph, self.notes, self._samples = graph, plan.notes, plan.samples
-        self._multisampled = plan.multisampled
+                raise GraphError(f"pass {step.name!r} has no commands; give it some with @execute")
+        self.graph, self.notes, self._plan = graph, plan.notes, plan
         self.is_volatile = any(step.is_volatile for step in graph.order)
         self.compiles += 1
 

@@ -12,18 +12,17 @@ from manymesh.render.effects.effect import Effect
 from manymesh.render.effects.fullscreen import draw_statements
 from manymesh.render.effects.graph import GraphError, Handle, Pass
 from manymesh.render.effects.plan import Needs, Plan
-from manymesh.render.frame import Frame
+from manymesh.scene.scene import Scene
 
 
 class AddedPasses(Effect):
-    def aim(self, frame: Frame, needs: Needs) -> object:
-        needs.offscreen, self._declarers = True, tuple(frame.contents.passes)
-        return self._declarers
+    def aim(self, needs: Needs) -> None:
+        needs.offscreen = True
 
     def after_meshes(self, plan: Plan) -> None:
         plan.apply_filter()
         builder = FrameBuilder(plan)
-        for declare in self._declarers:
+        for declare in plan.needs.passes:
             declare(builder)
             if not isinstance(builder.color, Handle):
                 raise GraphError(
@@ -51,19 +50,15 @@ class FrameBuilder:
 
 
 def _run(execute: Callable[["PassRun"], None], context: PassContext) -> None:
-    execute(PassRun(context))
+    execute(PassRun(**vars(context)))
 
 
-class PassRun:
-    """Given to a pass's `execute` function. It reaches only the targets that the pass declared."""
+class PassRun(PassContext):
+    """Given to a pass's `execute` function."""
 
-    def __init__(self, context: PassContext) -> None:
-        self.scene = context.frame.scene
-        self._context = context
-
-    def view(self, handle: Handle, first_level: int = 0, levels: int | None = None) -> TargetView:
-        """Some mip levels of a declared target; by default, all. Valid for this frame."""
-        return self._context.view(handle, first_level, levels)
+    @property
+    def scene(self) -> Scene:
+        return self.frame.scene
 
     def fullscreen(
         self,
@@ -78,12 +73,12 @@ class PassRun:
         Each of `inputs` is declared by its name: a handle or a view as a sampler2D, and one to
         four numbers as a float or a vector.
         """
-        step, targets = self._context.step, self._context.targets
+        step, targets = self.step, self.targets
         label = f"pass {step.name!r}"
         if blend not in (None, "over", "add"):
             raise ValueError(f"{label} has blend={blend!r}; choose from None, 'over' and 'add'")
         output = into if isinstance(into, TargetView) else self.view(into)
-        framebuffer = self._context.into(output)
+        framebuffer = self.into(output)
         if output.target not in [targets.get(each.resource) for each in step.creates + step.writes]:
             raise GraphError(f"{label} draws into a target that it neither creates nor writes")
 
@@ -97,7 +92,7 @@ class PassRun:
                 raise GraphError(
                     f"{label} reads {name!r} while it draws into it; create() another target"
                 )
-        draw_statements(self._context, glsl, framebuffer, values, blend=blend)
+        draw_statements(self, glsl, framebuffer, values, blend=blend)
 
     def _input(self, name: str, value: Any) -> TargetView | tuple[float, ...]:
         if isinstance(value, Handle):
@@ -107,7 +102,7 @@ class PassRun:
         numbers = np.atleast_1d(value)
         if numbers.dtype.kind not in "fiub" or numbers.shape not in ((1,), (2,), (3,), (4,)):
             raise ValueError(
-                f"input {name!r} of pass {self._context.step.name!r} is {value!r}; "
+                f"input {name!r} of pass {self.step.name!r} is {value!r}; "
                 "give a handle, a view, or one to four numbers"
             )
         with np.errstate(over="ignore"):

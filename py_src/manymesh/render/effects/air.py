@@ -4,13 +4,10 @@ from manymesh.model.color import linear_from_srgb
 from manymesh.scene.contents import Contents
 from manymesh.scene.light import Light
 
-AIR_MEMBERS = {
-    "air_horizon": "vec4",
-    "air_zenith": "vec4",
-    "air_haze": "vec4",  # Sunlight scattered around the sun. w is 1 at night.
-    "air_to_sun": "vec4",
-    "air_up": "vec4",
-}
+# The haze is sunlight scattered around the sun, and its w is 1 at night.
+AIR_MEMBERS = dict.fromkeys(
+    ["air_horizon", "air_zenith", "air_haze", "air_to_sun", "air_up"], "vec4"
+)
 AIR_GLSL = """
 vec3 air_color(vec3 direction) {
     float low = 1.0 - clamp(dot(direction, air_up.xyz), 0.0, 1.0);

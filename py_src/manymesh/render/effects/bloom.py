@@ -6,7 +6,6 @@ from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect
 from manymesh.render.effects.fullscreen import blur
 from manymesh.render.effects.plan import Needs, Plan
-from manymesh.render.frame import Frame
 
 _LEVELS = 8
 _STRENGTH = 0.5
@@ -22,7 +21,7 @@ mm_out_glow = vec4(mm_glow, color.a);
 class Bloom(Effect):
     modules = (Module("glow", _GLOW),)
 
-    def aim(self, frame: Frame, needs: Needs) -> None:
+    def aim(self, needs: Needs) -> None:
         needs.offscreen = needs.glow = True
         if self.device.gl.getExtension("EXT_color_buffer_float"):
             needs.color_format = "rgba16f"

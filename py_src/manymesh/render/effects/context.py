@@ -39,6 +39,7 @@ class PassContext(Easel):
     targets: dict[Resource, Target]
 
     def view(self, handle: Handle, first_level: int = 0, levels: int | None = None) -> TargetView:
+        """Some mip levels of a declared target; by default, all. Valid for this frame."""
         step = self.step
         declared = (each.resource for each in (*step.creates, *step.reads, *step.writes))
         if not isinstance(handle, Handle) or handle.resource not in declared:

@@ -29,7 +29,7 @@ class Effect:
         if self.block:
             self.uniforms = BlockBuffer(device, self.block)
 
-    def aim(self, frame: Frame, needs: Needs) -> object:
+    def aim(self, needs: Needs) -> object:
         """Adds to `needs`. Returns whatever else the declaration of its passes depends on."""
 
     def before_meshes(self, plan: Plan) -> None:

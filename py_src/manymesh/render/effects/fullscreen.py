@@ -6,22 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from manymesh.gl import constants as C
+from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.layout import float_type
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.program import Program
 from manymesh.gpu.target import Target, TargetView
 from manymesh.render.effects.context import Easel, PassContext
-from manymesh.render.effects.graph import Handle
 from manymesh.render.frame import Output
 
-VERTEX = "fullscreen.vert"
+_VERTEX = "fullscreen.vert"
 _MIXED_LEVELS = 4  # A fixed count keeps a halo's shape the same at any resolution.
 
 Inputs = Mapping[str, TargetView | tuple[float, ...]]
 
 
-def draw_triangle(
+def _draw_triangle(
     easel: Easel, into: Output, program: Program, inputs: Inputs, **state: Any
 ) -> None:
     """`state` is as for a `Pipeline`."""
@@ -37,37 +36,25 @@ def draw_triangle(
 
 
 def draw_statements(
-    context: PassContext, glsl: str, into: Output, inputs: Inputs, **state: Any
+    context: PassContext,
+    glsl: str,
+    into: Output,
+    inputs: Inputs,
+    declarations: str = "",
+    blocks: tuple[UniformBlock, ...] = (),
+    **state: Any,
 ) -> None:
     """Runs GLSL that reads `uv` and the inputs, and sets `color`."""
-    label, declarations = f"pass {context.step.name!r}", ""
+    label = f"pass {context.step.name!r}"
     for name, value in inputs.items():
         glsl_type = "sampler2D" if isinstance(value, TargetView) else float_type(len(value))
         declarations += f"uniform {glsl_type} {name};\n"
     snippets = {"pass inputs": (f"the inputs of {label}", declarations), "pass body": (label, glsl)}
+    holder = context.recording if context.step.is_volatile else None  # A user's text may change.
     program = context.device.program(
-        VERTEX, "statements.frag", snippets=snippets, holder=context.recording
+        _VERTEX, "statements.frag", snippets=snippets, holder=holder, blocks=blocks
     )
-    draw_triangle(context, into, program, inputs, **state)
-
-
-def draw_filter(
-    context: PassContext, glsl: str, into: Handle, inputs: dict[str, Any], **state: Any
-) -> None:
-    """See `Plan.add_filter`."""
-    settings = context.frame.contents.effects
-    values = {
-        name: context.view(value, 0, 1) if isinstance(value, Handle) else value(settings)
-        for name, value in inputs.items()
-    }
-    glsl = f"color = texture(picture, uv); {glsl}"
-    draw_statements(context, glsl, context.destination(into), values, **state)
-
-
-def make_solid(easel: Easel, into: Output) -> None:
-    """The samples that the edge of a point or a line covers got that share as their alpha."""
-    state = {"depth_test": True, "depth_write": False, "depth_passes": C.GREATER, "blend": "alpha"}
-    draw_triangle(easel, into, easel.device.program(VERTEX, "solid.frag"), {}, **state)
+    _draw_triangle(context, into, program, inputs, **state)
 
 
 def blur_steps(sigma_px: float) -> tuple[int, float]:
@@ -95,11 +82,11 @@ def blur(
 
     With `share` below 1, the smallest few levels each keep some of their own sharper picture.
     """
-    shrink, grow = (easel.device.program(VERTEX, each) for each in ("shrink.frag", "grow.frag"))
+    shrink, grow = (easel.device.program(_VERTEX, each) for each in ("shrink.frag", "grow.frag"))
     views = [chain.view(level, 1) for level in range(min(levels, chain.spec.levels))]
     for larger, smaller in zip([source, *views], views, strict=False):
-        draw_triangle(easel, easel.into(smaller), shrink, {"source": larger, "spread": (spread,)})
+        _draw_triangle(easel, easel.into(smaller), shrink, {"source": larger, "spread": (spread,)})
     for step, (smaller, larger) in enumerate(zip(views[::-1], views[-2::-1], strict=False)):
         kept = share if step < _MIXED_LEVELS else 1.0
         inputs: Inputs = {"source": smaller, "spread": (spread / 2,), "share": (kept,)}
-        draw_triangle(easel, easel.into(larger), grow, inputs, blend="over" if share < 1 else None)
+        _draw_triangle(easel, easel.into(larger), grow, inputs, blend="over" if share < 1 else None)

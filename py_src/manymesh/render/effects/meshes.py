@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from typing import Any
 
 from manymesh.gl import constants as C
 from manymesh.gl.commands import encode
@@ -13,6 +14,12 @@ from manymesh.render.frame import Output
 from manymesh.render.viewpoint import Viewpoint
 
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
+_ALPHA_WHERE_DRAWN: dict[str, Any] = {
+    "blend": "alpha",
+    "depth_test": True,
+    "depth_write": False,
+    "depth_passes": C.GREATER,
+}
 
 
 def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
@@ -48,7 +55,7 @@ def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
     for effect in effects:
         effect.after_meshes(plan)
     if plan.offscreen:
-        plan.present(screen)
+        plan.apply_filter(screen)
     if is_merged:
         plan.draw_over("translucent", draw_glass, *reads)
         plan.notes.append(
@@ -75,9 +82,10 @@ def _draw_opaque(
         return
     recording.include(_bound(context, effects).opaque)
     if is_ours and alpha < 1:
-        from manymesh.render.effects.fullscreen import make_solid
+        from manymesh.render.effects.fullscreen import draw_statements
 
-        make_solid(context, output)
+        # The samples that the edge of a point or a line covers got that share as their alpha.
+        draw_statements(context, "color.a = 1.0;", output, {}, **_ALPHA_WHERE_DRAWN)
 
 
 def _draw_translucent(context: PassContext, into: Output, effects: list[Effect]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 from manymesh.gl import constants as C
@@ -13,6 +12,7 @@ from manymesh.render.effects.graph import FrameGraph, Handle
 from manymesh.render.frame import Output
 
 _CANVAS_SAMPLES = 4
+_NO_FILTER: tuple[str, str, dict[str, Any]] = "present", "", {}
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Needs:
 
     size_px: tuple[int, int] = field(compare=False)
     msaa: int
+    passes: tuple[Callable[..., Any], ...]  # What the scene has given to `add_pass`.
     is_inset: bool
     shared: bool  # It is drawn into a host's picture.
     offscreen: bool  # In targets that a later pass can read.
@@ -35,15 +36,6 @@ class Attachments(NamedTuple):
     color: Handle
     glow: Handle | None = None
     depth: Handle | None = None
-
-
-class _Filter(NamedTuple):
-    name: str
-    glsl: str
-    inputs: dict[str, Any]
-
-
-_PRESENT = _Filter("present", "", {})
 
 
 def _canvas_samples(needs: Needs, gl: CachedGL) -> int:
@@ -61,7 +53,7 @@ class Plan:
         self.needs, self.notes, self.graph = needs, [*needs.notes], FrameGraph()
         self.samples = needs.msaa if needs.msaa > 1 else 0
         self.offscreen = needs.offscreen
-        self._filter = _PRESENT
+        self._filter = _NO_FILTER
         self._resolved: dict[Handle, Handle] = {}
         # With the last vertex, flat varyings cost a pass on Metal and Direct3D. A host has its own.
         if not (needs.shared or needs.is_inset) and gl.getExtension("WEBGL_provoking_vertex"):
@@ -110,35 +102,35 @@ class Plan:
         An input is a handle, or a function that takes the scene's settings and gives numbers.
         """
         self.apply_filter()
-        self._filter = _Filter(name, glsl, inputs)
+        self._filter = name, glsl, inputs
 
-    def apply_filter(self) -> None:
-        """Brings `into.color` up to date, for a pass that reads it."""
-        if self._filter is not _PRESENT:
-            self.into = self.into._replace(color=self._filtered(None))
+    def apply_filter(self, screen: Handle | None = None) -> None:
+        """Brings `into.color` up to date, for a pass that reads it, or else draws the `screen`."""
+        if self._filter is _NO_FILTER and not screen:
+            return
+        # Also for a plain copy, since a blit into an anti-aliased canvas is an error.
+        from manymesh.render.effects.fullscreen import draw_statements
 
-    def present(self, screen: Handle) -> None:
-        """A triangle, since a blit into an anti-aliased canvas is an error."""
-        state: dict[str, Any] = {}
-        if self.needs.shared:  # The picture is merged into the host's, in front of it or behind.
-            name, glsl, inputs = self._filter
-            inputs = {**inputs, "depth": self.readable(self.into.depth)}
-            self._filter = _Filter(name, f"{glsl}\ngl_FragDepth = texture(depth, uv).r;", inputs)
+        (name, glsl, inputs), self._filter = self._filter, _NO_FILTER
+        glsl = f"color = texture(picture, uv); {glsl}"
+        inputs, state = {"picture": self.readable(self.into.color), **inputs}, dict[str, Any]()
+        if screen and self.needs.shared:  # It is merged into the host's, in front of it or behind.
+            glsl += "\ngl_FragDepth = texture(depth, uv).r;"
+            inputs["depth"] = self.readable(self.into.depth)
             state = {"depth_test": True, "blend": "premultiplied"}
-        self.into = Attachments(self._filtered(screen, **state))
-
-    def _filtered(self, screen: Handle | None, **state: Any) -> Handle:
-        from manymesh.render.effects.fullscreen import draw_filter  # A plain scene has none.
-
-        (name, glsl, inputs), self._filter = self._filter, _PRESENT
-        inputs = {"picture": self.readable(self.into.color), **inputs}
         step = self.graph.add_pass(name)
-        for value in inputs.values():
-            if isinstance(value, Handle):
-                step.read(value)
+        reads = {key: step.read(each) for key, each in inputs.items() if isinstance(each, Handle)}
         into = step.write(screen) if screen else step.create(f"after {name}")
-        step.execute(partial(draw_filter, glsl=glsl, into=into, inputs=inputs, **state))
-        return into
+        self.into = Attachments(into) if screen else self.into._replace(color=into)
+
+        @step.execute
+        def draw(context: PassContext) -> None:
+            settings = context.frame.contents.effects
+            values = {
+                key: context.view(each, 0, 1) if key in reads else each(settings)
+                for key, each in inputs.items()
+            }
+            draw_statements(context, glsl, context.destination(into), values, **state)
 
     def _limit_samples(self, gl: CachedGL) -> None:
         """Float targets need not take as many samples as others, or any."""

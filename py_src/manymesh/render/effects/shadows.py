@@ -79,16 +79,15 @@ class Shadows(Effect):
         ),
     )
 
-    def aim(self, frame: Frame, needs: Needs) -> int:
+    def aim(self, needs: Needs) -> int:
         is_large = needs.size_px[1] > _LARGE_VIEW_PX
         self._tile_px = 512 if needs.is_inset else 2048 if is_large else 1024
         return self._tile_px
 
     def before_meshes(self, plan: Plan) -> None:
-        step, spec = plan.graph.add_pass("shadows"), TargetSpec("depth24")
-        self._map = step.create(
-            "shadow map", spec._replace(size=(2 * self._tile_px, self._tile_px))
-        )
+        spec = TargetSpec("depth24", size=(2 * self._tile_px, self._tile_px))
+        step = plan.graph.add_pass("shadows")
+        self._map = step.create("shadow map", spec)
         self._map.resource.kept = True
         self.mesh_reads = [self._map]
         step.execute(self._draw)
@@ -105,17 +104,13 @@ class Shadows(Effect):
         cascades = fit_cascades(
             eye, camera.target, to_sun, bounds, tile_px, reach, camera.orthographic
         )
-        style, kept = (
-            Style((), None, frame.options.instancing, DEPTH),
-            self.viewpoints[: len(cascades)],
-        )
-        for spare in self.viewpoints[len(cascades) :]:
+        style, old = Style((), None, frame.options.instancing, DEPTH), self.viewpoints
+        self.viewpoints = [*old[: len(cascades)]]
+        self.viewpoints += [Viewpoint(self.device, style) for _ in cascades[len(old) :]]
+        for spare in old[len(cascades) :]:
             spare.release()
-        self.viewpoints = [*kept, *(Viewpoint(self.device, style) for _ in cascades[len(kept) :])]
-        for viewpoint, (center, _, clip_from_center, _) in zip(
-            self.viewpoints, cascades, strict=True
-        ):
-            viewpoint.view = View(tuple(center.tolist()), clip_from_center, size_px=(tile_px,) * 2)
+        for caster, each in zip(self.viewpoints, cascades, strict=True):
+            caster.view = View(each.center.tolist(), each.clip_from_center, size_px=(tile_px,) * 2)
         near, far = cascades[0], cascades[-1]  # A lone cascade fills both places.
         matrices = np.array([each.clip_from(eye).T for each in (near, far)])
         texels = 2 * near.radius / tile_px, 2 * far.radius / tile_px

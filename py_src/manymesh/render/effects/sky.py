@@ -6,7 +6,7 @@ from manymesh.gpu.block import UniformBlock
 from manymesh.render.effects.air import AIR_GLSL, AIR_MEMBERS, air_values, night
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect
-from manymesh.render.effects.fullscreen import VERTEX, draw_triangle
+from manymesh.render.effects.fullscreen import draw_statements
 from manymesh.render.effects.plan import Plan
 from manymesh.render.frame import Frame, Output
 from manymesh.render.view import View
@@ -52,24 +52,14 @@ class Sky(Effect):
 
     def _draw(self, context: PassContext, into: Output) -> None:
         """Fills what the opaque pass left on the far plane, so that hidden sky costs nothing."""
-        defines = ["STARS"] * self._has_stars
-        snippets = {"sky": ("the sky", _FRAGMENT), "air": ("the air", AIR_GLSL)}
-        program = self.device.program(VERTEX, "sky", defines, (), snippets, blocks=(self.block,))
         self.bind(context)
-        draw_triangle(context, into, program, {}, depth_test=True, depth_write=False)
+        glsl = _SKY + _STARS * self._has_stars + _DITHER
+        state = {"depth_test": True, "depth_write": False}
+        declarations = self.block.glsl + AIR_GLSL + _FUNCTIONS
+        draw_statements(context, glsl, into, {}, declarations, (self.block,), **state)
 
 
-_FRAGMENT = """
-#include "srgb.glsl"
-#include "Sky"
-#include "air"
-
-in vec2 uv;
-layout(location = 0) out vec4 out_srgb;
-layout(location = 1) out vec4 out_glow;
-
-const float DISC_RAD = 0.022;
-
+_FUNCTIONS = """
 vec3 hash(vec3 cell) {
     uvec3 bits = uvec3(ivec3(cell) + 1000) * uvec3(0x9E3779B1u, 0x85EBCA77u, 0xC2B2AE3Du);
     uint mixed = bits.x ^ bits.y ^ bits.z;
@@ -92,26 +82,22 @@ vec3 stars(vec3 direction) {
     return mix(vec3(0.7, 0.8, 1.0), vec3(1.0, 0.9, 0.75), random.x)
         * (whole ? 1.4 * brightness * spot * spot : 0.0);
 }
-
-void main() {
-    vec2 screen = uv * 2.0 - 1.0;
-    vec3 direction = normalize(ray_forward.xyz + ray_right.xyz * screen.x + ray_up.xyz * screen.y);
-    vec3 color = air_color(direction);
-
-    float height = dot(direction, air_up.xyz);
-    float from_sun = distance(direction, air_to_sun.xyz);
-    float disc = clamp((DISC_RAD - from_sun) / ray_forward.w + 0.5, 0.0, 1.0);
-    float halo = DISC_RAD / max(from_sun, DISC_RAD);
-    float above = smoothstep(0.0, 0.02, height);  // Fog has no sun in it, so they meet unseen.
-    vec3 glow = disc_color.rgb * (disc * above);
-    color += glow + disc_color.rgb * (0.05 * halo * halo * halo * above);
-#ifdef STARS
-    color += stars(direction) * (air_haze.w * smoothstep(0.02, 0.25, height) * (1.0 - disc));
-#endif
-
-    // Half a level of noise hides the bands of an 8-bit gradient.
-    float noise = fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5;
-    out_srgb = vec4(srgb_from_linear(color) + noise / 255.0, 1.0);
-    out_glow = vec4(glow, 1.0);
-}
+"""
+_SKY = """
+const float DISC_RAD = 0.022;
+vec2 screen = uv * 2.0 - 1.0;
+vec3 direction = normalize(ray_forward.xyz + ray_right.xyz * screen.x + ray_up.xyz * screen.y);
+float height = dot(direction, air_up.xyz);
+float from_sun = distance(direction, air_to_sun.xyz);
+float disc = clamp((DISC_RAD - from_sun) / ray_forward.w + 0.5, 0.0, 1.0);
+float halo = DISC_RAD / max(from_sun, DISC_RAD);
+float above = smoothstep(0.0, 0.02, height);  // Fog has no sun in it, so they meet unseen.
+mm_glow.rgb = disc_color.rgb * (disc * above);
+vec3 sky = air_color(direction) + disc_color.rgb * ((disc + 0.05 * halo * halo * halo) * above);
+"""
+_STARS = "sky += stars(direction) * (air_haze.w * smoothstep(0.02, 0.25, height) * (1.0 - disc));"
+_DITHER = """
+// Half a level of noise hides the bands of an 8-bit gradient.
+float noise = fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5;
+color.rgb = srgb_from_linear(sky) + noise / 255.0;
 """
