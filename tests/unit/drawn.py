@@ -1,6 +1,7 @@
 """Decodes MockGL's draws into the instances that the mesh shader would really show."""
 
 import re
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -101,6 +102,23 @@ def shown(draw, eye):
     color = np.rint(_input(draw, "mm_color", (1, 1, 1, 1)) * 255).astype(int)
     color = np.broadcast_to(color, (len(matrix), 4))
     return Shown(matrix[keep], color[keep], tags[keep] >> 6, draw, keep)
+
+
+def python_calls(work):
+    """Those in manymesh itself, without the mock and the checks that only it makes."""
+    calls, mocks = 0, re.compile("manymesh/(testing|gl/arguments|gl/constants)")
+
+    def count(frame, event, argument):
+        nonlocal calls
+        source = frame.f_code.co_filename.replace("\\", "/")
+        calls += event == "call" and "manymesh/" in source and not mocks.search(source)
+
+    sys.setprofile(count)
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return calls
 
 
 class Rig:

@@ -2,19 +2,15 @@
 
 import copy
 import gc
-import re
-import sys
 
 import numpy as np
 import pytest
-from drawn import Rig, along_x, cube, field
+from drawn import Rig, along_x, cube, field, python_calls
 
 import manymesh as mm
 from manymesh.scene import feed
 from manymesh.scene.feed import Aspect
 from manymesh.scene.scene import contents_of
-
-MOCKS = "manymesh/(testing|gl/arguments|gl/constants)"
 
 
 class Listener:
@@ -30,23 +26,6 @@ class Listener:
         self.contents.poll()
         heard, self.heard = self.heard, []
         return heard
-
-
-def python_calls(work):
-    """Those in manymesh itself."""
-    calls = 0
-
-    def count(frame, event, argument):
-        nonlocal calls
-        source = frame.f_code.co_filename.replace("\\", "/")
-        calls += event == "call" and "manymesh/" in source and not re.search(MOCKS, source)
-
-    sys.setprofile(count)
-    try:
-        work()
-    finally:
-        sys.setprofile(None)
-    return calls
 
 
 def settled(rig):

@@ -1,6 +1,7 @@
 """A camera that looks from an eye at a target, in perspective or along parallel rays."""
 
 import math
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -50,10 +51,6 @@ def _ascending(low: Any, value: Any, high: Any) -> bool:
 
 def _is_distance(value: Any, may_be_infinite: bool) -> bool:
     return _ascending(0, value, math.inf) or (may_be_infinite and value == math.inf)
-
-
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 class Camera:
@@ -216,22 +213,21 @@ class Camera:
 
     def axes(self) -> tuple[Vector, Vector, Vector]:
         """Right, up and backwards in world space: the rows of view_from_world."""
-        eye, target, distance = self._eye, self._target, self.distance
-        back = (
-            (eye[0] - target[0]) / distance,
-            (eye[1] - target[1]) / distance,
-            (eye[2] - target[2]) / distance,
-        )
-        x, y, z = _cross(self.up_vector, back)
-        length = math.hypot(x, y, z)
-        right = (x / length, y / length, z / length) if length > 1e-9 else (1.0, 0.0, 0.0)
-        return right, _cross(back, right), back
+        distance = math.dist(self._eye, self._target)
+        x, y, z = map(sub, self._eye, self._target)
+        x, y, z = x / distance, y / distance, z / distance
+        a, b, c = (z, 0.0, -x) if self._up == "y" else (-y, x, 0.0)  # The world's up, times back.
+        length = math.hypot(a, b, c)
+        a, b, c = (a / length, b / length, c / length) if length > 1e-9 else (1.0, 0.0, 0.0)
+        return (a, b, c), (y * c - z * b, z * a - x * c, x * b - y * a), (x, y, z)
 
     def clip_range(self) -> tuple[float, float]:
         """The near and far distances in use."""
-        near, far = (
-            self._orthographic_range() if self.orthographic else (self._automatic_near(), math.inf)
-        )
+        near, far = math.dist(self._eye, self._target) * _NEAR_PER_DISTANCE, math.inf
+        if self.orthographic:
+            near, far = self._orthographic_range()
+        elif self._framed:
+            near = max(near, self._room_before(*self._framed))
         near = near if self.near is None else self.near
         far = far if self.far in (None, math.inf) else self.far
         assert far is not None
@@ -255,18 +251,12 @@ class Camera:
             )
         return distance - reach, max(distance, self.near or 0) + reach
 
-    def _automatic_near(self) -> float:
+    def _room_before(self, low: Vector, high: Vector) -> float:
         """Depth is finer if it starts farther out, so it uses the room before a framed scene."""
-        near = self.distance * _NEAR_PER_DISTANCE
-        if self._framed is None:
-            return near
-        gaps = (
-            max(low - at, at - high, 0)
-            for at, low, high in zip(self._eye, *self._framed, strict=True)
-        )
-        to_corner = math.hypot(1, self._slope(), self._slope() * _WIDEST_ASPECT)
-        room = min(math.hypot(*gaps) / to_corner, (self.far or math.inf) / 2)
-        return max(near, min(room, self.distance * _MOST_NEAR_PER_DISTANCE))
+        gaps = map(max, map(sub, low, self._eye), map(sub, self._eye, high), (0, 0, 0))
+        slope = self._slope()
+        room = math.hypot(*gaps) / math.hypot(1, slope, slope * _WIDEST_ASPECT)
+        return min(room, (self.far or math.inf) / 2, self.distance * _MOST_NEAR_PER_DISTANCE)
 
     def _slope(self) -> float:
         return math.tan(math.radians(self.fov_degrees) / 2)

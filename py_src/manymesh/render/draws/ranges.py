@@ -8,14 +8,11 @@ from manymesh.model.transform import Array
 def merge_rows(rows: Array, breaks: Array) -> Array:
     """Ranges over ascending `rows`, with a new one after each true of `breaks`."""
     last = breaks.nonzero()[0]
-    if not len(last):
-        return np.array([[rows[0], rows[-1] - rows[0] + 1]], np.int32)
     ranges = np.empty((len(last) + 1, 2), np.int32)
     firsts, counts = ranges[:, 0], ranges[:, 1]
     firsts[0], firsts[1:] = rows[0], rows[1:].take(last)
     counts[-1], counts[:-1] = rows[-1], rows.take(last)
-    counts -= firsts
-    counts += 1
+    counts -= firsts - 1
     return ranges
 
 

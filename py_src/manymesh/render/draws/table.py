@@ -82,11 +82,10 @@ class DrawTable:
 
     def finish(self) -> None:
         if self._to_encode:
+            draws = self._draws
             for at in map(partial(bisect_left, self._keys), self._to_encode):
-                if at < len(self._keys):
-                    self._codes[at] = code_after(
-                        self._draws[at - 1] if at else None, self._draws[at]
-                    )
+                if at < len(draws):
+                    self._codes[at] = code_after(draws[at - 1] if at else None, draws[at])
             self.code, self._to_encode = b"".join(self._codes), set()
             self.draw_calls, self.copies = self.totals[:2]
 
