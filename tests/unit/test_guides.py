@@ -446,3 +446,23 @@ def test_a_thin_upright_model_is_still_seen_from_above():
     rig.scene.camera.view("top")
     rig.frame()
     assert rig.scene.camera.axes()[2] == (0, 1, 0)
+
+
+def test_a_camera_that_is_put_back_straight_after_it_framed_the_scene_does_so_again(chart):
+    start = chart.camera.target, chart.camera.eye
+    for _ in range(3):
+        chart.frame()
+        assert chart.camera.placed and chart.camera.target == pytest.approx((50, 30, 10))
+        chart.camera.look_at(*start)
+        chart.camera.placed = False
+
+
+def test_in_perspective_a_narrow_canvas_holds_every_title(chart):
+    chart.renderer.size = 320, 420
+    chart.block.scale = (2e5, 1e5, 6e4)
+    chart.scene.axes(("East (m)", "North (m)", "Up (m)"))
+    papers = [each for each in chart.boxes() if each.radius == 3]
+    ends = [each.pose.tx + each.pose.a * each.rect[0] * side for each in papers for side in (1, -1)]
+
+    assert {"East (m)", "North (m)", "Up (m)"} <= {*chart.said()}
+    assert min(ends) > 0 and max(ends) < 320

@@ -26,6 +26,8 @@ class Aim:
         self._depth_box.is_outdated |= bool(frame.due & due.ROWS)
         if camera.wants_bounds:
             meet_scene(scene, size_px, frame.options.pixel_ratio, guides)
+            # The feed has not seen it move, so it would not see it being put back.
+            frame.unfinished |= 0 if camera.wants_bounds else due.CAMERA
         state = camera.state()
         source = frame, state, size_px, camera.orthographic and self.hold_in_depth(camera, scene)
         if source == self._source:

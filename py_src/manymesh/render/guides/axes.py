@@ -125,7 +125,9 @@ def _draw_axis(
     centre = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
     at = beside(centre, reach + _TITLE_GAP_PX + TITLE_PX * 0.7)
     if all(0 < px < side for px, side in zip(centre, pen.size, strict=True)):
-        x, y = np.clip(at, TITLE_PX * 0.7, np.subtract(pen.size, TITLE_PX * 0.7)).tolist()
+        along_px, across_px = pen.width(label, TITLE_PX) / 2, TITLE_PX * 0.7
+        half = np.abs(writing) * along_px + np.abs(writing[::-1]) * across_px
+        x, y = np.clip(at, half, pen.size - half).tolist()
         at = x, y
     pen.text(label, at, TITLE_PX, along=writing, on_paper=True)
 

@@ -124,7 +124,8 @@ def _margins(contents: Contents, box: Array, view: View, pen: Pen) -> _Margins:
         upright = box[:, np.abs(camera.axes()[1]) > 0.5] if camera.is_plan else box
         px_per_unit = view.px_per_unit(camera.distance) / pen.ratio
         beside, below = room_for_axes(upright.ravel().tolist(), px_per_unit, pen)
-        left, top, right, bottom = left + beside, top + 12, right + 16, bottom + below
+        left, top, bottom = left + beside, top + 12, bottom + below
+        right += 16 if camera.is_plan else beside  # Seen from a corner, both sides have an axis.
     # On a small canvas the scene keeps a third, and the guides lie over it.
     across, down = max(1.5 * (left + right) / width, 1), max(1.5 * (top + bottom) / height, 1)
     return _Margins(left / across, top / down, right / across, bottom / down)
