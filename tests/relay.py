@@ -1,13 +1,16 @@
-"""Forwards a loopback port, as `ssh -L` does. It counts what it carries, and can be cut."""
+"""Forwards a loopback port, as `ssh -L` does. It counts what it carries, and can be slow or cut."""
 
 import contextlib
+import math
 import socket
 import threading
+import time
 from urllib.parse import urlsplit
 
 
 class Relay:
-    def __init__(self, url):
+    def __init__(self, url, bytes_per_s=math.inf):
+        self._bytes_per_s = bytes_per_s
         self.bytes_to_page, self.is_up = 0, True
         self._port = urlsplit(url).port
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -47,6 +50,7 @@ class Relay:
             while data := source.recv(1 << 16):
                 self.bytes_to_page += len(data) * is_to_page
                 target.sendall(data)
+                time.sleep(len(data) / self._bytes_per_s)
             target.shutdown(socket.SHUT_WR)
 
 

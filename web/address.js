@@ -10,8 +10,8 @@ export class Address {
   #timer = 0;
   #writtenMs = -Infinity;
 
-  constructor(query, ownsPage) {
-    this.query = query.replace(/^\?/, "");
+  constructor(address, ownsPage) {
+    [this.query, this.#fragment = ""] = address.replace(/^\?/, "").split("#");
     this.#ownsPage = ownsPage;
     if (ownsPage) this.#fragment = location.hash.slice(1);
   }

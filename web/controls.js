@@ -17,7 +17,7 @@ const WIDGET_BY_KIND = { bool: checkbox, choice: menu, color, text, int: number,
 
 export class Controls {
   element = el("section", { class: "mm-controls" });
-  #rows = el("div");
+  #rows = el("fieldset");
   #onChange;
   #shape = "";
   #widgets = new Map();
@@ -32,6 +32,10 @@ export class Controls {
       heading.setAttribute("aria-expanded", !this.#rows.hidden);
     };
     this.element.append(heading, this.#rows);
+  }
+
+  set disabled(disabled) {
+    this.#rows.disabled = disabled;
   }
 
   /** Keeps the elements if it can. Those that are `busy` keep what the user has given them. */

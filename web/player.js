@@ -262,6 +262,13 @@ export class Player {
     }
   }
 
+  /** Says why the process that it watches cannot be reached, until that is taken back with "". */
+  setAbsent(note) {
+    this.stage.standingNotice = note;
+    this.stage.notify("");
+    if (this.#ui) this.#ui.disabled = Boolean(note);
+  }
+
   redraw() {
     this.#asked = true;
     this.#request ||= requestAnimationFrame(this.#tick);

@@ -40,6 +40,7 @@ async function blurred(src) {
 }
 
 export class Stage {
+  standingNotice = ""; // It comes back whenever another is taken away.
   #label = el("p", {}, "Downloading Python");
   #fill = el("div");
   #track = el(
@@ -138,9 +139,10 @@ export class Stage {
     );
   }
 
-  notify(message) {
+  notify(passing) {
+    const message = passing || this.standingNotice;
     this.#notice.hidden = !message;
-    const close = closeButton("Hide the notice", () => this.notify(""));
+    const close = closeButton("Hide the notice", () => (this.#notice.hidden = true));
     this.#notice.replaceChildren(el("span", {}, message), close);
   }
 

@@ -33,7 +33,7 @@ export class Ui {
   #legendJson = "[]";
   #mark = el("svg:path");
   #sections = new Sections();
-  #buttons = el("div", { class: "mm-buttons" });
+  #buttons = el("fieldset", { class: "mm-buttons" });
   #own = new Controls("Parameters", (...change) => this.#change(...change));
   #settings = new Controls("Renderer", (...change) => this.#change(...change));
   #tint = el(
@@ -103,6 +103,11 @@ export class Ui {
     this.#narrow = narrow;
     root.classList.toggle("mm-narrow", narrow);
     this.#select(this.#forVisitors ? "controls" : narrow ? null : "scene");
+  }
+
+  /** The script's own controls and buttons. */
+  set disabled(disabled) {
+    this.#own.disabled = this.#buttons.disabled = disabled;
   }
 
   /** After a load, or a change of a control. */

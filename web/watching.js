@@ -1,6 +1,7 @@
 // Hands another process's packets to app/mirror.py, and asks for more at the pace of the frames.
 const [NEEDS_LOAD, ENDED] = [1, 2];
 const HIDDEN_MS = 1000; // A hidden page has no frames.
+const CAMERA_REPORT_MS = 200;
 const ENDED_NOTE = "Python has stopped showing this scene. This is its last picture.";
 
 /**
@@ -16,9 +17,10 @@ export function watch(player, channel, start, signal) {
   const arrived = new Promise((resolve, reject) => (first = { resolve, reject }));
 
   const lose = (text) => {
-    if (text === note) return;
+    if (note) return;
     note = text;
-    player.attempt(() => (player.call("mirror.lose"), player.stage.notify(note)));
+    player.call("mirror.lose");
+    player.setAbsent(note);
   };
 
   const askForMore = () => {
@@ -34,8 +36,7 @@ export function watch(player, channel, start, signal) {
     let outcome = 0;
     while (packets.length) outcome |= player.call("receive", packets.shift());
     draining = false;
-    if (note) player.stage.notify((note = ""));
-    if (outcome & ENDED) channel.close();
+    if (note) player.setAbsent((note = ""));
     try {
       if (outcome & NEEDS_LOAD) await load();
     } finally {
@@ -55,10 +56,15 @@ export function watch(player, channel, start, signal) {
     },
     onLost(text) {
       first.reject(new Error("The Python process that showed this scene is out of reach."));
-      lose(text);
+      player.attempt(() => lose(text));
     },
   });
-  signal.addEventListener("abort", () => (channel.close(), first.reject(signal.reason)));
+  const reporting = setInterval(() => player.call("mirror.report_camera"), CAMERA_REPORT_MS);
+  signal.addEventListener("abort", () => {
+    clearInterval(reporting);
+    channel.close();
+    first.reject(signal.reason);
+  });
   return arrived.then(
     () => drain(start),
     (error) => ((draining = false), Promise.reject(error)),

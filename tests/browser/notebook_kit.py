@@ -1,5 +1,6 @@
 """A real JupyterLab and a real marimo, on loopback, with settings of their own."""
 
+import base64
 import contextlib
 import io
 import json
@@ -93,6 +94,15 @@ def until(condition, what):
     return found
 
 
+def kept_colors(outputs):
+    """In the middle of each picture among a cell's outputs."""
+    pngs = (each["data"]["image/png"] for each in outputs if "image/png" in each.get("data", ()))
+    images = (Image.open(io.BytesIO(base64.b64decode(each))).convert("RGB") for each in pngs)
+    return [
+        each.getpixel((each.width // 2, each.height // 2)) for each in images if each.width > 300
+    ]
+
+
 class Notebook:
     """An open notebook. Its browser can reach the notebook's server and nothing else."""
 
@@ -133,6 +143,13 @@ class Notebook:
             error.add_note("\n".join([f"See {self.folder}/failed.png", *self.opened.console[-20:]]))
             raise
 
+    def drag(self, output, across_px):
+        x, y = self.middle(output)
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + across_px, y, steps=3)
+        self.page.mouse.up()
+
     def check_that_it_animates(self, output):
         """While `follow_orders` runs."""
         for order, color in ("red", RED), ("lime", GREEN), ("blue", BLUE):
@@ -166,18 +183,43 @@ class Lab(Notebook):
             source,
         )
 
+    def go_to_last_cell(self):
+        self.page.evaluate(
+            """() => {
+              const { content } = jupyterapp.shell.currentWidget;
+              return content.scrollToItem(content.widgets.length - 1);
+            }"""
+        )
+
+    def open(self, path, notebook):
+        """Saves it as its author would, which makes it trusted, and opens it with no kernel."""
+        self.page.evaluate(
+            """async ([path, content]) => {
+              for (const cell of content.cells) cell.metadata.trusted = true;
+              const file = { type: "notebook", format: "json", content };
+              await jupyterapp.serviceManager.contents.save(path, file);
+              jupyterapp.shell.currentWidget.dispose();
+              const kernelPreference = { shouldStart: false };
+              await jupyterapp.commands.execute("docmanager:open", { path, kernelPreference });
+            }""",
+            [path, notebook],
+        )
+
     def start(self, source):
         """Runs a new last cell, and does not wait for it."""
         self.add(source)
         self.page.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
 
+    def stored(self, text):
+        """The outputs of the last cell that has that text, as they would be saved."""
+        cells = self.page.evaluate("jupyterapp.shell.currentWidget.content.model.toJSON().cells")
+        return [each for each in cells if text in each["source"]][-1]["outputs"]
+
     def run(self, source):
         """Returns what the cell printed."""
         self.add(source)
         self.command("notebook:run-cell")
-        outputs = self.page.evaluate(
-            "jupyterapp.shell.currentWidget.content.activeCell.model.outputs.toJSON()"
-        )
+        outputs = self.stored(source)
         assert not [each for each in outputs if each["output_type"] == "error"], outputs
         return "".join(each.get("text", "") for each in outputs).strip()
 
@@ -205,6 +247,7 @@ def lab_server(folder):
     )
 
 
-def marimo_server(folder, name):
-    options = "--headless", "--no-token", "--skip-update-check", "--no-sandbox", "--host=127.0.0.1"
-    return server(folder, "marimo", "edit", name, *options)
+def marimo_server(folder, name, mode="edit"):
+    options = "--headless", "--no-token", "--no-sandbox", "--host=127.0.0.1"
+    options += ("--skip-update-check",) * (mode == "edit")
+    return server(folder, "marimo", mode, name, *options)

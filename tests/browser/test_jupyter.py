@@ -1,9 +1,23 @@
 """`scene.show()` in a real JupyterLab. The tests share one notebook, and each adds cells to it."""
 
+import json
+import re
 import shutil
 
+import nbconvert
 import pytest
-from notebook_kit import BLUE, GREEN, RED, ROOT, SETUP, Lab, lab_server, set_in_lab, until
+from notebook_kit import (
+    BLUE,
+    GREEN,
+    RED,
+    ROOT,
+    SETUP,
+    Lab,
+    kept_colors,
+    lab_server,
+    set_in_lab,
+    until,
+)
 from PIL import Image
 
 EXAMPLE = "warehouse.ipynb"
@@ -51,11 +65,63 @@ view""")
     until(lambda: lab.run("print(keys)") == "['box', 'b']", "the key")
     lab.run("box.color = 'blue'; view.close(); box.color = 'red'")
     lab.wait_for(output, BLUE)
+    until(lambda: kept_colors(lab.stored("view.wait()")) == [BLUE], "the last picture")
+
+
+def test_callbacks_replace_themselves_and_print_under_the_view_and_the_camera_is_read(lab):
+    lab.run("""
+habits, box = box_scene("red")
+mm.live_params(tint=["red", "blue"])
+habits.on_change(lambda name, value: setattr(box, "color", value))
+view = habits.show()""")
+    output = lab.page.locator(".jp-CodeCell", has_text="habits.show()").locator(".manymesh-output")
+    lab.add(
+        "habits.on_click(lambda hit: 1 / 0)\nhabits.on_click(lambda hit: print('hit', hit.key))"
+    )
+    for _ in range(3):
+        lab.command("notebook:run-cell")
+    lab.wait_for(output, RED)
+    lab.page.mouse.click(*lab.middle(output))
+
+    def printed():
+        return "".join(each.get("text", "") for each in lab.stored("habits.show()"))
+
+    until(lambda: "ZeroDivisionError" in printed(), "the traceback")
+    assert printed().count("hit box") == printed().count("ZeroDivisionError") == 1
+
+    output.get_by_label("Hide the error").click()
+    output.get_by_label("tint").select_option("blue")
+    lab.wait_for(output, BLUE)
+    lab.drag(output, 60)
+    turned = "print(view.camera.eye[0] < -1, round(view.camera.distance), habits.camera.eye[0])"
+    until(lambda: lab.run(turned) == "True 4 0.0", "the viewer's camera")
+
+
+def test_a_view_recovers_from_a_stall_while_its_widget_loads(lab):
+    lab.page.evaluate(
+        """() => {
+          const timeout = AbortSignal.timeout;
+          AbortSignal.timeout = (ms) => {
+            AbortSignal.timeout = timeout;
+            const signal = timeout.call(AbortSignal, ms);
+            for (const end = Date.now() + 2500; Date.now() < end; );
+            return signal;
+          };
+        }"""
+    )
+    lab.run("stalled, box = box_scene('lime')\nview = stalled.show()")
+    lab.wait_for(lab.outputs.last, GREEN)
+    assert lab.run("print(view._channel._carrier is view._channel.widget)") == "False"
+    lab.run("box.color = 'blue'")
+    lab.wait_for(lab.outputs.last, BLUE)
 
 
 def test_twenty_views_share_a_python_and_only_those_in_sight_have_a_context(lab):
     lab.run("for n in range(20):\n    box_scene((1.0, 0.0, 0.0) if n else 'lime')[0].show()")
     views = lab.page.locator(".jp-CodeCell").last.locator(".manymesh-output")
+    expected = [GREEN] + [RED] * 19
+    until(lambda: kept_colors(lab.stored("range(20)")) == expected, "pictures of unseen views")
+    assert lab.page.locator("img[alt='A 3D scene']:visible").count() == 0
     for number in range(20):
         lab.wait_for(views.nth(number), RED if number else GREEN)
     until(lambda: lab.count("contexts()") <= 3, "contexts to be given up")
@@ -105,12 +171,7 @@ def test_the_runtime_comes_once_for_each_page_and_is_not_saved(lab):
 
     lab.page.reload()
     lab.ready()
-    lab.page.evaluate(
-        """() => {
-          const { content } = jupyterapp.shell.currentWidget;
-          return content.scrollToItem(content.widgets.length - 1);
-        }"""
-    )
+    lab.go_to_last_cell()
     output = lab.page.locator(".jp-CodeCell").last.locator(".manymesh-output")
     lab.wait_for(output, RED)
     for name in ("lime", "blue", "stop"):
@@ -118,3 +179,44 @@ def test_the_runtime_comes_once_for_each_page_and_is_not_saved(lab):
     lab.start("last.show()\nfollow_orders(last_box)")
     lab.check_that_it_animates(output)
     assert RUNTIME_BYTES[0] < lab.count("channelBytes") < 2 * RUNTIME_BYTES[0]
+
+
+def test_without_its_kernel_a_view_says_so_and_a_saved_notebook_shows_pictures(lab):
+    lab.run("ending, _ = box_scene('lime')\nmm.page.button('Press')(print)\nending.show();")
+    output = lab.outputs.last
+    lab.wait_for(output, GREEN)
+    until(lambda: kept_colors(lab.stored("ending.show()")) == [GREEN], "its picture")
+    lab.command("docmanager:save")
+    html, _ = nbconvert.HTMLExporter().from_filename(str(lab.folder / EXAMPLE))
+    assert output.get_by_role("button", name="Press").is_enabled()
+
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.restart()")
+    note = output.get_by_text("Python does not answer")
+    note.wait_for()
+    assert output.get_by_role("button", name="Press").is_disabled()
+    handle = output.element_handle()
+    lab.page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(0)")
+    canvas = "(each) => each.querySelector('canvas').getContext('webgl2').isContextLost()"
+    until(lambda: handle.evaluate(canvas), "its context to be given up")
+    lab.go_to_last_cell()
+    lab.wait_for(output, GREEN)
+    assert note.is_visible()
+
+    def check_that_only_the_picture_shows():
+        lab.wait_for(lab.page.locator("img[alt='A 3D scene']").last, GREEN)
+        text = lab.page.locator("body").inner_text()
+        assert not re.search(
+            "Loading widget|model not found|Python does not answer|from Python", text
+        )
+
+    # With its widgets' state, as nbconvert --execute leaves it too, and then without.
+    saved = json.loads((lab.folder / EXAMPLE).read_text(encoding="utf-8"))
+    saved["cells"] = saved["cells"][-1:]
+    for name, metadata in ("with", saved["metadata"]), ("without", {}):
+        lab.open(f"{name}.ipynb", saved | {"metadata": metadata})
+        lab.page.get_by_text(re.compile("Loading widget|model not found")).or_(
+            lab.outputs
+        ).wait_for(state="attached")
+        check_that_only_the_picture_shows()
+    lab.page.set_content(re.sub(r"<script\b.*?</script>", "", html, flags=re.S))
+    check_that_only_the_picture_shows()

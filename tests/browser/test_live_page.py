@@ -4,6 +4,7 @@ import ast
 import contextlib
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -12,8 +13,11 @@ from pathlib import Path
 from app_scenes import middle
 from relay import Relay
 
+from manymesh.site.cache import cache_dir
+
 ROOT = Path(__file__).resolve().parents[2]
 MIRRORED = "import manymesh as mm; mm.page.cache['mirror'].scene"
+CONTROLS = ("button", "Break"), ("slider", "speed")
 SCRIPT = """
 import sys, threading, pandas, trimesh, manymesh as mm
 scene, heard = mm.Scene("#000"), []
@@ -24,7 +28,7 @@ live = mm.live_params(speed=mm.Range(1, 0, 9))
 scene.on_click(lambda hit: heard.append((hit.key, threading.current_thread().name)))
 scene.on_key(heard.append)
 mm.page.button("Break")(lambda: 1 / 0)
-print(repr(scene.show(open=False).url), flush=True)
+print(repr((view := scene.show(open=False, port=int(sys.argv[1]))).url), flush=True)
 for line in sys.stdin:
     exec("answer = None; " + line)
     print(repr(answer), flush=True)
@@ -54,8 +58,11 @@ def until(page, condition):
         page.page.wait_for_timeout(30)
 
 
-def test_a_process_is_watched_through_a_tunnel_until_it_ends(pages):
-    with running("-c", SCRIPT) as process:
+def test_a_process_is_watched_through_a_tunnel_until_it_ends_and_starts_again(pages, request):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    request.addfinalizer(lambda: (cache_dir() / f"tokens/{port}").unlink(missing_ok=True))
+    with running("-c", SCRIPT, str(port)) as process:
 
         def do(line):
             print(line, file=process.stdin, flush=True)
@@ -87,6 +94,7 @@ def test_a_process_is_watched_through_a_tunnel_until_it_ends(pages):
 
             canvas.press("ArrowLeft")
             turned = page.python(eye := f"{MIRRORED}.camera.eye.tolist()")
+            until(page, lambda: do("answer = view.camera.eye.tolist()") == turned)
             relay.cut()
             page.page.get_by_text("out of reach").wait_for()
             do("boxes.color = 'blue'; boxes.remove(boxes.ids[:1])")
@@ -99,9 +107,23 @@ def test_a_process_is_watched_through_a_tunnel_until_it_ends(pages):
             assert process.returncode == 0 and errors.count("Traceback") == 1
             page.page.get_by_text("its last picture").wait_for()
             shows([255, 255, 255])
-    before = canvas.screenshot()
-    canvas.press("ArrowUp")
-    until(page, lambda: canvas.screenshot() != before)
+            before = canvas.screenshot()
+            canvas.press("ArrowUp")
+            until(page, lambda: canvas.screenshot() != before)
+
+            page.page.get_by_label("Reload resources").click()
+            page.step(0)
+            controls = [page.page.get_by_role(role, name=name) for role, name in CONTROLS]
+            assert page.page.get_by_text("its last picture").is_visible()
+            assert all(each.is_disabled() for each in controls)
+
+            with running("-c", SCRIPT, str(port)) as process:
+                assert ast.literal_eval(process.stdout.readline()) == url
+                shows([255, 0, 0])
+                assert page.page.get_by_text("its last picture").count() == 0
+                assert all(each.is_enabled() for each in controls)
+                assert do("answer = live.speed") == 1
+                until(page, lambda: controls[1].input_value() == "1")
 
 
 def test_a_script_that_ends_at_once_still_gets_the_picture_that_its_file_has(pages, assert_picture):

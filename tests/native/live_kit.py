@@ -14,6 +14,7 @@ from manymesh.app.panels import Panels
 from manymesh.app.script import ScriptRun
 from manymesh.app.session import Session
 from manymesh.live.host import Host
+from manymesh.live.sight import Sight
 from manymesh.testing import MockGL
 
 
@@ -28,7 +29,7 @@ class Page(App):
         self.input, self.panels = Input(self.session), Panels(self.session)
         self.mirror = self.session.mirror = Mirror(self.session, lambda t: self.watcher.hear(t))
         self.scene, self._host, self._address = self.mirror.scene, host, address
-        self.watcher = None
+        self.watcher, self.sight = None, Sight(host.scene.camera)
         self.reconnect()
 
     def reconnect(self):
@@ -37,7 +38,7 @@ class Page(App):
             self.watcher.close()
             self.mirror.lose()
         self.inbox = []
-        self.watcher = self._host.watch(self.inbox.append)
+        self.watcher = self._host.watch(self.inbox.append, self.sight)
 
     @contextmanager
     def acting(self):
@@ -53,6 +54,7 @@ class Page(App):
                 self.session.navigate(self._address) if is_first else self.session.reload()
                 self._address = None
             self.session.frame(dt)
+            self.mirror.report_camera()
             if outcomes:
                 self.mirror.ask_for_more()
 

@@ -90,6 +90,46 @@ def test_each_page_keeps_its_own_camera_until_the_process_turns_its_own(shown):
     assert first.scene.camera.eye.tolist() == second.scene.camera.eye.tolist() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("move", ["zoom", "orbit", "pan", "follow"])
+def test_a_camera_that_framed_itself_moves_from_what_is_shown(shown, move):
+    scene = shown.scene
+    scene.camera = mm.Camera()
+    scene.add(cube(), position=along_x([1000, 1100]))
+    page = shown.open()
+    with page.acting() as hand:
+        hand.key_down("ArrowLeft", "ArrowLeft", False, False)
+    shown.sync()
+    expected = page.sight.camera(scene.camera)
+    assert expected.state() == page.scene.camera.state() and not scene.camera.placed
+    arguments = {"zoom": [0.5], "follow": [(1000, 0, 0)]}.get(move, [0.1, 0.2])
+    for camera in expected, scene.camera:
+        getattr(camera, move)(*arguments)
+    shown.sync()
+    assert page.scene.camera.eye == pytest.approx(expected.eye) and expected.target[0] > 900
+
+
+def test_a_control_calls_on_change_and_a_broken_callback_spares_the_others(shown, capsys):
+    heard, live = [], mm.live_params(speed=1)
+    shown.scene.on_change(lambda name, value: 1 / 0)
+    shown.scene.on_change(lambda name, value: heard.append((name, value, live.speed)))
+    page = shown.open()
+    page.session.set_control("speed", "3")
+    shown.sync()
+    assert heard == [("speed", 3, 3)] and "ZeroDivisionError" in page.error
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_another_scene_page_is_not_sent(shown):
+    mm.Scene().page.note("Secret", "of another scene")
+    other = mm.Scene()
+    live = mm.live_params(speed=1)
+    page = shown.open()
+    page.watcher.hear('["control", "speed", "5"]')
+    shown.sync()
+    assert page.panels.contents("scene")["sections"] == page.panels.controls()["own"] == []
+    assert live.speed == 1 and [*other.page.controls] == ["speed"]
+
+
 def test_a_hit_is_in_the_process_own_terms(shown):
     class Robot:
         pass
@@ -334,6 +374,7 @@ HIT = {"set": 0, "id": 1, "key": "", "index": 0, "name": "", "group": "", "dista
         '["frame", NaN]',
         '["step", -1]',
         '["key", 5]',
+        '["camera", [0, 0, 1], [0, 0], false, ""]',
         '["click", {}]',
         json.dumps(["click", HIT | {"point": [0, 0]}]),
         json.dumps(["click", HIT | {"point": [0, 0, 0], "index": -1}]),

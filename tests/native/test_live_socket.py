@@ -2,14 +2,20 @@
 
 import asyncio
 import http.client
+import multiprocessing
+import os
 import socket
+import stat
 import sys
 import threading
+import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from relay import Relay
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -17,12 +23,19 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
 from drawn import cube
 
 import manymesh as mm
+from manymesh.live import socket as live_socket
+from manymesh.live import tokens
 from manymesh.testing import load_scene
 from manymesh.wire.packet import unpack
 from manymesh.wire.receiver import Receiver
 from manymesh.wire.values import Decoder
 
 TIMEOUT_S = 120
+
+
+@pytest.fixture(autouse=True)
+def own_tokens(monkeypatch, tmp_path):
+    monkeypatch.setattr(tokens, "cache_dir", lambda: tmp_path)
 
 
 @pytest.fixture
@@ -139,6 +152,70 @@ def test_it_makes_no_loop_of_the_kind_that_takes_over_signals_on_windows(scene, 
     assert isinstance(view._server._loop, asyncio.SelectorEventLoop)
     assert get(view, urlsplit(view.url).path) == 200
     view.close()
+
+
+def test_a_chosen_port_keeps_its_address_in_a_file_that_only_its_owner_reads(scene, view, tmp_path):
+    view.close()
+    assert not (tmp_path / "tokens").exists()
+
+    def address():
+        again = scene.show(open=False, port=view.port)
+        again.close()
+        return again.url
+
+    first, path = address(), tmp_path / f"tokens/{view.port}"
+    assert address() == first and path.stat().st_mode & 0o777 == 0o600
+    path.chmod(0o644)
+    assert (second := address()) != first and path.stat().st_mode & 0o777 == 0o600
+    path.write_text("")
+    assert len(address()) == len(first) and address() != second
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_worker_keeps_neither_the_port_nor_a_page(scene, view):
+    with watch(view) as client:
+        client.recv(TIMEOUT_S)
+        descriptors = [each.transport.get_extra_info("socket") for each in view._server._outboxes]
+        descriptors = [each.fileno() for each in (*descriptors, view._server._listener)]
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert not any(stat.S_ISSOCK(each.st_mode) for each in pool.map(os.fstat, descriptors))
+            view.close()
+            scene.show(open=False, port=view.port).close()
+
+
+def test_closing_waits_for_a_slow_page_while_it_reads_and_gives_up_on_one_that_has_stopped(
+    scene, view, monkeypatch
+):
+    monkeypatch.setattr(live_socket, "_STALLED_S", 1.5)
+    scene.add_points(np.random.default_rng(0).random((300_000, 3)))
+    with closing(Relay(view.url, bytes_per_s=3e6)) as relay, socket.socket() as stalled:
+        stalled.connect(("127.0.0.1", view.port))
+        stalled.sendall(
+            f"GET {urlsplit(view.url).path}watch HTTP/1.1\r\nHost: localhost\r\n"
+            "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
+            f"Sec-WebSocket-Key: {'A' * 22}==\r\n\r\n".encode()
+        )
+        assert b" 101 " in stalled.recv(100)
+        with watch(relay, max_queue=None) as client:
+            while relay.bytes_to_page < 1e5:
+                time.sleep(0.01)
+            view.close()
+            assert relay.bytes_to_page > 7.2e6
+            receiver = Receiver(mm.Scene(), Decoder())
+            assert receive(client, receiver)["whole"] and receive(client, receiver)["ended"]
+
+
+def test_a_callback_never_runs_within_a_line_that_edits_a_field(scene, view):
+    dots, clicks = scene.add_points(np.zeros((20_000, 3))), []
+    scene.on_click(lambda hit: clicks.append(dots.append(position=(0, 0, 0))))
+    with watch(view) as client:
+        client.recv(TIMEOUT_S)
+        for click in range(30):
+            client.send('["click", null]')
+            while len(clicks) <= click:
+                dots.position[:, 1] += 1
+                dots.position = dots.position + np.cos(dots.position[:, :1])
+    assert len(dots) == 20_030
 
 
 def test_a_port_that_is_in_use_is_named(scene):

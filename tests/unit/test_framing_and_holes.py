@@ -1,5 +1,7 @@
 """What the automatic camera looks at, and what a pick passes through."""
 
+import copy
+
 import numpy as np
 import pytest
 from model_files import png
@@ -94,3 +96,15 @@ def test_glass_that_is_gone_leaves_no_buffers():
         return gl.live_objects()
 
     assert objects_after_one_more() == objects_after_one_more()
+
+
+@pytest.mark.parametrize("clone", [lambda scene: scene, copy.deepcopy])
+def test_a_camera_that_would_frame_its_scene_zooms_and_orbits_from_there(clone):
+    scene = mm.Scene()
+    scene.add_points([(1000, 0, 0), (1100, 50, 0)])
+    scene, framed = clone(scene), mm.Camera()
+    framed.frame(scene.bounds(), 16 / 9)
+    scene.camera.orbit(1, 0)
+    scene.camera.zoom(0.5)
+    assert scene.camera.target == pytest.approx(framed.target)
+    assert scene.camera.distance == pytest.approx(framed.distance / 2)

@@ -148,3 +148,9 @@ def test_one_error_does_not_stop_the_other_callbacks():
     with pytest.raises(ZeroDivisionError) as raised:
         scene.step(1)
     assert calls == [1] and "KeyError: 'lacking'" in raised.value.__notes__[0]
+
+
+def test_show_says_what_to_do_in_a_python_that_runs_in_a_browser(monkeypatch):
+    monkeypatch.setattr("manymesh.scene.scene.IN_PAGE", True)
+    with pytest.warns(UserWarning, match="JupyterLite.*ordinary kernel"):
+        mm.Scene().show().wait()

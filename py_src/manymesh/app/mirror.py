@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from manymesh.app.errors import Failure, describe
+from manymesh.app.view import View
 from manymesh.scene.camera import Camera
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
@@ -63,6 +64,7 @@ class Mirror:
         self._time: float | None = None
         self._clock_held_until_s = self._played_s = 0.0
         self._awaits_step = False
+        self._told_view: View | None = None
         self._told_failure: Failure | None = None
         self._unshown_failure: Failure | None = None
 
@@ -96,7 +98,10 @@ class Mirror:
         is_stuck = session.showing is None or (session.stopped and self._is_shown)
         may_mend = not scene.keys().isdisjoint(("removed_sets", "camera", "calls", "uniforms"))
         may_mend |= any("new" in each or "settings" in each for each in scene.get("sets", ()))
-        needs_load = is_first or (is_stuck and may_mend)
+        is_outdated = (
+            "whole" in news and session.failure is not None
+        )  # It may be another process's.
+        needs_load = is_first or is_outdated or (is_stuck and may_mend)
         return NEEDS_LOAD * needs_load | ENDED * ("ended" in news)
 
     def ask_for_more(self) -> None:
@@ -111,6 +116,12 @@ class Mirror:
             self._tell("failed", failure.message[:_MOST_TEXT])
         self._tell("ready")
 
+    def report_camera(self) -> None:
+        camera = self.scene.camera
+        if self._is_shown and camera.placed and (view := View.of(camera)) != self._told_view:
+            self._told_view, is_chosen = view, self._session.link.view_is_chosen
+            self._tell("camera", *view, view.fragment if is_chosen else "")
+
     def lose(self) -> None:
         """The process is out of reach. The picture stays, and needs no frames for its sake."""
         self._handle([])
@@ -122,7 +133,7 @@ class Mirror:
     def _apply_scene(self, message: dict[str, Any], is_whole: bool) -> None:
         if is_whole:
             self._receiver.remove_sets()
-            self._played_s, self._awaits_step = 0.0, False
+            self._played_s, self._awaits_step, self._told_view = 0.0, False, None
         if "camera" in message:
             self._take_camera(message.pop("camera"))
         if (seconds := message.pop("time", self._time)) != self._time:

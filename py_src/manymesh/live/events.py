@@ -41,6 +41,8 @@ def _list_of(check: Check, least: int, most: int) -> Check:
     return lambda v: type(v) is list and least <= len(v) <= most and all(map(check, v))
 
 
+_is_point = _list_of(_is_number, 3, 3)
+
 _OF_A_HIT: dict[str, Check] = {
     "set": lambda value: value is None or _is_count(value),
     "id": lambda value: value is None or _is_count(value),
@@ -48,7 +50,7 @@ _OF_A_HIT: dict[str, Check] = {
     "index": _is_count,
     "name": _is_text,
     "group": _is_text,
-    "point": _list_of(_is_number, 3, 3),
+    "point": _is_point,
     "distance": _is_number,
 }
 
@@ -70,6 +72,8 @@ _VALUES: dict[str, tuple[Check, ...]] = {
     "keys_down": (_list_of(_is_text, 0, _MOST_KEYS_DOWN),),
     "press": (_is_text,),  # A button's label.
     "control": (_is_text, _is_text),  # A live parameter's name, and its value as in an address.
+    # Its eye and target, whether it is orthographic, and its address's fragment if chosen by hand.
+    "camera": (_is_point, _is_point, lambda value: type(value) is bool, _is_text),
     "failed": (_is_text,),  # Why it cannot draw.
 }
 

@@ -4,7 +4,6 @@ One thread does it all, in rounds. A round holds the editing lock, so neither a 
 sees half an edit.
 """
 
-import math
 import threading
 import time
 import traceback
@@ -16,15 +15,19 @@ from typing import Any
 
 from manymesh.live.events import Event, find_hit
 from manymesh.live.lingering import Lingering
+from manymesh.live.sight import Sight
 from manymesh.live.watcher import Watcher
+from manymesh.scene import statements
+from manymesh.scene.cells import Cell, current_cell
 from manymesh.scene.editing import one_edit
 from manymesh.scene.scene import Scene, contents_of
-from manymesh.site.cache import printable, say
+from manymesh.site.cache import printable
 from manymesh.wire.sender import left_behind
 
 # The camera, the light, uniforms and panels do not announce their changes, so they are looked at.
 _POLL_S, _IDLE_POLL_S, _IDLE_AFTER_S = 1 / 120, 0.05, 2.0
 _LONGEST_SLEEP_S = 0.25
+_LINE_POLL_S = 0.001
 _LONGEST_STEP_S = 0.25  # As in the page: after a stall, time carries on without a jump.
 _RETRY_S = _CHECK_S = 1.0
 _PACKAGE = str(Path(__file__).parents[1])
@@ -38,6 +41,8 @@ class Host:
         self._lingering = self._contents.keeper = Lingering(self._contents)
         self._watchers: list[Watcher] = []
         self._users = 0
+        self._cell = current_cell()  # The last that showed the scene. Callbacks print under it.
+        self._thread: threading.Thread | None = None
         self._woken = threading.Event()
         self._stepped_s: float | None = None
         self._told_s = self._checked_s = time.monotonic()
@@ -45,12 +50,17 @@ class Host:
 
     @staticmethod
     @one_edit
-    def open(scene: Scene) -> "Host":
+    def open(scene: Scene, cell: Cell) -> "Host":
         """A scene has one host, which runs until all who opened it have closed it."""
-        if id(scene) not in _hosts:
-            host = _hosts[id(scene)] = Host(scene)
-            threading.Thread(target=host.run, name="manymesh", daemon=True).start()
-        return _hosts[id(scene)].share()
+        host = _hosts[id(scene)] = _hosts.get(id(scene)) or Host(scene)
+        statements.callers.add(host)
+        if host._thread is None or cell.run.number > host._cell.run.number:  # noqa: SLF001
+            host.move_to(cell)
+        return host.share()
+
+    def move_to(self, cell: Cell) -> None:
+        self._cell, self._thread = cell, cell.thread(self._run)
+        self._thread.start()
 
     def share(self) -> "Host":
         self._users += 1
@@ -65,12 +75,13 @@ class Host:
             self._lingering.end()
             self._contents.keeper = None
             _hosts.pop(id(self.scene), None)
+            statements.callers.discard(self)
             self._wake()
 
-    def watch(self, send: Callable[[bytes], object], patience_s: float = math.inf) -> Watcher:
+    def watch(self, send: Callable[[bytes], object], sight: Sight) -> Watcher:
         """`send` must not block. It gets the whole scene first, and then a packet whenever there
-        is news and the page has asked for more, or has not done so for `patience_s`."""
-        watcher = Watcher(self._contents, send, patience_s, self._wake)
+        is news and the page has asked for more."""
+        watcher = Watcher(self._contents, send, sight, self._wake)
         self._watchers.append(watcher)
         self._wake()
         return watcher
@@ -100,9 +111,11 @@ class Host:
             for what in new
         ]
 
-    def run(self) -> None:
+    def _run(self) -> None:
         while (wait_s := self._round()) is not None:
             self._woken.wait(wait_s)
+            if self._thread is not threading.current_thread():
+                return
             self._woken.clear()
 
     def _wake(self) -> None:
@@ -112,8 +125,11 @@ class Host:
     @one_edit
     def _round(self) -> float | None:
         """Returns how long to sleep, or None at the end."""
+        may_call = statements.all_lines_ended()
+        calls_wait = not may_call and any(each.events or each.played_s for each in self._watchers)
+        statements.hold_next_lines(calls_wait)
         for watcher in [*self._watchers]:
-            for event in watcher.take_events():
+            for event in watcher.take_events() if may_call else ():
                 if self._users:  # A callback may close the view.
                     with self._guarded(repeats=event.name in ("hover", "step")):
                         self._handle(watcher, event)
@@ -124,8 +140,9 @@ class Host:
         if not self._users:
             return None
         wait_s = self._lingering.settle_if_quiet()
+        wait_s = _LINE_POLL_S if calls_wait else wait_s
         ready = [each for each in self._watchers if not (each.closed or each.wait_s)]
-        if ready:
+        if ready and may_call:
             self._step_once()
             self._play(ready)
         for watcher in ready:
@@ -161,9 +178,11 @@ class Host:
                 self._call(self._contents.callbacks.call, [self.scene.page.buttons[label]])
             case Event("control", [name, text]):
                 self._call(watcher.panels.heard, name, text)
+            case Event("camera", [eye, target, *rest]) if eye != target:
+                watcher.sight.hear(self.scene.camera, eye, target, *rest)
             case Event("failed", [message]):
                 lines = "\n".join(map(printable, message.splitlines()))
-                say(f"manymesh: the page cannot draw the scene: {lines}")
+                self._cell.say(f"manymesh: the page cannot draw the scene: {lines}")
 
     def _call(self, callback: Callable[..., Any], *arguments: Any) -> None:
         drew_before = self._contents.count_new_calls()
@@ -217,11 +236,12 @@ class Host:
         own = [each for each in report.stack if not each.filename.startswith(_PACKAGE)]
         if own:
             del report.stack[: report.stack.index(own[0])]
-        fault = type(error), *((each.filename, each.lineno) for each in own)
+        others = len(getattr(error, "__notes__", ()))
+        fault = type(error), others, *((each.filename, each.lineno) for each in own)
         details = "".join(report.format()).rstrip()
         if not (repeats and fault in self._reported):
             self._reported.add(fault)
-            say(f"manymesh: {title.lower()}, and the view goes on.\n{details}")
+            self._cell.say(f"manymesh: {title.lower()}, and the view goes on.\n{details}")
         message = "".join([*report.format_exception_only(), *traceback.format_list(own[-1:])])
         for watcher in self._watchers:
             if not (repeats and fault in watcher.faults):

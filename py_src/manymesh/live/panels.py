@@ -14,7 +14,7 @@ class PanelSender:
         self._sent: dict[str, Any] = {}
         self._version: object = None
         self._sections: dict[Any, dict[str, Any]] = {}
-        self._declared: list[Parameter] = []
+        self._declared: list[Parameter] | None = None
         self._texts: dict[str, str] = {}
 
     def take(self) -> dict[str, Any]:

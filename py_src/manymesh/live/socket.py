@@ -1,10 +1,15 @@
 """Serves the page and its WebSocket from one loopback port, so that forwarding that is enough."""
 
 import asyncio
+import contextlib
 import logging
+import os
 import secrets
 import socket
 import threading
+import time
+import weakref
+from collections.abc import AsyncIterator
 from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
 
@@ -16,6 +21,8 @@ from websockets.http11 import Request, Response
 
 from manymesh.live.events import MAX_EVENT_BYTES
 from manymesh.live.host import Host
+from manymesh.live.sight import Sight
+from manymesh.live.tokens import token_for
 from manymesh.live.watcher import Watcher
 from manymesh.site.cache import say
 from manymesh.site.errors import CommandError
@@ -23,19 +30,21 @@ from manymesh.site.server import headers_for, is_loopback
 from manymesh.site.site import Site, Subject
 
 _SOCKET_PATH = "watch"  # As in web/socket.js.
-_LAST_PACKET_S = 10.0  # For a page that has stopped reading.
+_STALLED_S = 10.0  # At the end, a page that has taken nothing for so long is given up.
+_PIECE_BYTES = 1 << 18
 
 # A browser drops connections all the time, and the user's own logging should not hear of it.
 _silent = logging.Logger("manymesh.live", logging.CRITICAL)
+_servers: weakref.WeakSet["SocketServer"] = weakref.WeakSet()
 
 
 class SocketServer:
     """It has a thread of its own, so a slow callback never holds up a page's files."""
 
-    def __init__(self, host: Host, title: str, port: int) -> None:
-        self._host, self._title = host, title
+    def __init__(self, host: Host, sight: Sight, title: str, port: int) -> None:
+        self._host, self._sight, self._title = host, sight, title
         self._listener = socket.create_server(("127.0.0.1", port))
-        self._token = secrets.token_urlsafe(18)
+        self._token = token_for(port)
         self.port: int = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/{self._token}/"
         self.visited = False  # A page has begun to load,
@@ -45,14 +54,28 @@ class SocketServer:
         # Windows's own kind of loop would take over the process's signal wake-up.
         self._loop = asyncio.SelectorEventLoop()
         self._stopping = asyncio.Event()
-        self._outboxes: set[asyncio.Queue[bytes | None]] = set()
+        self._outboxes: dict[ServerConnection, asyncio.Queue[bytes | None]] = {}
+        self._progress_s = 0.0
+        _servers.add(self)
         self._thread = threading.Thread(target=self._run, name="manymesh server", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        """Packets that are on their way still arrive."""
+        """Packets that are on their way still arrive, however slow the link."""
         self._loop.call_soon_threadsafe(self._stopping.set)
-        self._thread.join(_LAST_PACKET_S)
+        self._note_progress()
+        while self._thread.is_alive() and time.monotonic() < self._progress_s + _STALLED_S:
+            self._thread.join(0.2)
+
+    def let_go_in_child(self) -> None:
+        """A forked worker would keep the port in use, and the pages from noticing our end."""
+        sockets = [each.transport.get_extra_info("socket") for each in self._outboxes]
+        with open(os.devnull) as nothing:
+            for descriptor in {each.fileno() for each in (self._listener, *sockets)} - {-1}:
+                os.dup2(nothing.fileno(), descriptor)  # Its object still owns that number.
+
+    def _note_progress(self, *_: object) -> None:
+        self._progress_s = time.monotonic()
 
     def _run(self) -> None:
         try:
@@ -73,12 +96,16 @@ class SocketServer:
             compression=None,  # Floats hardly shrink.
             ping_timeout=None,  # The user's process may hold Python's lock for minutes.
             open_timeout=None,  # It would cut a large file short, through a slow tunnel.
+            close_timeout=None,  # And this, the last packet.
             server_header=None,
             logger=_silent,
         )
         await self._stopping.wait()
+        with contextlib.suppress(OSError):  # A child that is just being forked still has a copy.
+            self._listener.shutdown(socket.SHUT_RDWR)
+        server.server.close()
         server.close(close_connections=False)
-        for outbox in self._outboxes:
+        for outbox in self._outboxes.values():
             outbox.put_nowait(None)
         for connection in server.connections:
             await connection.wait_closed()
@@ -114,11 +141,11 @@ class SocketServer:
         def send(packet: bytes) -> None:
             self._loop.call_soon_threadsafe(outbox.put_nowait, packet)
 
-        watcher = self._host.watch(send)
+        watcher = self._host.watch(send, self._sight)
         self.watchers.add(watcher)
-        self._outboxes.add(outbox)
+        self._outboxes[connection] = outbox
         self.watched.set()
-        sending = asyncio.create_task(_send_all(outbox, connection))
+        sending = asyncio.create_task(self._send_all(connection))
         try:
             while True:
                 watcher.hear(await connection.recv())  # type: ignore[arg-type]
@@ -129,14 +156,30 @@ class SocketServer:
         finally:
             watcher.close()
             self.watchers.discard(watcher)
-            self._outboxes.discard(outbox)
+            del self._outboxes[connection]
             sending.cancel()
 
+    async def _send_all(self, connection: ServerConnection) -> None:
+        async def pieces(packet: bytes) -> AsyncIterator[memoryview]:
+            for start in range(0, len(packet), _PIECE_BYTES):
+                yield memoryview(packet)[start : start + _PIECE_BYTES]
+                self._note_progress()
+                # A tunnel takes megabytes at once. A pong says how far the page itself has got.
+                asyncio.ensure_future(await connection.ping()).add_done_callback(
+                    self._note_progress
+                )
 
-async def _send_all(outbox: "asyncio.Queue[bytes | None]", connection: ServerConnection) -> None:
-    try:
-        while packet := await outbox.get():
-            await connection.send(packet)
-        await connection.close()
-    except ConnectionClosed:
-        pass
+        with contextlib.suppress(ConnectionClosed):
+            while packet := await self._outboxes[connection].get():
+                await connection.send(pieces(packet) if len(packet) > _PIECE_BYTES else packet)
+            await connection.close()
+
+
+def _let_go_in_child() -> None:
+    for server in _servers:
+        server.let_go_in_child()
+    _servers.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_go_in_child)

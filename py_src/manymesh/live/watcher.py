@@ -8,22 +8,23 @@ from typing import Any
 
 from manymesh.live.events import Event, read_event
 from manymesh.live.panels import PanelSender
+from manymesh.live.sight import Sight
 from manymesh.scene.contents import Contents
 from manymesh.wire.packet import pack
 from manymesh.wire.sender import Sender
 
 _MOST_WAITING_EVENTS = 1024
-_SUPERSEDED = {"hover", "control"}  # By the next event, if that is about the same thing.
+_SUPERSEDED = {"hover", "control", "camera"}  # By the next, if that is about the same thing.
 
 
 class Watcher:
-    """A transport calls `hear` and `close`, from any thread. The rest is for the host's."""
+    """A transport calls `hear`, `allow_next` and `close`, on any thread. The host does the rest."""
 
     def __init__(
         self,
         contents: Contents,
         send: Callable[[bytes], object],
-        patience_s: float,
+        sight: Sight,
         wake: Callable[[], object],
     ) -> None:
         self.closed = False
@@ -34,14 +35,22 @@ class Watcher:
         self.faults: set[object] = set()  # Those that it has been told of.
         self.panels = PanelSender(contents)
         self.sender: Sender | None = None
-        self.patience_s = patience_s  # `send` may change it, to suit the packet.
+        self.sight = sight
         self._contents, self._send, self._wake = contents, send, wake
-        self._due_s = -math.inf  # When the next packet may go, if the page does not ask sooner.
+        self._due_s = -math.inf  # When the next packet may go. It is infinite until the page asks.
 
     def hear(self, text: str) -> None:
         """Raises ValueError for anything but a page's own messages."""
-        self.events.append(read_event(text))
+        event = read_event(text)
+        if event.name == "ready":
+            return self.allow_next()
+        self.events.append(event)
         self._wake()
+
+    def allow_next(self) -> None:
+        if self._due_s == math.inf:
+            self._due_s = -math.inf
+            self._wake()
 
     def close(self) -> None:
         self.closed = True
@@ -56,9 +65,7 @@ class Watcher:
         taken: list[Event] = []
         for _ in range(len(self.events)):
             event = self.events.popleft()
-            if event.name == "ready":
-                self._due_s = -math.inf
-            elif taken and event.name in _SUPERSEDED and _topic(taken[-1]) == _topic(event):
+            if taken and event.name in _SUPERSEDED and _topic(taken[-1]) == _topic(event):
                 taken[-1] = event
             else:
                 taken.append(event)
@@ -75,8 +82,8 @@ class Watcher:
             return False
         packet = pack(self.sender.encode({"scene": scene, "page": page}))
         self.news = {}
+        self._due_s = math.inf
         self._send(packet)
-        self._due_s = time.monotonic() + self.patience_s
         return True
 
     def tell_only_news(self, retry_s: float) -> None:
@@ -98,4 +105,4 @@ class Watcher:
 
 
 def _topic(event: Event) -> tuple[Any, ...]:
-    return event.name, *event.values[:-1]
+    return event.name, event.name == "control" and event.values[0]

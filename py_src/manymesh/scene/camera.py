@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.transform import Array
+from manymesh.scene import framing
 from manymesh.scene.attributes import warn_if_misspelt
 
 Vector = tuple[float, float, float]
@@ -133,6 +134,8 @@ class Camera:
 
     def follow(self, target: Any) -> None:
         """Moves to a new target, keeping the angle and distance that the user chose."""
+        if not self.placed:
+            framing.start_from_page(self)
         self.look_at(target, np.add(_point("target", target), self.eye - self.target))
 
     def view(self, name: str) -> None:
@@ -146,6 +149,7 @@ class Camera:
         """Swings the eye about the target: anticlockwise seen from above, and upwards."""
         if not math.isfinite(yaw_rad + pitch_rad):
             raise ValueError(f"orbit takes finite angles; got {yaw_rad} and {pitch_rad}")
+        self._place()
         x, y, z = self.eye - self.target
         if self.up == "z":
             y, z = z, -y
@@ -160,6 +164,7 @@ class Camera:
 
     def pan(self, right: float, up: float) -> None:
         """Slides eye and target together, in view heights at the target."""
+        self._place()
         height = 2 * self.distance * self._slope()
         right_axis, up_axis, _ = np.array(self.axes())
         self.follow(self.target + (right_axis * right + up_axis * up) * height)
@@ -168,6 +173,7 @@ class Camera:
         """Multiplies the distance to the target, so below 1 is closer."""
         if not factor > 0:
             raise ValueError(f"the zoom factor must be positive; got {factor!r}")
+        self._place()
         # Any closer, and float64 could no longer tell the eye from the target.
         closest = max(1e-11 * max(map(abs, self._target)), 1e-30)
         if closest < self.distance * factor < 1e30:
@@ -239,6 +245,10 @@ class Camera:
         """Equal for cameras that see the same."""
         lens = self.fov_degrees, self.near, self.far
         return self._eye, self._target, *lens, self._up, self.orthographic
+
+    def _place(self) -> None:
+        if not self.placed:
+            framing.start_from_scene(self)
 
     def _orthographic_range(self) -> tuple[float, float]:
         """It starts behind the eye, so that zooming in cuts nothing off."""

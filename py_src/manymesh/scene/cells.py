@@ -32,18 +32,19 @@ class Cell:
     def __init__(
         self,
         kind: Literal["script", "cell", "thread"],
-        session: dict[str, Any],
+        session: dict[Any, Any],
         name: str | None = None,
     ) -> None:
         self.kind, self.run = kind, Run(next(_numbers), name)
         self.session = session  # For whatever is kept for each user: `marimo run` has many.
         self.at_end: list[Callable[[], object]] = []
+        # ipykernel keeps the cell that output belongs to in a context variable.
+        self._context = contextvars.copy_context()
         self.is_outdated = False  # The notebook has deleted the variables that it made.
 
     def thread(self, target: Callable[[], object]) -> threading.Thread:
-        """One that prints under this cell, even once that has ended. Make it while it runs."""
-        # ipykernel keeps the cell that output belongs to in a context variable.
-        within = partial(contextvars.copy_context().run, target)
+        """One that prints under this cell, even once that has ended."""
+        within = partial(self._context.copy().run, target)
         return threading.Thread(target=within, name="manymesh", daemon=True)
 
     def say(self, text: str) -> None:
@@ -72,6 +73,8 @@ class _MarimoCell(Cell):
         return True
 
     def thread(self, target: Callable[[], object]) -> threading.Thread:
+        if self.execution() is None:  # marimo makes one only while the cell runs.
+            return super().thread(target)
         thread: threading.Thread = sys.modules["marimo"].Thread(target=target, name="manymesh")
         thread.daemon = True
         return thread

@@ -58,6 +58,10 @@ def turn() -> Iterator[bool]:
         _end_turn()
 
 
+def has_turn() -> bool:
+    return _turn.held
+
+
 def _take_turn() -> None:
     with _queue:
         _lock.acquire()

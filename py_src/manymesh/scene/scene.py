@@ -15,7 +15,7 @@ import numpy as np
 from manymesh.formats.convert import as_model
 from manymesh.model.material import Material
 from manymesh.model.transform import Array, affine, compose, world_bounds
-from manymesh.scene import effects
+from manymesh.scene import effects, framing
 from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Member, Queued, Skipped
@@ -59,7 +59,11 @@ class Hit:
 
 def _runs_natively(method: str) -> bool:
     if IN_PAGE:
-        warnings.warn(f"scene.{method} does nothing in the page; use python", stacklevel=3)
+        message = (
+            f"scene.{method} does nothing in a Python that runs in the browser, as in our page or "
+            "JupyterLite. Run this with python, or in a notebook with an ordinary kernel."
+        )
+        warnings.warn(message, stacklevel=3)
     return not IN_PAGE
 
 
@@ -86,6 +90,11 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         """The settings, such as `shadows` and `fog`, are attributes too."""
         self._contents = Contents(up, effects.checked({"background": background, **settings}))
         vars(self)["keys_down"] = set()
+        framing.add_scene(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        framing.add_scene(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         warn_if_misspelt(self, name, (*effects.SETTINGS, "camera", "light", "time"))
@@ -340,8 +349,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
 
     def show(self, *, open: bool = True, port: int = 0) -> View:
         """Shows the scene in a browser, and returns at once. Every later edit shows too."""
-        if current.script_page or IN_PAGE:  # A page or a test is running this script.
-            return View()
+        if current.script_page or not _runs_natively("show"):  # A page or a test runs the script.
+            return View(self._contents)
         from manymesh.live.show import show
 
         return show(self, open, port)

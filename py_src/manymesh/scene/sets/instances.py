@@ -25,6 +25,7 @@ from manymesh.scene.sets.motion.methods import MotionMethods
 from manymesh.scene.sets.store import Store, as_indices, length_of
 from manymesh.scene.sets.tracked import tracked
 from manymesh.scene.sets.windows import FieldView
+from manymesh.scene.statements import opens_line
 
 
 def check_priority(priority: Any) -> int:
@@ -291,7 +292,7 @@ class InstanceSet(MotionMethods):
     def _write(self, cells: Cells, fields: dict[str, Any]) -> None:
         self._store.write(cells, self._read(fields, cells), 0)
 
-    @one_edit
+    @opens_line
     def _tracked(self, name: str) -> Array:
         if name == "mesh" and not self._store.model_count:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
