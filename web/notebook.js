@@ -72,6 +72,7 @@ class Link {
   #player = null;
   #outputs = new Map(); // Whether each is in sight.
   #holder = document.createElement("div");
+  #isHeard = false; // Whether the kernel has been, since the notebook was opened.
   #awaitsPong = false;
   #quietTicks = 0; // For which it has wanted to hear from the kernel, and has not.
   #leavesInTicks = RENDERED_WITHIN_TICKS;
@@ -98,6 +99,9 @@ class Link {
 
   attach(model) {
     this.#models.push(model);
+    // The notebook may have been closed, and opened again with another kernel.
+    if (this.#wasRendered && !this.#outputs.size) this.#dropPlayer();
+    if (!this.#player) [this.#isHeard, this.#quietTicks] = [false, 0];
     const takeEarly = () => {
       for (let number = this.#next; number < model.get("early"); number++) {
         const message = model.get(`early_${number}`);
@@ -178,7 +182,7 @@ class Link {
       this.#send({ kind: "left", cleared: this.#wasRendered });
     }
     // Only while it is looked at, since messages keep a hub from stopping an idle kernel.
-    const isWaiting = this.#next === 0 && this.#quietTicks < LOST_TICKS;
+    const isWaiting = !this.#isHeard && this.#quietTicks < LOST_TICKS;
     if (isWaiting || (this.#isInSight && !document.hidden)) this.#listenForLife(++this.#quietTicks);
     if (this.#staleTicks !== null) this.#staleTicks++;
     if (this.#isAtRest || this.#staleTicks > PICTURE_WITHIN_TICKS) this.#keepPicture();
@@ -193,15 +197,15 @@ class Link {
       this.#dress();
     }
     if (ticks % PING_TICKS) return;
-    this.#send({ kind: this.#next === 0 ? "deaf" : "ping" });
+    this.#send({ kind: this.#isHeard ? "ping" : "deaf" });
   }
 
   #take(message, data) {
     if (message.number < this.#next) return; // It has come by two models.
-    const wasShown = this.#next > 0 && this.#quietTicks < LOST_TICKS;
+    const wasShown = this.#isHeard && this.#quietTicks < LOST_TICKS;
     const wasLost = this.#quietTicks >= LOST_TICKS && this.#listener;
     const hasGap = message.number > this.#next;
-    [this.#next, this.#quietTicks] = [message.number + 1, 0];
+    [this.#next, this.#quietTicks, this.#isHeard] = [message.number + 1, 0, true];
     if (hasGap || wasLost) this.#miss();
     if (!wasShown) this.#dress();
     if (message.confirm) this.#send({ kind: "confirm", size: message.confirm });
@@ -324,9 +328,9 @@ class Link {
 
   /** A live view takes the place of its saved picture. Any other leaves that, and adds a reason. */
   #dress() {
-    const isSaved = this.#next === 0 && document.querySelector(`img.${this.#name}`);
+    const isSaved = !this.#isHeard && document.querySelector(`img.${this.#name}`);
     const trouble = this.#trouble || (this.#quietTicks >= LOST_TICKS && !isSaved ? LOST : "");
-    const isLive = this.#player || (this.#next > 0 && !trouble);
+    const isLive = this.#player || (this.#isHeard && !trouble);
     const hidden = `.${this.#name}, .jp-OutputArea-child:has(> * > .${this.#name})`;
     for (const { style, firstChild } of this.#outputs.keys()) {
       style.height = isLive ? style.height || `${HEIGHT_PX}px` : "";

@@ -192,15 +192,14 @@ class Lab(Notebook):
         )
 
     def open(self, path, notebook):
-        """Saves it as its author would, which makes it trusted, and opens it with no kernel."""
+        """Saves it as its author would, which makes it trusted, and opens it with a new kernel."""
         self.page.evaluate(
             """async ([path, content]) => {
               for (const cell of content.cells) cell.metadata.trusted = true;
               const file = { type: "notebook", format: "json", content };
               await jupyterapp.serviceManager.contents.save(path, file);
               jupyterapp.shell.currentWidget.dispose();
-              const kernelPreference = { shouldStart: false };
-              await jupyterapp.commands.execute("docmanager:open", { path, kernelPreference });
+              await jupyterapp.commands.execute("docmanager:open", { path });
             }""",
             [path, notebook],
         )

@@ -212,11 +212,10 @@ def test_without_its_kernel_a_view_says_so_and_a_saved_notebook_shows_pictures(l
     # With its widgets' state, as nbconvert --execute leaves it too, and then without.
     saved = json.loads((lab.folder / EXAMPLE).read_text(encoding="utf-8"))
     saved["cells"] = saved["cells"][-1:]
-    for name, metadata in ("with", saved["metadata"]), ("without", {}):
-        lab.open(f"{name}.ipynb", saved | {"metadata": metadata})
-        lab.page.get_by_text(re.compile("Loading widget|model not found")).or_(
-            lab.outputs
-        ).wait_for(state="attached")
+    for name, widget in ("with", lab.outputs), ("without", lab.page.get_by_text("model not found")):
+        lab.open(f"{name}.ipynb", saved)
+        saved["metadata"].pop("widgets", None)
+        widget.wait_for(state="attached")
         check_that_only_the_picture_shows()
     lab.page.set_content(re.sub(r"<script\b.*?</script>", "", html, flags=re.S))
     check_that_only_the_picture_shows()

@@ -11,6 +11,10 @@ first, first_box = box_scene("red")
 first.show()
 follow_orders(first_box)
 """,
+    "mm": """
+first, second
+mm.page.note("Whose", "is this?")
+""",
     "box_scene": """
 second, second_box = box_scene("red")
 second.on_click(lambda hit: setattr(second_box, "color", "lime"))
@@ -37,6 +41,7 @@ def test_views_animate_answer_run_again_and_survive_a_reload(manymesh_browser, t
             notebook.check_that_it_animates(first)
             notebook.wait_for(second, RED)
             assert notebook.outputs.count() == 2
+            page.get_by_test_id("console-output-area").get_by_text("Write scene.page").wait_for()
 
             run = page.locator(".marimo-cell").last.get_by_test_id("run-button").first
             for _ in range(2):

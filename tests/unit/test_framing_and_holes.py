@@ -108,3 +108,11 @@ def test_a_camera_that_would_frame_its_scene_zooms_and_orbits_from_there(clone):
     scene.camera.zoom(0.5)
     assert scene.camera.target == pytest.approx(framed.target)
     assert scene.camera.distance == pytest.approx(framed.distance / 2)
+
+
+def test_flat_data_is_still_faced_after_a_zoom_from_the_top():
+    scene = mm.Scene()
+    scene.add_points([(0, 0, 0), (100, 50, 0)])
+    scene.camera.view("top")
+    scene.camera.zoom(0.5)
+    assert scene.camera.axes()[2] == pytest.approx((0, 0, 1))

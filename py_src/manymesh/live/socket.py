@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import secrets
 import socket
 import threading
 import time
@@ -26,7 +25,7 @@ from manymesh.live.tokens import token_for
 from manymesh.live.watcher import Watcher
 from manymesh.site.cache import say
 from manymesh.site.errors import CommandError
-from manymesh.site.server import headers_for, is_loopback
+from manymesh.site.server import behind, headers_for, is_loopback
 from manymesh.site.site import Site, Subject
 
 _SOCKET_PATH = "watch"  # As in web/socket.js.
@@ -114,13 +113,11 @@ class SocketServer:
         """None lets a WebSocket open."""
         hosts, origins = (request.headers.get_all(name) for name in ("Host", "Origin"))
         address = urlsplit(request.path)
-        token, slash, url = address.path.removeprefix("/").partition("/")
-        if not (
+        url = behind(self._token, address.path)
+        if url is None or not (
             len(hosts) == 1
             and is_loopback(hosts[0])
             and all(each.partition("://")[2] == hosts[0] for each in origins)
-            and secrets.compare_digest(ascii(token), ascii(self._token))
-            and slash
         ):
             return connection.respond(HTTPStatus.FORBIDDEN, "Use the address that manymesh printed")
         if isinstance(self._site, str):

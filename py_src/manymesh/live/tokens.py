@@ -2,15 +2,15 @@
 
 import os
 import re
-import secrets
 from contextlib import suppress
 
 from manymesh.site.cache import cache_dir
+from manymesh.site.server import new_token
 
 
 def token_for(port: int) -> str:
     """Call it while listening on the port, so that no other process does at the same time."""
-    token = secrets.token_urlsafe(18)
+    token = new_token()
     if port == 0:
         return token
     path = cache_dir() / "tokens" / str(port)

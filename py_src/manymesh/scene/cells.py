@@ -4,7 +4,7 @@ import contextvars
 import itertools
 import sys
 import threading
-import weakref
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -51,6 +51,9 @@ class Cell:
         """From the cell, or from one of its threads."""
         print(text, file=sys.stderr, flush=True)
 
+    def say_at_end(self, text: str, is_needed: Callable[[], bool]) -> None:
+        self.at_end.append(lambda: self.say(text) if is_needed() else None)
+
     def end(self) -> None:
         while self.at_end:
             self.at_end.pop()()
@@ -62,10 +65,17 @@ class _MarimoCell(Cell):
         super().__init__(
             "cell", session, None if execution.setting_element_value else execution.cell_id
         )
-        self.execution = weakref.ref(execution)
-        self._globals = context.globals
-        weakref.finalize(execution, self.end).atexit = False
+        self._kernel, self._execution = context, execution
         context.cell_lifecycle_registry.inject(execution.cell_id, self)
+
+    @property
+    def is_running(self) -> bool:
+        return self._execution is not None and self._kernel.execution_context is self._execution
+
+    def end(self) -> None:
+        """marimo tells nobody of the end, so this is called once another cell is seen."""
+        self._execution = None
+        super().end()
 
     def dispose(self, context: object, deletion: bool) -> bool:
         """marimo calls this before it runs the cell again."""
@@ -73,7 +83,7 @@ class _MarimoCell(Cell):
         return True
 
     def thread(self, target: Callable[[], object]) -> threading.Thread:
-        if self.execution() is None:  # marimo makes one only while the cell runs.
+        if not self.is_running:  # marimo makes its threads only in a cell.
             return super().thread(target)
         thread: threading.Thread = sys.modules["marimo"].Thread(target=target, name="manymesh")
         thread.daemon = True
@@ -81,7 +91,16 @@ class _MarimoCell(Cell):
 
     def say(self, text: str) -> None:
         # For its threads' sake, marimo gives the notebook a `print` of its own.
-        self._globals.get("print", print)(text, file=sys.stderr)
+        self._kernel.globals.get("print", print)(text, file=sys.stderr)
+
+    def say_at_end(self, text: str, is_needed: Callable[[], bool]) -> None:
+        def say() -> None:
+            while self.is_running:
+                time.sleep(0.05)
+            if is_needed():
+                self.say(text)
+
+        self.thread(say).start()
 
 
 _SCRIPT = Cell("script", _process_session)
@@ -117,7 +136,9 @@ def _marimo_cell(context: Any) -> Cell:
     ):
         return _thread_cell(session)
     cell: _MarimoCell | None = session.get("cell")
-    if cell is None or cell.execution() is not context.execution_context:
+    if cell is None or not cell.is_running:
+        if cell:
+            cell.end()
         cell = session["cell"] = _MarimoCell(context, session)
     return cell
 

@@ -4,6 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from manymesh.scene.editing import one_edit
+from manymesh.scene.flat_data import face_flat_data
 
 _ASPECT = 16 / 9  # That of a screenshot.
 
@@ -30,4 +31,5 @@ def start_from_scene(camera: Any) -> None:
     start_from_page(camera)
     for scene in _scenes:
         if not camera.placed and scene.camera is camera and (box := scene.bounds()) is not None:
+            face_flat_data(scene)
             camera.take_bounds(box, _ASPECT)

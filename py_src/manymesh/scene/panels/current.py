@@ -63,19 +63,17 @@ class _Pages:
             return only
         # The only scene shows the calls at once, and gives them up if the cell makes another.
         page = self._waiting[cell] = Page(cache=self._cache, echo=only)
-        asking = None if only else cell.thread(partial(cell.say, f"manymesh: {_WHICH_SCENE}"))
-
-        @one_edit
-        def end() -> None:
-            if self._waiting.pop(cell, None) and page.version:
-                if asking:
-                    asking.start()
-                    asking.join()
-                elif only and only in self._made:
-                    self._lend(page, self._made[only])
-
-        cell.at_end.append(end)
+        cell.at_end.append(partial(self._end_waiting, cell, only))
+        if only is None:
+            is_lost = one_edit(lambda: page.version > 0 and not self._newest(cell))
+            cell.say_at_end(f"manymesh: {_WHICH_SCENE}", is_lost)
         return page
+
+    @one_edit
+    def _end_waiting(self, cell: Cell, only: Page | None) -> None:
+        page = self._waiting.pop(cell, None)
+        if only and only in self._made:
+            self._lend(page, self._made[only])
 
     def _newest(self, cell: Cell) -> Page | None:
         return next((page for page, by in reversed([*self._made.items()]) if by is cell), None)
