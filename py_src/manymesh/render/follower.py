@@ -13,6 +13,7 @@ _DUE_FOR = {
     Aspect.LIGHT: due.LIGHT,
     Aspect.EFFECTS: due.EFFECTS,
     Aspect.GUIDES: due.EFFECTS,
+    Aspect.CUTS: due.EFFECTS,
     Aspect.QUEUED: due.QUEUED,
     Aspect.OVERLAY: due.OVERLAY,
 }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from manymesh.gpu.module import Module
 from manymesh.gpu.recording import Viewport
 from manymesh.render.sets.collection import RenderSets
 from manymesh.render.sets.planner import Planner
@@ -17,6 +18,7 @@ from manymesh.scene.scene import Scene
 
 if TYPE_CHECKING:
     from manymesh.render.sets.queued import Placed
+    from manymesh.scene.cuts import Plane
 
 NO_VIEW = View(ORIGIN, np.eye(4))
 _VIEW_MODES = (None, "path", "batch", "uploads")
@@ -96,6 +98,8 @@ class Frame:
     new_planners: list[Planner] = field(default_factory=list)
     reach_px: float = 0.0  # How far a point or a line may show beyond its bounds.
     grid: GridPatch | None = None
+    planes: Sequence["Plane"] = ()  # Of the scene's cuts.
+    cuts: tuple[Module, ...] = ()  # What those add to every view's shaders.
     covered: Sequence[Rect] = ()  # Where guides hide the scene, in CSS pixels.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.
 

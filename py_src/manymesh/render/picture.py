@@ -48,7 +48,7 @@ class Picture:
         """Settles the passes, for the scene's settings, guides and passes, and the options."""
         contents, options, is_inset = frame.contents, frame.options, self._is_inset
         guides, passes = ((), ()) if is_inset else (contents.guides, (*contents.passes,))
-        wanted = contents.effects, guides, passes, options, size_px
+        wanted = contents.effects, guides, passes, options, size_px, frame.cuts
         if wanted == self._aimed_for:
             return
         switched = {name: each.effect for name, each in SETTINGS.items() if each.effect}
@@ -64,7 +64,12 @@ class Picture:
             self._declared_for = shape
         modules = tuple(each for effect in self._effects.values() for each in effect.modules)
         style = Style(
-            modules, options.view_mode, options.instancing, COLOR, self._plan.multisampled
+            modules,
+            options.view_mode,
+            options.instancing,
+            COLOR,
+            self._plan.multisampled,
+            frame.cuts,
         )
         if not self.viewpoints or self.viewpoints[0].style != style:
             for viewpoint in self.viewpoints[:1]:

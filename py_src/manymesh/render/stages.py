@@ -164,6 +164,10 @@ class Stages:
 
     def passes(self, frame: Frame) -> int:
         """Settles each picture's effects and frame graph."""
+        if frame.planes != frame.contents.planes:
+            from manymesh.render.cutting import modules_for
+
+            frame.planes, frame.cuts = frame.contents.planes, modules_for(frame.contents.planes)
         self.main.aim(frame, frame.output.size_px)
         if self._layer:
             self._layer.aim_insets(frame)

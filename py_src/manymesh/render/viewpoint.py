@@ -4,6 +4,7 @@ import numpy as np
 
 from manymesh.gpu.block_buffer import BlockBuffer
 from manymesh.gpu.device import Device
+from manymesh.gpu.recording import Recording
 from manymesh.gpu.uploader import Uploader
 from manymesh.model.color import linear_from_srgb
 from manymesh.render import due
@@ -35,6 +36,11 @@ class Viewpoint:
     def __init__(self, device: Device, style: Style) -> None:
         self.style = style
         self.block = BlockBuffer(device, VIEW)
+        self._planes = None
+        if style.cuts:
+            from manymesh.render.cutting import PlanesBlock
+
+            self._planes = PlanesBlock(device)
         self.stream = Stream(device)
         self.opaque, self.translucent = DrawTable(), DrawSequence()
         self.planners: dict[RenderSet, Planner] = {}
@@ -64,6 +70,8 @@ class Viewpoint:
             self._loose_are_due = bool(self._loose)
             raised = due.ORDER * self._loose_are_due | due.TABLE * self.is_kept
             raised |= due.BOUNDS * self._sight.strays(view, frame)
+        if self._planes and self._planes.follow(frame.planes, view.eye, frame.distance):
+            self.changed, raised = True, raised | due.TABLE * self.is_kept
         lit, ratio = (light, light.version, frame.contents.camera), frame.options.pixel_ratio
         if (source := (view.key, lit, ratio, self.samples)) == block.source:
             return raised
@@ -80,6 +88,12 @@ class Viewpoint:
         block.send(source)
         self._time = frame.time
         return raised
+
+    def bind(self, recording: Recording) -> None:
+        """The blocks that its draws read."""
+        self.block.bind(recording)
+        if self._planes:
+            self._planes.bind(recording)
 
     def tell_time(self, time: float) -> int:
         """If any of its draws reads the time."""
@@ -160,6 +174,8 @@ class Viewpoint:
         self.planners = {}
         self._values.free(self._own_eye)
         self.block.release()
+        if self._planes:
+            self._planes.release()
         self.stream.release()
 
     def _put(self, render_set: RenderSet, routes: Routes | None) -> None:

@@ -32,6 +32,7 @@ from manymesh.scene.sets.store import Store
 from manymesh.scene.uniforms import UniformWatch
 
 if TYPE_CHECKING:
+    from manymesh.scene.cuts import Cut, Plane
     from manymesh.scene.overlay.guides import Guide
 
 _ASPECTS = tuple(Aspect)
@@ -99,6 +100,8 @@ class Contents:
         self.skipped: list[Skipped] = []
         self.overlay = Overlay()
         self.guides: tuple[Guide, ...] = ()
+        self.cuts: tuple[Cut, ...] = ()
+        self.planes: tuple[Plane, ...] = ()  # Theirs, as they are now.
         self.callbacks = Callbacks(new_page())
         self.keeper: FrameKeeper | None = None
         self.is_rehearsing = False
@@ -140,6 +143,7 @@ class Contents:
             queued and (self._sheets, queued),
             sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
             self.guides,
+            self.planes,
         )
         if polled != self._polled:
             before, self._polled = self._polled, polled

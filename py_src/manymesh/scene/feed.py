@@ -23,6 +23,7 @@ class Aspect(IntEnum):
     QUEUED = auto()  # This frame's `draw` and `skip` calls.
     OVERLAY = auto()
     GUIDES = auto()
+    CUTS = auto()
 
 
 class SetAdded(NamedTuple):

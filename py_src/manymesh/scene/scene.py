@@ -35,6 +35,7 @@ from manymesh.scene.sets.store import Store
 from manymesh.scene.view import View
 
 if TYPE_CHECKING:
+    from manymesh.scene.cuts import Cut
     from manymesh.scene.overlay.guides import Guide
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
@@ -186,9 +187,30 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         self._contents.add(Member(instances, store, levels))
         return instances
 
+    @property
+    def cuts(self) -> "tuple[Cut, ...]":
+        return self._contents.cuts
+
     @one_edit
-    def remove(self, instances: "InstanceSet | Guide | Callable[..., Any]") -> None:
-        """Takes a set, with its children, a guide such as a legend, or a callback."""
+    def cut(self, point: Any, normal: Any, whole: bool = False) -> "Cut":
+        """Hides what lies where `normal` points, beyond the plane through `point`.
+
+        With `whole`, it hides whole instances, by their positions.
+        """
+        from manymesh.scene.cuts import Cut, Plane, set_cuts
+
+        cut = Cut(self._contents, Plane.of(point, normal, whole))
+        set_cuts(self._contents, (*self.cuts, cut))
+        return cut
+
+    @one_edit
+    def remove(self, instances: "InstanceSet | Guide | Cut | Callable[..., Any]") -> None:
+        """Takes a set, with its children, a guide such as a legend, a cut, or a callback."""
+        if any(each is instances for each in self.cuts):
+            from manymesh.scene.cuts import set_cuts
+
+            set_cuts(self._contents, [each for each in self.cuts if each is not instances])
+            return
         if callable(instances) and self._contents.callbacks.remove(instances):
             return
         if any(each is instances for each in self._contents.guides):

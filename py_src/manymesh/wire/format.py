@@ -111,6 +111,7 @@ VERSION_1: dict[str, Fields] = {
 ADDED_IN_VERSION_2: dict[str, Fields] = {
     "datetime64": _needed("text unit"),
     "columns": {"factors": (0,) * 16, "selected": False},
+    "Plane": {"point": LIST, "normal": LIST, "whole": False},
     "usual": {"color": None, "size_px": None, "width_px": None, "radius": None},
 }
 # fmt: on

@@ -21,6 +21,7 @@ from manymesh.model.shapes import Lines, Points, Sphere
 from manymesh.scene import effects
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
+from manymesh.scene.cuts import Plane, set_planes
 from manymesh.scene.feed import Aspect
 from manymesh.scene.light import Light
 from manymesh.scene.overlay.elements import Box, Pose, Stratum, Texts, TextStyle
@@ -158,6 +159,7 @@ KINDS = {
     **record("Axes", Axes),
     **record("Grid", Grid),
     **record("ScaleBar", ScaleBar),
+    **record("Plane", Plane, Plane.of),
     **record("Camera", Camera, _camera),
 }
 
@@ -219,6 +221,10 @@ def _write_guides(contents: Contents, guides: Any) -> None:
     contents.guides = tuple(by_slot.values())
 
 
+def _write_cuts(contents: Contents, planes: Any) -> None:
+    set_planes(contents, _listed(planes, Plane, "cuts"))
+
+
 SCENE_PARTS = {
     # A copy, since another thread may move it between the reading of its eye and of its target.
     "camera": ScenePart(Aspect.CAMERA, lambda contents: copy.copy(contents.camera), _write_camera),
@@ -228,5 +234,6 @@ SCENE_PARTS = {
     "effects": ScenePart(Aspect.EFFECTS, _read_effects, _write_effects),
     "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
     "guides": ScenePart(Aspect.GUIDES, lambda contents: [*contents.guides], _write_guides),
+    "cuts": ScenePart(Aspect.CUTS, lambda contents: [*contents.planes], _write_cuts),
     "overlay": ScenePart(Aspect.OVERLAY, lambda contents: [*contents.frame.strata], _write_overlay),
 }

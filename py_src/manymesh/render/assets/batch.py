@@ -192,7 +192,7 @@ class Batch:
             # A one-sided roof or leaf must still cast a shadow.
             cull=(variant.back_first or not material.double_sided)
             and self.key.shape == "triangles"
-            and not variant.style.depth_only,
+            and not (variant.style.depth_only or variant.capped),
             clockwise=variant.mirrored,
             sort_key=(variant.per_object, material.stage, material.alpha_mode == "cutout"),
         )

@@ -93,6 +93,7 @@ class PreparedPart:
         self._device = device
         self.pieces = pieces  # In a many-mesh set. Its mesh is then all of theirs, joined.
         self.skin: PreparedSkin | None = None
+        self.solid: Any = None  # A Solid, once it has been cut.
         self.members: list[PreparedPart] = []  # The parts that were merged into this one.
         self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
@@ -125,6 +126,8 @@ class PreparedPart:
         self._device.delete(self.placement_texture)
         if self.skin:
             self.skin.release()
+        if self.solid:
+            self.solid.release()
 
     @cached_property
     def units_per_uv(self) -> float:

@@ -49,6 +49,12 @@ def set_up(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
 
 
 def _encoded(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
+    solid = None
+    if variant.style.cuts:
+        from manymesh.render.draws.solids import solid_to_cap
+
+        solid = solid_to_cap(part, variant)
+        variant = variant._replace(capped=bool(solid))
     batch, pipeline = part.batch, part.batch.pipeline(variant)
     program, textures = pipeline.program, b""
     if texture := part.texture:
@@ -59,6 +65,8 @@ def _encoded(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
         textures += program.uniform("mm_texels_per_placement", (3 + variant.placed_colors,))
     if part.skin:
         textures += part.skin.code(program)
+    if solid:
+        textures += solid.code(batch.device, program)
     state = (
         encode.useProgram(program.handle),
         pipeline.state_code,

@@ -98,7 +98,7 @@ def _draw_translucent(context: PassContext, into: Output, effects: list[Effect])
 
 def _bound(context: PassContext, effects: list[Effect]) -> Viewpoint:
     """The camera's viewpoint, with everything bound that its shaders read."""
-    context.viewpoint.block.bind(context.recording)
+    context.viewpoint.bind(context.recording)
     for effect in effects:
         effect.bind(context)
     return context.viewpoint

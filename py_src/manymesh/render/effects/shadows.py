@@ -97,14 +97,17 @@ class Shadows(Effect):
         every = np.concatenate(corners) if corners else camera.eye[None]
         bounds, tile_px = np.array([every.min(axis=0), every.max(axis=0)]), self._tile_px
         to_sun, setting = frame.contents.light.sun_direction, frame.contents.effects.shadows
-        source = camera.state(), to_sun, bounds.tobytes(), tile_px, setting
+        source = camera.state(), to_sun, bounds.tobytes(), tile_px, setting, frame.cuts
         if source == self.uniforms.source and self.viewpoints:
             return self.viewpoints
         eye, reach = camera.eye, None if setting is True else setting
         cascades = fit_cascades(
             eye, camera.target, to_sun, bounds, tile_px, reach, camera.orthographic
         )
-        style, old = Style((), None, frame.options.instancing, DEPTH), self.viewpoints
+        style = Style((), None, frame.options.instancing, DEPTH, cuts=frame.cuts)
+        if self.viewpoints and self.viewpoints[0].style != style:
+            self.forget_draws()
+        old = self.viewpoints
         self.viewpoints = [*old[: len(cascades)]]
         self.viewpoints += [Viewpoint(self.device, style) for _ in cascades[len(old) :]]
         for spare in old[len(cascades) :]:
@@ -138,5 +141,5 @@ class Shadows(Effect):
             if place == 0:
                 recording.clear()
             if not context.frame.rehearsal:
-                viewpoint.block.bind(recording)
+                viewpoint.bind(recording)
                 recording.include(viewpoint.opaque)

@@ -108,7 +108,12 @@ class GuideLayout:
         for guide in contents_of(scene).guides:
             if isinstance(guide, Axes) and guide.bounds:
                 return np.array(guide.bounds)
-        return self._box.of(scene, self._measurings)
+        box, planes = self._box.of(scene, self._measurings), contents_of(scene).planes
+        if box is None or not planes:
+            return box
+        from manymesh.scene.cuts import box_left
+
+        return box_left(planes, box)
 
 
 def _margins(contents: Contents, box: Array, view: View, pen: Pen) -> _Margins:

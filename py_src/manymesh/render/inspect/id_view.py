@@ -41,7 +41,7 @@ class IdView(Viewpoint):
     """It serves one pick, so nothing that it holds can go stale."""
 
     def __init__(self, device: Device, frame: Frame, ray: Ray) -> None:
-        super().__init__(device, Style((), None, frame.options.instancing, IDS))
+        super().__init__(device, Style((), None, frame.options.instancing, IDS, cuts=frame.cuts))
         self._device, self._frame, self._ray = device, frame, ray
         self._around_px = math.floor(ray.reach_px + 1) if frame.reach_px else 0
         # A point is drawn only if its centre is in view, so that is wider than the target.
@@ -101,7 +101,7 @@ class IdView(Viewpoint):
         corner_px = (side_px - size_px[0]) // 2
         recording.draw_into(framebuffer, (corner_px, corner_px, *size_px))
         recording.clear()  # The depth. New storage starts with no id.
-        self.block.bind(recording)
+        self.bind(recording)
         recording.include(self.translucent)
         table.update([recording])
         gl.replay(table.commands, self._device.values.floats)

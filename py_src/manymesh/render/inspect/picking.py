@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.contents import Queued
 from manymesh.scene.scene import Hit
 from manymesh.scene.sets.store import FIRST_ID, as_indices
+
+if TYPE_CHECKING:
+    from manymesh.render.inspect.cut_ray import CutRay
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +51,13 @@ def pick(frame: Frame, device: Device, main: Viewpoint, x_px: float, y_px: float
     ray = Ray(frame.view, ndc, frame.options.pixel_ratio, frame.time)
     around_px = frame.reach_px and max(frame.reach_px, ray.reach_px + 1)
     seen = _leaves_in(ray.narrow_view(math.ceil(around_px)), frame, main)
+    cut = None
+    if frame.planes:
+        from manymesh.render.inspect.cut_ray import CutRay
+
+        cut = CutRay(ray, frame)
     if not device.gl.raw.draws_pixels:
-        found = _nearest(list(_met_by(ray, seen)))
+        found = _nearest(list(_met_by(ray, cut, seen)))
         return found and _hit(found, ray)
     if not seen:
         return None
@@ -58,7 +66,7 @@ def pick(frame: Frame, device: Device, main: Viewpoint, x_px: float, y_px: float
         sighting = view.sighting(seen)
     finally:
         view.release()
-    return sighting and _hit(_refined(sighting, ray), ray)
+    return sighting and _hit(_refined(sighting, ray, cut), ray)
 
 
 def _leaves_in(view: View, frame: Frame, main: Viewpoint) -> dict[RenderSet, Array | None]:
@@ -85,7 +93,7 @@ def _may_stray(render_set: RenderSet) -> bool:
     return any(each.vertex_hook and not each.bounds_margin for each in materials)
 
 
-def _refined(sighting: Sighting, ray: Ray) -> _Found:
+def _refined(sighting: Sighting, ray: Ray, cut: "CutRay | None") -> _Found:
     """Where the ray meets what was drawn, in float64. A vertex hook leaves only the drawn depth."""
     render_set, part, slot, vertex, depth = sighting
     copies = render_set.replica.snapshot.payload(np.array([slot])).spread(part)
@@ -98,23 +106,30 @@ def _refined(sighting: Sighting, ray: Ray) -> _Found:
     crossing = Crossing(int(misses.argmin()), primitives.item(0), drawn, depth)
     if not part.batch.material.vertex_hook:
         exact = crossings(part, copies, primitives, ray, ray.reach_px + 2)
+        if cut:
+            exact = cut.with_entry(exact, part, crossing)
         crossing = min(exact, key=lambda each: math.dist(each.point, drawn), default=crossing)
     return _Found(render_set, slot, part, _piece_of(copies, crossing), crossing)
 
 
-def _met_by(ray: Ray, seen: dict[RenderSet, Array | None]) -> Iterator[_Found]:
+def _met_by(
+    ray: Ray, cut: "CutRay | None", seen: dict[RenderSet, Array | None]
+) -> Iterator[_Found]:
     """In place of the id view, on a context that draws no pixels."""
     for render_set, leaves in seen.items():
         replica = render_set.replica
         slots = np.arange(replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
         slots = slots[classes_of(render_set, slots) != 0]
+        if cut:
+            slots = slots[cut.keeps(replica.snapshot.payload(slots).position)]
         levels = classes.levels(replica.tags.flags[slots])
         for level in np.unique(levels).tolist():
             payload = replica.snapshot.payload(slots[levels == level])
             payload = payload._replace(serial=slots[levels == level])  # Each copy keeps its slot.
             for part in render_set.models[level].parts:
                 copies, primitives = payload.spread(part), np.arange(len(part.mesh.indices))
-                for each in crossings(part, copies, primitives, ray, ray.reach_px):
+                met = crossings(part, copies, primitives, ray, ray.reach_px)
+                for each in cut.with_caps(met, part, copies) if cut else met:
                     if each.depth < ray.view.far and not is_hole(part, copies, each):
                         slot = copies.serial.item(each.copy % len(copies.serial))
                         yield _Found(render_set, slot, part, _piece_of(copies, each), each)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.transform import Array
+from manymesh.render.cutting import SLACK
 from manymesh.render.draws.classes import ARRIVED
 from manymesh.render.frame import Frame
 from manymesh.render.inspect.polygon import Polygon, read_corners
 from manymesh.render.view import View
 from manymesh.scene.contents import Member
+from manymesh.scene.cuts import kept
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields.paths import PATH, point_counts, unpacked
@@ -98,7 +100,10 @@ def _cells_in(cone: _Cone, member: Member, frame: Frame) -> Array:
         linear = (read("linear", cells) if posed else store.linear(cells)).repeat(counts, axis=0)
         cells, points = cells.repeat(counts), points.repeat(counts, axis=0)
         points = points + np.einsum("nij,nj->ni", linear, unpacked(paths, PATH), dtype=np.float64)
-    cells = cells.compress(cone.holds(points))
+    held = cone.holds(points)
+    if planes := frame.contents.planes:
+        held &= kept(planes, points, SLACK * frame.distance)
+    cells = cells.compress(held)
     shows = read("visible", cells)
     if (limit := instances.draw_limit) is not None and limit < store.count:
         shows = shows & (cells < store.cells_before(store.ids[limit]))

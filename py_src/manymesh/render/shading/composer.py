@@ -70,13 +70,16 @@ def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[M
         _SHAPES[shape],
         *_segments(variant) * (shape == "lines"),
         *_surface(subject, variant),
+        *style.cuts,
         *_discards(subject, variant),
         *[Module("light/tint.glsl")] * bool(style.view_mode),
         *style.effects,
         *_light(subject) * (style.output is COLOR),
         style.output,
     ]
-    return resolved(modules, subject.vertex_layout.names | variant.layout.names)
+    capped = ["capped", *["capped and one-sided"] * (not subject.material.double_sided)]
+    names = subject.vertex_layout.names | variant.layout.names
+    return resolved(modules, [*names, *capped * variant.capped])
 
 
 def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
@@ -85,7 +88,7 @@ def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
     yield Module("deform/instance_color.glsl", only_with="mm_color")
     if variant.placed:
         yield Module("fetch/copy.glsl", unless="list")
-        yield Module("deform/placement.glsl")
+        yield Module("deform/placement.glsl", gives=("placed",))
     if variant.placed_colors:
         yield Module("deform/placement_color.glsl")
     yield Module("deform/paint.glsl")

@@ -27,6 +27,7 @@ class Style(NamedTuple):
     instancing: bool
     output: Module = COLOR
     multisampled: bool = False  # Its target is known to be so.
+    cuts: tuple[Module, ...] = ()
 
     @property
     def depth_only(self) -> bool:
@@ -57,3 +58,4 @@ class Variant(NamedTuple):
     blended: bool = False
     per_object: bool = False
     back_first: bool = False  # Its buffers hold each triangle twice; see MeshBuffers.
+    capped: bool = False  # Its back faces draw the caps of cuts.

@@ -1,0 +1,2 @@
+#slot deform
+mm_cut_placement = mm_model_from_mesh;
