@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawn import Rig, along_x, cube, has_module
+from drawn import Rig, along_x, cube, field, has_module
 from wire_kit import Wire, saved_and_loaded
 
 from manymesh.render.deform import keyframe_table
@@ -105,6 +105,19 @@ def test_culling_picking_and_levels_of_detail_see_the_moved_pose():
     assert report.drawn and report.level == 0
     assert rig.renderer.pick(50, 50).point == pytest.approx((0, 0, 0.5))
     assert cubes.bounds().tolist() == [[-0.5, -0.5, -300.5], [500.5, 0.5, 0.5]]
+
+
+def test_light_meshes_stay_in_the_order_of_their_keyframes_until_most_are_out_of_view():
+    rig, places = Rig(eye=(0, 330, 1)), field(4000, 160)
+    rig.scene.add(cube(), position=places).animate(position=[places, places + RISE], fps=1)
+
+    def settled():
+        return [rig.frame().instances_drawn for _ in range(40)][-1]
+
+    assert settled() == 4000
+    assert np.concatenate([each.serial for each in rig.shown]).tolist() == [*range(4000)]
+    rig.scene.camera.look_at((0, 0, 0), eye=(0, 20, 1))
+    assert settled() < 1000
 
 
 def test_the_shadow_map_follows_the_time():

@@ -24,7 +24,7 @@ TextImage: TypeAlias = tuple[int, int, int, float, float, float]
 
 # fmt: off
 class GL(Protocol):
-    draws_pixels: bool
+    draws_pixels: bool  # MockGL does not, so nothing can be learnt by reading it back.
 
     @property
     def lost(self) -> bool:

@@ -83,7 +83,7 @@ class Sight:
             self.partial.discard(render_set)
         else:
             self.partial.add(render_set)
-            if len(leaves):
+            if len(leaves) and render_set.upkeep.wants_order(replica, self._wider or frame.view):
                 sets.note_searched(render_set)
         if len(render_set.models) > 1 and (leaves is None or len(leaves)):
             version = replica.tags.version

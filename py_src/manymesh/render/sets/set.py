@@ -50,11 +50,11 @@ class RenderSet:
     ) -> None:
         """`rank` settles the order of draws that are otherwise alike. `models` are by level."""
         self.rank, self.models, self.deformers = rank, models, deformers
-        sort_from = _SORT_FROM_INSTANCES if culling else math.inf
+        self.upkeep = Upkeep(models, bool(deformers))
+        sort_from = _SORT_FROM_INSTANCES if culling and not self.upkeep.prefers_plain else math.inf
         sort_from = _SORT_FROM_INSTANCES_WITH_LOD if len(models) > 1 else sort_from
         radii = reduce(np.maximum, [model.radii for model in models])
         self.replica = Replica(store, pivot, radii, deformers, sort_from)
-        self.upkeep = Upkeep(models)
         self.draws: dict[Viewer, Any] = {}  # A Planner for each view.
         self.member: Member | None = None  # Unless it is queued.
         self.inlet: Any = self  # Whatever is first to hear of the scene's edits.

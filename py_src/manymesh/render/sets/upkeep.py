@@ -4,7 +4,10 @@ A set that is rewritten whole in frame after frame is *restless*. Unless most of
 it does without bounds, and its slots go back to the order of its cells, so that an edit is a plain
 copy. A set whose leaves have come to overlap is laid out along the curve again.
 
-Either way, a second replica is filled in the new order, and then takes the place of the first.
+A light set that a deformer moves also keeps the order of its cells, unless most of it is out of
+view. Its tables are in that order, and reading them at random would cost more than culling saves.
+
+To change the order, a second replica is filled, and then takes the place of the first.
 """
 
 import math
@@ -31,12 +34,14 @@ _FRAMES_TO_FILL, _LEAST_RECORDS_A_FRAME = 32, 4096
 
 
 class Upkeep:
-    def __init__(self, models: list[PreparedModel]) -> None:
+    def __init__(self, models: list[PreparedModel], is_deformed: bool) -> None:
         self.is_unbounded = False  # It is restless, and culling it would not pay.
         self.is_searched = False  # A view or a pick has gone through leaves that have changed.
         self.relayout: Generator[None, None, None] | None = None  # The making of the successor.
         self.successor: Replica | None = None
         self._triangles, self._has_levels = models[0].triangles, len(models) > 1
+        is_light = self._triangles < _CULLING_TRIANGLES and not self._has_levels
+        self.prefers_plain = is_deformed and is_light
         self._moves_in_a_row = 0
         self._moved_frame = self._sampled_frame = -math.inf
         self._culling_pays = True
@@ -55,6 +60,10 @@ class Upkeep:
         is_large = replica.slots.used >= _TIDY_FROM_SLOTS
         self.is_searched |= is_large and self._checked_version != replica.bounds.version
         return self.is_searched
+
+    def wants_order(self, replica: Replica, view: View) -> bool:
+        """Whether the curve's order would serve a view that cuts the set."""
+        return not self.prefers_plain or self._sample(replica, view)
 
     def note_moves(self, replica: Replica, view: View, frame: int, may_reorder: bool) -> None:
         """After a commit that has moved many instances, or any while it `is_unbounded`."""
