@@ -14,3 +14,8 @@ vec3 mm_ray_through(vec3 from_eye) {
 float mm_ray_length(vec3 from_eye) {
     return mm_is_orthographic() ? dot(from_eye, mm_forward.xyz) : length(from_eye);
 }
+
+// Device pixels that one unit covers there, across the view.
+float mm_px_per_unit(vec3 from_eye) {
+    return mm_viewport.w / (mm_is_orthographic() ? 1.0 : dot(from_eye, mm_forward.xyz));
+}
