@@ -25,7 +25,7 @@ if p.guide == "grid":
     scene.axes(("", "", ""), bounds=[(-10, -8, 0), (10, 8, 1)])
 if p.guide == "keys":
     scene.scale_bar()
-    scene.colorbar("turbo")
+    scene.colorbar("turbo", 0, 1)
     scene.legend({{"a": "#0f0"}}, anchor="top-left")
 """
 

@@ -17,7 +17,7 @@ scene = mm.Scene(up="z")
 xy = np.mgrid[0:101:20, 0:41:10].reshape(2, -1).T
 dots = scene.add_points(xy, radius=1.5, color="#f00", unlit=True, tooltip=[*map(str, range(30))])
 scene.axes()
-scene.colorbar("Blues")
+scene.colorbar("Blues", 0, 1)
 scene.camera.orthographic = True
 scene.camera.view("top")
 """

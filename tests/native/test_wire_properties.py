@@ -166,7 +166,7 @@ class Session(RuleBasedStateMachine):
                 lambda: self.wind.__setitem__(0, rng.random()),
                 lambda: scene.draw(cube(), position=rng.random((2, 3))),
                 lambda: scene.overlay.rect(0, 0, rng.integers(9), 5),
-                lambda: scene.colorbar(vmax=1 + rng.random()),
+                lambda: scene.colorbar(vmin=0, vmax=1 + rng.random()),
                 lambda: scene.remove(scene.grid()),
                 lambda: scene.step(0.1),
                 contents_of(scene).end_frame,

@@ -101,6 +101,8 @@ def shown(draw, eye):
         keep = (tags & 15 == number) & (((tags >> 6) - oldest) % 2**26 < limit)
     color = np.rint(_input(draw, "mm_color", (1, 1, 1, 1)) * 255).astype(int)
     color = np.broadcast_to(color, (len(matrix), 4))
+    if "mm_steps" in draw.textures:
+        color, keep = _by_data(draw, tags >> 6, color.copy(), keep)
     return Shown(matrix[keep], color[keep], tags[keep] >> 6, draw, keep)
 
 
@@ -119,6 +121,27 @@ def python_calls(work):
     finally:
         sys.setprofile(None)
     return calls
+
+
+def _by_data(draw, serials, color, keep):
+    """As shaders/deform/data.glsl reads its tables."""
+    steps = _words(draw, "mm_steps").reshape(-1, 4)
+    rows = (serials - steps[0, 0]) % 2**26 * keep
+    if "mm_serials" in draw.textures:
+        listed = _words(draw, "mm_serials")[::2][: steps[0, 1]]
+        rows = listed.searchsorted(rows, "right") - 1
+
+    def results(sampler, rule):
+        own = steps[steps[rule, 0] :][: steps[rule, 1]]
+        keys = _words(draw, sampler).view(np.uint64)[rows]
+        return own[own[:, :2].copy().view(np.uint64)[:, 0].searchsorted(keys, "right") - 1, 2]
+
+    if "mm_colored" in draw.textures:
+        color[:, :3] = results("mm_colored", 1).view(np.uint8).reshape(-1, 4)[:, :3]
+    for number in range(8):
+        if f"mm_filtered{number}" in draw.textures:
+            keep = keep & (results(f"mm_filtered{number}", number + 2) != 0)
+    return color, keep
 
 
 class Rig:

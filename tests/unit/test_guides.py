@@ -104,8 +104,12 @@ def test_a_legend_of_a_column_has_the_colours_that_colormap_gave():
     colors = (mm.colormap(column, "Set2") * 255).round().astype(np.uint8)
     legend = mm.Scene().legend(column, mm.colormap(column, "Set2"))
 
-    assert (legend.names, legend.colors) == (("home", "shop"), colors[[1, 0]].tobytes())
-    assert mm.Scene().legend(column) == mm.Scene().legend({"home": "#1f77b4", "shop": "#ff7f0e"})
+    assert (legend.names, legend.colors) == (
+        ("home", "shop", "no value"),
+        colors[[1, 0, 2]].tobytes(),
+    )
+    usual = {"home": "#1f77b4", "shop": "#ff7f0e", "no value": "gray"}
+    assert mm.Scene().legend(column) == mm.Scene().legend(usual)
 
 
 def test_a_long_legend_wraps_and_counts_what_it_leaves_out(chart):
@@ -119,7 +123,7 @@ def test_a_long_legend_wraps_and_counts_what_it_leaves_out(chart):
 def test_keys_never_cover_each_other_or_a_scene_that_frames_itself(chart):
     chart.scene.legend(dict.fromkeys("abcdefghijklmn", "red"))
     for label in "one", "two":
-        chart.scene.colorbar(label=label)
+        chart.scene.colorbar(vmin=0, vmax=1, label=label)
     papers = [each.rect for each in chart.boxes() if each.radius == 5]
     corners = chart.on_canvas(*itertools.product((0, 100), (0, 60), (0, 20)))
 
@@ -209,7 +213,7 @@ def test_the_ink_shows_on_the_background(chart):
 
 def test_the_ink_follows_the_sky_into_the_night(chart):
     chart.scene.sky = True
-    chart.scene.colorbar()
+    chart.scene.colorbar(vmin=0, vmax=1)
     for hours, is_dark in (12, True), (0, False):
         chart.scene.light.time_of_day = hours
         assert (max(chart.boxes()[-1].color[:3]) < 0.2) == is_dark
@@ -217,7 +221,11 @@ def test_the_ink_follows_the_sky_into_the_night(chart):
 
 def test_a_still_scene_with_guides_needs_no_frame_and_a_moved_one_does(chart):
     with_everything(chart.scene)
-    for change in lambda: None, lambda: chart.camera.orbit(1, 0), lambda: chart.scene.colorbar():
+    for change in (
+        lambda: None,
+        lambda: chart.camera.orbit(1, 0),
+        lambda: chart.scene.colorbar(vmin=0, vmax=1),
+    ):
         change()
         assert chart.renderer.needs_frame(chart.scene)
         for _ in range(3):
@@ -265,7 +273,7 @@ def test_guides_are_saved():
         (lambda s: s.colorbar("jet"), "no colour map 'jet'"),
         (lambda s: s.colorbar("viridis", 2, 1), "add _r"),
         (lambda s: s.colorbar("viridis", 0, np.nan), "vmax is nan"),
-        (lambda s: s.colorbar(anchor="east"), "anchor is 'east'; choose from"),
+        (lambda s: s.colorbar(vmin=0, vmax=1, anchor="east"), "anchor is 'east'; choose from"),
         (lambda s: s.legend({"a": "rouge"}), "not a CSS colour"),
         (lambda s: s.legend("office"), "a dict of names and colours, or a column"),
         (lambda s: s.legend(["a", "b"], ["red"]), "2 categories need as many colours"),
@@ -310,7 +318,7 @@ def test_a_camera_move_leaves_keys_alone_unless_they_follow_the_view(chart):
         return {each.co_name for each in ours if not each.co_name.startswith("<")}
 
     folders = "guides", "overlay"
-    chart.scene.colorbar()
+    chart.scene.colorbar(vmin=0, vmax=1)
     chart.scene.legend({"a": "red"})
     assert guide_calls() <= {"end_frame", "record"}  # Which hands out the recording that it has.
     chart.scene.scale_bar()

@@ -77,7 +77,21 @@ class Editor:
 
     def add(self):
         count = int(self.rng.choice([1, 5, 40, 2100], p=[0.2, 0.4, 0.3, 0.1]))
-        self.sets.append(KINDS[self.kind](self.scene, self.rng, count))
+        self.sets.append(made := KINDS[self.kind](self.scene, self.rng, count))
+        made.data = self.table(len(made))
+
+    def table(self, n):
+        rng = self.rng
+        numbers = rng.integers(9, size=n) * rng.choice([1, 1, 0.5])
+        return {"number": numbers, "word": rng.choice(["oak", "ash", "", f"{rng.integers(9)}"], n)}
+
+    def ask(self, some):
+        rng = self.rng
+        colorings = [None], ["number"], ["number", "magma", 2, 5], ["number", "tab10"], ["word"]
+        rules = {"number": (rng.integers(3), 6), "word": ["oak", None]}
+        if rng.integers(2):
+            return some.color_by(*colorings[rng.integers(5)])
+        return some.filter({name: rule for name, rule in rules.items() if rng.integers(2)})
 
     def edit(self):
         rng, scene = self.rng, self.scene
@@ -98,6 +112,7 @@ class Editor:
         changes = [own, {"color": rng.choice(COLORS)}, {"color": rng.choice(COLORS, n)}]
         changes += [{"visible": rng.random(n) < 0.7}, {"light": (rng.integers(15), 9)}]
         changes += [{"selected": rng.random(n) < rng.choice([0, 0.5, 1])}]
+        changes += [{"data": self.table(n)}] * 2
         if self.kind not in ("lines", "off centre"):
             changes += [{"position": places(rng, n)}] * 2
         if self.kind not in ("points", "spheres", "arrows", "lines"):
@@ -114,6 +129,7 @@ class Editor:
             lambda: setattr(some, "shown", rng.random() < 0.7),
             lambda: setattr(some, "draw_limit", rng.choice([None, 2])),
             lambda: scene.remove(self.sets.pop(self.sets.index(some))),
+            *[lambda: self.ask(some)] * 4,
             self.add,
             self.requeue,
             lambda: scene.step(0.3),

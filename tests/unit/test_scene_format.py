@@ -114,5 +114,6 @@ def test_every_argument_and_setting_is_written_down():
     ours["effects"] = {name for name, on in vars(contents_of(scene).effects).items() if on}
     ours["effects"] |= {*DEFAULTS["effects"]}  # One that is off by default needs no entry.
     ours["settings"] = set().union(*map(settings_of, kinds.SET_KINDS.values())) - {"parent"}
+    ours["settings"] -= {"data", "tooltip"}
     ours["columns"] = {*FIELDS}
     assert ours == {name: {*DEFAULTS[name]} for name in ours}

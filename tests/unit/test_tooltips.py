@@ -20,7 +20,7 @@ def pair(tooltip):
         (["a", None], ("a", "")),
         (np.array([b"CA", b"N"]), ("CA", "N")),
         (np.float32([0.1, np.nan]), ("0.1", "")),
-        ([5412345.678, 10**12], ("5412345.68", "1000000000000")),
+        ([5412345.678, 10**12], ("5412345.678", "1000000000000")),
         (np.array(["2024-05-01", "2024-05-01T08:30"], "M8[s]"), ("2024-05-01", "2024-05-01 08:30")),
         (
             {"id": [7, 8], "at": np.eye(2), "site": "A"},
@@ -62,7 +62,8 @@ def test_a_stream_of_instances_does_not_pile_up_their_texts():
         boxes.remove(boxes.ids[1:-2])
 
     assert boxes.tooltip == ("first", "598", "599")
-    assert sum(len(each.ids) for each in contents_of(scene).members[0].store.tooltips) < 260
+    (column,) = contents_of(scene).members[0].store.data.columns.values()
+    assert len(column) + len(column.labels) < 130
 
 
 def test_a_wrong_count_is_named_and_changes_nothing():

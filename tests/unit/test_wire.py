@@ -198,6 +198,7 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         "stats",
         "number_of",
         "next_number",
+        "keys",  # The other side works them out.
     }
     held = vars(Contents("y", None))
     assert {name for name in held if not name.startswith("_")} == sent | stays

@@ -178,16 +178,14 @@ class Input:
     def _has_tooltips(self) -> bool:
         showing = self._session.showing
         members = contents_of(showing.scene).members.values() if showing else ()
-        return any(each.store.tooltips for each in members)
+        return any(each.store.data and each.store.data.has_tooltips for each in members)
 
     def _point_out(self, hit: Hit | None, x: float, y: float) -> None:
         assert self._session.showing
         contents, text = contents_of(self._session.showing.scene), ""
         if hit and hit.set is not None:
-            from manymesh.scene.sets.tooltips import texts_of
-
-            tooltips = contents.members[contents.number_of[hit.set]].store.tooltips
-            (text,) = texts_of(tooltips, np.array([hit.id]))
+            store = contents.members[contents.number_of[hit.set]].store
+            text = store.data.tooltip(store.cells_before(np.array(hit.id))) if store.data else ""
         self._tooltip = text and json.dumps([text[:_LONGEST_TOOLTIP], x, y])
 
     def _pick(self, x: float, y: float) -> Hit | None:

@@ -15,6 +15,11 @@ _BITS_OF_ONE = 0x3F800000
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 _FUNCTION = re.compile(r"(rgb|hsl)a?\((.*)\)")
 
+_BY_VALUE = (
+    ". To colour by a value or a category, add the set with data= and call its color_by(column), "
+    "or use mm.colormap(values)"
+)
+
 
 def _css_function(kind: str, arguments: str) -> Rgba:
     words = re.split(r"[\s,/]+", arguments.strip().replace("deg", ""))
@@ -73,13 +78,17 @@ def read_colors(value: Any, name: str = "color") -> NDArray[Any]:
         array = np.array([parse_color(each, name) for each in value])
     if array.dtype.kind in "USO":
         names, name_of_row = np.unique(array.astype(str), return_inverse=True)
-        table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
+        try:
+            table = np.array([_css_color(str(each)) for each in names]).reshape(-1, 4)
+        except ValueError as error:
+            raise ValueError(f"{error}{_BY_VALUE * (name == 'color' and array.ndim)}") from None
         array = table[name_of_row.reshape(array.shape)]
     if array.shape == (0,):
         array = array.reshape(0, 4)
     if array.dtype.kind not in "fiub" or array.ndim == 0 or array.shape[-1] not in (3, 4):
         raise ValueError(
             f"{name} must be a CSS string, or 3 or 4 numbers per colour; got shape {array.shape}"
+            + _BY_VALUE * (name == "color" and array.ndim == 1)
         )
     if array.dtype == np.uint8:
         return array

@@ -93,7 +93,7 @@ class Stages:
     def aim(self, frame: Frame) -> int:
         """Finds the main camera's view."""
         contents, before = frame.contents, frame.view
-        if self._layer is None and (contents.guides or contents.overlay.sheet):
+        if self._layer is None and (contents.guides or contents.keys or contents.overlay.sheet):
             from manymesh.render.overlay.layer import OverlayLayer  # Most scenes have none.
 
             self._layer = OverlayLayer(self.device, self.targets, self._aim)

@@ -67,7 +67,7 @@ class Viewpoint:
         if view.key != self._key:
             self._key, self.changed = view.key, True
             self._eyes.move_to(view.eye)
-            self._loose_are_due = bool(self._loose)
+            self._loose_are_due |= bool(self._loose)
             raised = due.ORDER * self._loose_are_due | due.TABLE * self.is_kept
             raised |= due.BOUNDS * self._sight.strays(view, frame)
         if self._planes and self._planes.follow(frame.planes, view.eye, frame.distance):

@@ -102,6 +102,7 @@ class Contents:
         self.guides: tuple[Guide, ...] = ()
         self.cuts: tuple[Cut, ...] = ()
         self.planes: tuple[Plane, ...] = ()  # Theirs, as they are now.
+        self.keys: tuple[Guide, ...] = ()  # To the sets' colourings, as of the last poll.
         self.callbacks = Callbacks(new_page())
         self.keeper: FrameKeeper | None = None
         self.is_rehearsing = False
@@ -134,6 +135,8 @@ class Contents:
         """Publishes what cannot announce itself. A follower calls this before it reads."""
         if self._keyframes_version != self.feed.keyframes_version:
             self.follow_keyframes()
+        if self.feed.keys_are_stale:
+            self.follow_colorings()
         camera, light, sheet = self.camera, self.light, self.overlay.sheet
         queued = len(self.queued) + len(self.skipped)
         polled = (  # In the order of Aspect.
@@ -142,7 +145,7 @@ class Contents:
             (self.effects, *self.passes),
             queued and (self._sheets, queued),
             sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
-            self.guides,
+            (self.guides, self.keys),
             self.planes,
         )
         if polled != self._polled:
@@ -188,7 +191,19 @@ class Contents:
             self.callbacks.start_at(start_s)
         self._start_s, self._keyframes_version = start_s, self.feed.keyframes_version
 
+    @one_edit
+    def follow_colorings(self) -> None:
+        self.feed.keys_are_stale = False
+        sets = [(each.name, store.data) for each, store, _ in self.members.values() if each.shown]
+        scales = [(name, d.coloring.column, d.scale) for name, d in sets if d and d.coloring]
+        self.keys = ()
+        if scales:
+            from manymesh.scene.overlay.guides import keys_to
+
+            self.keys = keys_to(scales)
+
     def add(self, member: Member) -> None:
+        self.feed.keys_are_stale |= member.store.data is not None
         self.feed.lengths_version += member.store.may_play
         number = member.store.number
         self.next_number = max(self.next_number, number + 1)
@@ -201,6 +216,7 @@ class Contents:
         number = self.number_of.pop(instances)
         store = self.members.pop(number).store
         self._sets, store.feed = None, Feed()
+        self.feed.keys_are_stale |= store.data is not None
         self.feed.lengths_version += store.may_play
         if store.motion:
             store.motion.relink(None)

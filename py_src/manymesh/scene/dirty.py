@@ -1,9 +1,11 @@
 """The rows that edits have touched since someone last looked. The renderer and the wire use it."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.feed import Cells
+from manymesh.scene.feed import Cells, Change, Feed, RowsCompacted, RowsWritten
 from manymesh.scene.sets.store import as_indices, distinct
 
 _LEAST_ROOM = 4096
@@ -61,3 +63,21 @@ class DirtyRows:
         if len(kept_rows):
             places = kept_rows.searchsorted(rows)
             self.add(places[kept_rows.take(places, mode="clip") == rows])
+
+
+class DirtyColumns:
+    """Follows a feed of one table's edits, for one reader."""
+
+    def __init__(self, feed: Feed) -> None:
+        self.cells: dict[str, DirtyRows] = defaultdict(DirtyRows)  # By column.
+        self.were_renumbered = False
+        feed.add(self)
+
+    def note(self, change: Change) -> None:
+        if isinstance(change, RowsWritten):
+            for name in change.columns:
+                self.cells[name].add(change.cells)
+        elif isinstance(change, RowsCompacted):
+            self.were_renumbered = True
+            for each in self.cells.values():
+                each.renumber(change.kept_cells)

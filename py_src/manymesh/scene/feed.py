@@ -37,7 +37,7 @@ class SetRemoved(NamedTuple):
 
 
 class SetChanged(NamedTuple):
-    """Its name, `shown`, `immediate`, `draw_limit`, keyframes, parent or parent's pose."""
+    """Its name, `shown`, `immediate`, `draw_limit`, data, keyframes, parent or parent's pose."""
 
     number: int
 
@@ -89,6 +89,7 @@ class Feed:
     def __init__(self) -> None:
         self._followers: list[ref[Follower]] = []
         self.lengths_version = 0  # Goes up when the time for which a set plays may have changed.
+        self.keys_are_stale = False  # The key to a set's colouring may have changed.
         self.keyframes_version = 0  # And this, when a set's keyframes come or go.
 
     def __reduce__(self) -> tuple[Any, ...]:

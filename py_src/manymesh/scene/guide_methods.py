@@ -16,19 +16,20 @@ class GuideMethods:
 
     @property
     def guides(self) -> "tuple[Guide, ...]":
-        """Those that it has, oldest first."""
-        return self._contents.guides
+        """Those that it has, oldest first, and then the keys that come with `color_by`."""
+        self._contents.follow_colorings()
+        return self._contents.guides + self._contents.keys
 
     def colorbar(
         self,
         name: Any = "viridis",
-        vmin: float = 0,
-        vmax: float = 1,
+        vmin: Any = None,
+        vmax: Any = None,
         *,
         label: str = "",
         anchor: str = "right",
     ) -> "Guide":
-        """The key to `mm.colormap(values, name, vmin, vmax)`."""
+        """The key to `mm.colormap(values, name, vmin, vmax)`. It needs both limits."""
         from manymesh.scene.overlay.guides import ColorBar
 
         return self._put(ColorBar.of(name, vmin, vmax, label, anchor))

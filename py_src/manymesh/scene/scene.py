@@ -142,6 +142,7 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         lod: Iterable[tuple[Any, float]] = (),
         keys: Iterable[Hashable] | None = None,
         immediate: bool = False,
+        data: Any = None,
         tooltip: Any = None,
         parent: InstanceSet | None = None,
         **fields: Any,
@@ -152,7 +153,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         `color`, `light`, `layer`, `visible` and `attributes`. Each is one value for all, or one per
         instance.
         With a list of models, `mesh` says which one each instance shows.
-        `tooltip` is a text for each instance, or a table with a row for each.
+        `data` is a table with a row for each instance, to colour and filter by. It gives the
+        tooltips, unless `tooltip` is False, a text for each instance, or another table.
         `clip`, `phase` and `speed` play the model's clips. With a `parent`, each transform is
         relative to the same row of that set.
         """
@@ -179,6 +181,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         )
         instances = figure.make(store, finest, columns, keys, label, immediate)
         refuse_ambiguous_scale(fields, len(instances))
+        if data is not None:
+            instances.data = data
         if tooltip is not None:
             instances.tooltip = tooltip
         if parent is not None:
@@ -216,6 +220,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         if any(each is instances for each in self._contents.guides):
             self._contents.guides = tuple(g for g in self._contents.guides if g is not instances)
             return
+        if any(each is instances for each in self._contents.keys):
+            raise ValueError("this key belongs to a set's colouring; color_by(None) removes both")
         instances, store, _ = self._member(instances)
         motion = store.motion
         doomed = [each.instances for each in motion.subtree()] if motion else [instances]

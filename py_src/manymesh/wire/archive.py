@@ -26,9 +26,10 @@ from manymesh.wire.values import Decoder
 
 SUFFIX = ".mmscene"
 MAX_INSTANCES_IN_ALL = 4 * MAX_INSTANCES
+MAX_VALUES_IN_ALL = 8 * MAX_INSTANCES_IN_ALL
 
 # A file holds a state. The rest of what a message may say of a set are edits.
-_OF_A_SAVED_SET = "number", "new", "settings", "added", "tooltips", "next_id", "motion"
+_OF_A_SAVED_SET = "number", "new", "settings", "added", "data", "next_id", "motion"
 
 
 class Written(NamedTuple):
@@ -70,8 +71,9 @@ def read_archive(data: bytes, name: str) -> Scene:
 def _opened(message: Any, name: str, version: int) -> Scene:
     if not isinstance(message, dict):
         raise ValueError(f"a scene cannot be {message!r:.60}")
-    _check_sets(message, name)
+    _check_size(message, name)
     migrate(message, version)
+    _check_sets(message, name)
     receiver = Receiver(Scene(), Decoder())
     restore_page(receiver.scene.page, message)
     receiver.apply(message)
@@ -80,12 +82,22 @@ def _opened(message: Any, name: str, version: int) -> Scene:
 
 
 def _check_sets(message: Fields, name: str) -> None:
-    """One row may stand for all of a set's, so a file's own size says little."""
     sets = message.get("sets", ())
     for entries in sets:
         refuse_unknown("part of a set", entries.keys(), _OF_A_SAVED_SET)
     if len({entries["number"] for entries in sets}) < len(sets):
         raise ValueError("two sets have one number")
+    values = sum(
+        sum(len(rows["ids"]) for rows in entries.get("added", ()))
+        * len({each["name"] for each in entries.get("data", {}).get("written", ())})
+        for entries in sets
+    )
+    limits.check(name, values, MAX_VALUES_IN_ALL, "values of data")
+
+
+def _check_size(message: Fields, name: str) -> None:
+    """One row may stand for all of a set's, so a file's own size says little."""
+    sets = message.get("sets", ())
     count = sum(len(rows["ids"]) for entries in sets for rows in entries.get("added", ()))
     count += sum(call.count for call in message.get("calls", ()) if isinstance(call, Queued))
     links = (entries.get("motion", {}).get("parent") or {} for entries in sets)

@@ -112,6 +112,14 @@ ADDED_IN_VERSION_2: dict[str, Fields] = {
     "datetime64": _needed("text unit"),
     "columns": {"factors": (0,) * 16, "selected": False},
     "Plane": {"point": LIST, "normal": LIST, "whole": False},
+    "ColorBar": {"scale": "linear", "missing": b""},
+    "written data": {
+        **_needed("name values"), "ids": None, "known": None, "labels": None, "declared": False,
+        "time": "", "utc_offset_s": None,
+    },
+    "coloring": {
+        "column": VALUE, "colors": None, "palette": None, "vmin": None, "vmax": None, "log": False,
+    },
     "usual": {"color": None, "size_px": None, "width_px": None, "radius": None},
 }
 # fmt: on

@@ -31,10 +31,10 @@ from manymesh.scene.sets.figures import ArrowSet, PointSet, SegmentSet, SphereSe
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.animation import Animation
-from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire.columns import checked_call, sealed_range
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS, Fields
+from manymesh.wire.migrations import TooltipBatch
 from manymesh.wire.records import attributes_of, with_defaults
 
 _FINER_THAN_DATETIME = re.compile(r"NaT|.*\.\d{7}")

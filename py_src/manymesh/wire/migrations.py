@@ -1,11 +1,18 @@
 """Brings the scene in an older file up to the present version, so that it shows as it did."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from manymesh.formats import limits
+from manymesh.model.transform import Array
+from manymesh.scene.columns.reading import read_column
 from manymesh.scene.feed import Columns
+from manymesh.scene.sets.data import TOOLTIP
+from manymesh.scene.sets.fields import MAX_INSTANCES
 from manymesh.scene.sets.store import are_alike
+from manymesh.wire.columns import checked_ids
+from manymesh.wire.data import plain_column
 from manymesh.wire.format import Fields
 
 _USUAL_IN_VERSION_1: dict[str, Fields] = {
@@ -23,6 +30,14 @@ _SIZE_OF = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class TooltipBatch:
+    """What one call gave, in version 1. An id's tooltip is in the last batch that has it."""
+
+    ids: Array
+    columns: dict[str, Array]  # By heading, with a row for each id or one for all.
+
+
 def migrate(message: Fields, version: int) -> None:
     """Changes a decoded scene in place."""
     for step in _FROM_EACH_VERSION[version - 1 :]:
@@ -34,7 +49,27 @@ def _from_version_1(message: Fields) -> None:
         if (kind := entries["new"]["kind"]) in _USUAL_IN_VERSION_1:
             blocks = entries.get("added") or [{"columns": {}}]
             entries["new"]["usual"] = _usual(kind, blocks[0]["columns"])
+        if batches := entries.pop("tooltips", None):
+            entries["data"] = {"written": _tooltip_columns(batches, entries.get("added", ()))}
     _start_at_0(message)
+
+
+def _tooltip_columns(batches: list[TooltipBatch], added: list[Fields]) -> list[Fields]:
+    untold = np.concatenate([np.zeros(0, np.int64), *(checked_ids(rows["ids"]) for rows in added)])
+    values = sum(len(batch.ids) * len(batch.columns) for batch in batches)
+    limits.check("", values, 32 * MAX_INSTANCES, "values in tooltips")
+    written: list[Fields] = []
+    for batch in reversed(batches):
+        ids = checked_ids(batch.ids)
+        if any(len(each) not in (1, len(ids)) for each in batch.columns.values()):
+            raise ValueError("tooltips need a row for each id")
+        rows, untold = np.flatnonzero(np.isin(ids, untold)), untold[~np.isin(untold, ids)]
+        written[:0] = [
+            plain_column(TOOLTIP + heading, ids[rows], read_column(each).take(rows % len(each)))
+            for heading, each in batch.columns.items()
+            if len(rows)
+        ]
+    return written
 
 
 def _usual(kind: str, columns: Columns) -> Fields:

@@ -11,9 +11,9 @@ from manymesh.scene.sets.figures import FigureSet
 from manymesh.scene.sets.instances import check_priority, key_list
 from manymesh.scene.sets.models import check_levels
 from manymesh.scene.sets.store import Store
-from manymesh.scene.sets.tooltips import TooltipBatch
 from manymesh.wire import kinds
 from manymesh.wire.columns import Repeats, checked_columns, checked_ids
+from manymesh.wire.data import apply_data
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import apply_motions
@@ -28,7 +28,7 @@ _OF_A_SET = (
     "removed",
     "written",
     "added",
-    "tooltips",
+    "data",
     "next_id",
     "motion",
 )
@@ -86,10 +86,8 @@ class Receiver:
             store.write(store.cells_of(ids), *_values(member, rows, len(ids)))
         for rows in entries.get("added", ()):
             _append(member, rows, self._repeats[entries["number"]])
-        if "tooltips" in entries:
-            if not all(type(each) is TooltipBatch for each in entries["tooltips"]):
-                raise ValueError(f"a set's tooltips cannot be {entries['tooltips']!r:.60}")
-            store.set_tooltips(tuple(entries["tooltips"]))
+        if "data" in entries:
+            apply_data(store, entries["data"])
         if not store.next_id <= (next_id := entries.get("next_id", store.next_id)) < 2**62:
             raise ValueError(f"a set's next id cannot be {next_id}")
         store.next_id = int(next_id)

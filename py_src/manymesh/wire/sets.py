@@ -22,10 +22,10 @@ from manymesh.scene.sets.figures import FigureSet
 from manymesh.scene.sets.store import FIRST_ID, as_indices, distinct, length_of
 from manymesh.wire import kinds
 from manymesh.wire.columns import Repeats, packed_column, packed_ids, sample
+from manymesh.wire.data import DataBacklog
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import MotionBacklog
 from manymesh.wire.records import attributes_of
-from manymesh.wire.tooltips import TooltipBacklog
 
 _NO_PRIORITY = np.iinfo(np.int32).min
 
@@ -36,7 +36,7 @@ class SetBacklog:
         self._sent_next_id = FIRST_ID  # The reader has heard of no id from here on.
         self._sent_columns: frozenset[str] | None = None
         self._sent_settings: Fields | None = None
-        self._tooltips = TooltipBacklog(self._store)
+        self._data: DataBacklog | None = None
         self._motion = MotionBacklog(self._store)
         self._removed_ids: list[Array] = []
         self._repeats = Repeats()
@@ -81,16 +81,19 @@ class SetBacklog:
         entries["removed"] = [packed_ids(np.sort(np.concatenate(removed)))] if removed else []
         entries["written"] = [*self._writes(known_cells)] if known_cells else []
         entries["added"] = [*self._additions(known_cells)]
+        if store.data:
+            self._data = self._data or DataBacklog(store.data)
+            entries["data"] = self._data.take()
         entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.fields)
         self._removed_ids, self._priorities = [], None
         self._written.clear()
         entries = {name: entry for name, entry in entries.items() if entry}
-        # These two cross whole, and say something even if they are empty.
+        # They cross whole, and say something even if they are empty.
         if (settings := attributes_of("settings", instances)) != self._sent_settings:
             entries["settings"] = self._sent_settings = settings
-        return entries | self._tooltips.take()
+        return entries
 
     def _described(self) -> Fields:
         instances, store, levels = self._member

@@ -37,6 +37,7 @@ class Table:
     problems: tuple[Problem, ...] = field(repr=False)
     _cells: list[Column] = field(repr=False)
     up: Up = "y"  # As asked for, unless the headings name a height.
+    _mark: str | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self._cells[0])
@@ -47,6 +48,14 @@ class Table:
             raise IndexError(f"{self.name} has no row {index}; it has {len(self)}")
         cells = (cell_text(column, index) for column in self._cells)
         return dict(zip(self.columns, cells, strict=True))
+
+    def typed_columns(self) -> dict[str, Any]:
+        """By heading: numbers and dates as arrays, and the rest as text."""
+        from manymesh.formats.table.typed import typed
+
+        return {
+            n: typed(each, self._mark) for n, each in zip(self.columns, self._cells, strict=True)
+        }
 
 
 def read_table(data: bytes, file: str, up: Up = "y") -> Table:
@@ -75,7 +84,8 @@ def _table(sheet: Sheet, up: Up) -> Table:
         "keys": _keys(sheet),
     }
     given = {name: values for name, values in fields.items() if values is not None}
-    return Table(sheet.file, sheet.headings, given, tuple(sheet.problems), sheet.columns, up)
+    problems = tuple(sheet.problems)
+    return Table(sheet.file, sheet.headings, given, problems, sheet.columns, up, sheet.mark)
 
 
 def _report_on_axes(sheet: Sheet, up: str) -> None:

@@ -57,7 +57,7 @@ class Sheet:
         self._read_units_row()
         labels = self._labels()
         self._drop(self._without_a_position(labels), "rows that place nothing are skipped")
-        self._mark = self._decimal_mark(separator)
+        self.mark = self._decimal_mark(separator)
         self.positions = np.column_stack(
             [self.numbers(axis, None if self.has(axis) else 0) for axis in AXES]
         )
@@ -231,7 +231,7 @@ class Sheet:
             return np.full(len(self), default, np.float64)
         column, fail = self.columns[self.roles.column_of[role]], partial(self.fail, role)
         if isinstance(column, list):
-            return read_numbers(column, self._mark, default, fail)
+            return read_numbers(column, self.mark, default, fail)
         return checked(column.astype(np.float64), default, fail)
 
     def stack(self, roles: Sequence[str], default: float) -> Array:

@@ -14,6 +14,7 @@ class Deformer:
     follows_time = True
     pose_version = 0  # Goes up whenever `pose` would give something else.
     reach_version = 0  # And this, whenever `reach` would.
+    code_version = 0  # And this, whenever `modules` or `code` would.
     toggled: Array | None = None  # The cells whose resting `visible` the last `advance` changed.
     is_behind = False  # A budget keeps it from showing the time that it was asked for.
     is_filling = False  # It would send more in another frame.
@@ -42,6 +43,10 @@ class Deformer:
         its arrays, and do not write into them.
         """
         raise NotImplementedError
+
+    def shows(self, serials: Array) -> Array | None:
+        """Which of those instances the shader keeps, unless that is all of them."""
+        return None
 
     def release(self) -> None:
         """Frees its tables. `advance` makes them again."""

@@ -10,9 +10,10 @@ import numpy as np
 
 from manymesh.model.material import Texture
 from manymesh.render.guides.pen import NUMBER_PX, TICK_PX, TITLE_PX, Pen, Point, overlap
+from manymesh.render.guides.scale_ticks import log_ticks, time_ticks
 from manymesh.render.guides.ticks import multiples, round_step, written
 from manymesh.scene.overlay.elements import Rect, read_anchor
-from manymesh.scene.overlay.guides import ColorBar, Legend, ScaleBar
+from manymesh.scene.overlay.guides import NO_VALUE, ColorBar, Legend, ScaleBar
 
 _MARGIN_PX, _PAD_PX = 8, 8  # Around a key's paper, and within it.
 _BAR_PX, _SWATCH_PX, _ROW_PX = 14, 12, 19
@@ -85,14 +86,28 @@ def color_bar(bar: ColorBar, pen: Pen) -> Key:
         pen.text(label, at(0.5, numbers_at + across + 6), TITLE_PX, (0.5, 0), along=writing)
 
     width, height = (extent, depth) if is_level else (depth, extent)
-    return Key(bar.anchor, width, height, draw, is_tall=not is_level)
+    key = Key(bar.anchor, width, height, draw, is_tall=not is_level)
+    return _above(key, legend(Legend((NO_VALUE,), bar.missing), pen)) if bar.missing else key
+
+
+def _above(key: Key, under: Key) -> Key:
+    def draw(x: float, y: float) -> None:
+        key.draw(x, y)
+        under.draw(x + 1, y + key.height + 2)
+
+    width, height = max(key.width, under.width + 1), key.height + 2 + under.height
+    return key._replace(width=width, height=height, draw=draw)
 
 
 def _ticks(bar: ColorBar, least_share: float) -> list[tuple[float, str]]:
     """Each one's share of the way along the bar, and its number."""
+    if bar.scale in ("date", "duration"):
+        return time_ticks(bar.vmin, bar.vmax, least_share, bar.scale == "date")
     span, size = bar.vmax - bar.vmin, max(abs(bar.vmin), abs(bar.vmax))
     if span <= max(1e-14 * size, 1e-200):
         return [(0.5, f"{bar.vmin:g}")]
+    if bar.scale == "log":
+        return log_ticks(bar.vmin, bar.vmax, least_share)
     step = round_step(span * least_share)
     values = [count * step for count in multiples(step, bar.vmin, bar.vmax)]
     if len(values) < 2:  # One number gives no scale.

@@ -75,7 +75,7 @@ class GuideLayout:
         colors = ink_and_paper(contents, frame.options.shared)
         self.follows_view = bool(axes or grid or ScaleBar in by_kind)
         source = (
-            (contents.guides, view.size_px, ratio, colors),
+            (contents.guides, contents.keys, view.size_px, ratio, colors),
             (view.key, contents.camera.state()) if self.follows_view else None,
             None if box is None else box.tobytes(),
         )
@@ -139,7 +139,7 @@ def _margins(contents: Contents, box: Array, view: View, pen: Pen) -> _Margins:
 def _placed_keys(contents: Contents, view: View, pen: Pen) -> list[tuple[keys.Key, Rect]]:
     found, distance = [], contents.camera.distance
     px_per_unit = view.px_per_unit(distance) / pen.ratio
-    for guide in contents.guides:
+    for guide in contents.guides + contents.keys:
         if isinstance(guide, ColorBar):
             found.append(keys.color_bar(guide, pen))
         elif isinstance(guide, Legend) and guide.names:

@@ -182,7 +182,7 @@ def _why_undrawn(render_set: RenderSet, slots: Array) -> Reason:
         return Reason.EMPTY
     if not (flags & classes.ARRIVED).any():
         return Reason.PENDING
-    if not classes.of_flags(flags).any():
+    if not classes.of_flags(flags).any() or not len(render_set.replica.snapshot.kept(slots)):
         return Reason.HIDDEN
     return Reason.CULLED if classes_of(render_set, slots).any() else Reason.OVER_DRAW_LIMIT
 
@@ -195,7 +195,7 @@ def _reports(
     drawn = np.zeros(replica.slots.capacity, bool)
     for found in plan.found:
         drawn[slots_of(render_set, found)] = True
-    if not len(slots := among[drawn[among]]):
+    if not len(slots := replica.snapshot.kept(among[drawn[among]])):
         return _undrawn(name, models[0], _why_undrawn(render_set, among))
     flags, layout = replica.tags.flags[slots], replica.gpu.layout if replica.gpu else None
     numbers, levels = classes.of_flags(flags), classes.levels(flags)

@@ -119,7 +119,7 @@ def _met_by(
     for render_set, leaves in seen.items():
         replica = render_set.replica
         slots = np.arange(replica.slots.used) if leaves is None else replica.bounds.slots_in(leaves)
-        slots = slots[classes_of(render_set, slots) != 0]
+        slots = replica.snapshot.kept(slots[classes_of(render_set, slots) != 0])
         if cut:
             slots = slots[cut.keeps(replica.snapshot.payload(slots).position)]
         levels = classes.levels(replica.tags.flags[slots])

@@ -104,7 +104,7 @@ def _cells_in(cone: _Cone, member: Member, frame: Frame) -> Array:
     if planes := frame.contents.planes:
         held &= kept(planes, points, SLACK * frame.distance)
     cells = cells.compress(held)
-    shows = read("visible", cells)
+    shows = read("visible", cells) & store.passing(cells)
     if (limit := instances.draw_limit) is not None and limit < store.count:
         shows = shows & (cells < store.cells_before(store.ids[limit]))
     return cells if shows.all() else cells.compress(shows)

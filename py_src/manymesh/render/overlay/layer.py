@@ -27,7 +27,7 @@ class OverlayLayer:
 
     def note_scene(self, frame: Frame) -> int:
         """Comes before the view is found, since guides take room from a scene that is framed."""
-        if not frame.contents.guides:
+        if not (frame.contents.guides or frame.contents.keys):
             self.guides = None
             return 0
         if self.guides is None:

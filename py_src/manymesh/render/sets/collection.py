@@ -126,23 +126,25 @@ class RenderSets:
                         known = RetainedSet(member, models, contents.time, culling)
                 self.by_number[number], instances = known, member.instances
                 known.name, known.is_immediate = instances.name, instances.immediate
+                if member.store.data:
+                    known.follow_data()
                 known.use_gpu(registry.device if instancing else None)
                 self.timed.pop(known, None), self.posed_by_time.pop(known, None)
                 (self.show if instances.shown else self.hide)(known)
                 if instances.shown and known.follows_time:
                     self.timed[known] = None
-                    self.posed_by_time |= {} if known.deformers else {known: None}
+                    self.posed_by_time |= {known: None} if known.is_posed else {}
             del self.noted[number]
 
     def show(self, render_set: RenderSet) -> None:
         """Or have it looked at again, if it is shown already."""
         self.waiting[render_set] = self.to_cull[render_set] = self.to_draw[render_set] = None
+        if render_set.deformers:
+            self.deformed[render_set] = None
         if render_set.is_shown:
             return
         render_set.is_shown = True
         self.overview.touch(render_set)
-        if render_set.deformers:
-            self.deformed[render_set] = None
         if len(render_set.models) > 1:
             self.with_levels[render_set] = None
         if any(model.textured for model in render_set.models):

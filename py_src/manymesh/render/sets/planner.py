@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Scratch
 from manymesh.model.transform import Array
@@ -31,10 +32,11 @@ class SlotValues:
     """Those of some instances, which are gathered again only once the set has changed."""
 
     def __init__(self, snapshot: Snapshot, slots: Array) -> None:
-        self._snapshot, self.slots, self._version = snapshot, slots, -1
+        self._snapshot, self._all_slots, self._version = snapshot, slots, -1
 
     def __call__(self) -> Payload:
         if self._version != self._snapshot.version:
+            self.slots = self._snapshot.kept(self._all_slots)  # Those of the payload.
             self._payload = self._snapshot.payload(self.slots)
             self._version = self._snapshot.version
         return self._payload
@@ -45,7 +47,6 @@ class Planner:
         self.set, self._style, self._eyes = render_set, style, eyes
         self.leaves: Array | None = None  # Those in view; None for all.
         self.plan = NO_PLAN
-        self._modules = tuple(each for d in render_set.deformers for each in d.modules)
         self._origin = render_set.replica.snapshot.origin
         self._eye_slot = eyes.take(self._origin)
         self._culled_for: object = None
@@ -87,6 +88,7 @@ class Planner:
             self._origin, self._eye_slot = snapshot.origin, self._eyes.take(snapshot.origin)
         source = (
             *(replica, gpu, gpu and gpu.version, self._eye_slot, self.set.window),
+            self.set.code_version,
             replica.tags.version + snapshot.choice_version,
             None if leaves is None else leaves.tobytes(),
         )
@@ -136,6 +138,10 @@ class Planner:
             routes.instances += len(some) * model.copies
             values = SlotValues(replica.snapshot, some)
             routes.add(model.drawn, classes.SORTED, self._style, None, values)
+
+    @property
+    def _modules(self) -> tuple[Module, ...]:
+        return tuple(each for deformer in self.set.deformers for each in deformer.modules)
 
     def _code(self, program: Program) -> bytes:
         assert self.set.replica.gpu

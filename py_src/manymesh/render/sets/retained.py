@@ -35,12 +35,22 @@ class RetainedSet(RenderSet):
             stores.append(self.segments.store)
         number, pivot = member.store.number, models[0].pivot
         super().__init__(number, stores[-1], models, pivot, culling, deformers)
-        self.overlays = overlays
+        self.overlays, self.is_posed = overlays, bool(overlays) and not deformers
+        self._deformers, self._reads_data = deformers, False
         self.member, self._kind = member, motion.kinds_version if motion else 0
         listeners: list[Any] = [*overlays, *filter(None, [self.segments]), self]
         self.inlet, *others = listeners
         for store, listener in zip(stores[1:], others, strict=True):
             store.feed.add(listener)
+
+    def follow_data(self) -> None:
+        """From its first colouring or filter on, it has a deformer for them."""
+        data = self.member.store.data
+        if not self._reads_data and (data.coloring or data.filter):
+            from manymesh.render.deform.columns import DataRules
+
+            self._deformers.append(DataRules(data))  # The replica has the same list.
+            self._reads_data = True
 
     @property
     def is_current(self) -> bool:

@@ -68,7 +68,8 @@ class RenderSet:
         self.device: Device | None = None  # Unless every instance is drawn by itself.
         self._drawn_for: object = None
         self._bounded_for: tuple[object, ...] = ()
-        self._posed_for = [(-1, -1)] * len(deformers)
+        self.code_version = 0  # The sum of its deformers'.
+        self._posed_for: dict[int, tuple[int, int]] = {}
         self._values_version = -1
 
     def note(self, change: RowChange) -> None:
@@ -98,10 +99,10 @@ class RenderSet:
 
     def deform(self, time: float, allowance_bytes: float) -> tuple[int, int]:
         """Returns the bytes that its deformers sent, and what they have made due."""
-        sent_bytes, raised, replica = 0, 0, self.replica
+        sent_bytes, raised, code_version, replica = 0, 0, 0, self.replica
         for number, deformer in enumerate(self.deformers):
             sent_bytes += deformer.advance(time, self.device, allowance_bytes - sent_bytes)
-            pose, reach = self._posed_for[number]
+            pose, reach = self._posed_for.get(number, (-1, -1))
             self._posed_for[number] = deformer.pose_version, deformer.reach_version
             if deformer.reach_version != reach and replica.slots.used:
                 replica.bounds.touch(slice(0, replica.slots.used))
@@ -114,6 +115,9 @@ class RenderSet:
                 raised |= due.BOUNDS * (len(self.models) > 1)
                 for viewer in self.draws:
                     raised |= viewer.note_new_values(self)
+            code_version += deformer.code_version
+        if code_version != self.code_version:
+            self.code_version, raised = code_version, raised | due.DRAWS
         return sent_bytes, raised
 
     def what_is_due(self) -> int:

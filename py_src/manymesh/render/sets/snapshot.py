@@ -149,6 +149,13 @@ class Snapshot:
         x, y, z = abs(values["scale"]).T
         return values["position"], np.maximum(np.maximum(x, y), z)
 
+    def kept(self, slots: Array) -> Array:
+        """Those that no deformer leaves out."""
+        for deformer in self.deformers:
+            if (shows := deformer.shows(self.serials(slots))) is not None:
+                slots = slots[shows]
+        return slots
+
     def payload(self, slots: Array) -> Payload:
         values, serials = self._values(slots, *self.rows), self.serials(slots)
         values["position"] = values["position"] + np.array(self.origin)

@@ -101,8 +101,10 @@ def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
 
 
 def _segments(variant: Variant) -> list[Module]:
-    files = ["project/segment.glsl", *["project/joint.glsl"] * variant.blended]
-    return [Module(file, only_with=CUSTOM + SEGMENT) for file in files]
+    return [
+        Module("project/segment.glsl", only_with=CUSTOM + SEGMENT, unless="one_color"),
+        *[Module("project/joint.glsl", only_with=CUSTOM + SEGMENT)] * variant.blended,
+    ]
 
 
 def _surface(subject: Subject, variant: Variant) -> Iterator[Module]:

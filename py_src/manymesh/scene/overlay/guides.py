@@ -6,18 +6,23 @@ Each is plain data that checks itself, since it may also come from a file.
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from manymesh.model.color import parse_color, parse_colors
 from manymesh.scene.camera import Vector
-from manymesh.scene.colors.colormap import categories_of, colormap, palette_of
+from manymesh.scene.colors.palette import VIRIDIS, palette_of
+from manymesh.scene.colors.scale import Ramp, Survey, Swatches, scale_of
+from manymesh.scene.columns.reading import read_column
+from manymesh.scene.columns.text import written
 from manymesh.scene.overlay.elements import read_anchor, read_number
 
 _LARGEST = 1e100  # Ticks are worked out with sums and products of these.
 _MOST_STRIPES = 6
+_SCALES = "linear", "log", "date", "duration"
+NO_VALUE = "no value"
 
 
 def _finite(value: Any, name: str) -> float:
@@ -54,6 +59,8 @@ class ColorBar(Guide):
     vmax: float
     label: str = ""
     anchor: str = "right"
+    scale: str = "linear"  # The limits of dates and durations are in seconds.
+    missing: bytes = b""  # RGBA, if some rows have no value.
 
     def __post_init__(self) -> None:
         vmin, vmax = _finite(self.vmin, "vmin"), _finite(self.vmax, "vmax")
@@ -63,12 +70,27 @@ class ColorBar(Guide):
             )
         if not (isinstance(self.levels, bytes) and self.levels and len(self.levels) % 4 == 0):
             raise ValueError("a colour bar needs four bytes for each level")
+        if self.scale not in _SCALES or (self.scale == "log" and vmin <= 0):
+            raise ValueError(f"a colour bar from {vmin} cannot have the scale {self.scale!r:.60}")
+        if not (isinstance(self.missing, bytes) and len(self.missing) in (0, 4)):
+            raise ValueError("a colour bar needs four bytes for what is missing, or none")
         read_anchor(self.anchor, "anchor")
         self._settle(vmin=vmin, vmax=vmax, label=_line(self.label))
 
     @classmethod
-    def of(cls, name: Any, vmin: float, vmax: float, label: str, anchor: str) -> "ColorBar":
-        return cls(_bytes(palette_of(name).levels), vmin, vmax, label, anchor)
+    def of(cls, name: Any, vmin: Any, vmax: Any, label: str, anchor: str) -> "ColorBar":
+        palette = palette_of(name)
+        if vmin is None or vmax is None:
+            raise ValueError(
+                "a colour bar needs the vmin and vmax that the colours were made with; or use "
+                "instances.color_by(column), which shows its own"
+            )
+        limits = read_column([vmin, vmax])
+        if limits.kind not in _SCALES:
+            return cls(_bytes(palette.levels), vmin, vmax, label, anchor)
+        low, high = limits.number(vmin, "vmin"), limits.number(vmax, "vmax")
+        ends_s = limits.seconds(low), limits.seconds(high)
+        return cls(_bytes(palette.levels), *ends_s, label, anchor, limits.kind)
 
     @property
     def slot(self) -> object:
@@ -95,19 +117,26 @@ class Legend(Guide):
                 raise ValueError(f"a dict brings its own colours; got color={color!r:.60} as well")
             listed = [parse_color(each, f"{name!r}") for name, each in entries.items()]
             return cls(tuple(entries), _bytes(listed), label, anchor)
-        names, places = categories_of(entries)
-        if places.ndim != 1:
+        column = read_column(entries)
+        if column.kind == "vector" or isinstance(entries, str) or not np.iterable(entries):
             raise ValueError(
                 f"legend takes a dict of names and colours, or a column of categories; "
                 f"got {entries!r:.60}"
             )
-        given = colormap(entries) if color is None else parse_colors(color)
+        usual = scale_of(Survey(column), VIRIDIS, None, None).colors() if color is None else None
+        given, column = parse_colors(color) if usual is None else usual, column.as_categories()
+        assert column.labels is not None
+        codes = column.ordered_codes()
+        names = [*(written(column.labels[code]) for code in codes), NO_VALUE]
+        place_of = np.full(len(column.labels) + 1, len(codes))
+        place_of[codes] = np.arange(len(codes))
+        places = place_of[np.where(column.known, column.values, -1)]
         if given.shape != (len(places), 4):
             raise ValueError(
                 f"{len(places)} categories need as many colours; got {given.size // 4}"
             )
         rgba = np.frombuffer(_bytes(given), ">u4")
-        pairs = np.unique(places[places >= 0].astype(np.int64) << 32 | rgba[places >= 0])
+        pairs = np.unique(places.astype(np.int64) << 32 | rgba)
         present, firsts, counts = np.unique(pairs >> 32, return_index=True, return_counts=True)
         if (counts > 1).any():
             mixed = names[present[counts.argmax()]]
@@ -124,6 +153,38 @@ class Legend(Guide):
     @property
     def slot(self) -> object:
         return Legend, self.label
+
+
+def keys_to(colorings: list[tuple[str, str, Ramp | Swatches]]) -> tuple[Guide, ...]:
+    """From each set's name, column and scale. Sets that are coloured alike share one."""
+    named = {_key_to(scale, heading): name for name, heading, scale in colorings}
+    for key in [each for each in named if isinstance(each, ColorBar) and each.missing]:
+        named.pop(replace(key, missing=b""), None)
+    labels = [key.label for key in named]
+    return tuple(
+        replace(key, label=f"{key.label} ({name})") if labels.count(key.label) > 1 else key
+        for key, name in named.items()
+    )
+
+
+def _key_to(scale: Ramp | Swatches, label: str) -> ColorBar | Legend:
+    missing = _bytes(scale.missing) * scale.has_missing
+    if isinstance(scale, Swatches):
+        labels, _, counts = scale.categories
+        names = [written(labels[place]) for place in np.flatnonzero(counts).tolist()]
+        colors = _opaque(scale.of_each[counts > 0]) + missing
+        return Legend((*names, *[NO_VALUE] * scale.has_missing), colors, label)
+    column, ends, kind = scale.column, [scale.low, scale.high], scale.column.kind
+    ends = [column.seconds(end) if kind in _SCALES else float(end) for end in ends]
+    low, high = (min(max(end, -_LARGEST), _LARGEST) for end in ends)
+    kind = "log" if scale.log else kind if kind in _SCALES else "linear"
+    label += " (s)" * (scale.log and column.kind == "duration")
+    return ColorBar(_opaque(scale.palette.levels), low, high, label, "right", kind, missing)
+
+
+def _opaque(colors: Any) -> bytes:
+    """Under `color_by`, the alpha is still that of `color`."""
+    return _bytes(np.maximum(colors, (0, 0, 0, 1)))
 
 
 @dataclass(frozen=True)

@@ -93,11 +93,17 @@ class Page:
         marked: Iterable[int] = (),
         folded: bool = False,
     ) -> None:
-        """Shows one dict as names and values, or rows that are sequences, dicts or single values.
+        """Shows a data frame, a dict as names and values, or rows: sequences, dicts or values.
 
         `marked` lists the rows to highlight.
         """
-        listed: list[Any] = list(rows.items() if isinstance(rows, Mapping) else rows)
+        if hasattr(rows, "columns") or getattr(getattr(rows, "dtype", None), "names", None):
+            from manymesh.scene.columns.reading import first_rows
+
+            columns, listed, count = first_rows(rows, columns, _MAX_ROWS)
+        else:
+            listed = list(rows.items() if isinstance(rows, Mapping) else rows)
+            count = len(listed)
         named = [row for row in listed if isinstance(row, Mapping)]
         columns = list(columns) or list(dict.fromkeys(name for row in named for name in row))
         shown = (
@@ -108,7 +114,7 @@ class Page:
             "kind": "table",
             "columns": [str(each) for each in columns],
             "rows": [_cells(row) for row in shown],
-            "more": max(0, len(listed) - _MAX_ROWS),
+            "more": max(0, count - _MAX_ROWS),
             "marked": [int(row) for row in marked],
             "folded": bool(folded),
         }

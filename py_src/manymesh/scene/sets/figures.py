@@ -156,7 +156,7 @@ def with_size_px(fields: Fields, name: str, existing: Existing) -> Fields:
 
 def _refuse_misspelt(kind: type, fields: Fields) -> None:
     """The error that any set gives would not name this kind's own fields."""
-    for name in fields.keys() - vars(kind).keys() - vars(InstanceSet).keys():
+    for name in fields.keys() - {*dir(kind)}:
         import difflib
 
         own = [name for name, each in vars(kind).items() if isinstance(each, TrackedField)]

@@ -10,6 +10,7 @@ from manymesh.model.model import Model
 from manymesh.model.transform import Array, affine, compose, world_bounds
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Cells, Columns, SetChanged
+from manymesh.scene.sets.data_methods import DataMethods, read_rows
 from manymesh.scene.sets.fields import (
     ATTRIBUTE,
     CLIP_FIELDS,
@@ -55,17 +56,6 @@ class TrackedField:
         instances._write(cells, {self._name: value})  # noqa: SLF001
 
 
-class _TooltipField(TrackedField):
-    """Read as a tuple of texts. Assigning None takes them all away."""
-
-    def __get__(self, instances: "InstanceSet", owner: type) -> Any:
-        return instances._tooltips()  # noqa: SLF001 (a part of that class)
-
-    @one_edit
-    def __set__(self, instances: "InstanceSet", value: Any) -> None:
-        instances.update(instances.ids, tooltip="" if value is None else value)
-
-
 class _Clip(TrackedField):
     """Stored as numbers, and read as names."""
 
@@ -103,7 +93,7 @@ class _Attributes(Mapping[str, Array]):
         return repr(dict(self))
 
 
-class InstanceSet(MotionMethods):
+class InstanceSet(MotionMethods, DataMethods):
     """Made by `Scene.add`. Every field is an array in the order of `ids`."""
 
     # Without a __dict__, a misspelt field raises instead of being stored and ignored.
@@ -120,7 +110,6 @@ class InstanceSet(MotionMethods):
     # The other fields come from the table, at the end of this module.
     direction = TrackedField()
     matrix = TrackedField()
-    tooltip = _TooltipField()
     clip = _Clip()
 
     if TYPE_CHECKING:
@@ -218,6 +207,7 @@ class InstanceSet(MotionMethods):
         *,
         keys: Iterable[Hashable] | None = None,
         priority: int = 0,
+        data: Any = None,
         tooltip: Any = None,
         **fields: Any,
     ) -> Array:
@@ -226,21 +216,25 @@ class InstanceSet(MotionMethods):
         keys = None if keys is None else key_list(keys)
         count = count_rows(columns) if keys is None else len(keys)
         refuse_ambiguous_scale(fields, count)
-        texts = _read_tooltips(tooltip, count)
-        ids = np.array(self._store.ids_of(self._append(columns, keys, check_priority(priority))))
-        self._tell(ids, texts)
-        return ids
+        rows = None if data is None and tooltip is None else read_rows(data, tooltip, count)
+        cells = self._append(columns, keys, check_priority(priority))
+        if rows:
+            rows.put(self._store, cells)
+        return np.array(self._store.ids_of(cells))
 
     @one_edit
-    def update(self, ids: Any, *, priority: int = 0, tooltip: Any = None, **fields: Any) -> None:
+    def update(
+        self, ids: Any, *, priority: int = 0, data: Any = None, tooltip: Any = None, **fields: Any
+    ) -> None:
         """Changes the given fields. Under an upload budget, higher priorities go first."""
         cells = self._store.cells_of(ids)
-        texts = None if tooltip is None else _read_tooltips(tooltip, length_of(cells))
+        is_told = data is not None or tooltip is not None
+        rows = read_rows(data, tooltip, length_of(cells)) if is_told else None
         if type(priority) is not int or priority:
             priority = check_priority(priority)
         self._store.write(cells, self._read(fields, cells), priority)
-        if texts is not None:
-            self._tell(self._store.ids_of(cells), texts)
+        if rows:
+            rows.put(self._store, cells)
 
     @one_edit
     def remove(self, ids: Any) -> None:
@@ -301,18 +295,6 @@ class InstanceSet(MotionMethods):
             raise AttributeError(f"{self._name!r} was added without {needed}=, so it has no {name}")
         return tracked(FieldView(self._store, name, self._name, self._write, self._derive))
 
-    def _tell(self, ids: Array, texts: Columns | None) -> None:
-        if texts is not None:
-            from manymesh.scene.sets.tooltips import with_batch
-
-            self._store.set_tooltips(with_batch(self._store.tooltips, ids, texts, self.ids))
-
-    @one_edit
-    def _tooltips(self) -> tuple[str, ...]:
-        from manymesh.scene.sets.tooltips import texts_of
-
-        return tuple(texts_of(self._store.tooltips, self.ids))
-
     def _read(self, fields: dict[str, Any], cells: Cells | None) -> Columns:
         """`cells` are those that the fields are for; None if they are new."""
         if not fields.keys().isdisjoint(CLIP_FIELDS) and plays(fields):
@@ -341,20 +323,13 @@ class InstanceSet(MotionMethods):
     def _change(self, slot: str, value: Any) -> None:
         if getattr(self, slot) != value:
             setattr(self, slot, value)
+            self._store.feed.keys_are_stale |= self._store.data is not None
             self._store.feed.publish(SetChanged(self._store.number))
 
 
 for _name, _field in FIELDS.items():
     if _field.is_public and _name not in vars(InstanceSet):
         setattr(InstanceSet, _name, TrackedField(_name))
-
-
-def _read_tooltips(given: Any, count: int) -> Columns | None:
-    if given is None:
-        return None
-    from manymesh.scene.sets.tooltips import read_tooltips  # Most scenes have none.
-
-    return read_tooltips(given, count)
 
 
 def key_list(keys: Any) -> list[Hashable]:

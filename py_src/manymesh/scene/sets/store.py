@@ -8,7 +8,7 @@ A field is one *shared* row until instances differ in it, and from then on a *co
 
 from collections.abc import Hashable, Set
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 from weakref import ref
 
 import numpy as np
@@ -22,15 +22,11 @@ from manymesh.scene.feed import (
     RowsCompacted,
     RowsRemoved,
     RowsWritten,
-    SetChanged,
 )
 from manymesh.scene.sets.fields import ATTRIBUTE, DEFAULTS, FIELDS, Field, check_count, field_of
 from manymesh.scene.sets.fields.field import same_form
 from manymesh.scene.sets.fields.shown import check_meshes
 from manymesh.scene.sets.fields.transform import factors_of, matrix_columns
-
-if TYPE_CHECKING:
-    from manymesh.scene.sets.tooltips import Tooltips
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
@@ -113,7 +109,7 @@ class Store:
         self.feed = Feed()  # Its scene's, for as long as it is in one.
         self.key_of_id: dict[int, Hashable] = {}
         self.id_of_key: dict[Hashable, int] = {}
-        self.tooltips: Tooltips = ()
+        self.data: Any = None  # A Data, once it has columns or tooltips.
         self.motion: Any = None  # A Motion, once it has keyframes, a parent or children.
         self.model_count = 0  # In a set of many meshes.
         self.fields: dict[str, Field] = {n: f for n, f in FIELDS.items() if not f.is_optional}
@@ -268,9 +264,9 @@ class Store:
         self.feed.publish(RowsAdded(self.number, cells, priority))
         return cells
 
-    def set_tooltips(self, tooltips: "Tooltips") -> None:
-        self.tooltips = tooltips
-        self.feed.publish(SetChanged(self.number))
+    def passing(self, cells: Cells) -> Array:
+        """Whether each passes the set's filter."""
+        return self.data.passing(cells) if self.data else np.ones(length_of(cells), bool)
 
     def add_keys(self, id_of_key: dict[Hashable, int]) -> None:
         self.id_of_key.update(id_of_key)
@@ -339,6 +335,8 @@ class Store:
         if self.motion:
             self.motion.note_edit()
         self.feed.publish(RowsCompacted(self.number, kept))
+        if self.data:
+            self.data.compact(kept)
 
     def prepare_view(self, name: str) -> None:
         """Makes a field a column that is fit to be shown live, and keeps it so."""
@@ -425,6 +423,8 @@ class Store:
             self._alive = grown(self._alive, capacity)
         if self._id_of_cell is not None:
             self._id_of_cell = grown(self._id_of_cell, capacity)
+        if self.data:
+            self.data.grow(capacity)
 
     def _number(self, cells: slice, ids: Array | None) -> None:
         """Gives new cells their ids: those, or the next ones."""
@@ -483,5 +483,7 @@ class Store:
         self._ids = None
         self.arrangement += 1
         self.feed.lengths_version += "clip" in self.fields
+        if self.data:
+            self.data.note_rows()
         if self.motion:
             self.motion.note_edit()

@@ -1,0 +1,180 @@
+"""Colours and filters a set by its columns, in the vertex shader.
+
+Each column that is used goes up once, as a table of keys by cell. A colouring or a filter is only a
+few steps of those keys, which all lie in one small table.
+"""
+
+import numpy as np
+
+from manymesh.gpu.device import Device
+from manymesh.gpu.module import Module
+from manymesh.gpu.program import Program
+from manymesh.gpu.table import ROW_BITS, Table
+from manymesh.model.transform import Array
+from manymesh.render.declarations import SEGMENT_END_COLOR, SERIAL_MASK
+from manymesh.render.deform.deformer import Deformer
+from manymesh.scene.columns.steps import Steps, keys_of
+from manymesh.scene.dirty import DirtyColumns, DirtyRows
+from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets.data import DATA, Data
+from manymesh.scene.sets.fields import ATTRIBUTE
+from manymesh.scene.sets.store import FIRST_ID
+
+_KEY_BYTES = 8
+_BRIDGED_ROWS = 64  # Sending these again costs less than another call.
+_SERIALS = "serials"  # Stands for a column. With gaps among the ids, the shader searches it.
+_ROWS = Module("deform/data.glsl")
+_SEARCH = Module("deform/data_search.glsl")
+_COLOR = Module("deform/data_color.glsl", gives=("mm_color", "one_color"))
+
+
+def _test(number: int) -> Module:
+    sampler = f"mm_filtered{number}"
+    test = f"mm_instance.shows = mm_instance.shows && mm_data_step({sampler}, {number + 2}) != 0u;"
+    return Module(
+        "a filter", f"#slot vertex\nuniform highp usampler2D {sampler};\n#slot deform\n{test}"
+    )
+
+
+class DataRules(Deformer):
+    follows_time = False
+
+    def __init__(self, data: Data) -> None:
+        self._data, self._edits = data, DirtyColumns(data.feed)
+        self._version, self._listed_cells = -1, 0
+        self._keys: dict[str, Table] = {}  # By column.
+        self._used: dict[str, str] = {}  # The column of each sampler.
+        self._steps: Table | None = None
+        self._sent_steps = b""
+        self._bound: dict[str, int] = {}
+
+    def advance(self, time: float, device: Device | None, allowance_bytes: float) -> int:
+        if self._version == self._data.version and not self.is_behind:
+            return 0
+        self.pose_version += 1
+        if self._version != self._data.version and device:
+            self._follow(device)
+        self._version, sent_bytes, self.is_behind = self._data.version, 0, False
+        for name in dict.fromkeys(self._used.values()):
+            if dirty := self._edits.cells.pop(name, None):
+                sent_bytes += self._send(name, dirty.rows(), allowance_bytes - sent_bytes)
+        return sent_bytes
+
+    def code(self, program: Program) -> bytes:
+        return b"".join(program.texture(*each) for each in self._bound.items())
+
+    def reach(self, serials: Array, centres: Array, scales: Array) -> tuple[Array, Array, Array]:
+        return centres, scales, np.zeros(1, np.float32)
+
+    def pose(self, values: Columns, serials: Array) -> None:
+        data = self._data
+        if "color" in values and data.coloring and data.scale:
+            keys = keys_of(data.column(data.coloring.column).take(self._cells(serials)))
+            words = data.scale.steps().at(keys) & 0xFFFFFF
+            for name in values.keys() & {"color", ATTRIBUTE + SEGMENT_END_COLOR}:
+                rgba = words.view(np.uint8).reshape(-1, 4).astype(values[name].dtype)
+                rgba = rgba if name == "color" else rgba / np.float32(255)
+                rgba[:, 3] = values[name][:, 3]
+                values[name] = rgba
+
+    def shows(self, serials: Array) -> Array | None:
+        return self._data.passing(self._cells(serials)) if self._data.filter else None
+
+    def release(self) -> None:
+        for table in filter(None, [self._steps, *self._keys.values()]):
+            table.release()
+        self._keys, self._used, self._bound, self._steps = {}, {}, {}, None
+        self._version, self.is_behind = -1, False
+
+    def _cells(self, serials: Array) -> Array:
+        store = self._data.store
+        cells: Array = store.cells_before(serials.astype(np.int64) + FIRST_ID)
+        return cells.clip(0, store.used_cells - 1)
+
+    def _follow(self, device: Device) -> None:
+        """Sends the steps, and makes room for the columns that they read."""
+        data, store = self._data, self._data.store
+        scale, tests = data.scale, data.tests
+        used = {f"mm_filtered{number}": DATA + heading for number, heading in enumerate(tests)}
+        modules = [*map(_test, range(len(tests)))]
+        if data.coloring:
+            used["mm_colored"] = DATA + data.coloring.column
+            modules.append(_COLOR)
+        oldest, newest = (
+            store.serials(np.array([0, store.used_cells - 1])) if store.count else (0, 0)
+        )
+        if used and newest - oldest >= max(store.used_cells, 1):
+            used["mm_serials"] = _SERIALS
+            modules.insert(0, _SEARCH)
+        self._used, self.modules = used, (_ROWS, *modules) if used else ()
+        self._make_room(device)
+        head = int(oldest) & SERIAL_MASK, store.used_cells
+        self._send_steps(device, head, [scale.steps() if scale else None, *tests.values()])
+        assert self._steps
+        bound = {sampler: self._keys[name].handle for sampler, name in used.items()}
+        if (bound := bound | {"mm_steps": self._steps.handle}) != self._bound:
+            self._bound, self.code_version = bound, self.code_version + 1
+
+    def _make_room(self, device: Device) -> None:
+        data, store, edits = self._data, self._data.store, self._edits
+        size_bytes = max(store.capacity, 1) * _KEY_BYTES
+        for name, table in [*self._keys.items()]:
+            is_gone = name != _SERIALS and name not in data.columns
+            if is_gone or edits.were_renumbered or table.nbytes != size_bytes:
+                self._keys.pop(name).release()
+                self.code_version += 1  # A new table may get the old one's handle.
+        edits.were_renumbered = False
+        if self._listed_cells < store.used_cells:
+            edits.cells[_SERIALS].add(slice(self._listed_cells, store.used_cells))
+        self._listed_cells = store.used_cells
+        for name in self._used.values():
+            if name not in self._keys:
+                self._keys[name] = Table.of_words(device, _KEY_BYTES, max(store.capacity, 1))
+                edits.cells[name] = DirtyRows()
+                edits.cells[name].add(slice(0, store.used_cells))
+
+    def _send_steps(self, device: Device, head: tuple[int, int], rules: list[Steps | None]) -> None:
+        """A texel about the rows, one that says where each rule's steps are, and then those."""
+        counts = [len(each.edges) if each else 0 for each in rules]
+        start = 1 + len(rules)
+        texels = np.zeros((start + sum(counts), 4), np.uint32)
+        texels[0, :2] = head
+        for number, (steps, count) in enumerate(zip(rules, counts, strict=True), 1):
+            texels[number, :2] = start, count
+            if steps:
+                own = texels[start : (start := start + count)]
+                own[:, :2], own[:, 2] = steps.edges.view(np.uint32).reshape(-1, 2), steps.results
+        if self._steps is None or self._steps.nbytes < texels.nbytes:
+            if self._steps:
+                self._steps.release()
+            self._steps = Table(device, max(2 * len(texels), 1 << ROW_BITS), words=4)
+            self._sent_steps, self.code_version = b"", self.code_version + 1
+        if (packed := texels.tobytes()) != self._sent_steps:
+            self._steps.write(0, texels)
+            self._sent_steps = packed
+
+    def _send(self, name: str, cells: Cells, allowance_bytes: float) -> int:
+        """A key that has yet to arrive reads as missing, or as it was."""
+        store, room = self._data.store, int(min(allowance_bytes, 2**62)) // _KEY_BYTES
+        sent_bytes = 0
+        for start, stop in _spans(cells):
+            some = slice(start, start + max(min(stop - start, room), 0))
+            if some.stop > start:
+                if name == _SERIALS:
+                    keys = (store.serials(some) - store.serials(slice(0, 1))).astype(np.uint64)
+                else:
+                    keys = keys_of(self._data.columns[name].take(some))
+                sent_bytes += self._keys[name].write(start, keys.view(np.uint32))
+                room -= len(keys)
+            if some.stop < stop:
+                self._edits.cells[name].add(slice(some.stop, stop))
+                self.is_behind = True
+        return sent_bytes
+
+
+def _spans(cells: Cells) -> list[tuple[int, int]]:
+    if isinstance(cells, slice):
+        return [(cells.start, cells.stop)]
+    breaks = np.flatnonzero(np.diff(cells) > _BRIDGED_ROWS)
+    starts, lasts = cells[np.append(0, breaks + 1)], cells[np.append(breaks, -1)]
+    return [*zip(starts.tolist(), (lasts + 1).tolist(), strict=True)]

@@ -1,0 +1,1 @@
+"""One reading of a column of values, for colours, filters, keys and tooltips alike."""

@@ -1,0 +1,88 @@
+"""Colourings and filters as one thing: a step function of a column's *keys*.
+
+A key is 64 bits that sort as the value does, and 0 for one that is missing. So a shader compares
+long ids, timestamps and float64 exactly, and finds the same step as NumPy.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manymesh.model.transform import Array
+from manymesh.scene.columns.column import Column, Number
+from manymesh.scene.columns.text import is_blank, written
+
+_SIGN, _LAST = 1 << 63, (1 << 64) - 1
+
+
+class Steps(NamedTuple):
+    edges: Array  # Keys, which never descend. The first is 0.
+    results: Array  # A uint32 for the keys from each edge on.
+
+    def at(self, keys: Array) -> Array:
+        return self.results.take(self.edges.searchsorted(keys, "right") - 1)
+
+
+def keys_of(column: Column) -> Array:
+    numbers = column.numbers
+    if numbers.dtype.kind == "f":
+        keys = _float_keys(numbers)
+    else:
+        keys = numbers.astype(np.uint64) + np.uint64(_zero_key(column))
+        keys[keys == 0] = _LAST if numbers.dtype.kind == "u" else 1
+    keys *= column.known
+    return keys
+
+
+def first_keys(column: Column, start: Number, offsets: Array) -> Array:
+    """For each `start + offset`, the least key of a value that is not below it."""
+    if column.values.dtype.kind == "f":
+        return _float_keys(start + offsets)
+    start = min(max(start, -2.0 * _LAST), 2.0 * _LAST)
+    wanted = math.floor(start) + _zero_key(column)
+    first = min(max(wanted, 1), _LAST)
+    steps = np.ceil(offsets + (start - math.floor(start)) + float(wanted - first))
+    keys: Array = steps.clip(0, (_LAST - first) * (1 - 2**-52)).astype(np.uint64) + np.uint64(first)
+    return keys
+
+
+def key_after(column: Column, number: Number) -> int:
+    """The least key of a value above it."""
+    if column.values.dtype.kind == "f":
+        return int(_float_keys(np.array([number], float))[0]) + 1
+    return min(max(math.floor(min(max(number, -_LAST), _LAST)) + 1 + _zero_key(column), 1), _LAST)
+
+
+def within(column: Column, low: Number, high: Number) -> Steps:
+    """1 from `low` to `high`, both included."""
+    first, after = int(first_keys(column, low, np.zeros(1))[0]), key_after(column, high)
+    return Steps(np.array([0, first, max(first, after)], np.uint64), np.uint32([0, 1, 0]))  # type: ignore[arg-type]
+
+
+def among(column: Column, values: Sequence[Any], name: str) -> Steps:
+    """1 for those values, or for their texts. A blank stands for the missing ones."""
+    wanted = [each for each in values if not is_blank(each)]
+    if column.labels is None:
+        ranges = (within(column, n, n).edges for n in (column.number(v, name) for v in wanted))
+        keys = {int(first) for _, first, after in ranges if first < after}
+    else:
+        codes = {*map(column.code_of.get, wanted)}
+        if None in codes:
+            texts = {*map(written, wanted)}
+            codes |= {code for code, label in enumerate(column.labels) if written(label) in texts}
+        keys = {code + _SIGN for code in codes if code is not None}
+    edges = [0, 1, *(edge for key in sorted(keys) for edge in (key, key + 1))]
+    results = [len(wanted) < len(values), 0, *[1, 0] * len(keys)]
+    return Steps(np.array(edges, np.uint64), np.array(results, np.uint32))
+
+
+def _zero_key(column: Column) -> int:
+    return 1 if column.numbers.dtype.kind == "u" else _SIGN
+
+
+def _float_keys(numbers: Array) -> Array:
+    bits = np.add(numbers, 0.0, dtype=np.float64).view(np.int64)  # The sum has no negative zero.
+    keys: Array = (bits ^ (bits >> 63 | np.int64(-_SIGN))).view(np.uint64)
+    return keys
