@@ -70,6 +70,7 @@ class Relay:
 
     def __init__(self, client, opening):
         self.largest_bytes = self.most_waiting_bytes = 0
+        self.is_up = True
         self._client, self._opening = client, opening["content"]
 
     def answer(self, connection, request):
@@ -96,7 +97,7 @@ class Relay:
                         waiting.append(message)
                 waiting_bytes = sum(len(each) for one in waiting for each in one["buffers"])
                 self.most_waiting_bytes = max(self.most_waiting_bytes, waiting_bytes)
-                if waiting:
+                if waiting and self.is_up:
                     message = waiting.popleft()
                     buffers = [list(bytes(each)) for each in message["buffers"]]
                     told = {"content": message["content"]["data"]["content"], "buffers": buffers}
@@ -113,7 +114,8 @@ def test_a_large_scene_reaches_a_frame_of_its_own_through_a_narrow_relay(
     outputs = run(f"""{SETUP}
 scene, box = box_scene("red")
 scene.add_points(np.random.rand(500_000, 3)).shown = False  # 12 MB
-scene.on_click(lambda hit: setattr(box, "color", "lime"))
+colors = ["blue", "lime"]
+scene.on_click(lambda hit: setattr(box, "color", colors.pop()))
 scene.show();""")
     opened = (each for each in outputs if each["msg_type"] == "comm_open")
     relay = Relay(
@@ -135,8 +137,33 @@ scene.show();""")
             until(lambda: shows(RED), "the box")
             canvas.click()
             until(lambda: shows(GREEN), "the click")
+
+            relay.is_up = False
+            note = opened.page.frame_locator("iframe").get_by_text("Python does not answer")
+            note.wait_for()
+            relay.is_up = True
+            note.wait_for(state="hidden")
+            canvas.click()
+            until(lambda: shows(BLUE), "a click once the kernel is back")
     assert 1e5 < relay.largest_bytes <= MOST_MESSAGE_BYTES
     assert relay.most_waiting_bytes <= MOST_WAITING_BYTES
+
+
+def test_a_busy_kernel_keeps_to_its_pace_and_gives_signs_of_life(kernel):
+    _, run = kernel
+    outputs = run(f"""{SETUP}
+view = box_scene("red")[0].show()
+while view._post.has_mail(view):
+    time.sleep(0.1)
+time.sleep(3)""")
+    sent = [each for each in outputs if each["msg_type"] == "comm_msg"]
+    opened, total_bytes = next(each for each in outputs if each["msg_type"] == "comm_open"), 0
+    for message in sent:
+        total_bytes += sum(map(len, message["buffers"]))
+        since = message["header"]["date"] - opened["header"]["date"]
+        assert total_bytes <= 2e6 + 4e6 * since.total_seconds()
+    kinds = {each["content"]["data"]["content"]["kind"] for each in sent}
+    assert kinds == {"runtime", "packet", "alive"} and total_bytes > 8e6
 
 
 def test_where_no_widget_can_show_it_opens_a_tab_or_says_what_to_do(kernel):

@@ -111,6 +111,7 @@ def test_a_file_keeps_its_own_scene_sections_and_live_parameters():
         {"sections": {"A": {"kind": "graph"}}},
         {"sections": {"A": {"kind": "note", "text": "", "severity": "loud"}}},
         {"sections": {"A": {"kind": "table", "rows": 3}}},
+        {"sections": {"A": {"kind": "table", "rows": [{"a": 1}]}}},
         {"sections": {"A": {"kind": "chart", "lines": {"y": [None]}, "length": 180}}},
         {"parameters": [{"name": "n"}]},
     ],

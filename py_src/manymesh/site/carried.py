@@ -16,7 +16,7 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 # Base 85 is a sixteenth shorter than base 64. With no "<", no text can end its own element.
 _DIGITS = bytes(code for code in range(ord("("), ord("~")) if code != ord("<"))
-_PIECE_BYTES = 1 << 22  # A browser limits the length of a string, and a proxy that of a message.
+_PIECE_BYTES = 1 << 22  # A browser limits the length of a string.
 _NOTICES_TAG = '<template id="third-party-notices">'
 _UNSTARTED = (
     "Starting. If this stays, open this file in a web browser with JavaScript on. "

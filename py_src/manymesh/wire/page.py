@@ -44,6 +44,8 @@ def _restore_section(page: Page, title: str, /, kind: str, **fields: Any) -> Non
     if kind == "note":
         page.note(title, **fields)
     elif kind == "table":
+        if not all(type(row) is list for row in fields["rows"]):
+            raise ValueError(f"the rows of table {title!r} must be lists")
         page.table(title, **fields)
     elif kind == "problems":
         page.problems(
