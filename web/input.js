@@ -44,8 +44,10 @@ export function listen(player, { ownsPage, signal }) {
     if (event.button === 1) event.preventDefault(); // It would start the browser's autoscroll.
     const pans = event.button !== 0 || event.shiftKey || event.ctrlKey || event.metaKey;
     clicked = true;
-    swipe = isGuest && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
-    send("press", event.pointerId, ...at(event), pans);
+    const hasTool = !["", "look", undefined].includes(player.stage.root.dataset.tool);
+    swipe = isGuest && !hasTool && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
+    const modifier = event.shiftKey ? "shift" : pans ? "camera" : event.altKey ? "alt" : "";
+    send("press", event.pointerId, ...at(event), pans, event.button ? "camera" : modifier);
   });
   on(canvas, "pointermove", (event) => {
     if (swipe) {

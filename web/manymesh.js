@@ -22,6 +22,12 @@ export function mount(element, { params = {}, ui = false, ownsPage = false } = {
     step: (frames, seconds) => player.step(frames, seconds),
     stats: () => player.stats(),
     set: (name, value) => player.set(name, value),
+    select: async (polygon, mode = "replace") => {
+      const request = JSON.stringify([polygon, mode]);
+      const answer = await player.enqueue(() => player.call("tools.select", request));
+      if (typeof answer === "string") throw new TypeError(answer);
+      return answer;
+    },
     pause: () => player.set("paused", true),
     play: () => player.set("paused", false),
     dispose: () => player.dispose(),

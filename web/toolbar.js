@@ -99,8 +99,9 @@ export class Toolbar {
   /**
    * @param {Player} player
    * @param {() => void} onPause Called when it has paused the page, or let it play.
+   * @param {HTMLElement} opener The button that opens the palette of tools.
    */
-  constructor(player, onPause) {
+  constructor(player, onPause, opener) {
     this.#player = player;
     this.#picker = scenePicker(player);
     /** @param {boolean} paused */
@@ -119,6 +120,7 @@ export class Toolbar {
       tool("step", "Step one frame", stepOnce),
       tool("home", "Reset the view", () => player.order("input.reset_view")),
       viewMenu(player),
+      opener,
       tool("reload", "Reload resources", () => reloadResources(player)),
       tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})),
       tool("file", "Open files", () => files.click()),

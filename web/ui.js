@@ -1,6 +1,7 @@
 // The toolbar, the timeline and the side panel. With ui=0 none of this is downloaded.
 import { Controls } from "./controls.js";
 import { legend, rgb } from "./diagrams.js";
+import { Palette } from "./palette.js";
 import { Sections } from "./sections.js";
 import { el } from "./stage.js";
 import { Stats } from "./stats.js";
@@ -44,6 +45,7 @@ export class Ui {
   #tintRow = el("label", { class: "mm-tint" }, "Tint the scene by", this.#tint);
   #tabs;
   #toolbar;
+  #palette;
   #files;
   #timeline;
   #body = el("div", { class: "mm-body" });
@@ -60,7 +62,9 @@ export class Ui {
     );
     this.#side.append(el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs), this.#body);
     this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element);
-    this.#toolbar = new Toolbar(player, () => this.rebuild());
+    this.#palette = new Palette(player, signal);
+    this.#toolbar = new Toolbar(player, () => this.rebuild(), this.#palette.opener);
+    if (this.#forVisitors) element.append(Object.assign(this.#palette.opener, { hidden: true }));
     this.#files = new OpenList(player);
     if (!this.#forVisitors) {
       root.prepend(this.#toolbar.element);
@@ -141,6 +145,7 @@ export class Ui {
     this.#stats.add(startMs, endMs);
     if (!this.#timeline.element.hidden) this.#timeline.update();
     if (this.#tab === "inspect") this.#showMark();
+    this.#palette.update();
     this.#timer ||= setTimeout(() => this.update(), UPDATE_MS);
   }
 
@@ -163,6 +168,8 @@ export class Ui {
     this.#timeline.update();
     this.#showLegend(tints);
     this.#showMark();
+    this.#palette.update();
+    if (this.#forVisitors) this.#palette.opener.hidden = !this.#player.call("input.wants_tools");
     const hasControls = !this.#own.element.classList.contains("mm-empty");
     this.#side.hidden =
       this.#forVisitors && this.#tab !== null && !(hasControls || sections.length || buttons.length);

@@ -7,4 +7,4 @@ mm_v_selected = mm_selected.x;
 
 #slot output
 float brightness = min(max(max(color.r, color.g), color.b), 1.0);
-color.rgb = mix(color.rgb, vec3(1.0, 0.1, 0.85) * (0.55 + 0.45 * brightness), mm_v_selected);
+color.rgb = mix(color.rgb, vec3(1.0, 0.12, 0.86) * (0.55 + 0.45 * brightness), mm_v_selected);

@@ -187,6 +187,8 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         "skipped",
         "overlay",
         "guides",
+        "cuts",
+        "planes",
     }
     stays = {
         "time_was_set",

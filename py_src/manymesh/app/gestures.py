@@ -34,13 +34,19 @@ class Gestures:
         self._pans = pans
         self._may_click = len(self._points) == 1 and not pans
 
-    def move(self, camera: Camera, pointer: int, point: Point, size_px: Point) -> bool:
-        """Returns whether the camera moved."""
+    def follow(self, pointer: int, point: Point) -> Point | None:
+        """Returns where the pointer was, unless it is not down or may still be a click."""
         before = self._points.get(pointer)
         if before is None or (self._may_click and math.dist(before, point) < _CLICK_SLOP_PX):
-            return False
+            return None
         self._may_click = False
         self._points[pointer] = point
+        return before
+
+    def move(self, camera: Camera, pointer: int, point: Point, size_px: Point) -> bool:
+        """Returns whether the camera moved."""
+        if (before := self.follow(pointer, point)) is None:
+            return False
         height_px = size_px[1]
         right, down = (point[0] - before[0]) / height_px, (point[1] - before[1]) / height_px
         other = next((each for key, each in self._points.items() if key != pointer), None)

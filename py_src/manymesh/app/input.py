@@ -1,7 +1,7 @@
 """Sends what the user does on the canvas to the camera and to the script's handlers."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from manymesh.app.timeline import Timeline
 from manymesh.scene.flat_data import face_flat_data
 from manymesh.scene.scene import Hit, contents_of
 
+if TYPE_CHECKING:
+    from manymesh.app.tools.tool import Drag
+    from manymesh.app.tools.toolbox import Toolbox
+
 _LONGEST_TOOLTIP = 2000  # More would not fit on a screen.
 
 
@@ -21,6 +25,8 @@ class Input:
     def __init__(self, session: Session) -> None:
         self.on_pick: Any = None  # The inspector, while it is open.
         self.answer: Answer | None = None  # To the last click, until the panel has shown it.
+        self._tools: Toolbox | None = None
+        self._drag: Drag | None = None  # A tool's.
         self._session = session
         self._gestures = gestures.Gestures()
         self._hovered: object = None
@@ -28,17 +34,25 @@ class Input:
         self._tooltip = ""
         self._key_of_code: dict[str, str] = {}
 
-    def press(self, pointer: int, x: float, y: float, pans: bool) -> None:
-        self._tooltip = ""
+    def press(self, pointer: int, x: float, y: float, pans: bool, modifier: str = "") -> None:
+        """`modifier` is "shift" or "alt"; or anything else, if the drag is only for the camera."""
+        self._tooltip, tool = "", self._tools and self._tools.tool
+        self._end_drag(cancelled=True)  # A second finger moves the camera.
+        if tool and modifier in ("", "shift", "alt") and not self._gestures.active:
+            self._drag = tool.grab((x, y), modifier)
         self._gestures.press(pointer, (x, y), pans)
 
     def move(self, pointer: int, x: float, y: float) -> None:
         showing = self._session.showing
-        if showing and self._gestures.move(showing.scene.camera, pointer, (x, y), self._size_px):
+        if self._drag:
+            if self._gestures.follow(pointer, (x, y)):
+                self._drag.move((x, y))
+        elif showing and self._gestures.move(showing.scene.camera, pointer, (x, y), self._size_px):
             self._dragged = True
             self._session.camera_moved()
 
     def release(self, pointer: int, x: float, y: float, cancelled: bool) -> None:
+        self._end_drag(cancelled)
         if self._dragged:
             self._dragged = False
             self._session.camera_moved("now")
@@ -87,6 +101,8 @@ class Input:
         return self._tooltip
 
     def click(self, x: float, y: float) -> None:
+        if self._tools and (tool := self._tools.tool) and tool.click((x, y)):
+            return
         showing = self._session.showing
         if showing and (self.on_pick or showing.scene.handles("click") or self._has_tooltips):
             with self._session.guarded():
@@ -162,9 +178,33 @@ class Input:
         """For after a load, during which the shell drops events."""
         self._gestures, self._hovered, self._tooltip = gestures.Gestures(), None, ""
         self.release_all()
+        self._drag = None
+        if self._tools:
+            self._tools.forget()
 
     def reset_view(self) -> None:
         self._session.look("")
+
+    def toolbox(self) -> "Toolbox":
+        from manymesh.app.tools.toolbox import Toolbox  # Most visitors never open it.
+
+        self._tools = self._tools or Toolbox(self._session)
+        return self._tools
+
+    def choose_tool(self, name: str) -> None:
+        self._end_drag(cancelled=True)
+        self.toolbox().choose(name)
+
+    def wants_tools(self) -> bool:
+        """Whether a page without the toolbar should offer them."""
+        if (showing := self._session.showing) is None:
+            return False
+        return bool(showing.contents.cuts) or showing.scene.handles("select")
+
+    def _end_drag(self, cancelled: bool) -> None:
+        drag, self._drag = self._drag, None
+        if drag:
+            drag.end(cancelled)
 
     @property
     def _size_px(self) -> gestures.Point:

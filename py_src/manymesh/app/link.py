@@ -1,6 +1,6 @@
 """What the address says, so that whoever follows it sees what this page shows."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from manymesh.app.address import SETTINGS, Query, format_query, parse_query
 from manymesh.app.playback import time_in_link
@@ -8,6 +8,9 @@ from manymesh.app.showing import Showing
 from manymesh.app.view import View
 from manymesh.scene.panels.page import VIEW_MODES
 from manymesh.scene.panels.params import PAGE_NAMES, Parameter, ParameterError, Parameters
+
+if TYPE_CHECKING:
+    from manymesh.scene.cuts import Plane
 
 _TINT = Parameter.of("tint", [each or "none" for each in VIEW_MODES])
 
@@ -18,6 +21,7 @@ class Fragment(NamedTuple):
     view: View | None = None
     tint: str | None = None
     notice: str = ""  # About what was damaged, and is left out.
+    planes: "tuple[Plane, ...] | None" = None  # Of the cuts.
 
     @classmethod
     def parse(cls, text: str) -> "Fragment":
@@ -30,7 +34,15 @@ class Fragment(NamedTuple):
             tint = _TINT.read(given["tint"]) if "tint" in given else None
         except ParameterError as error:
             notice = f"The tint in the address is ignored: {error}."
-        return cls(view, tint, notice)
+        planes = None
+        if "cut" in given:
+            from manymesh.app.cut_link import read_planes
+
+            try:
+                planes = read_planes(given["cut"])
+            except ValueError as error:
+                notice = f"The cuts in the address are ignored: {error}."
+        return cls(view, tint, notice, planes)
 
     def give_tint_to(self, showing: Showing) -> None:
         tint = self.tint or showing.run.page.requests.view_mode
@@ -85,6 +97,10 @@ class Link:
             fragment.append(self._view.fragment)
         if tint != showing.run.page.requests.view_mode:
             fragment.append(f"tint={tint or 'none'}")
+        if (planes := showing.planes_by_hand) is not None:
+            from manymesh.app.cut_link import planes_fragment
+
+            fragment.append(planes_fragment(planes, showing.scene.camera.distance))
         return format_query(query), "&".join(fragment)
 
 

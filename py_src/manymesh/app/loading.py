@@ -57,6 +57,7 @@ class Load:
         new = self.showing = Showing(target, run, gl)
         new.apply(settings)
         self.fragment.give_tint_to(new)
+        new.cut_by(self.fragment.planes)
         view = self.fragment.view
         if self.continues:
             view = self._carry_over(self.continues, new)
@@ -79,6 +80,8 @@ class Load:
         """Returns the view to go on with, or None if the new run's own will do."""
         if old.renderer.view_mode != old.run.page.requests.view_mode:
             new.renderer.view_mode = old.renderer.view_mode
+        if not self.has_new_subject:
+            new.cut_by(old.planes_by_hand)
         new.playback = old.playback
         new.adaptation.given_up = old.adaptation.given_up
         camera = old.scene.camera

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from manymesh.app.screen import Screen
 from manymesh.app.showing import Showing
 from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
-from manymesh.render.view import View
 from manymesh.scene.feed import Columns
 from manymesh.scene.scene import Hit, contents_of
 from manymesh.scene.sets.fields import CLIP_FIELDS, FIELDS
@@ -39,24 +39,12 @@ class Mark:
         placed = self._placement(showing)
         if placed is None:
             return ""
-        (linear, position, playing), renderer = placed, showing.renderer
+        linear, position, playing = placed
         corners = self._corners
         if playing is not None and (meshes := [p.skinned for p in self._parts if p.skinned]):
             points = np.vstack([mesh.played(playing, showing.scene.time) for mesh in meshes])  # type: ignore[union-attr]
             corners = points.min(axis=0) + _CORNERS * np.ptp(points, axis=0)
-        view = View.of(showing.scene.camera, renderer.size)
-        clip = view.to_clip(corners @ linear.T + position)
-        half_px = np.divide(renderer.size, 2 * renderer.pixel_ratio)
-        lines = []
-        for ends in clip[_EDGES]:
-            past_near = ends[:, 2] + ends[:, 3]
-            if past_near.min() < 0 <= past_near.max():
-                share = past_near[0] / (past_near[0] - past_near[1])
-                ends[past_near.argmin()] = ends[0] + share * (ends[1] - ends[0])
-            if past_near.max() >= 0:
-                on_canvas = (ends[:, :2] / ends[:, 3:] * (1, -1) + 1) * half_px
-                lines.append("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*on_canvas.ravel()))
-        return "".join(lines)
+        return Screen(showing).path((corners @ linear.T + position)[_EDGES])
 
     def _placement(self, showing: Showing) -> tuple[Array, Array, Array | None] | None:
         """Its matrix in two parts, and its clip, phase and speed if it has them."""

@@ -56,6 +56,7 @@ class Mirror:
         self.scene = Scene()
         self.scene.keys_down = _KeysDown(partial(self._tell, "keys_down"))
         self._session, self._send, self._contents = session, send, contents_of(self.scene)
+        self._contents.callbacks.handlers["select"] = [self._tell_selection]
         self._receiver = Receiver(self.scene, Decoder())
         self._camera: Camera | None = None  # As the process last had it.
         self._effects = self._contents.effects  # Likewise.
@@ -236,6 +237,14 @@ class Mirror:
         told = {"set": next(numbers, None), "id": hit.id, "index": hit.index}
         texts = {name: str(getattr(hit, name))[:_MOST_TEXT] for name in ("key", "name", "group")}
         self._tell(event, told | texts | {"point": hit.point, "distance": hit.distance})
+
+    def _tell_selection(self) -> None:
+        from manymesh.wire.selection import pieces_of
+
+        for number, member in self._receiver.members.items():
+            for piece in pieces_of(member.store):
+                self._tell("selected", number, *piece)
+        self._tell("select")
 
     def _set_by_hand(self, name: str, value: Any) -> None:
         self._tell("control", name, self._params.declared[name].text(value)[:_MOST_TEXT])

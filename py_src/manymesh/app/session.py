@@ -216,12 +216,16 @@ class Session:
 
     def camera_moved(self, how: str = "soon") -> None:
         self.link.view_is_chosen = True
+        self.picture_changed(how)
+
+    def picture_changed(self, how: str) -> None:
+        """By hand, in a way that the address holds."""
         self._publish(how)
         self.host.redraw()
 
     def look(self, fragment: str) -> None:
         """Takes the view in a fragment; with none, goes back to the script's own."""
-        view, _, notice = Fragment.parse(fragment)
+        view, _, notice, *_ = Fragment.parse(fragment)
         if notice:
             self.host.notify(notice)
         elif self.showing:
@@ -232,7 +236,8 @@ class Session:
 
     def follow_fragment(self, fragment: str) -> None:
         if self.showing:
-            Fragment.parse(fragment).give_tint_to(self.showing)
+            (given := Fragment.parse(fragment)).give_tint_to(self.showing)
+            self.showing.cut_by(given.planes)
             self.host.controls_changed()
         self.look(fragment)
 

@@ -20,6 +20,7 @@ from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
     from manymesh.app.panels import Panels
+    from manymesh.app.tools.toolbox import Toolbox
 
 _PAINT_INTERVAL_S = 0.1
 
@@ -38,6 +39,10 @@ class Shell:
         from manymesh.app.panels import Panels  # Never needed with ui=0.
 
         return Panels(self.session)
+
+    @property
+    def tools(self) -> "Toolbox":
+        return self.input.toolbox()
 
     def load(self, method: str, *arguments: Any) -> Loaded:
         """Calls a method of the session that may run the script. After None, call `go_on`."""

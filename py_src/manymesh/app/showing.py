@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from manymesh.app.address import SETTINGS, Target
 from manymesh.app.playback import Playback
@@ -16,6 +16,9 @@ from manymesh.render.renderer import Renderer
 from manymesh.scene.camera import Camera
 from manymesh.scene.panels.params import ParameterError
 from manymesh.scene.scene import contents_of
+
+if TYPE_CHECKING:
+    from manymesh.scene.cuts import Plane
 
 DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame tells the shell.
 MOST_STEPS_TO_CATCH_UP = 1_000_000
@@ -42,6 +45,7 @@ class Showing:
         self.start_s = self.scene.time  # The time at which a link without `t` opens.
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self.contents.queued  # The last frame's.
+        self._own_planes: tuple[Plane, ...] | None = None  # The script's, once a visitor has cut.
         self._size_px = (1, 1)
         self._own_stats: Mapping[str, Any] = {}
 
@@ -71,6 +75,24 @@ class Showing:
     def has_more_to_send(self) -> bool:
         stats = self.scene.stats
         return bool(self.drains and stats and stats.pending and stats.uploaded_bytes)
+
+    @property
+    def planes_by_hand(self) -> "tuple[Plane, ...] | None":
+        """None while the cuts are the script's."""
+        return None if self._own_planes in (None, self.contents.planes) else self.contents.planes
+
+    def note_cut_by_hand(self) -> None:
+        """Comes before the change."""
+        if self._own_planes is None:
+            self._own_planes = self.contents.planes
+
+    def cut_by(self, planes: "tuple[Plane, ...] | None") -> None:
+        """None goes back to the script's own cuts."""
+        if (planes := self._own_planes if planes is None else planes) is not None:
+            from manymesh.scene.cuts import set_planes
+
+            self.note_cut_by_hand()
+            set_planes(self.contents, planes)
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Takes on the given settings, and leaves the others as the script has them now."""

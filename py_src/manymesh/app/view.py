@@ -40,16 +40,19 @@ class View(NamedTuple):
 
     @property
     def fragment(self) -> str:
-        decimals = max(0, _DIGITS - math.floor(math.log10(math.dist(self.eye, self.target))))
-        points = {
-            name: ",".join(f"{round(each, decimals) + 0.0!r}".removesuffix(".0") for each in xyz)
-            for name, xyz in zip(_POINTS, self[:2], strict=True)
-        }
+        distance = math.dist(self.eye, self.target)
+        points = {name: numbers_text(getattr(self, name), distance) for name in _POINTS}
         return format_query(points | ({"projection": "orthographic"} if self.orthographic else {}))
 
     def give_to(self, camera: Camera) -> None:
         camera.resume(self.target, self.eye)
         camera.orthographic = self.orthographic
+
+
+def numbers_text(xyz: Vector, distance: float) -> str:
+    """With the digits that matter from that far away."""
+    decimals = max(0, _DIGITS - math.floor(math.log10(distance)))
+    return ",".join(f"{round(each, decimals) + 0.0!r}".removesuffix(".0") for each in xyz)
 
 
 def _point(name: str, text: str) -> Vector:

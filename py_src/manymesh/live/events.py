@@ -1,6 +1,7 @@
 """What a page may say: one JSON list, of a name and its values. Anything else is refused."""
 
 import json
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
@@ -12,6 +13,7 @@ from manymesh.scene.scene import Hit
 
 MAX_EVENT_BYTES = 1 << 16
 _MOST_KEYS_DOWN = 64
+_BASE64 = re.compile(r"[A-Za-z0-9+/]+={0,2}")
 
 Check = Callable[[Any], bool]
 
@@ -23,6 +25,10 @@ class Event(NamedTuple):
 
 def _is_text(value: Any) -> bool:
     return type(value) is str
+
+
+def _is_base64(value: Any) -> bool:
+    return _is_text(value) and not len(value) % 4 and bool(_BASE64.fullmatch(value))
 
 
 def _is_number(value: Any) -> bool:
@@ -68,6 +74,8 @@ _VALUES: dict[str, tuple[Check, ...]] = {
     "seek": (_is_number,),  # Its timeline has jumped to this time.
     "click": (_is_hit,),
     "hover": (_is_hit,),
+    "selected": (_is_count, _is_count, _is_base64),  # A set's number, and a piece of its selection.
+    "select": (),  # Those pieces are the whole selection.
     "key": (_is_text,),
     "keys_down": (_list_of(_is_text, 0, _MOST_KEYS_DOWN),),
     "press": (_is_text,),  # A button's label.

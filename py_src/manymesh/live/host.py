@@ -21,7 +21,10 @@ from manymesh.scene import statements
 from manymesh.scene.cells import Cell, current_cell
 from manymesh.scene.editing import one_edit
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.selection import set_selected
+from manymesh.scene.sets.store import FIRST_ID
 from manymesh.site.cache import printable
+from manymesh.wire.selection import IDS_PER_PIECE, flags_from
 from manymesh.wire.sender import left_behind
 
 # The camera, the light, uniforms and panels do not announce their changes, so they are looked at.
@@ -169,6 +172,16 @@ class Host:
                 self._step(0.0)
             case Event("click" | "hover", [told]):
                 self._call(self.scene.emit, event.name, told and find_hit(self._contents, told))
+            case Event("selected", [number, piece, text]) if member := self._contents.members.get(
+                number
+            ):
+                if piece * IDS_PER_PIECE < member.store.next_id - FIRST_ID:
+                    watcher.selection.setdefault(number, {})[piece] = text
+            case Event("select", []):
+                pieces, watcher.selection = watcher.selection, {}
+                for number, (_, store, _) in self._contents.members.items():
+                    set_selected(store, flags_from(store, pieces.get(number, {})))
+                self._call(self._contents.callbacks.emit, "select")
             case Event("key", [key]):
                 self._call(self.scene.emit, "key", key)
             case Event("keys_down", [keys]):

@@ -30,6 +30,7 @@ class Watcher:
         self.closed = False
         self.events: deque[Event] = deque(maxlen=_MOST_WAITING_EVENTS)
         self.keys_down: frozenset[str] = frozenset()
+        self.selection: dict[int, dict[int, str]] = {}  # The pieces so far, by their sets' numbers.
         self.played_s = 0.0  # Since the frame callbacks last ran for it.
         self.news: dict[str, Any] = {}  # For its next packet.
         self.faults: set[object] = set()  # Those that it has been told of.

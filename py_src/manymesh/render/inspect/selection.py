@@ -25,11 +25,16 @@ _MODES = "replace", "add", "subtract"
 _BLOCK_POINTS = 32_768  # So that the temporaries stay in the cache.
 
 
-def select(frame: Frame | None, polygon: Any, mode: str) -> int:
-    """Returns how many instances of the scene are selected now."""
-    corners = read_corners(polygon)
+def read_request(polygon: Any, mode: str) -> Array:
+    """Returns the corners."""
     if mode not in _MODES:
         raise ValueError(f"mode is {mode!r}; choose from {', '.join(_MODES)}")
+    return read_corners(polygon)
+
+
+def select(frame: Frame | None, polygon: Any, mode: str) -> int:
+    """Returns how many instances of the scene are selected now."""
+    corners = read_request(polygon, mode)
     if frame is None:
         raise RuntimeError("nothing has been drawn yet; render the scene before selecting in it")
     has_area = len(corners) and np.ptp(corners, axis=0).all()

@@ -1,0 +1,128 @@
+"""Adds cuts, and slides and tilts them by their handles."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from manymesh.app.gestures import Point
+from manymesh.app.screen import Screen
+from manymesh.app.tools import handles
+from manymesh.app.tools.handles import Handle
+from manymesh.app.tools.tool import Button, Drag, Shape, Tool
+from manymesh.model.transform import Array
+from manymesh.scene.cuts import MOST_CUTS, Plane, corners_left
+
+_ARM_PX = 64  # From the knob that slides a cut to the one that tilts it.
+_MARGIN = 0.03  # Of the scene's size, so that a cut can be slid clear of it.
+
+
+class Cutting(Tool):
+    _chosen = MOST_CUTS  # The place of the cut that the buttons are for; beyond them, the last.
+
+    def grab(self, place: Point, modifier: str) -> Drag | None:
+        screen = Screen(self.showing)
+        pairs = [self._handles(at, screen) for at in range(len(self._planes))]
+        return handles.grab([each for pair in pairs for each in pair], screen, place)
+
+    def shapes(self) -> list[Shape]:
+        screen, shapes = Screen(self.showing), []
+        for at, plane in enumerate(self._planes):
+            look = "" if at == self._current else " faint"
+            slide, tilt = (each.point for each in self._handles(at, screen))
+            segments = np.array([*_outline(plane, self._box), (slide, tilt)])
+            shapes.append(Shape("line" + look, screen.path(segments)))
+            if (ends := (screen.place_of(tilt), screen.place_of(slide))) and all(ends):
+                shapes += [Shape("dot" + look, place=ends[0]), Shape("knob" + look, place=ends[1])]
+        return shapes
+
+    def buttons(self) -> list[Button]:
+        planes, at = self._planes, self._current
+        buttons = [Button(f"+{name}", partial(self._add, axis)) for axis, name in enumerate("xyz")]
+        if not planes:
+            return buttons
+        point, normal, whole = planes[at]
+        return [
+            *buttons * (len(planes) < MOST_CUTS),
+            Button("Flip", partial(self._put, at, Plane.of(point, np.negative(normal), whole))),
+            Button("Whole", partial(self._put, at, Plane(point, normal, not whole)), whole),
+            Button("Remove", partial(self._put, at, None)),
+        ]
+
+    def status(self) -> str:
+        if not self._planes:
+            return "Add a cut across an axis"
+        return "Large knob slides, small one tilts"
+
+    @property
+    def _planes(self) -> tuple[Plane, ...]:
+        return self.showing.contents.planes
+
+    @property
+    def _current(self) -> int:
+        return min(self._chosen, len(self._planes) - 1)
+
+    @cached_property
+    def _box(self) -> Array:
+        """It reads every instance, so it is kept until the next change by hand."""
+        box, camera = self.showing.scene.bounds(), self.showing.scene.camera
+        box = np.array([camera.target] * 2) if box is None else box
+        margin = _MARGIN * (np.ptp(box, axis=0).max() or camera.distance)
+        padded: Array = box + np.array([[-margin], [margin]])
+        return padded
+
+    def _add(self, axis: int) -> None:
+        """Through what the camera looks at, taking away the side that faces it."""
+        camera, normal = self.showing.scene.camera, np.eye(3)[axis]
+        normal *= 1 if camera.axes()[2][axis] >= 0 else -1
+        vars(self).pop("_box", None)
+        self._put(len(self._planes), Plane.of(camera.target.clip(*self._box), normal))
+
+    def _put(self, at: int, plane: Plane | None, how: str = "now") -> None:
+        self.showing.note_cut_by_hand()
+        scene, self._chosen = self.showing.scene, at
+        if at >= len(scene.cuts):  # It is new, or the script has just removed it.
+            if plane:
+                scene.cut(*plane)
+        elif plane:
+            scene.cuts[at].point, scene.cuts[at].normal, scene.cuts[at].whole = plane
+        else:
+            scene.remove(scene.cuts[at])
+        self.session.picture_changed(how)
+
+    def _handles(self, at: int, screen: Screen) -> tuple[Handle, Handle]:
+        plane, (low, high) = self._planes[at], self._box
+        point, normal = np.array(plane.point), np.array(plane.normal)
+        place = screen.place_of(point)
+        if not (place and np.array_equal(place, np.clip(place, 0, screen.size_px))):
+            target = self.showing.scene.camera.target
+            point = target - normal * plane.heights(target)
+        middle, reach = -plane.heights((low + high) / 2), abs(normal) @ (high - low) / 2
+
+        def slid(to: Array) -> None:
+            height = np.clip(plane.heights(to), min(-middle - reach, 0), max(reach - middle, 0))
+            self._put(at, Plane.of(point + normal * height, normal, plane.whole), "soon")
+
+        def tilted(to: Array) -> None:
+            self._put(at, Plane.of(point, to - point, plane.whole), "soon")
+
+        def dropped(cancelled: bool) -> None:
+            if at < len(self._planes):
+                self._put(at, plane if cancelled else self._planes[at])
+            vars(self).pop("_box", None)
+
+        tip = point + normal * _ARM_PX * screen.units_per_px(point)
+        return (
+            Handle(point, handles.along(normal), slid, dropped),
+            Handle(tip, handles.around(point), tilted, dropped),
+        )
+
+
+def _outline(plane: Plane, box: Array) -> Array:
+    """(N, 2, 3) segments, where the plane meets the sides of the box."""
+    opposite = Plane.of(plane.point, np.negative(plane.normal))
+    if not len(corners := corners_left([plane, opposite], box)):
+        return np.zeros((0, 2, 3))
+    offsets = corners - corners.mean(axis=0)
+    angles = np.arctan2(offsets @ np.cross(plane.normal, offsets[0]), offsets @ offsets[0])
+    ring = corners[angles.argsort()]
+    return np.stack([ring, np.roll(ring, 1, axis=0)], axis=1)
