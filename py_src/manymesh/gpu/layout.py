@@ -82,7 +82,7 @@ class Layout:
     def names(self) -> frozenset[str]:
         return frozenset(each.name for each in (*self.attributes, *self.uniforms))
 
-    @property
+    @cached_property
     def locations(self) -> int:
         return sum(_GLSL_TYPES[each.glsl_type][2] for each in self.attributes)
 

@@ -83,9 +83,8 @@ def class_runs(render_set: RenderSet, leaves: Array | None) -> list[ClassRuns]:
     if not present or (leaves is not None and not len(leaves)):
         return []
     is_heavy = len(models) > 1 or models[0].triangles > _HEAVY_TRIANGLES
-    for_triangles = (
-        _RUNS_WHEN_HEAVY if is_heavy else used * models[0].triangles // _TRIANGLES_PER_RUN
-    )
+    weight = used * (models[0].triangles + _TRIANGLES_PER_INSTANCE)
+    for_triangles = _RUNS_WHEN_HEAVY if is_heavy else weight // _TRIANGLES_PER_RUN
     most_runs = min(max(used // _SLOTS_PER_RUN, min(for_triangles, _RUNS_WHEN_HEAVY), 1), _MAX_RUNS)
 
     def breaks(rows: Array, level: int) -> Array:
