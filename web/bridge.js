@@ -42,7 +42,7 @@ export function createBridge(gl, pyodide) {
   const decodes = new Set();
   const extensions = {};
   let lastHandle = 0;
-  let textCanvas, commands, pointerOffset, lastNumber, decoded;
+  let textCanvas, commands, pointerOffset, lastTable, decoded;
 
   const anchor = pyodide.runPython("bytearray(1)");
   let words = new Uint32Array(0);
@@ -261,16 +261,16 @@ export function createBridge(gl, pyodide) {
         return { kinds, call: takingArrays[name] ?? bridge.method(name), given: [] };
       });
     },
-    /** The uploads, and then a table. One that comes twice in a row is kept decoded. */
-    replay(uploadsField, uploadWords, number, field, valuesField, length, valuesLength) {
+    /** Any uploads, and then a table: without one, the last, which is kept decoded. */
+    replay(uploadsField, uploadWords, ...table) {
       if (uploadWords) eachCommand(callNow, uploadsField, uploadWords);
-      if (number !== lastNumber) {
-        [lastNumber, decoded] = [number, null];
-        return eachCommand(callNow, field, length, valuesField, valuesLength);
+      if (table.length) {
+        [lastTable, decoded] = [table, null];
+        return eachCommand(callNow, ...table);
       }
       if (words.length === 0 || decoded?.heap !== heap) {
         const calls = [], keep = (call, given) => calls.push(call.bind(null, ...given));
-        eachCommand(keep, field, length, valuesField, valuesLength);
+        eachCommand(keep, ...lastTable);
         decoded = { heap, calls };
       }
       for (const call of decoded.calls) call();

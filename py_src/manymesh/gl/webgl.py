@@ -5,7 +5,6 @@ needs no conversion is the JavaScript function itself, with no Python frame befo
 """
 
 from collections.abc import Callable, Sequence
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +27,6 @@ _RETURNING_LISTS = (
     "imageSize",
     "rasterizeText",
 )
-_TABLE_NUMBERS = count()
 _SCALARS = (int, bool, float, str, type(None))
 _TAKING_PIXELS = ("readPixels", "texSubImage2D", "texSubImage3D")
 _TAKING_A_LIST = ("clearBufferfv", "clearBufferuiv", "drawBuffers", "invalidateFramebuffer")
@@ -78,7 +76,6 @@ class WebGL:
         self._js = _Methods(bridge)
         self._checked_floats: object = None
         self._replayed: tuple[object, object] = None, None
-        self._table: tuple[int, ...] = ()
         self._upload_bytes = bytearray()
         self._upload_words = np.zeros(0, np.int32)
         for name in METHODS:
@@ -215,16 +212,18 @@ class WebGL:
         uploads: bytes | bytearray = b"",
         arrays: Sequence[NDArray[Any]] = (),
     ) -> None:
-        if len(uploads) > len(self._upload_bytes):
-            self._upload_bytes = bytearray(2 * len(uploads))
-            self._upload_words = np.frombuffer(self._upload_bytes, np.int32)
-        self._upload_bytes[: len(uploads)] = uploads
+        given: tuple[int, ...] = ()  # Each number that crosses costs time.
         if commands is not self._replayed[0] or floats is not self._replayed[1]:
-            # The bridge need not decode a table a second time, if it cannot change.
+            # The bridge need not be told of a table a second time, if it cannot change.
             self._replayed = None if commands.flags.writeable else commands, floats
-            fields = map(pointer_field, (commands, floats))
-            self._table = next(_TABLE_NUMBERS), *fields, commands.size, floats.size
-        self._js.replay(id(self._upload_words) + POINTER_OFFSET, len(uploads) >> 2, *self._table)
+            given = pointer_field(commands), commands.size, pointer_field(floats), floats.size
+        if uploads or given:
+            if len(uploads) > len(self._upload_bytes):
+                self._upload_bytes = bytearray(2 * len(uploads))
+                self._upload_words = np.frombuffer(self._upload_bytes, np.int32)
+            self._upload_bytes[: len(uploads)] = uploads
+            given = id(self._upload_words) + POINTER_OFFSET, len(uploads) >> 2, *given
+        self._js.replay(*given)
 
     def decodeImage(self, data: Data, /, width: int = 0, height: int = 0) -> int:
         array = as_array(data)
