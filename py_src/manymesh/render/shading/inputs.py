@@ -21,7 +21,6 @@ LINEAR = Attribute("mm_linear", "mat3")
 MATRIX = Attribute("mm_matrix", "mat4")  # A position and a linear part in one.
 COLOR = Attribute("mm_color", "vec4", "u1", normalized=True)
 LIGHT = Attribute("mm_light", "vec4", "u1")  # Block and sky. The other two are spare.
-LAYER = Attribute("mm_layer", "float")
 TAG = Attribute("mm_tag", "uint", "u4")
 SERIAL = Attribute("mm_serial", "uint", "u4")  # For records that are all drawn, and have no tag.
 SLOT = Attribute("mm_slot", "float")  # For records that were copied out of their set.
