@@ -30,6 +30,7 @@ OTHER_ROWS = (
     "glass",
     "points",
     "spheres",
+    "recolor",
     "playback",
     "crowd",
     "live",

@@ -63,6 +63,7 @@ class Workload:
     peers: tuple = ()
     script: str = "cubes_workload"
     peer_options: dict = field(default_factory=dict)
+    key_px: int = 0  # The width of the strip at the right in which only we draw a colour bar.
 
     def open(self, stage, engine):
         if engine.startswith(OURS):
@@ -93,6 +94,7 @@ def compare_pictures(workload, pictures):
     PICTURES.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
         Image.fromarray(picture).save(PICTURES / f"{workload.name} - {name}.png")
+    pictures = {name: each[:, : each.shape[1] - workload.key_px] for name, each in pictures.items()}
     ours = pictures[OURS]
     covered_px = differing_px(ours, ours[0, 0])
     if covered_px < MIN_COVERED_PX:

@@ -30,6 +30,7 @@ from contest import (
 )
 
 from manymesh.resources import data_dir
+from manymesh.scene.colors.colormap_tables import RAMPS
 
 PEERS = (THREE, MESH2, BABYLON)
 CUBE_COUNTS = (1_000, 5_000, 10_000, 50_000)
@@ -66,6 +67,12 @@ WORKLOADS = {
     "glass": Workload("glass", {"work": "glass", "count": 10_000}),
     "points": Workload(
         "points", {"work": "points", "count": 1_000_000, "msaa": 4}, (SQUARE_POINTS, ROUND_POINTS)
+    ),
+    "recolor": Workload(
+        "recolor",
+        {"work": "recolor", "count": 1_000_000, "turning": False, "msaa": 4},
+        (ROUND_POINTS,),
+        key_px=100,
     ),
     "playback": Workload(
         "playback",
@@ -197,6 +204,12 @@ class Rows:
 
     def points(self):
         return against(self._slow_contest("points", rounds=6), "frame_ms", 1.2)
+
+    def recolor(self):
+        digits = RAMPS["viridis"]
+        levels = "".join(digits[at : at + 6] + "00" for at in range(0, len(digits), 6))
+        self._stage.files["peers/viridis.rgba"] = bytes.fromhex(levels)
+        return against(self._slow_contest("recolor", rounds=6), "main_ms", 0.2)
 
     def spheres(self):
         return against(self._slow_contest("spheres"), "frame_ms", 0.25)

@@ -87,6 +87,11 @@ def build():
         size = size if p.work == "points" else {"radius": fields["scale"]}
         sets.append(scene.add_points(home, color=fields["color"], **size))
         return
+    if p.work == "recolor":
+        data = {"score": uniform(p.count, 10, 0, 1), "age": uniform(p.count, 11, 0, 1)}
+        columns = {name: values.ravel() for name, values in data.items()}
+        sets.append(scene.add_points(home, size_px=SPEC["point_size_px"], data=columns))
+        return
     for index, mesh in enumerate(meshes):
         rows = slice(index * each, (index + 1) * each)
         sets.append(scene.add(mesh, **{name: value[rows] for name, value in fields.items()}))
@@ -125,7 +130,15 @@ def dynamic(t):
     sets[0].update(sets[0].ids, position=swayed(t), rotation=rotation)
 
 
-move = {"sparse": sparse, "translate": translate, "dynamic": dynamic}.get(p.work)
+def recolor(t):
+    shift = SPEC["recolor_shift"] * math.sin(t)
+    sets[0].color_by("score", "viridis", 0.2 + shift, 0.8 + shift)
+    sets[0].filter({"age": (0.25 - shift, 0.75 - shift)})
+
+
+move = {"sparse": sparse, "translate": translate, "dynamic": dynamic, "recolor": recolor}.get(
+    p.work
+)
 turn_camera(0)
 
 
