@@ -1,7 +1,7 @@
 // The scene's address. On a page that the scene owns, the browser's follows it.
 const INTERVAL_MS = 400; // Browsers ignore, or refuse, a page that changes its address more often.
 /** Whether an address's fragment changes the picture. Any other belongs to the page's author. */
-export const IS_OURS = /[#&](eye|target|tint|cut)=/;
+export const IS_OURS = /[#&](eye|target|tint|cut|(color|filter)\d*)=/;
 
 export class Address {
   query;

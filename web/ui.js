@@ -14,7 +14,7 @@ const NARROW_PX = 720;
 const SHORT_PX = 480; // Below this height the panel stays beside the canvas for longer:
 const NARROW_AND_SHORT_PX = 520;
 const MOST_IN_LEGEND = 12;
-const TABS = { scene: "Scene", inspect: "Inspect", graph: "Frame graph" };
+const TABS = { scene: "Scene", data: "Data", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
 
 export class Ui {
@@ -22,6 +22,10 @@ export class Ui {
   #ownsPage;
   #forVisitors; // Only the script's own controls and sections.
   #subject = "";
+  #title = "";
+  #data = null; // The Data panel, which comes when a scene first has columns.
+  #dataHolder = el("div", { hidden: true });
+  #hadColumns = false;
   #tab = null;
   #narrow = null;
   #timer = 0;
@@ -61,7 +65,7 @@ export class Ui {
       el("button", { type: "button", "data-tab": tab, onclick: () => this.#toggle(tab) }, text),
     );
     this.#side.append(el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs), this.#body);
-    this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element);
+    this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element, this.#dataHolder);
     this.#palette = new Palette(player, signal);
     this.#toolbar = new Toolbar(player, () => this.rebuild(), this.#palette.opener);
     if (this.#forVisitors) element.append(Object.assign(this.#palette.opener, { hidden: true }));
@@ -127,6 +131,7 @@ export class Ui {
     const subject = JSON.stringify([title, files]);
     if (subject !== this.#subject) this.#body.scrollTop = 0; // Its problems and controls come first.
     this.#subject = subject;
+    this.#title = title;
     if (this.#ownsPage && title) document.title = `${title} · manymesh`;
     this.#tint.value = tint;
     this.#own.show(own, this.#wanted);
@@ -161,7 +166,7 @@ export class Ui {
     this.#timer = 0;
     const json = this.#player.call("contents", this.#tab ?? "");
     if (!json) return;
-    const { stats, sections, buttons, answer, reduced = [], legend: tints = [] } = JSON.parse(json);
+    const { stats, sections, buttons, answer, reduced = [], legend: tints = [], has_columns = false } = JSON.parse(json);
     this.#stats.show(stats, this.#player.paused ? "paused" : this.#idle && "still");
     this.#reduced.hidden = reduced.length === 0 || this.#tab !== "scene";
     if (this.#reduced.textContent !== reduced.join("\n")) this.#reduced.textContent = reduced.join("\n");
@@ -171,8 +176,8 @@ export class Ui {
     this.#palette.update();
     if (this.#forVisitors) this.#palette.opener.hidden = !this.#player.call("input.wants_tools");
     const hasControls = !this.#own.element.classList.contains("mm-empty");
-    this.#side.hidden =
-      this.#forVisitors && this.#tab !== null && !(hasControls || sections.length || buttons.length);
+    const hasOwn = Boolean(hasControls || sections.length || buttons.length);
+    this.#side.hidden = this.#forVisitors && this.#tab !== null && !(hasOwn || has_columns);
     this.#sections.show(sections);
     const labels = [...this.#buttons.children].map((button) => button.textContent);
     if (JSON.stringify(labels) !== JSON.stringify(buttons)) {
@@ -186,6 +191,24 @@ export class Ui {
     }
     if (answer && this.#tab === null) this.#select(this.#forVisitors ? "controls" : "scene");
     if (answer) this.#sections.reveal(answer);
+    this.#showData(has_columns, hasOwn);
+  }
+
+  /** A scene with columns, and nothing else to show in the panel, opens on them. */
+  #showData(hasColumns, hasOwn) {
+    const areNew = hasColumns && !this.#hadColumns;
+    this.#hadColumns = hasColumns;
+    for (const button of this.#tabs) button.hidden = button.dataset.tab === "data" && !hasColumns;
+    if (this.#tab === "data" && !hasColumns) return this.#select("scene");
+    if (this.#tab === "scene" && areNew && !hasOwn) return this.#select("data");
+    this.#dataHolder.hidden = !(hasColumns && (this.#tab === "data" || this.#tab === "controls"));
+    if (this.#dataHolder.hidden) return;
+    this.#data ??= import("./data.js").then(({ DataPanel }) => {
+      const panel = new DataPanel(this.#player);
+      this.#dataHolder.append(panel.element);
+      return panel;
+    });
+    this.#data.then((panel) => this.#dataHolder.isConnected && panel.update(this.#title));
   }
 
   #showMark() {

@@ -199,7 +199,7 @@ class Input:
         """Whether a page without the toolbar should offer them."""
         if (showing := self._session.showing) is None:
             return False
-        return bool(showing.contents.cuts) or showing.scene.handles("select")
+        return bool(showing.contents.cuts) or showing.scene.handles("select") or showing.has_columns
 
     def _end_drag(self, cancelled: bool) -> None:
         drag, self._drag = self._drag, None

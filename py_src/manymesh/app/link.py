@@ -1,5 +1,6 @@
 """What the address says, so that whoever follows it sees what this page shows."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from manymesh.app.address import SETTINGS, Query, format_query, parse_query
@@ -22,6 +23,7 @@ class Fragment(NamedTuple):
     tint: str | None = None
     notice: str = ""  # About what was damaged, and is left out.
     planes: "tuple[Plane, ...] | None" = None  # Of the cuts.
+    data: Mapping[str, str] = {}  # Colourings and filters, which only the scene can check.
 
     @classmethod
     def parse(cls, text: str) -> "Fragment":
@@ -42,7 +44,8 @@ class Fragment(NamedTuple):
                 planes = read_planes(given["cut"])
             except ValueError as error:
                 notice = f"The cuts in the address are ignored: {error}."
-        return cls(view, tint, notice, planes)
+        data = {name: text for name, text in given.items() if name.startswith(("color", "filter"))}
+        return cls(view, tint, notice, planes, data)
 
     def give_tint_to(self, showing: Showing) -> None:
         tint = self.tint or showing.run.page.requests.view_mode
@@ -101,6 +104,8 @@ class Link:
             from manymesh.app.cut_link import planes_fragment
 
             fragment.append(planes_fragment(planes, showing.scene.camera.distance))
+        if showing.choices:
+            fragment += showing.choices.fragment()
         return format_query(query), "&".join(fragment)
 
 

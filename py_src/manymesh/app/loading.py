@@ -58,6 +58,8 @@ class Load:
         new.apply(settings)
         self.fragment.give_tint_to(new)
         new.cut_by(self.fragment.planes)
+        if notice := new.choose_data(self.fragment.data):
+            self.fragment = self.fragment._replace(notice=notice)
         view = self.fragment.view
         if self.continues:
             view = self._carry_over(self.continues, new)
@@ -82,6 +84,10 @@ class Load:
             new.renderer.view_mode = old.renderer.view_mode
         if not self.has_new_subject:
             new.cut_by(old.planes_by_hand)
+            if old.choices and old.scene is not new.scene:
+                new.choose_data(old.choices.parts())
+            elif old.choices:  # A watched scene outlives its loads.
+                new.choices = old.choices
         new.playback = old.playback
         new.adaptation.given_up = old.adaptation.given_up
         camera = old.scene.camera

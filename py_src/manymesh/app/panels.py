@@ -60,6 +60,7 @@ class Panels:
             "stats": showing.stats() | {"budget": showing.renderer.upload_budget},
             "sections": sections,
             "buttons": list(page.buttons) if tab in ("scene", "controls") else [],
+            "has_columns": showing.has_columns,
             "reduced": self._reduced(showing),
             "legend": legend(showing.renderer),
         }

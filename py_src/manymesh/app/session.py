@@ -238,6 +238,8 @@ class Session:
         if self.showing:
             (given := Fragment.parse(fragment)).give_tint_to(self.showing)
             self.showing.cut_by(given.planes)
+            if notice := self.showing.choose_data(given.data):
+                self.host.notify(notice)
             self.host.controls_changed()
         self.look(fragment)
 

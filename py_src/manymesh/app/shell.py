@@ -19,6 +19,7 @@ from manymesh.gl.webgl import WebGL
 from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
+    from manymesh.app.data.panel import DataPanel
     from manymesh.app.panels import Panels
     from manymesh.app.tools.toolbox import Toolbox
 
@@ -43,6 +44,12 @@ class Shell:
     @property
     def tools(self) -> "Toolbox":
         return self.input.toolbox()
+
+    @cached_property
+    def data(self) -> "DataPanel":
+        from manymesh.app.data.panel import DataPanel
+
+        return DataPanel(self.session)
 
     def load(self, method: str, *arguments: Any) -> Loaded:
         """Calls a method of the session that may run the script. After None, call `go_on`."""

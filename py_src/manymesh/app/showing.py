@@ -18,6 +18,7 @@ from manymesh.scene.panels.params import ParameterError
 from manymesh.scene.scene import contents_of
 
 if TYPE_CHECKING:
+    from manymesh.app.data_link import Choices
     from manymesh.scene.cuts import Plane
 
 DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame tells the shell.
@@ -46,6 +47,7 @@ class Showing:
         self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self.contents.queued  # The last frame's.
         self._own_planes: tuple[Plane, ...] | None = None  # The script's, once a visitor has cut.
+        self.choices: Choices | None = None  # Once a visitor has coloured or filtered.
         self._size_px = (1, 1)
         self._own_stats: Mapping[str, Any] = {}
 
@@ -93,6 +95,21 @@ class Showing:
 
             self.note_cut_by_hand()
             set_planes(self.contents, planes)
+
+    @property
+    def has_columns(self) -> bool:
+        stores = (each.store for each in self.contents.members.values())
+        return any(each.data and each.data.headings for each in stores)
+
+    def data_choices(self) -> "Choices":
+        from manymesh.app.data_link import Choices
+
+        self.choices = self.choices or Choices(self.contents)
+        return self.choices
+
+    def choose_data(self, parts: Mapping[str, str]) -> str:
+        """Takes an address's colourings and filters. Returns a notice of what was ignored."""
+        return self.data_choices().follow(parts) if parts or self.choices else ""
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Takes on the given settings, and leaves the others as the script has them now."""

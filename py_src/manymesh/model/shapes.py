@@ -4,6 +4,7 @@ Each is a Mesh, so it can be a part of any model. Its `normals` hold a vector th
 transform must carry along: to a line's other end, or a sphere's radius.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +22,7 @@ class Points(Mesh):
     """Discs of a size in pixels. Each row of `indices` is one point."""
 
     shape = "points"
+    columns: Mapping[str, Any] = {}  # What else a file said of each point, such as its intensity.
 
     def __init__(self, positions: ArrayLike, colors: ArrayLike | None = None) -> None:
         if not (count := len(np.asarray(positions))):

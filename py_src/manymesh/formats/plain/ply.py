@@ -24,6 +24,7 @@ _COLOR_NAMES = (
     ("r", "g", "b", "a"),
 )
 # A Gaussian splat's colour, less the part that depends on the view.
+_DRAWN = re.compile(r"n?[xyz]|(diffuse_)?(red|green|blue|alpha)|[rgba]|(f_dc|f_rest|scale|rot)_\d+")
 _SPLAT_COLOR, _FIRST_HARMONIC = ("f_dc_0", "f_dc_1", "f_dc_2"), 0.5 / np.sqrt(np.pi)
 _NOTHING = Element("", 0)
 
@@ -106,6 +107,7 @@ def _surface(elements: dict[str, Element], name: str, problems: list[Problem]) -
         raise FormatError(name, "its faces have no list of vertex indices")
     corners, sizes = polygons or (np.arange(0), np.arange(0))
     surface = Surface(name, positions, corners, sizes, vertex.stack("nx", "ny", "nz"))
+    surface.columns = {n: each for n, each in vertex.columns.items() if not _DRAWN.fullmatch(n)}
     edge = elements.get("edge", _NOTHING)
     if edge.count and (len(surface.sizes) or (ends := edge.stack("vertex1", "vertex2")) is None):
         problems.append(Problem("note", name, f"edges are not drawn ({edge.count:,} in all)"))

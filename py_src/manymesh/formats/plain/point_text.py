@@ -42,6 +42,7 @@ def read_point_text(files: FileSet, name: str) -> Model:
         positions, rgba = table.fields["position"], table.fields.get("color")
         colors = None if rgba is None else color_bytes(rgba[:, :3], rgba[:, 3])
         problems += table.problems
+        columns = table.typed_columns()
     else:
         text = _CELL_ERROR.sub("nan", text)  # Or its row would pass for a comment.
         is_ptx = name.lower().endswith(".ptx")
@@ -49,11 +50,14 @@ def read_point_text(files: FileSet, name: str) -> Model:
         positions, colors = rows[:, :3], None
         if at := _color_column(rows, name):
             colors = color_bytes(rows[:, at : at + 3])
+        others = (n for n in range(3, rows.shape[1]) if not (at and at <= n < at + 3))
+        columns = {f"column {n + 1}": rows[:, n] for n in others}
         if not name.lower().endswith((".ptx", ".pts", ".xyzrgb", ".xyzn")) and rows.shape[1] > 3:
             taken = "columns 1 to 3 are taken as x, y and z"
             taken += f", and {at + 1} to {at + 3} as the colour" if at else ""
             problems.append(Problem("note", name, f"it has no header, so {taken}"))
     surface = Surface(name, positions, np.arange(0), np.arange(0), vertex_colors=colors)
+    surface.columns = columns
     return Model(surface.parts(problems), posixpath.basename(name), problems)
 
 

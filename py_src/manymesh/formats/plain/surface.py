@@ -1,7 +1,8 @@
 """What the three formats have in common: a list of polygons, checked and made into parts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from manymesh.formats.shading import shaded_part
 from manymesh.model.material import Material
 from manymesh.model.model import Part
 from manymesh.model.problems import FormatError, Problem
+from manymesh.model.shapes import Points
 
 
 def color_bytes(rgb: Array, alpha: Array | None = None) -> Array:
@@ -53,6 +55,7 @@ class Surface:
     vertex_colors: Array | None = None
     corner_colors: Array | None = None
     edges: Array | None = None  # Without faces, these are drawn; without these, the vertices.
+    columns: Mapping[str, Any] = field(default_factory=dict)  # Other values of each vertex.
 
     def color_faces(self, colors: Array) -> None:
         self.corner_colors = np.repeat(colors, self.sizes, axis=0)
@@ -68,7 +71,10 @@ class Surface:
         if len(self.positions) and not len(self.sizes):
             order = np.arange(len(self.positions)) if self.edges is None else self.edges
             order = finite_only(self.positions, order, self.file, problems)
-            return [marks_part(self.positions, order, self.vertex_colors, group)]
+            part = marks_part(self.positions, order, self.vertex_colors, group)
+            if isinstance(part.mesh, Points):
+                part.mesh.columns = {n: np.asanyarray(x)[order] for n, x in self.columns.items()}
+            return [part]
         corners, is_kept = self._checked(problems)
         positions = usable(self.positions)
         kept = np.flatnonzero(np.repeat(is_kept, self.sizes))

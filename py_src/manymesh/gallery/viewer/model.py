@@ -1,6 +1,6 @@
 """The viewer's scene for a model, alone or placed by a table."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from manymesh.formats.table.read import Table, Up
 from manymesh.formats.table.rotations import upright
 from manymesh.gallery.viewer.files import OpenFiles
 from manymesh.model.model import count_of
+from manymesh.model.shapes import Points
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
+_MOST_POINTS_WITH_COLUMNS = 2_000_000
 # These do not say which way is up, either.
 _WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off", *POINT_TEXT_SUFFIXES)
 
@@ -87,6 +89,28 @@ def _frame_at_rest(scene: mm.Scene, model: mm.Model, fields: dict[str, Any]) -> 
             scene.camera.frame(bounds, width / height)
 
 
+def _is_cloud(model: mm.Model) -> bool:
+    """One that is small enough to be explored point by point."""
+    part, *others = model.parts
+    is_once = part.placements is None or (
+        len(part.placements) == 1 and (part.placements[0, :3, :3] == np.eye(3)).all()
+    )
+    is_small = len(part.mesh.positions) <= _MOST_POINTS_WITH_COLUMNS
+    return isinstance(part.mesh, Points) and not others and bool(is_once) and is_small
+
+
+def _as_instances(cloud: mm.Model) -> tuple[mm.Model, dict[str, Any]]:
+    """A point, and the fields that put it wherever the cloud has one."""
+    (part,) = cloud.parts
+    mesh, position = cast(Points, part.mesh), part.mesh.positions
+    if part.placements is not None:
+        position = position + part.placements[0, :3, 3]
+    has_axes = "x" in map(str.lower, mesh.columns)
+    data = {**({} if has_axes else dict(zip("xyz", position.T, strict=True))), **mesh.columns}
+    point = mm.Model([mm.Part(Points([(0, 0, 0)]), part.material, part.group)], cloud.name)
+    return point, {"position": position, "color": mesh.colors, "data": data}
+
+
 def show_model(files: OpenFiles) -> mm.Scene:
     shown = _open(files, "y")
     usual_up: Up = "z" if shown.model.name.lower().endswith(POINT_TEXT_SUFFIXES) else "y"
@@ -118,6 +142,12 @@ def show_model(files: OpenFiles) -> mm.Scene:
     if not is_bare:
         mm.page.table("Model", {"Name": model.name} | describe(model))
     fields = upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up)
+    if table is not None:
+        if "columns" not in mm.page.cache:
+            mm.page.cache["columns"] = table.typed_columns()
+        fields = {**fields, "data": mm.page.cache["columns"], "tooltip": False}
+    elif "rotation" not in fields and _is_cloud(model):
+        model, fields = _as_instances(model)
     scene.add(model, **fields, **(playing if model.clips else {}))  # A group may never move.
     if playing and table is None:
         _frame_at_rest(scene, model, fields)

@@ -12,8 +12,9 @@ from manymesh.model.material import Texture
 from manymesh.render.guides.pen import NUMBER_PX, TICK_PX, TITLE_PX, Pen, Point, overlap
 from manymesh.render.guides.scale_ticks import log_ticks, time_ticks
 from manymesh.render.guides.ticks import multiples, round_step, written
+from manymesh.scene.columns.text import NO_VALUE
 from manymesh.scene.overlay.elements import Rect, read_anchor
-from manymesh.scene.overlay.guides import NO_VALUE, ColorBar, Legend, ScaleBar
+from manymesh.scene.overlay.guides import ColorBar, Legend, ScaleBar
 
 _MARGIN_PX, _PAD_PX = 8, 8  # Around a key's paper, and within it.
 _BAR_PX, _SWATCH_PX, _ROW_PX = 14, 12, 19

@@ -43,6 +43,11 @@ class Column:
         kind = self.values.dtype.kind
         return self.values.view({"M": "i8", "m": "i8", "b": "u1"}.get(kind, self.values.dtype))
 
+    @property
+    def unit_s(self) -> float:
+        """Of its dates or durations."""
+        return _unit_as(self.values.dtype) / 10**18
+
     @cached_property
     def code_of(self) -> dict[Any, int]:
         return {label: code for code, label in enumerate(self.labels or ())}

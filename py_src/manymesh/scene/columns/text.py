@@ -9,6 +9,7 @@ import numpy as np
 _EXACT_DIGITS = 14  # A float with more was computed, and its last digits say nothing.
 _DURATION = re.compile(r"(-?)(?:(\d+) days? ?)?(?:(\d+):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?)?")
 _ZONE = re.compile(r"(.*[T ]\d\d.*?) ?(?:Z|([+-])(\d\d):?(\d\d))")
+NO_VALUE = "no value"  # What a key calls the missing ones.
 SECOND = np.timedelta64(1, "s")
 
 

@@ -16,13 +16,12 @@ from manymesh.scene.camera import Vector
 from manymesh.scene.colors.palette import VIRIDIS, palette_of
 from manymesh.scene.colors.scale import Ramp, Survey, Swatches, scale_of
 from manymesh.scene.columns.reading import read_column
-from manymesh.scene.columns.text import written
+from manymesh.scene.columns.text import NO_VALUE, written
 from manymesh.scene.overlay.elements import read_anchor, read_number
 
 _LARGEST = 1e100  # Ticks are worked out with sums and products of these.
 _MOST_STRIPES = 6
 _SCALES = "linear", "log", "date", "duration"
-NO_VALUE = "no value"
 
 
 def _finite(value: Any, name: str) -> float:
