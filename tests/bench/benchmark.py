@@ -33,6 +33,7 @@ OTHER_ROWS = (
     "recolor",
     "playback",
     "crowd",
+    "select",
     "live",
     "scaling",
 )

@@ -83,6 +83,8 @@ def live_table(row):
 def details(name, row):
     if name == "live":
         return live_table(row)
+    if name == "select":
+        return f"A lasso takes {row['selected']:,.0f} points, and as many in the peer."
     if name == "cubes":
         return cubes_table(row["by_count"])
     if name == "scaling":

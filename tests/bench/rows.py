@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from statistics import median
 
+import lasso
 import live
 import railway_spec
 from contest import (
@@ -220,6 +221,11 @@ class Rows:
     def crowd(self):
         self._stage.files["peers/figure.glb"] = data_dir("assets") / "crowd/figure.glb"
         return against(self._contest("crowd"), "main_ms", 0.2)
+
+    def select(self):
+        times, selected = lasso.measure(self._stage, self._effort)
+        ours, peer = times[OURS], times[lasso.PLAIN_LOOP]
+        return compared(ours, peer, lasso.PLAIN_LOOP, "one lasso, ms", 0.5, selected=selected)
 
     def live(self):
         both = live.measure(self._stage.browser, self._effort)

@@ -151,3 +151,20 @@ def test_a_bad_polygon_is_refused_and_loses_nothing(bad):
     with pytest.raises(ValueError, match="choose from replace, add, subtract"):
         rig.renderer.select(RIGHT_HALF, "toggle")
     assert rows(made) == [0]
+
+
+def test_a_tiny_polygon_tells_apart_what_float32_cannot():
+    rng, rig = np.random.default_rng(2), Rig()
+    position = np.vstack([rng.normal(size=(9000, 3)) * 1e-7 + 1, [(-1, -1, -1)]])
+    points, camera = rig.scene.add_points(position, radius=0.1), rig.scene.camera
+    camera.look_at((1, 1, 1), (1, 1, 1 + 1e-6))
+    rig.frame()
+    rig.renderer.select(corners := star(rng))
+    assert points.selected.sum() > 1000
+    assert (points.selected == expected(camera, position, corners)).all()
+
+
+def test_it_leaves_out_what_is_filtered_out():
+    rig, made = drawn_row(data={"score": [1, 2, 3, 4]})
+    made.filter({"score": (2, 3)})
+    assert (rig.renderer.select(EVERYWHERE), rows(made)) == (2, [1, 2])

@@ -12,9 +12,10 @@ import numpy as np
 from manymesh.model.transform import Array
 from manymesh.render.draws.ranges import expand_runs
 
-_CELLS = 160  # Along each side. The polygon spans all but a rim, in which every point is outside.
+CELLS = 160  # Along each side. The polygon spans all but a rim, in which every point is outside.
 _RIM_CELLS = 2
-_OUTSIDE, _INSIDE, _UNSURE = range(3)
+OUTSIDE, INSIDE, UNSURE = range(3)
+SURE_CELLS = 0.05
 _FEW_POINTS = 4096  # Testing them all is quicker than making the grid.
 _WANTED = "a polygon is a list of three or more (x, y) corners, in CSS pixels from the top left"
 
@@ -39,37 +40,41 @@ class Polygon:
         """They must span some width and some height."""
         low, high = corners.min(axis=0), corners.max(axis=0)
         # A point's place in the grid is `point * cells_per_unit + origin_cells`.
-        self.cells_per_unit = (_CELLS - 2 * _RIM_CELLS) / (high - low)
+        self.cells_per_unit = (CELLS - 2 * _RIM_CELLS) / (high - low)
         self.origin_cells = _RIM_CELLS - low * self.cells_per_unit
         self._starts = corners * self.cells_per_unit + self.origin_cells
         self._ends = np.roll(self._starts, -1, axis=0)
 
+    def verdicts(self, places: Array) -> Array:
+        """For (2, N) finite places in the grid. They hold for anywhere within SURE_CELLS too."""
+        columns, rows = places.clip(0, CELLS - 1).astype(np.intp)
+        verdicts: Array = self._grid[rows * CELLS + columns]
+        return verdicts
+
     def holds(self, places: Array) -> Array:
-        """For (2, N) finite places in the grid, which it may change."""
-        x, y = places.clip(0, _CELLS - 1, out=places)
-        if len(x) <= _FEW_POINTS:
-            return self._holds_exactly(x, y)
-        columns, rows = places.astype(np.int32)
-        verdicts = self._grid.take(rows * _CELLS + columns)
-        unsure = np.flatnonzero(verdicts == _UNSURE)
-        verdicts[unsure] = self._holds_exactly(x.take(unsure), y.take(unsure))
+        if places.shape[1] <= _FEW_POINTS:
+            return self._holds_exactly(*places)
+        verdicts = self.verdicts(places)
+        unsure = np.flatnonzero(verdicts == UNSURE)
+        verdicts[unsure] = self._holds_exactly(*places[:, unsure])
         held: Array = verdicts.view(bool)
         return held
 
     @cached_property
     def _grid(self) -> Array:
-        middles = np.arange(_CELLS) + 0.5
+        middles = np.arange(CELLS) + 0.5
         rows, crossings = self._crossings(middles)
-        firsts = rows * _CELLS + (crossings + 0.5).astype(np.intp)  # The first middle past each.
-        grid = np.bincount(firsts, minlength=_CELLS**2).astype(np.uint8)
-        grid = np.bitwise_xor.accumulate(grid & _INSIDE)  # Each row has an even number.
+        firsts = rows * CELLS + (crossings + 0.5).astype(np.intp)  # The first middle past each.
+        grid = np.bincount(firsts, minlength=CELLS**2).astype(np.uint8)
+        grid = np.bitwise_xor.accumulate(grid & INSIDE)  # Each row has an even number.
         # Every point of an edge is within a quarter of a cell of one of these steps.
         spans = self._ends - self._starts
         counts = (2 * abs(spans).max(axis=1)).astype(np.intp) + 2
         shares = expand_runs(np.column_stack([0 * counts, counts])) / (counts - 1).repeat(counts)
         steps = self._starts.repeat(counts, axis=0) + spans.repeat(counts, axis=0) * shares[:, None]
-        columns, rows = (steps.T[:, None] + [[-0.26], [0.26]]).astype(np.intp)
-        grid[rows[:, None] * _CELLS + columns] = _UNSURE
+        reach = 0.25 + SURE_CELLS
+        columns, rows = (steps.T[:, None] + [[-reach], [reach]]).astype(np.intp)
+        grid[rows[:, None] * CELLS + columns] = UNSURE
         return grid
 
     def _holds_exactly(self, x: Array, y: Array) -> Array:

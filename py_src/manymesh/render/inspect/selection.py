@@ -1,8 +1,10 @@
 """Selects the instances whose positions the last frame's view shows inside a polygon.
 
-It reads the scene's own positions in float64. The renderer's boxes only spare it most of them.
+The scene's own positions decide, in float64. The renderer's boxes and its float32 copy only settle
+those that are clear of the polygon's edges.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,9 @@ from manymesh.model.transform import Array
 from manymesh.render.cutting import SLACK
 from manymesh.render.draws.classes import ARRIVED
 from manymesh.render.frame import Frame
-from manymesh.render.inspect.polygon import Polygon, read_corners
-from manymesh.render.view import View
+from manymesh.render.inspect.polygon import CELLS, INSIDE, SURE_CELLS, UNSURE, Polygon, read_corners
+from manymesh.render.view import ORIGIN, View
+from manymesh.scene.camera import Vector
 from manymesh.scene.contents import Member
 from manymesh.scene.cuts import kept
 from manymesh.scene.editing import one_edit
@@ -22,6 +25,7 @@ from manymesh.scene.sets.selection import set_selected
 from manymesh.scene.sets.store import as_indices
 
 _MODES = "replace", "add", "subtract"
+_FLOAT32_ERROR = 2.0**-23
 _BLOCK_POINTS = 32_768  # So that the temporaries stay in the cache.
 
 
@@ -60,17 +64,33 @@ class _Cone:
 
     def holds(self, points: Array) -> Array:
         held = np.empty(len(points), bool)
+        for some, places, _ in self._projected(points, ORIGIN):
+            held[some] = self._polygon.holds(places)
+        return held
+
+    def verdicts(self, points: Array, origin: Vector, error: float) -> Array:
+        """For points from that origin, each of whose coordinates may be off by `error`."""
+        x_gain, y_gain, w_gain = abs(self._grid_from_eye[:, :3]).sum(axis=1)
+        least_w = error * (max(x_gain, y_gain) + CELLS * w_gain) / SURE_CELLS
+        verdicts = np.empty(len(points), np.uint8)
+        for some, places, w in self._projected(points, origin):
+            verdicts[some] = self._polygon.verdicts(places)
+            verdicts[some][abs(w) <= least_w] = UNSURE
+        return verdicts
+
+    def _projected(self, points: Array, origin: Vector) -> Iterator[tuple[slice, Array, Array]]:
+        """Blocks of them, with their places in the polygon's grid and their w."""
+        eye = (self._eye - origin)[:, None]
         for start in range(0, len(points), _BLOCK_POINTS):
             some = slice(start, start + _BLOCK_POINTS)
-            from_eye = np.subtract(points[some].T, self._eye[:, None], order="C")
+            from_eye = np.subtract(points[some].T, eye, order="C")
             projected = np.einsum("ij,jn->in", self._grid_from_eye[:, :3], from_eye)
             projected += self._grid_from_eye[:, 3:]
             places, w = projected[:2], projected[2]
-            if not w.min() > 0:  # Behind the eye, or a gap in a line.
-                is_lost = ~(w > 0)
-                places[:, is_lost], w[is_lost] = 0, 1
-            held[some] = self._polygon.holds(np.divide(places, w, out=places))
-        return held
+            is_lost = ~(w > 0)  # Behind the eye, or a gap in a line.
+            np.divide(places, np.where(is_lost, 1, w) if is_lost.any() else w, out=places)
+            places[:, np.flatnonzero(is_lost)] = 0
+            yield some, places, w
 
 
 @one_edit
@@ -96,37 +116,51 @@ def _cells_in(cone: _Cone, member: Member, frame: Frame) -> Array:
     def read(name: str, cells: Array) -> Array:
         return posed[name].take(cells, axis=0) if name in posed else store.read(name, cells)
 
-    cells = None if posed or PATH in store.fields else _cells_near(cone, member, frame)
-    cells = as_indices(store.living_cells()) if cells is None else cells
-    points = read("position", cells)
-    if PATH in store.fields:  # A line is taken by any of its points.
+    def points_of(cells: Array) -> tuple[Array, Array]:
+        """With the cell of each. A line is taken by any of its points."""
+        if PATH not in store.fields:
+            return cells, read("position", cells)
         paths = store.read(PATH, cells)
         counts = point_counts(paths, PATH)
         linear = (read("linear", cells) if posed else store.linear(cells)).repeat(counts, axis=0)
-        cells, points = cells.repeat(counts), points.repeat(counts, axis=0)
-        points = points + np.einsum("nij,nj->ni", linear, unpacked(paths, PATH), dtype=np.float64)
-    held = cone.holds(points)
+        offsets = np.einsum("nij,nj->ni", linear, unpacked(paths, PATH), dtype=np.float64)
+        return cells.repeat(counts), read("position", cells).repeat(counts, axis=0) + offsets
+
+    sorted_out = None if posed or PATH in store.fields else _sorted_out(cone, member, frame)
+    inside, unsure = sorted_out or (np.arange(0), as_indices(store.living_cells()))
     if planes := frame.contents.planes:
-        held &= kept(planes, points, SLACK * frame.distance)
-    cells = cells.compress(held)
+        inside, unsure = inside[:0], np.concatenate([inside, unsure])
+    unsure, points = points_of(unsure)
+    held = cone.holds(points) & kept(planes, points, SLACK * frame.distance)
+    cells = np.concatenate([inside, unsure[held]])
     shows = read("visible", cells) & store.passing(cells)
     if (limit := instances.draw_limit) is not None and limit < store.count:
-        shows = shows & (cells < store.cells_before(store.ids[limit]))
-    return cells if shows.all() else cells.compress(shows)
+        shows &= cells < store.cells_before(store.ids[limit])
+    return cells if shows.all() else cells[shows]
 
 
-def _cells_near(cone: _Cone, member: Member, frame: Frame) -> Array | None:
-    """The living cells that the renderer's boxes do not rule out. None if they cannot say."""
+def _sorted_out(cone: _Cone, member: Member, frame: Frame) -> tuple[Array, Array] | None:
+    """The living cells that are inside, and those that may be, as the renderer's copy tells.
+
+    It keeps neighbours together, and is many times quicker to read. None if it is out of date.
+    """
     render_set = frame.sets.by_number.get(member.store.number)
     if not (render_set and render_set.is_shown) or render_set.overlays:
         return None
     replica = render_set.replica
+    snapshot, bounds = replica.snapshot, replica.bounds
     is_behind = replica.backlog and replica.backlog.count
-    if is_behind or "position" in dict(replica.dirty.keys()) or replica.snapshot.pivot is not None:
+    if is_behind or "position" in dict(replica.dirty.keys()) or snapshot.pivot is not None:
         return None
-    replica.bounds.refresh()
-    if (leaves := replica.bounds.leaves_in(cone.view)) is None:
+    bounds.refresh()
+    if bounds.box is None:
         return None
-    slots = replica.bounds.slots_in(leaves)
-    slots = slots.compress((replica.tags.flags.take(slots) & ARRIVED).view(bool))
-    return as_indices(replica.slots.cells_of(slots))
+    leaves, by_leaf = bounds.leaves_in(cone.view), snapshot.rows["position"]
+    by_leaf = by_leaf.reshape(-1, bounds.leaf_slots, 3)
+    leaves = np.arange(len(by_leaf)) if leaves is None else leaves
+    error = max(map(abs, bounds.box)) * _FLOAT32_ERROR
+    verdicts = cone.verdicts(by_leaf.take(leaves, 0).reshape(-1, 3), snapshot.origin, error)
+    verdicts *= replica.tags.flags.reshape(len(by_leaf), -1).take(leaves, 0).ravel() & ARRIVED
+    slots, cells_of = bounds.slots_in(leaves), replica.slots.cells_of
+    inside, unsure = (as_indices(cells_of(slots[verdicts == each])) for each in (INSIDE, UNSURE))
+    return inside, unsure
