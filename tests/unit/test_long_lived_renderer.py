@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawn import Rig, _input, cube, pane
+from drawn import Rig, _input, cube, has_module, pane
 from rail_kit import model as car_parts
 
 import manymesh as mm
@@ -132,11 +132,18 @@ class Editor:
             *[lambda: self.ask(some)] * 4,
             self.add,
             self.requeue,
+            self.recut,
             lambda: scene.step(0.3),
             lambda: scene.camera.orbit(rng.choice([0.004, 1]), 0),
             lambda: setattr(scene, "shadows", not scene.shadows),
         ]
         return edits[rng.integers(len(edits))]()
+
+    def recut(self):
+        scene, rng = self.scene, self.rng
+        if len(scene.cuts) == 2:
+            return scene.remove(scene.cuts[rng.integers(2)])
+        return scene.cut(places(rng, 1)[0], rng.normal(size=3), whole=rng.random() < 0.5)
 
     def requeue(self):
         rng = self.rng
@@ -170,6 +177,7 @@ def picture(rig):
             )
         moved_by = [draw.uniforms.get(f"mm_{each}") for each in ("keyframe_moment", "time")]
         state = draw.count * (draw.mode != C.POINTS), draw.state[C.FRONT_FACE], str(moved_by)
+        state += tuple(has_module(draw, f"cut/{each}") for each in ("surface", "solid", "whole"))
         if "mm_ride_numbers" in draw.textures:  # Their origins are on the GPU alone.
             state, inside = (
                 (*state, draw.textures["mm_ride_numbers"].pixels().tobytes()),

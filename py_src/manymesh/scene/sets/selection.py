@@ -12,7 +12,7 @@ def set_selected(store: Store, selected: Array) -> int:
     """From a flag for each used cell. Returns how many of the living are selected."""
     used, living = slice(0, store.used_cells), store.living_cells()
     before = store.rows("selected", used)
-    changed = selected != before if before.any() else selected
+    changed = selected.view(np.uint8) ^ before.view(np.uint8)  # In the page, quicker than `!=`.
     if np.count_nonzero(changed) > store.count * _WHOLE_ABOVE:
         store.write(living, {"selected": selected[living]}, 0)
     else:
