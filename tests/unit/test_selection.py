@@ -78,6 +78,12 @@ def test_a_position_counts_beyond_float32_and_pixels_are_css_ones():
     assert rows(pair) == [1]
 
 
+@pytest.mark.parametrize("width", [0, 1e-300])
+def test_a_polygon_with_no_area_holds_nothing(width):
+    rig, _ = drawn_row(selected=True)
+    assert rig.renderer.select([(0, 0), (width, 0), (0, 360)]) == 0
+
+
 def test_add_subtract_and_clear_each_tell_the_script():
     rig, made = drawn_row()
     heard, select = [], rig.renderer.select

@@ -41,8 +41,10 @@ def select(frame: Frame | None, polygon: Any, mode: str) -> int:
     corners = read_request(polygon, mode)
     if frame is None:
         raise RuntimeError("nothing has been drawn yet; render the scene before selecting in it")
-    has_area = len(corners) and np.ptp(corners, axis=0).all()
-    count = _mark(frame, _Cone(frame, corners) if has_area else None, mode)
+    half_px = np.divide(frame.output.size_px, 2 * frame.options.pixel_ratio)
+    corners_ndc = (corners / half_px - 1) * (1, -1)
+    has_area = len(corners) and np.ptp(corners_ndc, axis=0).all()
+    count = _mark(frame, _Cone(frame.view, corners_ndc) if has_area else None, mode)
     frame.contents.callbacks.emit("select")
     return count
 
@@ -50,17 +52,15 @@ def select(frame: Frame | None, polygon: Any, mode: str) -> int:
 class _Cone:
     """All the space that a polygon on the screen covers, however near or far."""
 
-    def __init__(self, frame: Frame, corners_px: Array) -> None:
-        self._eye, clip = np.array(frame.view.eye), frame.view.clip_from_eye
-        half_px = np.divide(frame.output.size_px, 2 * frame.options.pixel_ratio)
-        corners_ndc = (corners_px / half_px - 1) * (1, -1)
+    def __init__(self, view: View, corners_ndc: Array) -> None:
+        self._eye, clip = np.array(view.eye), view.clip_from_eye
         self._polygon = polygon = Polygon(corners_ndc)
         scale, shift = polygon.cells_per_unit[:, None], polygon.origin_cells[:, None]
         self._grid_from_eye = np.vstack([clip[:2] * scale + clip[3] * shift, clip[3]])
         low, high = corners_ndc.min(axis=0)[:, None], corners_ndc.max(axis=0)[:, None]
         sides = (2 * clip[:2] - (low + high) * clip[3]) / (high - low)
-        depth = np.multiply([*frame.view.forward, 0], 1e-100)  # So that no depth is out of range.
-        self.view = View(frame.view.eye, np.vstack([sides, depth, clip[3]]), far=np.inf)
+        depth = np.multiply([*view.forward, 0], 1e-100)  # So that no depth is out of range.
+        self.view = View(view.eye, np.vstack([sides, depth, clip[3]]), far=np.inf)
 
     def holds(self, points: Array) -> Array:
         held = np.empty(len(points), bool)
