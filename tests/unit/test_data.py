@@ -161,6 +161,15 @@ def test_a_logarithmic_scale_spreads_decades_evenly():
     assert [red for red, _, _ in colors_of(rig)] == [0, 0, 128, 255]
 
 
+def test_the_largest_numbers_pass_an_open_range_and_leave_the_others_their_colours():
+    rig = Rig()
+    table = {"int": np.int64([-(2**63), 0, 2**63 - 1]), "float": [-1.7e308, 0, 1.7e308]}
+    boxes = rig.scene.add(cube(), position=along_x(range(3)), data=table)
+    for name, values in table.items():
+        boxes.color_by(name, "gray"), boxes.filter({name: (0, None)}), rig.frame()
+        assert colors_of(rig) == [[128] * 3, [255] * 3] == as_bytes(mm.colormap(values, "gray"))[1:]
+
+
 def test_whole_numbers_under_a_set_are_categories_and_never_share():
     colors = mm.colormap(np.arange(12) * 100, "tab10")
     assert len({*map(tuple, colors.tolist())}) == 12

@@ -11,7 +11,7 @@ from manymesh.model.color import parse_color
 from manymesh.model.transform import Array
 from manymesh.scene.colors.palette import VIRIDIS, Colors, Palette, category_colors, palette_of
 from manymesh.scene.columns.column import Column, Number
-from manymesh.scene.columns.steps import Steps, first_keys, key_after, keys_of
+from manymesh.scene.columns.steps import LAST_KEY, Steps, first_keys, key_after, keys_of
 
 MISSING = "#808080"
 
@@ -75,7 +75,9 @@ class Ramp(NamedTuple):
     def colors(self) -> Colors:
         (levels, beyond, *_), numbers, low = self.palette, self.column.numbers, self.low
         with np.errstate(all="ignore"):
-            if numbers.dtype.kind != "f" and abs(low) > 2**53:  # A float would lose the digits.
+            if (
+                numbers.dtype.kind != "f" and abs(low) > 2**53 > self.high - low
+            ):  # A float would lose the digits.
                 offsets = numbers.astype(np.int64) - np.array(int(low) % 2**64).astype(np.int64)
             else:
                 offsets = np.subtract(numbers, low, dtype=np.float64)
@@ -103,7 +105,7 @@ class Ramp(NamedTuple):
         else:
             offsets = places * float(high - low) / len(levels)
         edges = np.zeros(len(levels) + 3, np.uint64)
-        edges[1], edges[-1] = 1, key_after(self.column, high)
+        edges[1], edges[-1] = 1, min(key_after(self.column, high), LAST_KEY)
         np.minimum(first_keys(self.column, low, offsets), edges[-1], out=edges[2:-1])
         return Steps(
             edges, _words(np.concatenate([[self.missing], beyond[:1], levels, beyond[1:]]))

@@ -16,6 +16,7 @@ _UNITS_AS = {
     **{unit: 1000**power for power, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))},
     **{unit: s * 10**18 for unit, s in (("m", 60), ("h", 3600), ("D", 86_400), ("W", 604_800))},
 }
+LARGEST = 1e100  # Ranges and ticks are worked out with sums and products of numbers up to this.
 _KINDS = {"M": "date", "m": "duration", "b": "truth"}
 _EXAMPLES = {"date": "a date, such as '2024-05-01 08:30'", "duration": "a duration, as '1:30:00'"}
 
@@ -116,10 +117,10 @@ class Column:
             return sorted(codes, key=lambda code: str(labels[code]))
 
     def extent(self, positive: bool = False) -> tuple[Number, Number] | None:
-        """The least and the greatest of its finite numbers."""
+        """The least and the greatest of its numbers, but for infinity and its stand-ins."""
         numbers, counted = self.numbers, self.known
         if numbers.dtype.kind == "f":
-            counted = counted & np.isfinite(numbers)
+            counted = counted & (abs(numbers) <= min(LARGEST, float(np.finfo(numbers.dtype).max)))
         if positive:
             counted = counted & (numbers > 0)
         numbers = numbers if counted.all() else numbers[counted]

@@ -14,7 +14,7 @@ from manymesh.model.transform import Array
 from manymesh.scene.columns.column import Column, Number
 from manymesh.scene.columns.text import is_blank, written
 
-_SIGN, _LAST = 1 << 63, (1 << 64) - 1
+_SIGN, LAST_KEY = 1 << 63, (1 << 64) - 1
 
 
 class Steps(NamedTuple):
@@ -31,7 +31,7 @@ def keys_of(column: Column) -> Array:
         keys = _float_keys(numbers)
     else:
         keys = numbers.astype(np.uint64) + np.uint64(_zero_key(column))
-        keys[keys == 0] = _LAST if numbers.dtype.kind == "u" else 1
+        keys[keys == 0] = LAST_KEY if numbers.dtype.kind == "u" else 1
     keys *= column.known
     return keys
 
@@ -40,42 +40,55 @@ def first_keys(column: Column, start: Number, offsets: Array) -> Array:
     """For each `start + offset`, the least key of a value that is not below it."""
     if column.values.dtype.kind == "f":
         return _float_keys(start + offsets)
-    start = min(max(start, -2.0 * _LAST), 2.0 * _LAST)
+    start = min(max(start, -2.0 * LAST_KEY), 2.0 * LAST_KEY)
     wanted = math.floor(start) + _zero_key(column)
-    first = min(max(wanted, 1), _LAST)
+    first = min(max(wanted, 1), LAST_KEY)
     steps = np.ceil(offsets + (start - math.floor(start)) + float(wanted - first))
-    keys: Array = steps.clip(0, (_LAST - first) * (1 - 2**-52)).astype(np.uint64) + np.uint64(first)
+    keys: Array = steps.clip(0, (LAST_KEY - first) * (1 - 2**-52)).astype(np.uint64) + np.uint64(
+        first
+    )
     return keys
 
 
 def key_after(column: Column, number: Number) -> int:
-    """The least key of a value above it."""
+    """The least key of a value above it; `LAST_KEY + 1` if there can be none."""
     if column.values.dtype.kind == "f":
         return int(_float_keys(np.array([number], float))[0]) + 1
-    return min(max(math.floor(min(max(number, -_LAST), _LAST)) + 1 + _zero_key(column), 1), _LAST)
+    whole = math.floor(min(max(number, -LAST_KEY), LAST_KEY))
+    return min(max(whole + 1 + _zero_key(column), 1), LAST_KEY + 1)
 
 
 def within(column: Column, low: Number, high: Number) -> Steps:
     """1 from `low` to `high`, both included."""
-    first, after = int(first_keys(column, low, np.zeros(1))[0]), key_after(column, high)
-    return Steps(np.array([0, first, max(first, after)], np.uint64), np.uint32([0, 1, 0]))  # type: ignore[arg-type]
+    return _passing([_keys_within(column, low, high)], False)
 
 
 def among(column: Column, values: Sequence[Any], name: str) -> Steps:
     """1 for those values, or for their texts. A blank stands for the missing ones."""
     wanted = [each for each in values if not is_blank(each)]
     if column.labels is None:
-        ranges = (within(column, n, n).edges for n in (column.number(v, name) for v in wanted))
-        keys = {int(first) for _, first, after in ranges if first < after}
+        numbers = {column.number(each, name) for each in wanted}
+        ranges = [_keys_within(column, each, each) for each in numbers]
     else:
         codes = {*map(column.code_of.get, wanted)}
         if None in codes:
             texts = {*map(written, wanted)}
             codes |= {code for code, label in enumerate(column.labels) if written(label) in texts}
-        keys = {code + _SIGN for code in codes if code is not None}
-    edges = [0, 1, *(edge for key in sorted(keys) for edge in (key, key + 1))]
-    results = [len(wanted) < len(values), 0, *[1, 0] * len(keys)]
-    return Steps(np.array(edges, np.uint64), np.array(results, np.uint32))
+        ranges = [(code + _SIGN, code + _SIGN + 1) for code in codes if code is not None]
+    return _passing(ranges, len(wanted) < len(values))
+
+
+def _keys_within(column: Column, low: Number, high: Number) -> tuple[int, int]:
+    is_beyond = column.values.dtype.kind != "f" and low + _zero_key(column) > LAST_KEY + 1
+    first = int(first_keys(column, low, np.zeros(1))[0])
+    return first, 0 if is_beyond else key_after(column, high)
+
+
+def _passing(ranges: list[tuple[int, int]], missing_pass: bool) -> Steps:
+    """From the first key of each range that passes, and the first after it."""
+    ends = [end for each in sorted(ranges) if each[0] < each[1] for end in each if end <= LAST_KEY]
+    results = [missing_pass, *(place % 2 for place in range(len(ends) + 1))]
+    return Steps(np.array([0, 1, *ends], np.uint64), np.array(results, np.uint32))
 
 
 def _zero_key(column: Column) -> int:

@@ -16,7 +16,7 @@ SECOND = np.timedelta64(1, "s")
 def is_blank(value: Any) -> bool:
     """None, "" or what is not equal to itself: NaN, NaT, and the NA of pandas."""
     try:
-        return bool(value is None or value != value or value == "")
+        return bool(value is None or value != value or value in ("", b""))
     except TypeError:
         return True
 

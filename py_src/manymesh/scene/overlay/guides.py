@@ -15,18 +15,18 @@ from manymesh.model.color import parse_color, parse_colors
 from manymesh.scene.camera import Vector
 from manymesh.scene.colors.palette import VIRIDIS, palette_of
 from manymesh.scene.colors.scale import Ramp, Survey, Swatches, scale_of
+from manymesh.scene.columns.column import LARGEST
 from manymesh.scene.columns.reading import read_column
 from manymesh.scene.columns.text import NO_VALUE, written
 from manymesh.scene.overlay.elements import read_anchor, read_number
 
-_LARGEST = 1e100  # Ticks are worked out with sums and products of these.
 _MOST_STRIPES = 6
 _SCALES = "linear", "log", "date", "duration"
 
 
 def _finite(value: Any, name: str) -> float:
-    if abs(number := read_number(value, name)) > _LARGEST:
-        raise ValueError(f"{name} is {value!r}; give a number within +-{_LARGEST:g}")
+    if abs(number := read_number(value, name)) > LARGEST:
+        raise ValueError(f"{name} is {value!r}; give a number within +-{LARGEST:g}")
     return number
 
 
@@ -175,7 +175,7 @@ def _key_to(scale: Ramp | Swatches, label: str) -> ColorBar | Legend:
         return Legend((*names, *[NO_VALUE] * scale.has_missing), colors, label)
     column, ends, kind = scale.column, [scale.low, scale.high], scale.column.kind
     ends = [column.seconds(end) if kind in _SCALES else float(end) for end in ends]
-    low, high = (min(max(end, -_LARGEST), _LARGEST) for end in ends)
+    low, high = (min(max(end, -LARGEST), LARGEST) for end in ends)
     kind = "log" if scale.log else kind if kind in _SCALES else "linear"
     label += " (s)" * (scale.log and column.kind == "duration")
     return ColorBar(_opaque(scale.palette.levels), low, high, label, "right", kind, missing)
@@ -201,7 +201,7 @@ class Axes(Guide):
                 box = np.asarray(self.bounds, np.float64)
             except (TypeError, ValueError):
                 box = np.zeros(0)
-            if box.shape != (2, 3) or not ((abs(box) <= _LARGEST) & (box[0] <= box[1])).all():
+            if box.shape != (2, 3) or not ((abs(box) <= LARGEST) & (box[0] <= box[1])).all():
                 raise ValueError(f"bounds must be finite [min, max] corners; got {self.bounds!r}")
             self._settle(bounds=tuple(map(tuple, box.tolist())))
 
@@ -215,7 +215,7 @@ class Grid(Guide):
     def __post_init__(self) -> None:
         given = {name: value for name, value in vars(self).items() if value is not None}
         self._settle(**{name: _finite(value, name) for name, value in given.items()})
-        if self.spacing is not None and not 1 / _LARGEST < self.spacing < math.inf:
+        if self.spacing is not None and not 1 / LARGEST < self.spacing < math.inf:
             raise ValueError(f"spacing is {self.spacing!r}; give a number above 0")
 
 
