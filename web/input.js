@@ -18,6 +18,7 @@ export function listen(player, { ownsPage, signal }) {
   let clicked = false;
   let swipe = null; // Where a single finger came down, until it has gone sideways.
   const send = (name, ...values) => player.call(`input.${name}`, ...values);
+  const hasTool = () => !["", "look", undefined].includes(player.stage.root.dataset.tool);
   const tooltip = createTooltip(player.stage.element);
   const showTooltip = (event) => tooltip.show(send("tooltip"), event?.pointerType === "touch");
   const at = (event) => {
@@ -44,8 +45,7 @@ export function listen(player, { ownsPage, signal }) {
     if (event.button === 1) event.preventDefault(); // It would start the browser's autoscroll.
     const pans = event.button !== 0 || event.shiftKey || event.ctrlKey || event.metaKey;
     clicked = true;
-    const hasTool = !["", "look", undefined].includes(player.stage.root.dataset.tool);
-    swipe = isGuest && !hasTool && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
+    swipe = isGuest && !hasTool() && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
     const modifier = event.shiftKey ? "shift" : pans ? "camera" : event.altKey ? "alt" : "";
     send("press", event.pointerId, ...at(event), pans, event.button ? "camera" : modifier);
   });
@@ -55,8 +55,10 @@ export function listen(player, { ownsPage, signal }) {
       if (across <= down) return; // The browser is about to take it over.
       swipe = null;
     }
-    if (event.buttons || event.pointerType === "touch") send("move", event.pointerId, ...at(event));
-    else hover(at(event));
+    if (!event.buttons && event.pointerType !== "touch") return hover(at(event));
+    // A busy page gets several moves as one, which would cut a lasso's corners.
+    const steps = hasTool() ? event.getCoalescedEvents?.() : null;
+    for (const step of steps?.length ? steps : [event]) send("move", event.pointerId, ...at(step));
   });
   on(canvas, "pointerup", (event) => send("release", event.pointerId, ...at(event), false));
   on(canvas, "pointercancel", (event) => send("release", event.pointerId, 0, 0, true));
@@ -65,7 +67,8 @@ export function listen(player, { ownsPage, signal }) {
     if (event.pointerType !== "touch") hover([-1, -1]); // A finger leaves after every tap.
   });
   on(canvas, "touchmove", (event) => {
-    if (event.targetTouches.length > 1 && event.cancelable) event.preventDefault();
+    // A quick stroke of a tool would end in a fling, which swallows the next tap.
+    if ((event.targetTouches.length > 1 || hasTool()) && event.cancelable) event.preventDefault();
   });
   on(canvas, "dblclick", (event) => send("double_click", ...at(event)));
   on(canvas, "contextmenu", (event) => event.preventDefault());

@@ -82,6 +82,9 @@ def test_a_process_is_watched_through_a_tunnel_until_it_ends_and_starts_again(pa
             canvas.click()
             page.page.keyboard.press("k")
             until(page, lambda: do("answer = heard") == [("b", "manymesh"), "k"])
+            page.page.evaluate("manymesh.select([[0, 0], [200, 0], [200, 500], [0, 500]])")
+            until(page, lambda: do("answer = boxes.selected.tolist()") == [True, False, False])
+            page.page.evaluate("manymesh.select([])")
             assert do("answer = live.speed") == 1  # The address does not overwrite it.
             page.page.evaluate("manymesh.set('speed', 7)")
             until(page, lambda: do("answer = live.speed") == 7)

@@ -14,6 +14,16 @@ scene.camera.look_at((0, 0, 0), eye=(0, 0, 30))
 scene.camera.orthographic = True
 scene.on_select(lambda: heard.append(np.flatnonzero(balls.selected).tolist()))
 """
+# The corners come as a busy page gets them: in one event.
+ONE_BUSY_MOVE = """(places) => {
+  const made = (type, [clientX, clientY], more) =>
+    new PointerEvent(type, { clientX, clientY, buttons: 1, pointerId: 9, ...more });
+  const coalescedEvents = places.slice(1).map((place) => made("pointermove", place));
+  const canvas = document.querySelector("canvas");
+  canvas.dispatchEvent(made("pointerdown", places[0]));
+  canvas.dispatchEvent(made("pointermove", places.at(-1), { coalescedEvents }));
+  canvas.dispatchEvent(made("pointerup", places.at(-1)));
+}"""
 
 
 class Hand:
@@ -56,6 +66,7 @@ def test_select_measure_and_cut(pages, ui, by_touch):
     page = pages.script(SCRIPT, {"ui": ui}, size=size, has_touch=by_touch)
     hand, status = Hand(page, by_touch), page.page.locator(".mm-palette p")
     hand.press("Select, cut or measure")
+    expect(status).to_contain_text("Draw around")
     hand.drag((-5, -1), (-5, -4), (2, -4), (2, -1), (-2, 0))
     expect(status).to_have_text("2 selected")
     assert (hand.color_at(0, -2), hand.color_at(3, -2)) == ([255, 31, 219], [0, 255, 0])
@@ -70,6 +81,12 @@ def test_select_measure_and_cut(pages, ui, by_touch):
         page.page.evaluate("manymesh.select([[0, 0]])")
     assert page.page.evaluate("manymesh.select([])") == 0
     assert page.python("from __scene__ import heard\nheard") == [[0, 1], [0], [], [0, 1, 2], []]
+
+    hand.press("Select with a lasso")
+    hand.press("New")
+    page.page.evaluate(ONE_BUSY_MOVE, [hand.at(*each) for each in [(2, -1), (4, -1), (3, -5)]])
+    expect(status).to_have_text("1 selected")
+    hand.press("Clear")
 
     hand.press("Measure")
     hand.drag((-3, -2)), hand.drag((3, -2))
