@@ -7,6 +7,7 @@ import json
 import pytest
 
 from manymesh.app.data.panel import DataPanel
+from manymesh.app.panels import Panels
 
 LONG = 613196570357137407
 COLUMNS = f"""
@@ -54,7 +55,7 @@ def test_choices_go_in_the_address_and_come_back_from_it(app, panel):
 def test_what_the_script_chooses_later_is_its_own(app, panel):
     panel.color("column", "=kind")
     assert app.fragment.startswith("color=")
-    app.row.color_by("id"), app.row.filter({"id": [LONG]}), app.session.tint("")
+    app.row.color_by("id"), app.row.filter({"id": [LONG]}), Panels(app.session).contents("")
     assert (app.fragment, state(panel)["shown"]) == ("", 1)
     panel.close("id")
     assert (app.fragment, state(panel)["shown"]) == ("filter=%7B%7D", 3)

@@ -33,6 +33,12 @@ class Choices:
         # Of each set that a visitor has changed: what the script had, and what the visitor chose.
         self._rules: WeakKeyDictionary[Data, tuple[_Rules, _Rules]] = WeakKeyDictionary()
 
+    @property
+    def were_overruled(self) -> bool:
+        """By the script, since the address was last written."""
+        known = ((d, self._rules[d][1]) for d in self._by_suffix().values() if d in self._rules)
+        return any(d.coloring is not was.coloring or d.filter is not was.filter for d, was in known)
+
     def own(self, data: Data) -> _Rules:
         """The script's. Whatever it has changed since the visitor did is its own again."""
         own, chosen = self._rules.setdefault(data, (_Rules(None, {}), _Rules(None, {})))

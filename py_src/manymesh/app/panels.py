@@ -49,6 +49,8 @@ class Panels:
         showing = self._session.showing
         if showing is None:
             return {"stats": {}, "sections": [], "buttons": []}
+        if showing.choices and showing.choices.were_overruled:
+            self._session.picture_changed("soon")
         page = showing.run.page
         sections = []
         if tab in ("scene", "controls", "inspect"):

@@ -33,7 +33,7 @@ class DataView(MutableMapping[str, Array]):
     def __getitem__(self, heading: str) -> Array:
         if heading not in self:
             raise KeyError(heading)
-        values = _data_of(self._store).survey(heading).column.as_array()
+        values = _data_of(self._store).survey(str(heading)).column.as_array()
         values.flags.writeable = False  # An edit of it would never reach the set.
         return values
 
@@ -46,10 +46,10 @@ class DataView(MutableMapping[str, Array]):
     def __delitem__(self, heading: str) -> None:
         if heading not in self:
             raise KeyError(heading)
-        _data_of(self._store).drop(heading)
+        _data_of(self._store).drop(str(heading))
 
     def __contains__(self, heading: object) -> bool:
-        return heading in [*self]
+        return str(heading) in [*self]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._store.data.headings if self._store.data else ())
