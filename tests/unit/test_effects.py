@@ -344,7 +344,8 @@ def test_after_any_changes_of_effects_a_renderer_draws_what_a_new_one_does(seed)
     edits += [partial(setattr, scene.light, "time_of_day", hours) for hours in (1, 12)]
     edits += [partial(setattr, renderer, "size", size) for size in ((64, 48), (40, 1000))]
     edits += [partial(scene.camera.zoom, 0.1), partial(scene.camera.orbit, 1, 0.1), scene.grid]
-    edits += [lambda: scene.remove(scene.grid()), partial(scene.camera.zoom, 10), scene.colorbar]
+    edits += [lambda: scene.remove(scene.grid()), partial(scene.camera.zoom, 10)]
+    edits += [partial(scene.colorbar, "viridis", 0, 1)]
     for place in rng.integers(len(edits), size=15):
         edits[place]()
         frame(gl, renderer, scene, dt=0)
