@@ -21,7 +21,7 @@ LOD_HYSTERESIS = 0.1  # A level changes only once the size is this far past its 
 # A draw costs about as much as this many triangles, so smaller gaps are drawn through.
 _TRIANGLES_PER_DRAW = 600
 _TRIANGLES_PER_INSTANCE = 16
-_SLOTS_PER_RUN, _TRIANGLES_PER_RUN = 1024, 16_384
+_SLOTS_PER_RUN = 1024
 _MAX_RUNS = 128
 _HEAVY_TRIANGLES = 5000
 _RUNS_WHEN_HEAVY = 16
@@ -82,10 +82,8 @@ def class_runs(render_set: RenderSet, leaves: Array | None) -> list[ClassRuns]:
     present = [number for number in range(classes.SORTED, len(population)) if population[number]]
     if not present or (leaves is not None and not len(leaves)):
         return []
-    is_heavy = len(models) > 1 or models[0].triangles > _HEAVY_TRIANGLES
-    weight = used * (models[0].triangles + _TRIANGLES_PER_INSTANCE)
-    for_triangles = _RUNS_WHEN_HEAVY if is_heavy else weight // _TRIANGLES_PER_RUN
-    most_runs = min(max(used // _SLOTS_PER_RUN, min(for_triangles, _RUNS_WHEN_HEAVY), 1), _MAX_RUNS)
+    is_heavy = len(models) > 1 or models[0].triangles > _HEAVY_TRIANGLES or render_set.deformers
+    most_runs = min(max(used // _SLOTS_PER_RUN, _RUNS_WHEN_HEAVY if is_heavy else 1), _MAX_RUNS)
 
     def breaks(rows: Array, level: int) -> Array:
         """Where skipping the gap after a leaf is worth another draw."""
