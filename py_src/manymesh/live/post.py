@@ -16,6 +16,7 @@ _CONFIRMED_EVERY_BYTES = 2 * PIECE_BYTES
 # A kernel hears no page while it runs a cell, so then it goes by the clock. An idle one crawls,
 # for the case that no page is there.
 _BUSY_BYTES_PER_S, _IDLE_BYTES_PER_S = 4e6, 0.4e6
+_PAGE_GONE_AFTER_S = 10
 _MESSAGE_S = 1 / 400
 _BUSY_ROUND_S, _IDLE_ROUND_S = 1 / 30, 0.2
 
@@ -40,6 +41,7 @@ class Post:
         self._queue: deque[tuple[Client, About, memoryview]] = deque()
         self._credit_bytes: float = WINDOW_BYTES
         self._unconfirmed_bytes = 0
+        self._crawl_from_s = 0.0  # While a page confirms, it alone sets an idle kernel's pace.
         self._is_running = False
 
     def join(self, client: Client) -> None:
@@ -72,6 +74,7 @@ class Post:
     def confirm(self, size_bytes: int) -> None:
         with self._changed:
             self._credit_bytes = min(self._credit_bytes + size_bytes, WINDOW_BYTES)
+            self._crawl_from_s = time.monotonic() + _PAGE_GONE_AFTER_S
             self._wake()
 
     def has_mail(self, client: Client) -> bool:
@@ -90,7 +93,8 @@ class Post:
             try:
                 while self._clients or self._queue:
                     is_busy, now_s = self._is_busy(), time.monotonic()
-                    rate = _BUSY_BYTES_PER_S if is_busy else _IDLE_BYTES_PER_S
+                    crawl = _IDLE_BYTES_PER_S * (now_s >= self._crawl_from_s)
+                    rate = _BUSY_BYTES_PER_S if is_busy else crawl
                     earned_bytes, before_s = rate * (now_s - before_s), now_s
                     self._credit_bytes = min(self._credit_bytes + earned_bytes, WINDOW_BYTES)
                     if is_busy and now_s >= round_s:
