@@ -74,7 +74,7 @@ def test_a_click_shows_the_history_of_the_pallet_under_it(pages):
     wanted = moves[-1]
     top = np.array([float(wanted[axis]) for axis in "xyz"]) + np.array([0, 0.5, 0])
 
-    page = pages.open(EXAMPLES / "warehouse.py", {"t": 365 / 20, "ui": 1}, size=(1000, 600))
+    page = pages.open(EXAMPLES / "warehouse.py", {"t": 365 / 20, "ui": 0}, size=(1000, 600))
     assert page.stats()["pending"] > 0
     for _ in range(20):
         stats = page.step(0)
@@ -82,6 +82,10 @@ def test_a_click_shows_the_history_of_the_pallet_under_it(pages):
         if not stats["pending"]:
             break
     assert stats["pending"] == 0
+
+    # With its controls, a paused page sends the rest by itself.
+    page = pages.open(EXAMPLES / "warehouse.py", {"t": 365 / 20, "ui": 1}, size=(1000, 600))
+    page.page.wait_for_function("manymesh.stats().pending === 0")
     camera = mm.testing.load_scene(EXAMPLES / "warehouse.py").camera
     canvas = page.page.locator("canvas").first
     box = canvas.bounding_box()

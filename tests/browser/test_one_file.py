@@ -6,7 +6,6 @@ from app_scenes import centre
 
 import manymesh as mm
 from manymesh.cli.main import main
-from manymesh.scene.panels.page import Page
 from manymesh.site.driver import Browser
 from manymesh.testing.pictures import pixels
 
@@ -54,13 +53,10 @@ def canvas(page):
     return pixels(page.page.locator("canvas").first.screenshot())
 
 
-def test_a_saved_page_opens_offline_with_its_camera_and_controls(
-    manymesh_browser, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("manymesh.scene.panels.page.current", Page())
+def test_a_saved_page_opens_offline_with_its_camera_and_controls(manymesh_browser, tmp_path):
+    scene, path = red_box(), tmp_path / "<b>&é #1.html"
     mm.page.note("About", "</script> one box")
     mm.page.chart("Size", {"box": 1})
-    scene, path = red_box(), tmp_path / "<b>&é #1.html"
     scene.on_click(print)
     with pytest.warns(UserWarning, match="does not keep the callbacks") as warned:
         scene.save(path)

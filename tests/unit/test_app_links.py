@@ -17,6 +17,7 @@ from manymesh.formats import steps
 from manymesh.scene.panels.params import PAGE_NAMES
 from manymesh.scene.scene import Scene
 from manymesh.testing import MockGL
+from manymesh.wire.archive import write_archive
 
 COLLECT = gc.collect
 COUNTING = "ticks = []; scene.on_fixed_step(60)(lambda t, dt: ticks.append(t))\n"
@@ -116,8 +117,8 @@ def test_a_link_holds_the_view_at_which_a_control_stopped_the_camera(app, kind):
 def test_a_scene_that_was_saved_later_and_is_moved_to_0_links_to_0(app):
     scene = Scene()
     scene.time = 1.5
-    scene.save(saved := str(app.folder / "a.mmscene"))
-    app.session.navigate("model=a.mmscene", saved)
+    (path := app.folder / "a.mmscene").write_bytes(write_archive(scene, path.name).data)
+    app.session.navigate("model=a.mmscene", saved := str(path))
     app.session.pause(True)
     assert (app.query, app.scene.time) == ("model=a.mmscene&paused=1", 1.5)
     app.session.showing.jump(0)

@@ -55,12 +55,12 @@ def decode(data: bytes, file: str, code_pages: tuple[str, ...] = WINDOWS_CODE_PA
     return text
 
 
-def check_json_depth(text: str, file: str, most_values: int = limits.JSON_VALUES) -> None:
+def check_json_depth(text: str, file: str, most_values: int | None = None) -> None:
     """Refuses JSON that would fill the heap, or overflow the browser's stack and end Python."""
     import numpy as np  # Only here, since `serve` finds files with nothing installed.
 
     marks = sum(map(text.count, ",[{"))
-    limits.check(file, marks, most_values, "values in JSON")
+    limits.check(file, marks, most_values or limits.JSON_VALUES, "values in JSON")
     unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
     chars = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
     is_quote = chars == ord('"')
