@@ -6,7 +6,7 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Cells, Change, Feed, RowsCompacted, RowsWritten
-from manymesh.scene.sets.store import as_indices, distinct
+from manymesh.scene.sets.rows import as_indices, distinct
 
 _LEAST_ROOM = 4096
 _ROWS_PER_PIECE = 16  # What a list entry weighs, so that many small edits are folded too.

@@ -13,7 +13,7 @@ from manymesh.scene.contents import Queued
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields import ATTRIBUTE, FIELDS, canonical_columns, check_count, field_of
 from manymesh.scene.sets.fields.attributes import read_attributes
-from manymesh.scene.sets.store import are_alike
+from manymesh.scene.sets.rows import are_alike
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS
 

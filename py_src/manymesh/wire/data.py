@@ -12,7 +12,8 @@ from manymesh.scene.columns.column import Column
 from manymesh.scene.columns.text import written
 from manymesh.scene.dirty import DirtyColumns
 from manymesh.scene.sets.data import DATA, TOOLTIP, Coloring, Data, data_of
-from manymesh.scene.sets.store import Store, as_indices, length_of
+from manymesh.scene.sets.rows import as_indices, length_of
+from manymesh.scene.sets.store import Store
 from manymesh.wire.columns import checked_ids, packed_ids
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import Fields

@@ -10,7 +10,7 @@ from manymesh.scene.columns.reading import read_column
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.data import TOOLTIP
 from manymesh.scene.sets.fields import MAX_INSTANCES
-from manymesh.scene.sets.store import are_alike
+from manymesh.scene.sets.rows import are_alike
 from manymesh.wire.columns import checked_ids
 from manymesh.wire.data import plain_column
 from manymesh.wire.format import Fields

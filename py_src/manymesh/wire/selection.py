@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.sets.store import FIRST_ID, Store, as_indices
+from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.store import FIRST_ID, Store
 
 IDS_PER_PIECE = 1 << 18  # A bit for each.
 

@@ -19,7 +19,8 @@ from manymesh.scene.feed import (
     RowsWritten,
 )
 from manymesh.scene.sets.figures import FigureSet
-from manymesh.scene.sets.store import FIRST_ID, as_indices, distinct, length_of
+from manymesh.scene.sets.rows import as_indices, distinct, length_of
+from manymesh.scene.sets.store import FIRST_ID
 from manymesh.wire import kinds
 from manymesh.wire.columns import Repeats, packed_column, packed_ids, sample
 from manymesh.wire.data import DataBacklog

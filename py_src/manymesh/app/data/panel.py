@@ -14,7 +14,7 @@ from manymesh.model.transform import Array
 from manymesh.scene.colors.colormap_tables import RAMPS, SETS
 from manymesh.scene.colors.scale import Ramp
 from manymesh.scene.sets.data import Data
-from manymesh.scene.sets.store import as_indices
+from manymesh.scene.sets.rows import as_indices
 
 _MOST_ROWS = 50
 _LONGEST_CELL = 200

@@ -25,7 +25,7 @@ from manymesh.scene.reasons import DrawPath, Reason
 from manymesh.scene.scene import Hit
 from manymesh.scene.sets.fields import FIELDS
 from manymesh.scene.sets.instances import InstanceSet
-from manymesh.scene.sets.store import as_indices
+from manymesh.scene.sets.rows import as_indices
 
 Drawn = tuple[Frame, Viewpoint]
 """A frame, and its main view."""

@@ -22,7 +22,8 @@ from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.contents import Queued
 from manymesh.scene.scene import Hit
-from manymesh.scene.sets.store import FIRST_ID, as_indices
+from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.store import FIRST_ID
 
 if TYPE_CHECKING:
     from manymesh.render.inspect.cut_ray import CutRay

@@ -21,8 +21,8 @@ from manymesh.scene.cuts import kept
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields.paths import PATH, point_counts, unpacked
+from manymesh.scene.sets.rows import as_indices
 from manymesh.scene.sets.selection import set_selected
-from manymesh.scene.sets.store import as_indices
 
 _MODES = "replace", "add", "subtract"
 _FLOAT32_ERROR = 2.0**-23

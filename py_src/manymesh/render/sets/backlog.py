@@ -13,7 +13,7 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import as_indices, distinct, grown
+from manymesh.scene.sets.rows import as_indices, distinct, grown
 
 COMMITS_PER_PRIORITY = 4
 

@@ -15,7 +15,7 @@ from manymesh.render.sets.snapshot import Snapshot
 from manymesh.render.view import Margin, View, boxes_around
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import as_indices, distinct, length_of
+from manymesh.scene.sets.rows import as_indices, distinct, length_of
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
 _BLOCK_SLOTS = 32_768

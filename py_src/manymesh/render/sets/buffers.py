@@ -15,7 +15,7 @@ from manymesh.render.sets.snapshot import Snapshot
 from manymesh.render.shading import inputs
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import length_of
+from manymesh.scene.sets.rows import length_of
 
 # docs/performance.md has the measurements behind these, and why records are never bridged.
 _FULL_UPLOAD_ABOVE = 1 / 8

@@ -7,7 +7,7 @@ import numpy as np
 from manymesh.model.transform import Array
 from manymesh.render.sets.set import RenderSet
 from manymesh.render.view import ORIGIN, Margin, View
-from manymesh.scene.sets.store import grown
+from manymesh.scene.sets.rows import grown
 
 OUTSIDE, WHOLE, CUT = range(3)
 

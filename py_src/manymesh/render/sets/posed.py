@@ -14,7 +14,8 @@ from manymesh.render.sets.slots import take_rows
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells, Columns, Feed, RowChange, RowsAdded, RowsRemoved, RowsWritten
 from manymesh.scene.sets.fields import FIELDS
-from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store, as_indices
+from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 
 class Overlaid:

@@ -17,7 +17,8 @@ from manymesh.render.sets.slots import morton_order
 from manymesh.render.sets.snapshot import LOW, SIZES_PX, Snapshot
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells, RowChange, RowsAdded, RowsRemoved, RowsWritten
-from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store, as_indices, distinct, length_of
+from manymesh.scene.sets.rows import as_indices, distinct, length_of
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 # This many instance radii from the origin, float32 misplaces one by 1/4096 of its radius.
 _FLOAT32_REACH_RADII = 4096

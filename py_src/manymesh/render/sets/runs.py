@@ -14,7 +14,7 @@ from manymesh.render.sets.slots import take_rows
 from manymesh.render.sets.tags import count_per_row
 from manymesh.render.view import View
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import as_indices
+from manymesh.scene.sets.rows import as_indices
 
 LOD_HYSTERESIS = 0.1  # A level changes only once the size is this far past its threshold.
 

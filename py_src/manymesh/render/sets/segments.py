@@ -25,7 +25,8 @@ from manymesh.scene.feed import (
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
 from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts, unpacked
 from manymesh.scene.sets.lines import world_points
-from manymesh.scene.sets.store import Store, as_indices, distinct, grown
+from manymesh.scene.sets.rows import as_indices, distinct, grown
+from manymesh.scene.sets.store import Store
 
 _WIDTH = ATTRIBUTE + SIZE_PX
 _SHAPE = frozenset({PATH, "position", "rotation", "scale", "linear", "factors"})

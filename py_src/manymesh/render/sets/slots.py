@@ -11,7 +11,7 @@ import numpy as np
 
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import (
+from manymesh.scene.sets.rows import (
     LARGE_BLOCK,
     SMALL_BLOCK,
     as_indices,

@@ -22,14 +22,8 @@ from manymesh.render.shading import inputs
 from manymesh.scene.camera import Vector
 from manymesh.scene.feed import Cells, Columns
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
-from manymesh.scene.sets.store import (
-    TRANSFORM_COLUMNS,
-    Store,
-    as_indices,
-    grown,
-    length_of,
-    put_rows,
-)
+from manymesh.scene.sets.rows import as_indices, grown, length_of, put_rows
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 LOW = "position_low"  # The stream for what float32 leaves over of each position.
 SIZES_PX = frozenset({ATTRIBUTE + SIZE_PX, ATTRIBUTE + SEGMENT})  # Each ends with a size.

@@ -13,7 +13,7 @@ from manymesh.render.draws import classes
 from manymesh.render.sets.slots import LEAF_SLOTS
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.store import as_indices, distinct, grown
+from manymesh.scene.sets.rows import as_indices, distinct, grown
 
 _SUM_OF_BYTES = np.uint64(0x0101010101010101)
 

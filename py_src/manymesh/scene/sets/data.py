@@ -14,7 +14,8 @@ from manymesh.scene.columns.column import Column, alike
 from manymesh.scene.columns.reading import named_columns, read_column
 from manymesh.scene.columns.steps import Steps, among, keys_of, within
 from manymesh.scene.feed import Cells, Feed, RowsCompacted, RowsWritten, SetChanged
-from manymesh.scene.sets.store import Store, distinct, length_of
+from manymesh.scene.sets.rows import distinct, length_of
+from manymesh.scene.sets.store import Store
 
 DATA, TOOLTIP = "#", "?"  # One starts each column's name, and its heading follows.
 MAX_FILTERS = 8  # Each takes one of a vertex shader's 16 textures.

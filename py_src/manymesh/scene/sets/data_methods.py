@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from manymesh.model.transform import Array
 from manymesh.scene.editing import one_edit
-from manymesh.scene.sets.store import Store, as_indices
+from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.store import Store
 
 if TYPE_CHECKING:
     from manymesh.scene.sets.data import Data, Rows

@@ -11,7 +11,8 @@ from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX, Checked, count_rows
 from manymesh.scene.sets.fields.checks import read_sizes, read_vectors
 from manymesh.scene.sets.fields.transform import arrow_shape, segment_shape
 from manymesh.scene.sets.instances import InstanceSet, TrackedField
-from manymesh.scene.sets.store import Store, length_of
+from manymesh.scene.sets.rows import length_of
+from manymesh.scene.sets.store import Store
 
 Fields = dict[str, Any]
 Existing = tuple[Store, Cells] | None

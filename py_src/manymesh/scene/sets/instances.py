@@ -23,7 +23,8 @@ from manymesh.scene.sets.fields.clips import plays
 from manymesh.scene.sets.fields.transform import refuse_ambiguous_scale
 from manymesh.scene.sets.models import model_count
 from manymesh.scene.sets.motion.methods import MotionMethods
-from manymesh.scene.sets.store import Store, as_indices, length_of
+from manymesh.scene.sets.rows import as_indices, length_of
+from manymesh.scene.sets.store import Store
 from manymesh.scene.sets.tracked import tracked
 from manymesh.scene.sets.windows import FieldView
 from manymesh.scene.statements import opens_line

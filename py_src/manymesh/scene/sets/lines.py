@@ -23,7 +23,8 @@ from manymesh.scene.sets.fields.paths import (
 )
 from manymesh.scene.sets.figures import INK, Existing, Fields, FigureSet, with_size_px
 from manymesh.scene.sets.instances import TrackedField
-from manymesh.scene.sets.store import Store, as_indices, length_of
+from manymesh.scene.sets.rows import as_indices, length_of
+from manymesh.scene.sets.store import Store
 
 _MOST_ATTRIBUTES = 2  # Of the user's own. A segment needs the other two.
 _SHAPES = "paths must be numbers shaped (K, 3) or (N, K, 3), or a list of (K, 3); 2 may stand for 3"

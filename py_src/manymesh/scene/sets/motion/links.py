@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.sets.store import Store, capacity_for, grown
+from manymesh.scene.sets.rows import capacity_for, grown
+from manymesh.scene.sets.store import Store
 
 
 class Link(NamedTuple):

@@ -10,7 +10,8 @@ from manymesh.scene.feed import Cells, Columns, SetChanged
 from manymesh.scene.sets.motion.animation import START, Animation, Moment
 from manymesh.scene.sets.motion.links import Link
 from manymesh.scene.sets.motion.tracks import FLAG_TRACKS, posed
-from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store, distinct
+from manymesh.scene.sets.rows import distinct
+from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 
 class Sweep(NamedTuple):
