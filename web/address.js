@@ -44,7 +44,7 @@ export class Address {
       else if (fragment !== before[1]) onFragment(fragment);
     };
     if (this.#ownsPage) addEventListener("popstate", moved, { signal });
-    signal.addEventListener("abort", () => this.#cancel());
+    signal.addEventListener("abort", () => this.#cancel(), { once: true });
   }
 
   #cancel() {

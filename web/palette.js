@@ -43,7 +43,8 @@ export class Palette {
    */
   constructor(player, signal) {
     this.#player = player;
-    const { canvas, element, root } = player.stage;
+    // No closure here may hold the canvas, which would keep a disposed player's Python alive.
+    const { element, root } = player.stage;
     const close = tool("shut", "Put the tools away", () => this.#choose(""));
     this.#element.append(el("div", {}, this.#tools, close), this.#buttons, this.#status);
     this.opener.setAttribute("aria-expanded", "false");
@@ -53,11 +54,11 @@ export class Palette {
       if (this.#name && !this.#request) this.#request = requestAnimationFrame(() => this.update());
     };
     for (const type of ["pointermove", "pointerup", "pointercancel"]) {
-      canvas.addEventListener(type, soon, { signal });
+      player.stage.canvas.addEventListener(type, soon, { signal });
     }
     /** @param {KeyboardEvent} event */
     const escape = ({ key, target }) => {
-      const isOurs = target === canvas || this.#element.contains(target);
+      const isOurs = target === player.stage.canvas || this.#element.contains(target);
       if (key === "Escape" && this.#name && isOurs) this.#choose("");
     };
     root.addEventListener("keydown", escape, { signal });

@@ -402,7 +402,7 @@ export class Player {
     };
     const observer = new ResizeObserver(changed);
     observer.observe(this.stage.element);
-    signal.addEventListener("abort", () => observer.disconnect());
+    signal.addEventListener("abort", () => observer.disconnect(), { once: true });
     const watchRatio = () => {
       const media = matchMedia(`(resolution: ${devicePixelRatio}dppx)`);
       media.addEventListener("change", () => (watchRatio(), changed()), { once: true, signal });
@@ -418,7 +418,7 @@ export class Player {
       if (this.#inView && !wasInView && (this.#asked || !this.paused)) this.redraw();
     });
     observer.observe(this.stage.root);
-    signal.addEventListener("abort", () => observer.disconnect());
+    signal.addEventListener("abort", () => observer.disconnect(), { once: true });
   }
 
   /** Tells Python how much room there is. Returns whether the canvas has to be drawn again. */

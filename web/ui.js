@@ -85,7 +85,7 @@ export class Ui {
     this.#listen(root, canvas, signal);
     const observer = new ResizeObserver(() => requestAnimationFrame(() => this.#arrange()));
     observer.observe(root);
-    signal.addEventListener("abort", () => observer.disconnect());
+    signal.addEventListener("abort", () => observer.disconnect(), { once: true });
     this.#arrange();
   }
 

@@ -64,7 +64,7 @@ export function watch(player, channel, start, signal) {
     clearInterval(reporting);
     channel.close();
     first.reject(signal.reason);
-  });
+  }, { once: true });
   return arrived.then(
     () => drain(start),
     (error) => ((draining = false), Promise.reject(error)),
