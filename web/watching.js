@@ -10,6 +10,7 @@ const ENDED_NOTE = "Python has stopped showing this scene. This is its last pict
  * Call it within a task of the player's. It resolves once the first packet has been drawn.
  */
 export function watch(player, channel, start, signal) {
+  signal.throwIfAborted(); // Or it would wait for ever, and the player would keep its context.
   const packets = [];
   let draining = true; // The caller's task takes the first packet.
   let note = "";
