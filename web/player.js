@@ -20,6 +20,13 @@ const LEAVES_THE_POSTER_TRUE = /^(ui|paused|adapt|target_mb|utm_\w+|\w+clid)$/;
 
 export const nextTask = () => new Promise((done) => setTimeout(done));
 
+/** One that is lost may be on its way back, and is then given up as it arrives. */
+function giveUpContext(gl) {
+  const lose = () => gl.getExtension("WEBGL_lose_context")?.loseContext();
+  gl.canvas.addEventListener("webglcontextrestored", () => setTimeout(lose));
+  lose();
+}
+
 export class Player {
   paused = true;
   dragging = false; // A control is half way through a change.
@@ -290,7 +297,7 @@ export class Player {
     } finally {
       this.#suspended = true;
       this.#python.clear();
-      this.gl?.getExtension("WEBGL_lose_context")?.loseContext();
+      if (this.gl) giveUpContext(this.gl);
       this.stage.canvas.remove();
       this.#shell = this.#frame = this.#afterDrawing = this.#bridge = this.#ui = null;
       this.pyodide = this.site = this.gl = this.stage.canvas = null;
