@@ -1,4 +1,6 @@
-"""Writes the models and textures in asteroids/, grass/ and world/. Needs NumPy and Pillow.
+"""Writes the models and textures in asteroids/, grass/, world/ and fleet/.
+
+It needs NumPy and Pillow.
 
 python assets/make_gallery.py
 """
@@ -234,7 +236,32 @@ def make_world():
     write_faceted("world/boulder.obj", boulder)
 
 
+# The robot arm
+
+
+def write_rings(path, rings):
+    """The closed solid through (R, V, 3) rings, which rise along Z."""
+    numbered = np.arange(rings[..., 0].size).reshape(rings.shape[:2]) + 1
+    ahead = np.roll(numbered, -1, axis=1)
+    sides = np.stack([numbered[:-1], ahead[:-1], ahead[1:], numbered[1:]], axis=-1).reshape(-1, 4)
+    faces = (f"f {numbers(face)}" for face in [*sides, numbered[0, ::-1], numbered[-1]])
+    write(path, [*(f"v {numbers(point)}" for point in rings.reshape(-1, 3)), *faces])
+
+
+def make_arm():
+    """The two meshes that fleet/arm.urdf scales into its housings and its limbs."""
+    angle = np.arange(16) * np.pi / 8
+    circle = np.stack([np.cos(angle), np.sin(angle), 0 * angle], axis=1)
+    levels = (0.8, -1), (1, -0.8), (1, 0.8), (0.8, 1)
+    write_rings("fleet/drum.obj", np.array([circle * size + (0, 0, z) for size, z in levels]))
+    corners = [(1, -0.6), (1, 0.6), (0.6, 1), (-0.6, 1)]
+    section = np.pad([*corners, *np.negative(corners)], ((0, 0), (0, 1)))
+    levels = (0.8, 0), (1, 0.25), (0.62, 1)
+    write_rings("fleet/limb.obj", np.array([section * size + (0, 0, z) for size, z in levels]))
+
+
 if __name__ == "__main__":
     make_asteroids()
     make_grass()
     make_world()
+    make_arm()

@@ -20,6 +20,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 MESA = ["libegl1", "libgles2", "libgl1", "libgl1-mesa-dri"]
 FIREFOX = ["firefox-esr", "xvfb", "xauth", "libpci3"]
 WEBKIT = ["webkit2gtk-driver", "xvfb", "xauth"]  # It brings MiniBrowser.
+# Installed without its dependencies. Those include SciPy, which would hide any use of it by us.
+ORACLE = "yourdfpy==0.0.60"
 
 sys.path.insert(0, str(ROOT / "py_src"))
 from manymesh.site.chromium import find_chromium  # noqa: E402
@@ -35,16 +37,17 @@ def install_python_packages():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     pins = project["optional-dependencies"]["dev"]
     installed = VENV / "manymesh-dev.txt"
-    if PYTHON.exists() and installed.exists() and installed.read_text().split() == pins:
+    if PYTHON.exists() and installed.exists() and installed.read_text().split() == [*pins, ORACLE]:
         return
     if not PYTHON.exists() and not run(sys.executable, "-m", "venv", VENV):
         shutil.rmtree(VENV, ignore_errors=True)
         raise CommandError("could not make .venv (on Debian or Ubuntu: apt install python3-venv)")
     if not run(PYTHON, "-m", "ensurepip", stdout=subprocess.DEVNULL):
         raise CommandError(".venv has no pip; delete it and run this again")
-    if not run(PYTHON, "-m", "pip", "install", "--quiet", *pins):
+    install = PYTHON, "-m", "pip", "install", "--quiet"
+    if not (run(*install, *pins) and run(*install, "--no-deps", ORACLE)):
         raise CommandError("could not install the test tools into .venv")
-    installed.write_text("\n".join(pins))
+    installed.write_text("\n".join([*pins, ORACLE]))
 
 
 def install_with_apt(wanted):

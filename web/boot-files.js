@@ -7,7 +7,7 @@ export class SiteFiles {
   #downloads;
   #FS;
   #stamps = new Map();
-  #unread = new Set();
+  #unread = new Map();
   #sought = new Set();
 
   constructor(mounts, downloads) {
@@ -65,6 +65,14 @@ export class SiteFiles {
     return { paths, used };
   }
 
+  /** Downloads a file that Python is about to read, which would freeze the page until it is in. */
+  async fetch(path, onProgress) {
+    const [url, file] = [...this.#unread].find(([each]) => this.#path(each) === path) ?? [];
+    if (!file) return;
+    const bytes = await this.#downloads.later(url, file.size, file.stamp, onProgress);
+    if (this.#unread.get(url) === file) this.apply({ changed: [{ ...file, bytes }], removed: [] });
+  }
+
   #path(url) {
     const [prefix, target] = this.#mounts.find(([prefix]) => url.startsWith(prefix));
     return target + url.slice(prefix.length);
@@ -84,9 +92,10 @@ export class SiteFiles {
     }
   }
 
-  #fetchOnRead(path, { url, size, stamp, bom }) {
+  #fetchOnRead(path, file) {
+    const { url, size, stamp, bom } = file;
     const download = () => getSynchronously(this.#downloads.url(url, stamp), bom);
-    this.#unread.add(url);
+    this.#unread.set(url, file);
     fillOnRead(this.#FS, path, size, download, () => this.#unread.delete(url));
   }
 }

@@ -10,7 +10,8 @@ const REPORT_MS = 300;
 const never = () => new Promise(() => {});
 
 /**
- * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes.
+ * `base` is the site's folder. `onProgress({message, fraction, loaded, total})` counts bytes:
+ * Python's, and once those are in, the scene's own.
  * `onRequested({poster})` says that the downloads are under way. `signal` ends the watching for
  * changes, Python's timers, and a start that has not got far. Rejects with an Error fit to show.
  */
@@ -65,6 +66,7 @@ export async function boot({
   const site = {
     base: base.href,
     url: (path) => downloads.url(path),
+    fetch: (path, onProgress) => files.fetch(path, onProgress),
     script: manifest.script,
     scene: manifest.scene,
     open: manifest.open,
@@ -88,8 +90,8 @@ export async function boot({
 class Downloads {
   #base;
   #onProgress;
-  #loaded = 0;
-  #total = 0;
+  #python = { message: "Downloading Python", loaded: 0, total: 0 };
+  #scene = { message: "Downloading the scene", loaded: 0, total: 0 };
   #nextReportMs = 0;
 
   constructor(base, onProgress) {
@@ -106,7 +108,8 @@ class Downloads {
 
   /** The last report: downloads after start-up are silent. */
   finish(message) {
-    this.#onProgress({ message, loaded: this.#total, total: this.#total, fraction: 1 });
+    const { total } = this.#python;
+    this.#onProgress({ message, loaded: total, total, fraction: 1 });
     this.#onProgress = () => {};
   }
 
@@ -115,17 +118,30 @@ class Downloads {
   }
 
   bytes(path, size, stamp) {
-    this.#total += size;
+    const tally = path.startsWith("runtime/") ? this.#python : this.#scene;
+    tally.total += size;
     return this.#guard(path, async () => {
-      const response = await this.#get(path, stamp);
-      const bytes = response.clone().arrayBuffer();
-      return new Uint8Array((await Promise.all([bytes, this.#count(response)]))[0]);
+      // Filled as it comes, since one copy of a gigabyte would freeze the page.
+      let bytes = new Uint8Array(size);
+      const received = await this.#count(await this.#get(path, stamp), tally, (chunk, offset) => {
+        if (offset + chunk.length > bytes.length) {
+          const before = bytes;
+          (bytes = new Uint8Array(2 * offset + chunk.length)).set(before.subarray(0, offset));
+        }
+        bytes.set(chunk, offset);
+      });
+      return received === bytes.length ? bytes : bytes.slice(0, received);
     });
+  }
+
+  /** One after the start-up, with a progress of its own. */
+  later(path, size, stamp, onProgress) {
+    return new Downloads(this.#base, onProgress).bytes(path, size, stamp);
   }
 
   /** Inflates in a worker, which keeps going while Python blocks this thread. */
   pack(path, size, stamp) {
-    this.#total += size;
+    this.#python.total += size;
     return this.#guard(path, async () => {
       const script = URL.createObjectURL(new Blob([`onmessage = ${inflate}`], JAVASCRIPT));
       const worker = new Worker(script);
@@ -138,7 +154,7 @@ class Downloads {
           worker.onmessage = ({ data }) => {
             if (data.error) reject(new Error(data.error));
             else if (data.inflated) resolve(new Uint8Array(data.inflated));
-            else this.#report(data.received);
+            else this.#report(this.#python, data.received);
           };
         });
       } finally {
@@ -149,14 +165,14 @@ class Downloads {
   }
 
   wasm(path, size) {
-    this.#total += size;
+    this.#python.total += size;
     const fetched = this.#guard(path, async () => {
       const response = await this.#get(path);
       return [response, response.clone()];
     });
     const complete = fetched.then(([, copy]) =>
       this.#guard(path, async () => {
-        const received = await this.#count(copy);
+        const received = await this.#count(copy, this.#python);
         if (received !== size) throw new Error(`got ${received} bytes instead of ${size}`);
       }),
     );
@@ -178,22 +194,25 @@ class Downloads {
     return response;
   }
 
-  async #count(response) {
+  async #count(response, tally, keep = () => {}) {
     const reader = response.body.getReader();
     let received = 0;
     for (let chunk; (chunk = (await reader.read()).value); received += chunk.length) {
-      this.#report(chunk.length);
+      keep(chunk, received);
+      // Chunks that are there already would follow each other with no pause for a repaint.
+      if (this.#report(tally, chunk.length)) await new Promise((done) => setTimeout(done));
     }
     return received;
   }
 
   /** Seldom, since each repaint takes processor time from the start-up itself. */
-  #report(received) {
-    const [loaded, total] = [(this.#loaded += received), this.#total];
-    if (performance.now() < this.#nextReportMs) return;
+  #report(tally, received) {
+    tally.loaded += received;
+    if (performance.now() < this.#nextReportMs) return false;
     this.#nextReportMs = performance.now() + REPORT_MS;
-    const message = "Downloading Python";
-    this.#onProgress({ message, loaded, total, fraction: Math.min(loaded / total, 1) });
+    const shown = [this.#python, this.#scene].find((each) => each.loaded < each.total) ?? tally;
+    this.#onProgress({ ...shown, fraction: Math.min(shown.loaded / shown.total, 1) });
+    return true;
   }
 
   async #guard(path, download) {

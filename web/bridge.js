@@ -2,12 +2,14 @@
 // It replays what it is told and decides nothing.
 
 const KINDS = [
-  "Buffer", "Framebuffer", "Program", "Renderbuffer", "Sampler", "Shader", "Texture", "VertexArray",
+  "Buffer", "Framebuffer", "Program", "Query", "Renderbuffer", "Sampler", "Shader", "Texture",
+  "VertexArray",
 ];
 
 // Method -> the kind of object at each position that takes a handle.
 const HANDLE_ARGUMENTS = {
   attachShader: { 0: "Program", 1: "Shader" },
+  beginQuery: { 1: "Query" },
   bindAttribLocation: { 0: "Program" },
   bindBufferBase: { 2: "Buffer" },
   bindBufferRange: { 2: "Buffer" },
@@ -22,6 +24,7 @@ const HANDLE_ARGUMENTS = {
   getActiveUniformBlockName: { 0: "Program" },
   getAttribLocation: { 0: "Program" },
   getProgramInfoLog: { 0: "Program" },
+  getQueryParameter: { 0: "Query" },
   getShaderInfoLog: { 0: "Shader" },
   getUniformBlockIndex: { 0: "Program" },
   samplerParameterf: { 0: "Sampler" },

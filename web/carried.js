@@ -14,6 +14,7 @@ const TYPES = {
 };
 // A type in a comment, as in `{import("./a.js").A}`, loads nothing and may close a cycle.
 const NAME_OF_A_NEIGHBOUR = /(?<!\{import\()"(?:\.\/)?([\w-]+\.(?:js|css))"/g;
+const SLICE_MS = 200;
 const [FIRST_DIGIT, SKIPPED] = ["(", "<"].map((each) => each.charCodeAt(0));
 
 /** Takes packs, each a list of pieces. Resolves to `load(name)`, which imports one of its modules. */
@@ -44,9 +45,13 @@ export async function openSite(packs) {
 /** The same, for the packs that are written in this page. */
 export async function openSiteInPage() {
   const packs = [];
+  let untilMs = performance.now() + SLICE_MS;
   for (const element of document.querySelectorAll("script[data-pack]")) {
-    (packs[element.dataset.pack] ??= []).push(decode(element.textContent));
+    (packs[element.dataset.pack] ??= []).push(new Blob([decode(element.textContent)]));
     element.remove();
+    if (performance.now() < untilMs) continue;
+    await new Promise((done) => setTimeout(done));
+    untilMs = performance.now() + SLICE_MS;
   }
   return openSite(packs);
 }

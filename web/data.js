@@ -193,7 +193,8 @@ export class DataPanel {
     const json = this.#player.call("data.state");
     if (!json || json === this.#json) return;
     this.#json = json;
-    const { sets, place, columns, coloring, cards, count, shown, selected, table } = JSON.parse(json);
+    const { sets, place, columns, coloring, cards, count, shown, is_rough, selected, table } =
+      JSON.parse(json);
     /** @type {string[][]} */
     const choices = columns.map((/** @type {string} */ name) => [name, name]);
     this.#setRow.hidden = sets.length < 2;
@@ -203,7 +204,7 @@ export class DataPanel {
     this.#showCards(cards);
     const closed = choices.filter(([name]) => !cards.some((/** @type {Card} */ card) => card.name === name));
     fill(this.#add, [["", "Add a filter…"], ...closed], "");
-    this.#count.textContent = `${counted(shown)} of ${counted(count)} rows shown`;
+    this.#count.textContent = `${is_rough ? "About " : ""}${counted(shown)} of ${counted(count)} rows shown`;
     this.#count.append(selected ? `, ${counted(selected)} selected` : "");
     this.#download.textContent = selected ? "Download these" : "Download CSV";
     this.#selection.show(selected ? [{ title: "Selected rows", kind: "table", ...table }] : []);

@@ -141,15 +141,19 @@ async function walk(entry, path) {
 
 /** Finds what `?model=` or `?pack=` names. Resolves to its path, and the folder of its copy. */
 export async function locate(player, name) {
+  const fetched = async (path) => {
+    await player.site.fetch(path, ({ fraction }) => player.stage.progress(`Downloading ${name}`, fraction));
+    return [path];
+  };
   const mounted = player.call("find_mounted", name);
-  if (mounted) return [mounted];
+  if (mounted) return fetched(mounted);
   const url = parsed(name, player.site.base);
   if (url?.origin !== location.origin || url.protocol !== location.protocol) {
     throw refusal(`${name} is not a file of this site. Download it, and drop it on the page.`);
   }
   const ofSite = url.href.startsWith(player.site.base) && url.href.slice(player.site.base.length);
   const again = ofSite && player.call("find_mounted", unescaped(ofSite));
-  if (again) return [again];
+  if (again) return fetched(again);
 
   const entry = unescaped(url.pathname.split("/").pop());
   if (!entry) throw refusal(`${name} is not a file. A site's folders cannot be listed: zip it.`);

@@ -26,7 +26,7 @@ export class InlinePlayer {
   constructor(holder, options) {
     this.#holder = holder;
     this.#player = new Player(holder, { ...options, ui: "controls" });
-    this.ready = this.#player.ready.catch(() => {}).then(() => this.#rationContext());
+    this.ready = this.#player.started.catch(() => {}).then(() => this.#rationContext());
   }
 
   /** @param {boolean} isInSight */

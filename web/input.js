@@ -1,4 +1,5 @@
 // Passes the canvas's events to Python, which decides what they do.
+import { drawn, layerOfShapes } from "./shapes.js";
 import { createTooltip } from "./tooltip.js";
 
 const PIXELS_PER_WHEEL_UNIT = [1, 16, 400]; // By deltaMode: pixels, lines, pages.
@@ -16,11 +17,24 @@ export function listen(player, { ownsPage, signal }) {
   const isGuest = !ownsPage || window.top !== window;
   player.stage.root.classList.toggle("mm-guest", isGuest);
   let clicked = false;
+  let isHolding = false; // An instance, a handle or a tool has the drag.
   let swipe = null; // Where a single finger came down, until it has gone sideways.
   const send = (name, ...values) => player.call(`input.${name}`, ...values);
   const hasTool = () => !["", "look", undefined].includes(player.stage.root.dataset.tool);
   const tooltip = createTooltip(player.stage.element);
   const showTooltip = (event) => tooltip.show(send("tooltip"), event?.pointerType === "touch");
+  let handles = null; // Of a clicked instance, while it has them.
+  let handlesJson = "";
+  const showHandles = () => {
+    const json = send("handles") ?? "";
+    if (json === handlesJson) return;
+    handlesJson = json;
+    handles?.remove();
+    handles = json ? layerOfShapes() : null;
+    if (!handles) return;
+    handles.append(...JSON.parse(json).map(drawn));
+    player.stage.element.querySelector(".mm-output").before(handles);
+  };
   const at = (event) => {
     const box = canvas.getBoundingClientRect();
     const [scaleX, scaleY] = [canvas.clientWidth / box.width, canvas.clientHeight / box.height];
@@ -32,7 +46,7 @@ export function listen(player, { ownsPage, signal }) {
   const hover = (point) => {
     if (!hoverAt) {
       requestAnimationFrame(() => {
-        player.stage.element.style.cursor = send("hover", ...hoverAt) ? "pointer" : "";
+        player.stage.element.style.cursor = send("hover", ...hoverAt) ?? "";
         hoverAt = null;
         showTooltip();
       });
@@ -45,9 +59,10 @@ export function listen(player, { ownsPage, signal }) {
     if (event.button === 1) event.preventDefault(); // It would start the browser's autoscroll.
     const pans = event.button !== 0 || event.shiftKey || event.ctrlKey || event.metaKey;
     clicked = true;
-    swipe = isGuest && !hasTool() && event.pointerType === "touch" && event.isPrimary ? at(event) : null;
     const modifier = event.shiftKey ? "shift" : pans ? "camera" : event.altKey ? "alt" : "";
-    send("press", event.pointerId, ...at(event), pans, event.button ? "camera" : modifier);
+    isHolding = send("press", event.pointerId, ...at(event), pans, event.button ? "camera" : modifier);
+    const mayScroll = isGuest && !hasTool() && !isHolding && event.pointerType === "touch";
+    swipe = mayScroll && event.isPrimary ? at(event) : null;
   });
   on(canvas, "pointermove", (event) => {
     if (swipe) {
@@ -68,7 +83,8 @@ export function listen(player, { ownsPage, signal }) {
   });
   on(canvas, "touchmove", (event) => {
     // A quick stroke of a tool would end in a fling, which swallows the next tap.
-    if ((event.targetTouches.length > 1 || hasTool()) && event.cancelable) event.preventDefault();
+    const isOurs = event.targetTouches.length > 1 || hasTool() || isHolding;
+    if (isOurs && event.cancelable) event.preventDefault();
   });
   on(canvas, "dblclick", (event) => send("double_click", ...at(event)));
   on(canvas, "contextmenu", (event) => event.preventDefault());
@@ -98,5 +114,10 @@ export function listen(player, { ownsPage, signal }) {
   for (const type of ["pointerdown", "pointerup", "dblclick", "wheel"]) on(canvas, type, showTooltip);
   on(keyboard, "keydown", showTooltip);
   on(canvas, "blur", () => tooltip.show(""));
-  return () => tooltip.isShown() && tooltip.show(send("refresh_tooltip"));
+  on(canvas, "pointerup", showHandles);
+  on(keyboard, "keydown", showHandles);
+  return () => {
+    if (tooltip.isShown()) tooltip.show(send("refresh_tooltip"));
+    if (handles) showHandles();
+  };
 }

@@ -2,8 +2,8 @@
 import { Player } from "./player.js";
 
 /**
- * `params` stand in for the URL's parameters. `ui` is true for the toolbar and the side panel, or
- * "controls" for only the script's own part of the panel.
+ * `params` stand in for the URL's parameters. `ui` is true for the toolbar and the side panel,
+ * "visitors" for those with the inspector closed, or "controls" for only the script's own part.
  * `ownsPage` is for index.html: the address, the title and dropped files are then the scene's.
  * Returns what index.html calls `window.manymesh`.
  */
@@ -13,15 +13,19 @@ export function mount(element, { params = {}, ui = false, ownsPage = false } = {
   }
   const address = ownsPage ? location.search : String(new URLSearchParams(params));
   const asked = new URLSearchParams(address).getAll("ui").at(-1)?.toLowerCase();
-  if (asked === "controls") ui = asked;
+  if (asked === "controls" || asked === "visitors") ui = asked;
   else if (/^(0|false|off|no)$/.test(asked)) ui = false;
   else ui ||= ownsPage;
-  const player = new Player(element, { address, ui, ownsPage });
+  const inspects = ownsPage && !asked ? undefined : ui === true; // Else the site decides.
+  const player = new Player(element, { address, ui: ui === "visitors" || ui, inspects, ownsPage });
   return {
-    ready: player.ready,
+    get ready() {
+      return player.ready;
+    },
     step: (frames, seconds) => player.step(frames, seconds),
+    finish: () => player.finish(),
     stats: () => player.stats(),
-    set: (name, value) => player.set(name, value),
+    set: (name, value) => player.set(name, value).then(() => player.finish()),
     select: async (polygon, mode = "replace") => {
       const request = JSON.stringify([polygon, mode]);
       const answer = await player.enqueue(() => player.call("tools.select", request));

@@ -1,10 +1,11 @@
 // @ts-check
 // The tools that select, cut and measure. app/tools decides what they do, and what is drawn.
+import { drawn, layerOfShapes } from "./shapes.js";
 import { el } from "./stage.js";
 import { tool } from "./tools.js";
 
 /** @typedef {import("./player.js").Player} Player */
-/** @typedef {[look: string, path: string, place: number[] | null, text: string]} Shape */
+/** @typedef {import("./shapes.js").Shape} Shape */
 
 const TOOLS = {
   look: "Move the camera",
@@ -13,18 +14,6 @@ const TOOLS = {
   cut: "Cut",
   measure: "Measure",
 };
-/** @type {Record<string, number>} */
-const RADIUS_PX = { dot: 5, knob: 9 };
-const LABEL_ABOVE_PX = 10;
-
-/** @param {Shape} shape */
-function drawn([look, path, place, text]) {
-  const [x, y] = place ?? [0, 0];
-  const attributes = { class: look.replace(/\w+/g, "mm-$&") };
-  if (text) return el("svg:text", { ...attributes, x, y: y - LABEL_ABOVE_PX }, text);
-  if (!place) return el("svg:path", { ...attributes, d: path });
-  return el("svg:circle", { ...attributes, cx: x, cy: y, r: RADIUS_PX[look.split(" ")[0]] });
-}
 
 export class Palette {
   opener = tool("lasso", "Select, cut or measure", () => this.#choose(this.#name ? "" : "lasso"));
@@ -33,7 +22,7 @@ export class Palette {
   #tools = Object.entries(TOOLS).map(([name, label]) => tool(name, label, () => this.#choose(name)));
   #buttons = el("div");
   #status = el("p", { role: "status" });
-  #shapes = el("svg:svg", { class: "mm-mark mm-shapes" });
+  #shapes = layerOfShapes();
   #element = el("div", { class: "mm-palette", role: "group", "aria-label": "Tools", hidden: true });
   #request = 0;
 

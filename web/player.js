@@ -3,11 +3,12 @@ import { Address, IS_OURS } from "./address.js";
 import { boot } from "./boot.js";
 import { createBridge } from "./bridge.js";
 import { listen } from "./input.js";
+import { Pace } from "./pace.js";
 import { Stage } from "./stage.js";
 
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
-const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE] = [0, 1, 2, 3];
+const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, UNFINISHED] = [0, 1, 2, 3, 4];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
@@ -16,7 +17,7 @@ const SERVER_STOPPED =
   "The server has stopped, so saving a file no longer reloads the scene. Start it again, " +
   "and open the address that it prints.";
 const DISPOSED = "This scene has been disposed of.";
-const LEAVES_THE_POSTER_TRUE = /^(ui|paused|adapt|target_mb|utm_\w+|\w+clid)$/;
+const LEAVES_THE_POSTER_TRUE = /^(ui|paused|adapt|draw_budget|target_mb|utm_\w+|\w+clid)$/;
 
 export const nextTask = () => new Promise((done) => setTimeout(done));
 
@@ -45,6 +46,11 @@ export class Player {
   #shown = false;
   #asked = false; // For a frame: the canvas may have been cleared, or a handler may have run.
   #inView = true;
+  #pace = null;
+  #status = DRAWN; // Of the last frame.
+  #holds = 0; // While a caller waits for the finished picture, the clock and the camera stand still.
+  #isStepped = false; // A program draws the frames, so a draft waits for its next step.
+  #ready = null;
   #request = 0;
   #lastMs = null;
   #size = "";
@@ -56,8 +62,15 @@ export class Player {
     this.#options = options;
     this.stage = new Stage(element, options.ownsPage);
     this.#address = new Address(options.address, options.ownsPage);
-    this.ready = this.enqueue(() => this.#start()).then(() => {});
-    this.ready.catch(() => {}); // The page shows it.
+    this.started = this.enqueue(() => this.#start()).then(() => {});
+    this.started.catch(() => {}); // The page shows it.
+  }
+
+  /** Unlike `started`, it waits for the finished picture, so it is made only if someone asks. */
+  get ready() {
+    this.#ready ??= this.started.then(() => this.finish());
+    this.#ready.catch(() => {});
+    return this.#ready;
   }
 
   get query() {
@@ -95,6 +108,7 @@ export class Player {
     });
     if (!gl) throw Object.assign(new Error(NO_WEBGL2), { title: "WebGL2 is not available" });
     this.gl = gl;
+    this.#pace = new Pace(gl, (...timed) => this.call("session.judge_frame", ...timed));
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault(), { signal });
 
     const [{ pyodide, site }, uiModule, filesModule] = await loading;
@@ -106,7 +120,9 @@ export class Player {
     }
     this.#bridge = createBridge(gl, pyodide);
     const { script, scene, open, live, exported, watches } = site;
-    const about = JSON.stringify({ script, scene, opened: open, live, exported, watches });
+    const is_software = this.#pace.isSoftware;
+    const device = { is_software, device_gib: navigator.deviceMemory };
+    const about = JSON.stringify({ script, scene, opened: open, live, exported, watches, ...device });
     const gc = pyodide.pyimport("gc");
     gc.disable(); // Importing makes many objects and next to no garbage.
     this.#shell = pyodide.pyimport("manymesh.app.shell").Shell(this.#bridge, this.#host(), about);
@@ -114,7 +130,7 @@ export class Player {
     gc.enable();
     this.#frame = this.#method("session.frame");
     this.#suspended = false;
-    this.#ui = uiModule ? new uiModule.Ui(this, { ui, ownsPage, signal }) : null;
+    this.#ui = uiModule ? new uiModule.Ui(this, { ...this.#options, signal }) : null;
 
     this.#afterDrawing = listen(this, { ownsPage, signal });
     this.#watchSize(signal);
@@ -204,14 +220,17 @@ export class Player {
       this.#suspended = false;
     }
     signal.throwIfAborted();
-    const waiting = this.call("finish_load");
+    const status = this.call("finish_load");
     this.#shown ||= loaded;
     if (this.#shown) this.stage.showCanvas();
     this.stage.flushOutput();
     this.#ui?.rebuild();
     if (this.#resize() || !this.paused) this.redraw();
     if (!loaded) throw this.#shownError();
-    if (waiting) await this.#settle(WAITING_FOR_IMAGES);
+    this.#note(status, performance.now());
+    this.#isStepped = false;
+    if (status === WAITING_FOR_IMAGES) await this.#settle();
+    if (this.#status === UNFINISHED) this.#request ||= requestAnimationFrame(this.#tick);
     this.#ui?.update();
   }
 
@@ -225,7 +244,7 @@ export class Player {
     return this.attempt(() => this.call(path, ...values));
   }
 
-  /** Draws at once, and waits only for a load or for images. */
+  /** Draws at once, and waits only for a load for images, or until the picture is finished. */
   async step(frames = 1, seconds = FRAME_SECONDS) {
     if (!Number.isInteger(frames) || frames < 0) {
       throw new RangeError(`step takes a whole number of frames from 0; got ${frames}`);
@@ -236,9 +255,35 @@ export class Player {
     while (this.#queued) await this.#queue;
     this.#aborter.signal.throwIfAborted();
     if (!this.#shown) throw this.#shownError();
+    this.#isStepped = true;
+    // The GPU says which chunks are hidden only in a later task.
+    if (this.#status === UNFINISHED) await this.#holding(() => this.#pace.caughtUp());
+    this.#asked = false; // A redraw after these frames could put a draft in their place.
     for (let left = frames || 1; left > 0; left--) {
-      const status = this.#draw(frames ? seconds : 0);
-      if (status) await this.#settle(status);
+      if (this.#draw(frames ? seconds : 0)) await this.#settle();
+    }
+    if (this.#status === UNFINISHED && !this.call("session.has_draw_budget")) await this.finish();
+  }
+
+  /** Adds to the last frame until it is finished. */
+  finish() {
+    return this.#holding(async () => {
+      while (this.#status === UNFINISHED && !this.gl.isContextLost()) {
+        await this.#pace.caughtUp(1);
+        while (this.#suspended && this.#queued) await this.#queue;
+        this.#aborter.signal.throwIfAborted();
+        if (this.#status === UNFINISHED && this.#draw(null)) await this.#settle();
+      }
+    });
+  }
+
+  async #holding(task) {
+    this.#holds++;
+    try {
+      await task();
+    } finally {
+      this.#holds--;
+      if (this.#asked || !this.paused) this.#request ||= requestAnimationFrame(this.#tick);
     }
   }
 
@@ -260,13 +305,9 @@ export class Player {
   /** The canvas can be read only in the task that drew it. */
   async picture() {
     while (this.#queued) await this.#queue;
-    this.call("session.show_in_full", true);
-    try {
-      await this.step(0);
-      return await new Promise((done) => this.stage.canvas.toBlob(done, "image/png"));
-    } finally {
-      this.call("session.show_in_full", false);
-    }
+    await this.step(0);
+    await this.finish();
+    return new Promise((done) => this.stage.canvas.toBlob(done, "image/png"));
   }
 
   /** Says why the process that it watches cannot be reached, until that is taken back with "". */
@@ -299,34 +340,44 @@ export class Player {
       this.#python.clear();
       if (this.gl) giveUpContext(this.gl);
       this.stage.canvas.remove();
-      this.#shell = this.#frame = this.#afterDrawing = this.#bridge = this.#ui = null;
+      this.#shell = this.#frame = this.#afterDrawing = this.#bridge = this.#ui = this.#pace = null;
       this.pyodide = this.site = this.gl = this.stage.canvas = null;
     }
   }
 
   #tick = (nowMs) => {
     this.#request = 0;
+    if (this.#pace?.isBehind) return void (this.#request = requestAnimationFrame(this.#tick));
     const elapsed = (nowMs - (this.#lastMs ?? nowMs)) / 1000;
     this.#lastMs = null;
-    if (this.#suspended || !this.#shown || !this.#inView) return;
+    if (this.#suspended || !this.#shown || !this.#inView || this.#holds) return;
     const dt = this.paused ? 0 : Math.max(0, Math.min(elapsed, MAX_FRAME_SECONDS));
     const mayIdle = !this.#asked;
     this.#asked = false;
-    const status = this.#draw(dt, mayIdle);
+    const refines = mayIdle && this.paused;
+    if (refines && (this.#isStepped || this.#status !== UNFINISHED)) return;
+    this.#isStepped = false;
+    const status = this.#draw(refines ? null : dt, mayIdle, true);
     if (status === STOPPED) return;
     if (!this.paused) {
       this.#lastMs = nowMs;
       this.#request ||= requestAnimationFrame(this.#tick);
     } else if (status === WAITING_FOR_IMAGES) {
       this.#bridge.decoded().then(() => this.redraw());
+    } else if (status === UNFINISHED) {
+      this.#request ||= requestAnimationFrame(this.#tick);
     }
   };
 
-  /** With `mayIdle`, a frame that would repeat the picture on the canvas is left out. */
-  #draw(dt, mayIdle = false) {
+  /**
+   * A `dt` of null refines the last frame. With `mayIdle`, a frame that would repeat the picture
+   * on the canvas is left out. `isOwn` is for those that no caller waits for.
+   */
+  #draw(dt, mayIdle = false, isOwn = false) {
     try {
-      const startMs = this.#ui && performance.now();
-      const status = this.#frame(dt, mayIdle);
+      const startMs = performance.now();
+      const status = dt === null ? this.call("session.refine", !isOwn) : this.#frame(dt, mayIdle, !isOwn);
+      if (status !== IDLE) this.#note(status, startMs, isOwn);
       if (status === IDLE) this.#ui?.idled();
       else this.#ui?.drew(startMs, performance.now());
       if (status !== IDLE) this.#afterDrawing?.();
@@ -334,18 +385,26 @@ export class Player {
     } catch (error) {
       // Python reports its own exceptions, so this is the interpreter itself.
       this.#fail("Python has crashed", `${error.message}. Reload the page.`);
-      return STOPPED;
+      return (this.#status = STOPPED);
     }
   }
 
-  async #settle(status) {
-    while (status === WAITING_FOR_IMAGES && !this.gl.isContextLost()) {
+  #note(status, startMs, isOwn = false) {
+    if (isOwn || status === UNFINISHED) this.#pace.mark(startMs, this.call("session.note_frame"));
+    if (this.#options.ui && [status, this.#status].includes(UNFINISHED)) {
+      this.stage.finishing(status === UNFINISHED ? this.call("session.progress") : null);
+    }
+    this.#status = status;
+  }
+
+  async #settle() {
+    while (this.#status === WAITING_FOR_IMAGES && !this.gl.isContextLost()) {
       await this.#bridge.decoded();
       this.#aborter.signal.throwIfAborted();
       if (this.#suspended) return;
-      status = this.#draw(0);
+      this.#draw(0);
     }
-    if (status === STOPPED) throw this.#shownError();
+    if (this.#status === STOPPED) throw this.#shownError();
   }
 
   #restored() {
@@ -405,7 +464,7 @@ export class Player {
   #watchSize(signal) {
     // Resizing clears the canvas, so it is drawn again before the browser paints it.
     const changed = () => {
-      if (this.#resize() && this.#shown && this.#draw(0) === WAITING_FOR_IMAGES) this.redraw();
+      if (this.#resize() && this.#shown && this.#draw(0, false, true)) this.redraw();
     };
     const observer = new ResizeObserver(changed);
     observer.observe(this.stage.element);
@@ -422,7 +481,7 @@ export class Player {
     const observer = new IntersectionObserver((entries) => {
       const wasInView = this.#inView;
       this.#inView = entries.at(-1).isIntersecting;
-      if (this.#inView && !wasInView && (this.#asked || !this.paused)) this.redraw();
+      if (this.#inView && !wasInView && (this.#asked || !this.paused || this.#status)) this.redraw();
     });
     observer.observe(this.stage.root);
     signal.addEventListener("abort", () => observer.disconnect(), { once: true });

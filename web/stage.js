@@ -49,6 +49,7 @@ export class Stage {
     this.#fill,
   );
   #progress = el("div", { class: "mm-progress" }, this.#label, this.#track);
+  #finishing = el("div", { class: "mm-finishing", role: "progressbar", "aria-label": "Finishing the picture", hidden: true });
   #error = el("div", { class: "mm-error", role: "alert", hidden: true });
   #notice = el("div", { class: "mm-notice", role: "status", hidden: true });
   #lines = el("pre", { tabindex: 0, role: "log", "aria-label": "Printed output" });
@@ -70,7 +71,7 @@ export class Stage {
         "view, and Enter clicks its centre.",
     });
     this.#output.append(closeButton("Clear the output", () => this.clearOutput()));
-    const layers = [this.#output, this.#notice, this.#hint, this.#progress, this.#error];
+    const layers = [this.#output, this.#notice, this.#hint, this.#progress, this.#finishing, this.#error];
     // The canvas itself stays where the embedding page can find it.
     this.element = el("div", { class: "mm-stage" }, ownsPage ? this.canvas : el("slot"), layers);
     this.root = el("div", { class: "mm-root", hidden: true }, this.element);
@@ -123,6 +124,13 @@ export class Stage {
     this.#fill.style.transform = known ? `scaleX(${fraction})` : "";
     if (known) this.#track.setAttribute("aria-valuenow", Math.round(100 * fraction));
     else this.#track.removeAttribute("aria-valuenow");
+  }
+
+  /** How far the picture is from a draft to the finished one; null once it is there. */
+  finishing(fraction) {
+    this.#finishing.hidden = fraction === null;
+    this.#finishing.style.transform = `scaleX(${fraction ?? 0})`;
+    this.#finishing.setAttribute("aria-valuenow", Math.round(100 * fraction));
   }
 
   /** `action` is an optional [label, callback]. `details` are folded away. */

@@ -45,6 +45,8 @@ export class Stats {
     const label = this.#figures.uploaded.previousSibling;
     label.textContent = stats.budget ? `of ${amount(stats.budget, "B")}` : "uploaded";
     if (frames) texts.cpu = (cpuMs / frames).toFixed(1);
+    this.#figures.instances.previousSibling.textContent =
+      stats.draft_share < 1 ? "in draft" : LABELS.instances;
     if (resting) texts.fps = resting;
     else if (frames && sinceMs) texts.fps = ((1000 * frames) / (lastMs - sinceMs)).toFixed(0);
     this.#timing = { frames: 0, cpuMs: 0, sinceMs: resting ? 0 : lastMs, lastMs };

@@ -2,7 +2,7 @@
 // The toolbar, and the panel's list of open files.
 import { openFiles, reloadResources } from "./files.js";
 import { closeButton, el } from "./stage.js";
-import { drawing, relabel, tool } from "./tools.js";
+import { captioned, drawing, relabel, tool } from "./tools.js";
 
 /** @typedef {import("./player.js").Player} Player */
 
@@ -31,7 +31,7 @@ function viewMenu(player) {
     menu.value = "";
   };
   offerTheOther();
-  return el("span", { class: "mm-tool mm-view" }, drawing("view"), menu);
+  return captioned(el("span", { class: "mm-tool mm-view" }, drawing("view"), menu), "View");
 }
 
 /**
@@ -64,10 +64,10 @@ function scenePicker(player) {
   };
   menu.onchange = () => (isKeyDown ? (isWaiting = menu.value !== shown) : choose());
   menu.onblur = () => isWaiting && load();
-  /** @type {(scenes: [string, string][], scene: string) => void} */
-  const show = (scenes, scene) => {
+  /** @type {(scenes: [string, string][], scene: string, isOffered: boolean) => void} */
+  const show = (scenes, scene, isOffered) => {
     if (menu.length === 0) menu.append(...scenes.map(([value, text]) => new Option(text, value)));
-    menu.hidden = scenes.length < 2;
+    menu.hidden = scenes.length < 2 || !isOffered;
     shown = scene;
     if (!isWaiting) menu.value = scene;
   };
@@ -93,15 +93,18 @@ export class Toolbar {
   #player;
   #picker;
   #pause;
+  #forAuthors;
+  #controls;
+  #inspector;
   #name = el("span", { class: "mm-name" });
   #title = "";
 
   /**
    * @param {Player} player
-   * @param {() => void} onPause Called when it has paused the page, or let it play.
    * @param {HTMLElement} opener The button that opens the palette of tools.
+   * @param {Record<"onPause" | "onControls" | "onInspector", () => void>} callbacks For those buttons.
    */
-  constructor(player, onPause, opener) {
+  constructor(player, opener, { onPause, onControls, onInspector }) {
     this.#player = player;
     this.#picker = scenePicker(player);
     /** @param {boolean} paused */
@@ -110,29 +113,54 @@ export class Toolbar {
     this.#pause = tool("pause", "Pause", () => setPaused(!player.paused));
     const files = fileChooser(player, { multiple: true });
     const folder = fileChooser(player, { webkitdirectory: true });
+    const brand = el("b", { class: "mm-brand" }, "many", el("span", {}, "mesh"));
+    const step = tool("step", "Step one frame", stepOnce);
+    const forFiles = [
+      tool("reload", "Reload resources", () => reloadResources(player)),
+      tool("file", "Open files", () => files.click()),
+      tool("folder", "Open a folder", () => folder.click()),
+    ];
+    this.#forAuthors = [brand, step, ...forFiles];
+    this.#controls = captioned(tool("sliders", "Controls", onControls), "Controls");
+    this.#inspector = captioned(tool("gauge", "Inspector", onInspector), "Inspector");
     this.element = el(
       "header",
       { class: "mm-toolbar" },
-      el("b", { class: "mm-brand" }, "many", el("span", {}, "mesh")),
+      brand,
       this.#picker.menu,
       this.#name,
       this.#pause,
-      tool("step", "Step one frame", stepOnce),
+      step,
       tool("home", "Reset the view", () => player.order("input.reset_view")),
       viewMenu(player),
       opener,
-      tool("reload", "Reload resources", () => reloadResources(player)),
-      tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})),
-      tool("file", "Open files", () => files.click()),
-      tool("folder", "Open a folder", () => folder.click()),
+      captioned(tool("save", "Save a PNG", () => this.#savePicture().catch(() => {})), "Save PNG"),
+      forFiles,
+      this.#controls,
+      this.#inspector,
       files,
       folder,
     );
   }
 
-  /** @param {{scenes: [string, string][], scene: string, title?: string}} state */
-  show({ scenes, scene, title = "" }) {
-    this.#picker.show(scenes, scene);
+  /**
+   * Visitors get only the tools that are of use for this scene.
+   * @param {Record<"inspects" | "needsPause" | "foldsControls" | "showsControls", boolean>} state
+   */
+  arrange({ inspects, needsPause, foldsControls, showsControls }) {
+    for (const each of this.#forAuthors) each.hidden = !inspects;
+    this.#pause.hidden = !(inspects || needsPause);
+    this.#controls.hidden = inspects || !foldsControls;
+    this.#controls.setAttribute("aria-expanded", showsControls);
+    this.#inspector.setAttribute("aria-expanded", inspects);
+  }
+
+  /**
+   * @param {{scenes: [string, string][], scene: string, title?: string}} state
+   * @param {boolean} inspects
+   */
+  show({ scenes, scene, title = "" }, inspects) {
+    this.#picker.show(scenes, scene, inspects);
     this.#name.textContent = this.#picker.menu.hidden || (scene && title !== scene) ? title : "";
     this.#title = title;
     if (this.#player.paused) relabel(this.#pause, "play", "Play");

@@ -16,6 +16,8 @@ const ICONS = {
   box: "M3 6V3h3M9 3h2M14 3h3v3M17 9v2M17 14v3h-3M11 17H9M6 17H3v-3M3 11V9",
   cut: "M7 7l10 8M7 13l10-8M7.5 5.5a2.2 2.2 0 1 0-.5 1.5zM7.5 14.5a2.2 2.2 0 1 1-.5-1.5z",
   measure: "M2.5 13.5l11-11 4 4-11 11zM6 10l1.5 1.5M8.5 7.5l2 2M11 5l1.5 1.5",
+  sliders: "M3 6h7M14 6h3M3 14h3M10 14h7M14 6a2 2 0 1 0-4 0 2 2 0 0 0 4 0M10 14a2 2 0 1 0-4 0 2 2 0 0 0 4 0",
+  gauge: "M4.7 15.8a7.5 7.5 0 1 1 10.6 0M10 11l3.2-3.8",
   shut: "M6 6l8 8M14 6l-8 8",
   back: "M15 4l-8 6 8 6zM4 4v12",
   loop: "M3.5 9.5V9a3 3 0 0 1 3-3h10M13.5 3l3 3-3 3M16.5 10.5v.5a3 3 0 0 1-3 3h-10M6.5 17l-3-3 3-3",
@@ -29,6 +31,12 @@ export function drawing(icon) {
 export function tool(icon, label, onclick) {
   const attributes = { type: "button", class: `mm-tool mm-${icon}`, title: label, onclick };
   return el("button", { ...attributes, "aria-label": label }, drawing(icon));
+}
+
+/** A word beside a tool's icon, which shows where there is room for it. */
+export function captioned(button, caption) {
+  button.append(el("span", { class: "mm-caption", "aria-hidden": "true" }, caption));
+  return button;
 }
 
 export function relabel(button, icon, label) {

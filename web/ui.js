@@ -13,14 +13,17 @@ const CONTROLS_UPDATE_MS = 80;
 const NARROW_PX = 720;
 const SHORT_PX = 480; // Below this height the panel stays beside the canvas for longer:
 const NARROW_AND_SHORT_PX = 520;
+const MOST_IN_STRIP = 6; // So few controls lie under a visitor's picture, and leave it the width.
 const MOST_IN_LEGEND = 12;
-const TABS = { scene: "Scene", data: "Data", inspect: "Inspect", graph: "Frame graph" };
+// The first is for visitors, and holds the scene's own controls, sections and data.
+const TABS = { controls: "Controls", scene: "Scene", data: "Data", inspect: "Inspect", graph: "Frame graph" };
 const TINTS = { "": "nothing", path: "draw path", batch: "batch", uploads: "uploads" };
 
 export class Ui {
   #player;
   #ownsPage;
-  #forVisitors; // Only the script's own controls and sections.
+  #hasToolbar;
+  #inspects; // Whether the inspector is open.
   #subject = "";
   #title = "";
   #data = null; // The Data panel, which comes when a scene first has columns.
@@ -55,33 +58,36 @@ export class Ui {
   #body = el("div", { class: "mm-body" });
   #side = el("aside", { class: "mm-side" });
 
-  constructor(player, { ui, ownsPage, signal }) {
+  constructor(player, { ui, inspects, ownsPage, signal }) {
     this.#player = player;
     this.#ownsPage = ownsPage;
-    this.#forVisitors = ui === "controls";
+    this.#hasToolbar = ui !== "controls";
+    const { exported, script, open } = player.site;
+    this.#inspects = this.#hasToolbar && (inspects ?? !(exported && (script || open)));
     const { root, canvas, element } = player.stage;
-    const titles = this.#forVisitors ? { controls: "Controls" } : TABS;
-    this.#tabs = Object.entries(titles).map(([tab, text]) =>
+    this.#tabs = Object.entries(TABS).map(([tab, text]) =>
       el("button", { type: "button", "data-tab": tab, onclick: () => this.#toggle(tab) }, text),
     );
     this.#side.append(el("nav", { class: "mm-tabs", "aria-label": "Panels" }, this.#tabs), this.#body);
     this.#body.append(this.#sections.tally, this.#own.element, this.#buttons, this.#sections.element, this.#dataHolder);
     this.#palette = new Palette(player, signal);
-    this.#toolbar = new Toolbar(player, () => this.rebuild(), this.#palette.opener);
-    if (this.#forVisitors) element.append(Object.assign(this.#palette.opener, { hidden: true }));
+    this.#toolbar = new Toolbar(player, this.#palette.opener, {
+      onPause: () => this.rebuild(),
+      onControls: () => this.#toggle("controls"),
+      onInspector: () => this.#toggleInspector(),
+    });
     this.#files = new OpenList(player);
-    if (!this.#forVisitors) {
+    if (this.#hasToolbar) {
       root.prepend(this.#toolbar.element);
       this.#side.prepend(this.#stats.element);
       this.#sections.tally.after(this.#files.element, this.#reduced, this.#tintRow);
       this.#body.append(this.#settings.element);
       element.querySelector(".mm-output").before(el("svg:svg", { class: "mm-mark" }, this.#mark), this.#legend);
-    }
+    } else element.append(Object.assign(this.#palette.opener, { hidden: true }));
     this.#own.element.classList.add("mm-own");
     this.#timeline = new Timeline(player, signal);
     root.append(this.#timeline.element, this.#side);
     root.classList.add("mm-with-ui");
-    root.classList.toggle("mm-for-visitors", this.#forVisitors);
     this.#listen(root, canvas, signal);
     const observer = new ResizeObserver(() => requestAnimationFrame(() => this.#arrange()));
     observer.observe(root);
@@ -110,7 +116,21 @@ export class Ui {
     if (narrow === this.#narrow) return;
     this.#narrow = narrow;
     root.classList.toggle("mm-narrow", narrow);
-    this.#select(this.#forVisitors ? "controls" : narrow ? null : "scene");
+    const startsFolded = narrow && (this.#inspects || (short && this.#hasToolbar));
+    this.#select(startsFolded ? null : this.#firstTab);
+  }
+
+  get #firstTab() {
+    return this.#inspects ? "scene" : "controls";
+  }
+
+  #toggleInspector() {
+    this.#inspects = !this.#inspects;
+    this.#hadColumns = false; // So that it opens on them.
+    this.rebuild(false);
+    // An open panel would take the toolbar's room, and with it the way back.
+    const isCramped = this.#narrow && this.#player.stage.root.clientHeight < SHORT_PX;
+    this.#select(isCramped ? null : this.#firstTab);
   }
 
   /** The script's own controls and buttons. */
@@ -126,7 +146,7 @@ export class Ui {
     if (!json) return;
     const state = JSON.parse(json);
     const { title = "", files = [], own = [], settings = [], tint = "" } = state;
-    this.#toolbar.show(state);
+    this.#toolbar.show(state, this.#inspects);
     this.#files.show(files);
     const subject = JSON.stringify([title, files]);
     if (subject !== this.#subject) this.#body.scrollTop = 0; // Its problems and controls come first.
@@ -166,7 +186,8 @@ export class Ui {
     this.#timer = 0;
     const json = this.#player.call("contents", this.#tab ?? "");
     if (!json) return;
-    const { stats, sections, buttons, answer, reduced = [], legend: tints = [], has_columns = false } = JSON.parse(json);
+    const { stats, sections, buttons, answer, reduced = [], legend: tints = [], ...scene } = JSON.parse(json);
+    const { has_own: hasOwn = false, has_columns: hasColumns = false, moves = false } = scene;
     this.#stats.show(stats, this.#player.paused ? "paused" : this.#idle && "still");
     this.#reduced.hidden = reduced.length === 0 || this.#tab !== "scene";
     if (this.#reduced.textContent !== reduced.join("\n")) this.#reduced.textContent = reduced.join("\n");
@@ -174,10 +195,9 @@ export class Ui {
     this.#showLegend(tints);
     this.#showMark();
     this.#palette.update();
-    if (this.#forVisitors) this.#palette.opener.hidden = !this.#player.call("input.wants_tools");
-    const hasControls = !this.#own.element.classList.contains("mm-empty");
-    const hasOwn = Boolean(hasControls || sections.length || buttons.length);
-    this.#side.hidden = this.#forVisitors && this.#tab !== null && !(hasOwn || has_columns);
+    if (!this.#hasToolbar) this.#palette.opener.hidden = !this.#player.call("input.wants_tools");
+    const areFew = !hasColumns && !sections.length && this.#own.applied.size + buttons.length <= MOST_IN_STRIP;
+    this.#showFrame(hasOwn || hasColumns, areFew, moves);
     this.#sections.show(sections);
     const labels = [...this.#buttons.children].map((button) => button.textContent);
     if (JSON.stringify(labels) !== JSON.stringify(buttons)) {
@@ -189,16 +209,35 @@ export class Ui {
         ...buttons.map((label) => el("button", { type: "button", onclick: press(label) }, label)),
       );
     }
-    if (answer && this.#tab === null) this.#select(this.#forVisitors ? "controls" : "scene");
+    if (answer && this.#tab === null) this.#select(this.#firstTab);
     if (answer) this.#sections.reveal(answer);
-    this.#showData(has_columns, hasOwn);
+    this.#showData(hasColumns, hasOwn);
+  }
+
+  /** What surrounds the picture. A visitor gets no empty panel, and no button that would do nothing. */
+  #showFrame(hasControls, areFew, moves) {
+    const [inspects, isOpen] = [this.#inspects, this.#tab !== null];
+    const { classList } = this.#player.stage.root;
+    classList.toggle("mm-for-visitors", !inspects);
+    classList.toggle("mm-strip", this.#hasToolbar && !inspects && !this.#narrow && areFew);
+    this.#stats.element.hidden = !inspects;
+    this.#side.hidden = !inspects && !(hasControls && (isOpen || this.#narrow));
+    this.#toolbar.arrange({
+      inspects,
+      needsPause: this.#timeline.element.hidden && (moves || this.#player.paused),
+      foldsControls: hasControls && !this.#narrow,
+      showsControls: isOpen,
+    });
   }
 
   /** A scene with columns, and nothing else to show in the panel, opens on them. */
   #showData(hasColumns, hasOwn) {
     const areNew = hasColumns && !this.#hadColumns;
     this.#hadColumns = hasColumns;
-    for (const button of this.#tabs) button.hidden = button.dataset.tab === "data" && !hasColumns;
+    for (const button of this.#tabs) {
+      const { tab } = button.dataset;
+      button.hidden = (tab === "controls") === this.#inspects || (tab === "data" && !hasColumns);
+    }
     if (this.#tab === "data" && !hasColumns) return this.#select("scene");
     if (this.#tab === "scene" && areNew && !hasOwn) return this.#select("data");
     this.#dataHolder.hidden = !(hasColumns && (this.#tab === "data" || this.#tab === "controls"));
@@ -244,7 +283,7 @@ export class Ui {
   }
 
   #toggle(tab) {
-    this.#select(this.#narrow && tab === this.#tab ? null : tab);
+    this.#select((this.#narrow || !this.#inspects) && tab === this.#tab ? null : tab);
   }
 
   #select(tab) {
@@ -253,9 +292,8 @@ export class Ui {
     this.#player.stage.root.classList.toggle("mm-open", tab !== null);
     this.#body.hidden = tab === null;
     this.#body.scrollTop = 0;
-    this.#own.element.hidden = tab !== "scene" && tab !== "controls";
+    this.#own.element.hidden = this.#files.element.hidden = tab !== this.#firstTab;
     this.#settings.element.hidden = tab !== "scene";
-    this.#files.element.hidden = tab !== "scene";
     this.#tintRow.hidden = tab !== "inspect";
     this.update();
   }

@@ -1,7 +1,9 @@
 // Hands another process's packets to app/mirror.py, and asks for more at the pace of the frames.
-const [NEEDS_LOAD, ENDED] = [1, 2];
+const [NEEDS_LOAD, ENDED, BUSY, CROSSING] = [1, 2, 4, 8];
+const SLICE_MS = 80; // Of taking packets, before a frame gets its turn.
 const HIDDEN_MS = 1000; // A hidden page has no frames.
 const CAMERA_REPORT_MS = 200;
+const nextTask = () => new Promise((done) => setTimeout(done));
 const ENDED_NOTE = "Python has stopped showing this scene. This is its last picture.";
 
 /**
@@ -11,7 +13,7 @@ const ENDED_NOTE = "Python has stopped showing this scene. This is its last pict
  */
 export function watch(player, channel, start, signal) {
   signal.throwIfAborted(); // Or it would wait for ever, and the player would keep its context.
-  const packets = [];
+  const packets = []; // A text among them says why the channel was lost at that point.
   let draining = true; // The caller's task takes the first packet.
   let note = "";
   let first;
@@ -33,31 +35,53 @@ export function watch(player, channel, start, signal) {
     const [frame, timer] = [requestAnimationFrame(ask), setTimeout(ask, HIDDEN_MS)];
   };
 
-  const drain = async (load) => {
-    let outcome = 0;
-    while (packets.length) outcome |= player.call("receive", packets.shift());
-    draining = false;
+  const receive = async (packet) => {
+    let outcome = player.call("receive", packet);
+    while (outcome & BUSY) {
+      await nextTask();
+      signal.throwIfAborted();
+      outcome = player.call("mirror.go_on");
+    }
     if (note) player.setAbsent((note = ""));
+    return outcome;
+  };
+
+  const drain = async (load) => {
+    let [outcome, last, lost] = [0, null, ""];
+    const untilMs = performance.now() + SLICE_MS;
+    while (packets.length && !lost && (last === null || performance.now() < untilMs)) {
+      const packet = packets.shift();
+      if (typeof packet === "string") lost = packet;
+      else outcome |= last = await receive(packet);
+    }
+    draining = packets.length > 0;
+    if (draining) nextTask().then(drainSoon);
     try {
       if (outcome & NEEDS_LOAD) await load();
     } finally {
-      askForMore();
-      if (outcome & ENDED) lose(ENDED_NOTE);
+      if (last & CROSSING) player.call("mirror.ask_for_more"); // A piece waits for no frame.
+      else if (last !== null) askForMore();
+      if (outcome & ENDED || lost) lose(outcome & ENDED ? ENDED_NOTE : lost);
     }
+  };
+
+  const drainSoon = () => player.attempt(() => drain(() => player.load("reload")));
+  const take = (packet) => {
+    packets.push(packet);
+    if (!draining) drainSoon();
+    draining = true;
   };
 
   player.call("watch", (text) => channel.send(text));
   player.stage.progress("Waiting for Python");
   channel.open({
     onPacket(bytes) {
-      packets.push(bytes);
+      take(bytes);
       first.resolve();
-      if (!draining) player.attempt(() => drain(() => player.load("reload")));
-      draining = true;
     },
     onLost(text) {
       first.reject(new Error("The Python process that showed this scene is out of reach."));
-      player.attempt(() => lose(text));
+      take(text);
     },
   });
   const reporting = setInterval(() => player.call("mirror.report_camera"), CAMERA_REPORT_MS);
@@ -68,6 +92,6 @@ export function watch(player, channel, start, signal) {
   }, { once: true });
   return arrived.then(
     () => drain(start),
-    (error) => ((draining = false), Promise.reject(error)),
+    (error) => (drainSoon(), Promise.reject(error)),
   );
 }

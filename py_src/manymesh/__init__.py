@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from manymesh.gpu.target_spec import Usage as Usage
     from manymesh.model.material import Material as Material
     from manymesh.model.material import Texture as Texture
+    from manymesh.model.material import TextureMap as TextureMap
     from manymesh.model.model import Mesh as Mesh
     from manymesh.model.model import Model as Model
     from manymesh.model.model import Part as Part
@@ -61,6 +62,7 @@ _LAZY = {
     "Table": "formats.table.read",
     "TargetSpec": "gpu.target_spec",
     "Texture": "model.material",
+    "TextureMap": "model.material",
     "UploadQueue": "render.sets.upload_queue",
     "Usage": "gpu.target_spec",
     "colormap": "scene.colors.colormap",

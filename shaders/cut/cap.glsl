@@ -2,6 +2,7 @@
 // shows a cap there.
 #slot fragment
 bool mm_is_cap = false;
+float mm_cap_lift = 1.0;
 
 struct MmEntry {
     float along; // From the fragment, away from the eye.
@@ -31,6 +32,6 @@ float mm_cap_depth(vec3 point, vec3 sight, float size, vec3 color) {
     float px_per_unit = mm_px_per_unit(point);
     float lift_px = max(3.0 - 0.25 * log2(max(size * px_per_unit, 1.0)), 0.0);
     lift_px += 0.2 * dot(color, vec3(0.14, 0.57, 0.29));
-    vec4 clip = mm_clip_from_eye * vec4(point - sight * lift_px / px_per_unit, 1.0);
+    vec4 clip = mm_clip_from_eye * vec4(point - sight * mm_cap_lift * lift_px / px_per_unit, 1.0);
     return 0.5 + 0.5 * clip.z / clip.w;
 }

@@ -23,7 +23,9 @@ int mm_data_find(highp usampler2D table, int first, int count, uvec2 key) {
 uint mm_data_step(highp usampler2D column, int rule) {
     ivec2 steps = ivec2(mm_data_texel(mm_steps, rule).xy);
     uvec2 key = mm_data_texel(column, mm_data_row).xy;
-    return mm_data_texel(mm_steps, mm_data_find(mm_steps, steps.x, steps.y, key)).z;
+    int found = mm_data_find(mm_steps, steps.x, steps.y, key) - steps.x;
+    uvec2 results = mm_data_texel(mm_steps, steps.x + steps.y + found / 2).xy;
+    return (found & 1) == 0 ? results.x : results.y;
 }
 
 #slot deform

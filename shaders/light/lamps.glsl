@@ -6,4 +6,5 @@ varying float mm_v_lamps;
 mm_v_lamps = 0.75 + 0.2 * dot(normal, mm_up.xyz);
 
 #slot light
+mm_sunlit = mm_open = 0.0;
 mm_lighting = mm_block_light.rgb * mm_v_lamps;

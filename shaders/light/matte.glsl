@@ -1,2 +1,3 @@
 #slot light
+mm_ambient *= color.rgb;
 color.rgb *= mm_lighting;

@@ -29,6 +29,4 @@ vec3 nearest = mm_v_quad.xyz - sight * dot(mm_v_quad.xyz, sight);
 float miss = mm_root(dot(nearest, nearest));
 normal = nearest / max(miss, 1.0) - sight * mm_root(max(1.0 - miss * miss, 0.0));
 mm_from_eye = mm_v_ray.xyz + (normal - mm_v_quad.xyz) * mm_v_quad.w;
-vec4 clip = mm_clip_from_eye * vec4(mm_from_eye, 1.0);
-gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w;
-mm_covering = clamp((1.0 - miss) * mm_v_ray.w + 0.5, 0.0, 1.0) * step(-clip.w, clip.z);
+mm_covering = clamp((1.0 - miss) * mm_v_ray.w + 0.5, 0.0, 1.0);

@@ -13,5 +13,5 @@ vec2 size = vec2(textureSize(mm_texture, 0).xy);
 mm_uv_across = dFdx(mm_v_uv);
 mm_uv_down = dFdy(mm_v_uv);
 mm_texture_level = log2(max(max(length(mm_uv_across * size), length(mm_uv_down * size)), 1e-6));
-mm_texel = mm_texel_at(mm_v_uv, mm_texture_level);
-mm_texel.rgb /= max(mm_texel.a, 0.002);
+vec4 texel = mm_texel_at(mm_v_uv, mm_texture_level);
+mm_texel *= vec4(texel.rgb / max(texel.a, 0.002), texel.a);

@@ -30,12 +30,21 @@ OTHER_ROWS = (
     "glass",
     "points",
     "spheres",
+    "huge_points",
+    "huge_meshes",
+    "huge_finish",
+    "dense",
+    "forest",
+    "pbr",
     "recolor",
     "playback",
+    "surface",
     "crowd",
+    "fleet",
     "select",
     "live",
     "scaling",
+    "opening",
 )
 ROWS = (*FRAME_ROWS, *STARTUP_TARGETS, *OTHER_ROWS)
 

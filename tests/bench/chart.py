@@ -6,7 +6,7 @@ import sys
 from html import escape
 from pathlib import Path
 
-from report import figure
+from report import figure, ratio_text
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 920, 110, 470, 64, 30
 INK, FAINT, MET, MISSED = "#1f2430", "#68707f", "#2b7bba", "#d9822b"
@@ -45,7 +45,7 @@ def chart(results):
             text(LEFT - 10, y + 19, name, "end"),
             f'<rect x="{LEFT}" y="{y + 7}" width="{width:.1f}" height="16" rx="2" fill="{fill}"/>',
             f'<path d="M{x_of(row["target"]):.1f} {y + 3}v24" stroke="{INK}" stroke-width="2"/>',
-            text(RIGHT + 50, y + 19, f"{row['ratio']:.2f}×", "end"),
+            text(RIGHT + 50, y + 19, f"{ratio_text(row['ratio'])}×", "end"),
             text(RIGHT + 60, y + 19, times.removesuffix(", whole buffer"), fill=FAINT),
         ]
     shapes.append(

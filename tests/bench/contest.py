@@ -16,6 +16,7 @@ BATCHED = "three.js BatchedMesh"
 CLONES, MESH2_SKINNED = "three.js SkinnedMesh clones", "InstancedMesh2, skinned"
 TILES = "three.js InstancedMesh in tiles"
 ROUND_POINTS, SQUARE_POINTS = "three.js Points, cut round", "three.js Points"
+RENORMALED = "three.js Mesh with computeVertexNormals"
 MESH2 = "InstancedMesh2"
 MESH2_BVH = "InstancedMesh2 with BVH"
 BABYLON = "Babylon.js thin instances"
@@ -30,6 +31,7 @@ OPTIONS = {
     SQUARE_POINTS: {"module": "three_points"},
     CLONES: {"module": "crowd"},
     MESH2_SKINNED: {"module": "crowd", "instanced": True},
+    RENORMALED: {"module": "three_surface"},
     MESH2: {"module": "instanced_mesh2"},
     MESH2_BVH: {"module": "instanced_mesh2"},
     BABYLON: {"module": "babylon"},
@@ -64,6 +66,8 @@ class Workload:
     script: str = "cubes_workload"
     peer_options: dict = field(default_factory=dict)
     key_px: int = 0  # The width of the strip at the right in which only we draw a colour bar.
+    block_tolerance: float = 0  # Of 255. With one, blocks are compared in place of pixels.
+    block_px: int = 8
 
     def open(self, stage, engine):
         if engine.startswith(OURS):
@@ -89,6 +93,19 @@ def differing_px(picture, other):
     return int((difference > CHANNEL_TOLERANCE).sum())
 
 
+def block_difference(picture, other, side):
+    """Of 255: the mean over the square blocks of pixels in which either shows anything."""
+    height, width = picture.shape[0] // side, picture.shape[1] // side
+    first, second = (
+        each[: side * height, : side * width]
+        .reshape(height, side, width, side, 3)
+        .mean(axis=(1, 3))
+        for each in (picture, other)
+    )
+    is_covered = ((first != picture[0, 0]) | (second != other[0, 0])).any(axis=2)
+    return float(abs(first - second)[is_covered].mean())
+
+
 def compare_pictures(workload, pictures):
     """For each engine, the pixels unlike ours, as a share of those not background. Saves all."""
     PICTURES.mkdir(parents=True, exist_ok=True)
@@ -101,8 +118,15 @@ def compare_pictures(workload, pictures):
         raise RuntimeError(f"{workload.name}: the picture is almost blank; see {PICTURES}")
     shares = {name: differing_px(each, ours) / covered_px for name, each in pictures.items()}
     for name, share in shares.items():
+        if workload.block_tolerance:
+            difference = block_difference(pictures[name], ours, workload.block_px)
+            if difference > workload.block_tolerance:
+                raise RuntimeError(
+                    f"{workload.name}: the blocks of {name} differ from ours by {difference:.1f} "
+                    f"of 255, so the times would not be comparable; see {PICTURES}"
+                )
         # Squares are less work than discs. The round ones vouch for the same points being drawn.
-        if share > MAX_DIFFERING_SHARE and name != SQUARE_POINTS:
+        elif share > MAX_DIFFERING_SHARE and name != SQUARE_POINTS:
             raise RuntimeError(
                 f"{workload.name}: {share:.1%} of the pixels of {name} differ from ours, so the "
                 f"times would not be comparable; see {PICTURES}"

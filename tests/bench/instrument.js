@@ -3,6 +3,7 @@
   const totals = { draws: 0, copies: 0, bytes: 0 };
   let gl = null;
   let drawing = true;
+  let onDraw = null;
 
   function after(prototype, name, count) {
     const original = prototype[name];
@@ -18,6 +19,7 @@
     prototype[name] = function () {
       totals.draws += isMulti ? arguments[arguments.length - 1] : 1;
       if (drawing) original.apply(this, arguments);
+      onDraw?.();
     };
   }
 
@@ -71,6 +73,14 @@
   const drain = () => gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
   const step = () => (window.manymesh ?? window.peer).step(1);
 
+  // Goes on as soon as the page's own loop has drawn a frame, while the canvas can be read.
+  let patience = 0;
+  const nextFrame = () => new Promise((done, fail) => {
+    clearTimeout(patience);
+    patience = setTimeout(() => fail(new Error("the page has stopped drawing")), 30_000);
+    onDraw = done;
+  });
+
   window.bench = {
     ready: () => (window.manymesh ?? window.peer).ready.then(() => null),
 
@@ -112,6 +122,31 @@
       const error = gl.getError();
       if (error) throw new Error(`WebGL error 0x${error.toString(16)}`);
       return samples;
+    },
+
+    // The mean time from frame to frame of a page that runs by itself.
+    async running(seconds) {
+      await nextFrame();
+      drain();
+      const start = performance.now();
+      let frames = 0;
+      for (; performance.now() < start + seconds * 1000; frames++) await nextFrame();
+      drain();
+      return (performance.now() - start) / frames;
+    },
+
+    // Stops such a page's camera, and waits until its picture is finished.
+    async comeToRest() {
+      const hold = (value) => benchPyodide.runPython(`__import__('bench_probe').is_held = ${value}`);
+      hold("True");
+      await nextFrame();
+      const draft = gl.canvas.toDataURL("image/png");
+      const start = performance.now();
+      while (!manymesh.stats().finished) await nextFrame();
+      drain();
+      const finish_ms = performance.now() - start;
+      hold("False");
+      return { draft, finished: gl.canvas.toDataURL("image/png"), finish_ms };
     },
 
     async picture() {

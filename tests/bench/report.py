@@ -8,6 +8,10 @@ def figure(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def ratio_text(ratio):
+    return f"{ratio:.{2 if ratio >= 0.05 else 3}f}"
+
+
 def table(header, rows):
     cells = [header, *([str(cell) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header))]
@@ -67,6 +71,20 @@ def scaling_table(row):
     )
 
 
+def opening_table(row):
+    header = ["Instances", "From", "First draft, s", "All there, s", "Freeze, s", "No frame, s"]
+    rows = [
+        [f"{own['count']:,} {own['kind']}", own["way"]]
+        + [figure(own[key] / 1000) for key in ("draft_ms", "all_ms", "freeze_ms", "stall_ms")]
+        + [
+            figure(own["heap_bytes"] / 1e6),
+            figure(own["file_bytes"] / 1e6) if own["file_bytes"] else "",
+        ]
+        for own in row["cases"]
+    ]
+    return table([*header, "Heap, MB", "File, MB"], rows)
+
+
 def live_table(row):
     header = ["Engine", "To upload, ms", "Worst", "Loop, ms", "Bytes, all move", "1,000 move"]
     rows = [
@@ -87,8 +105,12 @@ def details(name, row):
         return f"A lasso takes {row['selected']:,.0f} points, and as many in the peer."
     if name == "cubes":
         return cubes_table(row["by_count"])
+    if name == "opening":
+        return opening_table(row)
     if name == "scaling":
         return scaling_table(row)
+    if "draft_difference" in row:
+        return f"The draft is {row['draft_difference']:.1f} of 255 from the finished picture."
     if "downloaded_bytes" in row:
         return f"The first visit downloads {row['downloaded_bytes'] / 1e6:.1f} MB."
     text = engine_table(row["engines"]) if "engines" in row else ""
@@ -114,7 +136,7 @@ def headline(results):
             figure(row["ours"]),
             figure(row["peer"]),
             row["peer_name"],
-            f"{row['ratio']:.2f}",
+            ratio_text(row["ratio"]),
             f"{row['target']:g}, {'met' if row['met'] else 'MISSED'}" if "target" in row else "",
         ]
         for name, row in results.items()

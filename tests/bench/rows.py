@@ -4,8 +4,11 @@ import json
 from dataclasses import replace
 from statistics import median
 
+import drafts
 import lasso
 import live
+import numpy as np
+import opening
 import railway_spec
 from contest import (
     AFTER_EFFECTS,
@@ -19,6 +22,7 @@ from contest import (
     ONE_MESH,
     OURS,
     PER_OBJECT,
+    RENORMALED,
     ROUND_POINTS,
     SQUARE_POINTS,
     THREE,
@@ -29,7 +33,10 @@ from contest import (
     summary,
     take_turns,
 )
+from scenes import forest_spec, probe
+from stage import HERE
 
+from manymesh.render.shading.studio import studio
 from manymesh.resources import data_dir
 from manymesh.scene.colors.colormap_tables import RAMPS
 
@@ -75,6 +82,14 @@ WORKLOADS = {
         (ROUND_POINTS,),
         key_px=100,
     ),
+    "forest": Workload(
+        "forest",
+        {},
+        (THREE,),
+        script="forest_workload",
+        peer_options={"module": "forest"},
+        block_tolerance=3,
+    ),
     "playback": Workload(
         "playback",
         {"work": "playback", "count": 100_000, "turning": False},
@@ -82,7 +97,24 @@ WORKLOADS = {
         peer_options={"module": "three_playback"},
     ),
     "crowd": Workload("crowd", {"count": 1000}, (CLONES, MESH2_SKINNED), script="crowd_workload"),
+    "fleet": Workload(
+        "fleet",
+        {"count": 4096},
+        (THREE,),
+        script="fleet_workload",
+        peer_options={"module": "three_fleet"},
+    ),
+    "surface": Workload("surface", {}, (RENORMALED,), script="surface_workload"),
     "spheres": Workload("spheres", {"work": "spheres", "count": 100_000}, (THREE,)),
+    "pbr": Workload(
+        "pbr",
+        {"count": 1000},
+        (THREE,),
+        script="pbr_workload",
+        peer_options={"module": "three_pbr"},
+        block_tolerance=6,
+        block_px=1,
+    ),
     "distinct": Workload("distinct", {"work": "distinct", "count": 10_000}, (THREE, BATCHED)),
 }
 
@@ -215,12 +247,48 @@ class Rows:
     def spheres(self):
         return against(self._slow_contest("spheres"), "frame_ms", 0.25)
 
+    def forest(self):
+        trees = {name: each.tolist() for name, each in forest_spec.forest(probe.uniform).items()}
+        self._stage.files["peers/forest.json"] = json.dumps(trees).encode()
+        return against(self._slow_contest("forest"), "frame_ms", 0.1)
+
+    def pbr(self):
+        rgba = np.pad(studio()[::-1], ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        self._stage.files["peers/studio.f16"] = rgba.astype("<f2").tobytes()
+        return against(self._contest("pbr"), "frame_ms", 1.1)
+
     def playback(self):
         return moving(against(self._contest("playback"), "main_ms", 0.35), frame_target=1.15)
 
     def crowd(self):
         self._stage.files["peers/figure.glb"] = data_dir("assets") / "crowd/figure.glb"
         return against(self._contest("crowd"), "main_ms", 0.2)
+
+    def fleet(self):
+        self._stage.files["scenes/boxes.urdf"] = HERE / "scenes/boxes.urdf"
+        return moving(against(self._contest("fleet"), "main_ms", 0.25), frame_target=1.15)
+
+    def surface(self):
+        return against(self._contest("surface"), "main_ms", 1.0)
+
+    def _drafted(self, name, key, measure, target):
+        if name not in self._contests:
+            self._contests[name] = drafts.measure(self._stage, drafts.WORKLOADS[name], self._effort)
+        found = self._contests[name]
+        details = {"draft_difference": found["draft_difference"]} if key == "frame_ms" else {}
+        return compared(found[key], found["peer_ms"], found["peer"], measure, target, **details)
+
+    def huge_points(self):
+        return self._drafted("huge_points", "frame_ms", "whole frame, ms", 0.02)
+
+    def huge_meshes(self):
+        return self._drafted("huge_meshes", "frame_ms", "whole frame, ms", 0.02)
+
+    def huge_finish(self):
+        return self._drafted("huge_points", "finish_ms", "rest to finished, ms", 1.3)
+
+    def dense(self):
+        return self._drafted("dense", "finish_ms", "rest to finished, ms", 0.35)
 
     def select(self):
         times, selected = lasso.measure(self._stage, self._effort)
@@ -234,6 +302,9 @@ class Rows:
         row = compared(ours["latency_ms"], peer["latency_ms"], live.VISER, measure, 1.0)
         share = ours["bytes_for_few"] / peer["bytes_for_few"]
         return {**row, "both": both, "bytes_ratio": share, "met": row["met"] and share <= 0.03}
+
+    def opening(self):
+        return opening.measure(self._stage.browser, self._effort)
 
     def scaling(self):
         table = {}

@@ -53,6 +53,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def pixels_of(data_url):
+    png = base64.b64decode(data_url.partition(",")[2])
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+
+
 class Engine:
     """One engine's page, ready for its first frame."""
 
@@ -88,8 +93,7 @@ class Engine:
         return self.call(f"bench.time({frames}, {seconds})")
 
     def picture(self):
-        png = base64.b64decode(self.call("bench.picture()").partition(",")[2])
-        return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+        return pixels_of(self.call("bench.picture()"))
 
     def close(self):
         self.page.close()

@@ -23,10 +23,12 @@ gl = WebGL(globals()["bridge"])
 renderer = mm.Renderer(gl, (WIDTH, HEIGHT))
 
 
-def shoot(scene, renderer=renderer, instancing=True, pixel_ratio=1):
+def shoot(scene, renderer=renderer, instancing=True, pixel_ratio=1, finish=True):
     renderer.instancing, renderer.pixel_ratio = instancing, pixel_ratio
     scene.step(0)
-    renderer.render(scene)
+    stats = renderer.render(scene)
+    while finish and not stats.finished:
+        stats = renderer.refine()
     rgba = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
     gl.readPixels(0, 0, WIDTH, HEIGHT, C.RGBA, C.UNSIGNED_BYTE, rgba)
     return base64.b64encode(rgba[::-1, :, :3].tobytes()).decode()

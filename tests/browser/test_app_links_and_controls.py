@@ -255,21 +255,27 @@ def test_a_stopped_server_gets_a_notice_until_it_is_back(page):
     expect(notice).to_be_hidden()
 
 
-def test_the_panel_says_what_slow_frames_have_turned_off(page, save):
-    save("scene.shadows = True; print('with shadows')")
+def test_slow_frames_bring_drafts_which_the_panel_describes_until_a_pause(page, save):
+    turning = "scene.on_frame(lambda t, dt: dt and scene.camera.orbit(dt / 1000, 0))"
+    save(f"scene.shadows = True; {turning}; print('with shadows')")
     expect(page.page.get_by_role("log")).to_contain_text("with shadows")
-    page.page.evaluate(  # A device on which every frame takes a fifth of a second.
+    page.page.evaluate(  # A GPU that takes a fifth of a second over every frame.
         """() => {
-          const request = (window.realRequest = requestAnimationFrame);
-          let nowMs = 0;
-          window.requestAnimationFrame = (then) => request(() => then((nowMs += 200)));
+          const gl = document.querySelector("canvas").getContext("webgl2");
+          const ask = gl.getSyncParameter;
+          let doneMs = 0;
+          gl.getSyncParameter = (fence, name) => {
+            fence.doneMs ??= doneMs = Math.max(doneMs, performance.now()) + 200;
+            return performance.now() < fence.doneMs ? gl.UNSIGNALED : ask.call(gl, fence, name);
+          };
+          window.quicken = () => delete gl.getSyncParameter;
         }"""
     )
     page.page.evaluate("manymesh.play()")
-    expect(page.page.locator(".mm-reduced")).to_contain_text("off: anti-aliasing, shadows")
-    expect(page.page.get_by_label("shadows")).not_to_be_checked()
-    page.page.evaluate("window.requestAnimationFrame = realRequest; manymesh.pause()")
+    expect(page.page.locator(".mm-reduced")).to_contain_text("without anti-aliasing")
     expect(page.page.get_by_label("shadows")).to_be_checked()
+    page.page.evaluate("quicken(); manymesh.pause()")
+    expect(page.page.locator(".mm-reduced")).to_be_hidden()
     assert color_at(page, 2) == BLACK
 
 

@@ -126,7 +126,7 @@ def test_two_fingers_zoom(page):
 
 def test_the_keyboard_reaches_everything(page):
     keyboard = page.page.keyboard
-    page.page.get_by_label("Open a folder").focus()
+    page.page.get_by_label("Inspector").focus()
     keyboard.press("Tab")
     expect(page.page.locator("canvas")).to_be_focused()
     for key in "Enter", "+", "ArrowRight", "x":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from app_scenes import ask
 
 import manymesh as mm
 from manymesh.gallery import SCENES
@@ -126,9 +127,11 @@ def test_the_molecule_names_the_atom_under_the_pointer(pages, assert_picture):
     page = pages.open(script, size=size)
     assert_picture(left_of_the_colour_bar(page), "example-molecule")
 
+    target, eye = ask(page, "np.array([scene.camera.target, scene.camera.eye]).tolist()")
+    scene.camera.look_at(target, eye=eye)  # The page has framed it.
     page.page.mouse.move(*pixel_of(atoms.position[-1], scene.camera, size))
 
-    page.page.get_by_role("tooltip").filter(has_text="Ala 12 CB").wait_for()
+    page.page.get_by_role("tooltip").filter(has_text="Ala 12 CB").wait_for(timeout=30_000)
 
 
 def test_the_flow_is_in_the_gallery(pages, assert_picture):

@@ -256,3 +256,29 @@ def test_a_models_own_points_and_lines_keep_their_size_under_scale(picture):
     assert (
         covered[45:, X - 20].sum() == pytest.approx(4, abs=0.1) and not covered[45:, X + 5 :].any()
     )
+
+
+@both_projections
+@pytest.mark.parametrize("color", ["#fff", "#fffc"])
+def test_a_short_arrow_stays_visible_and_no_longer_than_four_pixels(picture, orthographic, color):
+    def build(scene, color):
+        lengths = [(0.9, 0, 0), (0.3, 0, 0), (0.001, 0, 0), (0, 0, 0)]
+        at = [(0, 4.5, 0), (0, 1.5, 0), (0, -1.5, 0), (0, -4.5, 0)]
+        scene.add_arrows(at, lengths, unlit=True, color=color)
+
+    bands = np.split(ink(picture(build, color, orthographic=orthographic)), 4)
+    assert [band.sum() > 3 for band in bands] == [True, True, True, False]
+    assert [band.any(axis=0).sum() for band in bands] == pytest.approx([9, 4, 4, 0], abs=1)
+
+
+def test_labels_and_text_suit_a_white_background_and_a_dark_one(picture):
+    def build(scene, background):
+        scene.background = background
+        scene.overlay.label("HIH", (0, 2, 0), size=24)
+        scene.overlay.label("HIH", (0, -2, 0), size=24, color="#f00")
+        scene.overlay.text("HIH", 5, 90, size=24)
+
+    for band in np.split(picture(build, "#fff"), 3):
+        assert band.min() < 60 and (band < 200).any(axis=2).sum() < 400  # Letters, and no plate.
+    label, _, text = np.split(picture(build, "#223"), 3)
+    assert label.max() == text.max() == 255 and label.min() < 20

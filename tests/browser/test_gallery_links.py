@@ -14,6 +14,8 @@ SMALL = {
     "budget": "side=20",
     "city": "count=200&shadows=0",
     "crowd": "count=40&shadows=0",
+    "fleet": "count=30&shadows=0",
+    "survey": "count=3000&size_px=3",
     "world": "count=3000&shadows=0&speed=200",
 }
 

@@ -97,7 +97,8 @@ import manymesh as mm
 
 x, z = np.divmod(np.arange(1000), 25)
 scene = mm.Scene(background="#0000ff")
-scene.add(mm.load("spider.obj"), position=np.column_stack([x - 20, 0 * x, z - 12]), scale=0.005)
+position = np.column_stack([x - 20, 0 * x, z - 12])
+scene.add(mm.load("spider.obj"), position=position, scale=0.005, lod=False)  # Levels add draws.
 scene.camera.look_at((0, 0, 9), eye=(0, 3, 14))
 """
 

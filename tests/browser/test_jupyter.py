@@ -111,9 +111,10 @@ def test_a_view_recovers_from_a_stall_while_its_widget_loads(lab):
           const timeout = AbortSignal.timeout;
           AbortSignal.timeout = (ms) => {
             AbortSignal.timeout = timeout;
-            const signal = timeout.call(AbortSignal, ms);
-            for (const end = Date.now() + 2500; Date.now() < end; );
-            return signal;
+            const expiry = new AbortController();
+            for (const end = Date.now() + ms + 500; Date.now() < end; );
+            queueMicrotask(() => expiry.abort()); // A real timer would race with the widget's load.
+            return expiry.signal;
           };
         }"""
     )

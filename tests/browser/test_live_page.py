@@ -143,8 +143,8 @@ def test_a_script_that_ends_at_once_still_gets_the_picture_that_its_file_has(pag
 def test_the_walkers_walk(pages):
     with running(ROOT / "docs/examples/walkers.py") as process:
         page = pages.open(announced_url(process))
-        assert page.stats()["instances_drawn"] > 100
-        bodies = f"{MIRRORED}.sets[1].position[::9].tolist()"
+        assert page.stats()["instances_drawn"] > 12
+        bodies = f"{MIRRORED}.sets[1].link_position[:, 1].tolist()"
         start = page.python(bodies)
         until(page, lambda: abs(page.python(bodies)[0][0] - start[0][0]) > 0.05)
         assert all(0.2 < z < 0.5 for _, _, z in page.python(bodies))  # None has fallen.

@@ -26,6 +26,8 @@ def about_z(degrees):
 def show(source, arguments, instancing, shadows):
     while scene.sets:
         scene.remove(scene.sets[-1])
+    while scene.cuts:
+        scene.remove(scene.cuts[-1])
     scene.camera.look_at((0, 1, 0), eye=(0, 2.5, 5))
     scene.seek(0)
     mm.page.renderer.instancing, scene.shadows = instancing, shadows
@@ -156,7 +158,8 @@ def test_clips(picture, glass):
             parts = []
             for part in model.parts:
                 mesh = part.skinned
-                pose = mesh.clips.baked[clip + 1].pose(second)[mesh.joints][..., :3]
+                matrices, _ = mesh.clips.split(mesh.clips.baked[clip + 1].row(second))
+                pose = matrices[mesh.joints][..., :3]
                 linear = np.einsum("vk,vkij->vij", mesh.weights, pose)
                 normals = np.einsum("vji,vj->vi", np.linalg.inv(linear), mesh.normals)
                 posed = mm.Mesh(mesh.posed(clip + 1, second), mesh.indices, normals)
@@ -211,3 +214,61 @@ def test_a_fleet_on_every_kind_of_track(picture, far):
     still = picture(build, False, far, t=1, shadows=not far)
     assert unlike(picture(build, True, far, shadows=not far), still) > 1500
     assert unlike(picture(build, True, far, t=1, shadows=not far), still) <= 12
+
+
+@pytest.mark.parametrize("kind", ["keyframes", "glass", "assigned far away", "cut"])
+def test_a_surface_is_shaded_and_casts_shadows_as_a_mesh_of_its_shape_does(picture, kind):
+    def build(moves, kind):
+        z, x = np.mgrid[-1:1:12j, -3:3:24j].reshape(2, -1)
+        at = np.arange(12 * 24).reshape(12, 24)[:-1, :-1].ravel()
+        faces = np.column_stack([at, at + 24, at + 1, at + 1, at + 24, at + 25]).reshape(-1, 3)
+        flat, waves = (np.column_stack([x, 1 + k * np.sin(2 * x + z), z]) for k in (0, 0.8))
+        half, color = (flat + waves) / 2, (1, 0.8, 0.2, 0.6 if kind == "glass" else 1)
+        far = np.array([5e6, 0, 4e6]) * (kind == "assigned far away")
+        if kind == "cut":
+            scene.cut((1, 0, 0), (1, 0.3, 0))
+        if not moves:
+            scene.add(mm.Mesh(half, faces), material=mm.Material(double_sided=True), color=color)
+            return None
+        sheet = scene.add_surface(flat, faces, color=color, position=-far)
+        if far.any():
+            return lambda t: setattr(sheet, "vertices", (half if t else flat) + far)
+        return sheet.animate(vertices=[flat, waves], times=[0, 2])
+
+    assert_alike(picture, build, kind, t=1)
+
+
+@pytest.mark.parametrize(("glass", "degrees"), [(False, 150), (True, -70)])
+def test_morph_targets_and_a_fade(picture, glass, degrees):
+    def build(moves, glass, degrees):
+        from manymesh.model.clips import Clip, Clips, Morphs, SkinnedMesh
+        from manymesh.model.rotations import turn_matrix
+
+        box, color = mm.Mesh(BOX.positions, BOX.indices, BOX.normals), (1, 1, 1, 1 - glass / 2)
+        rows, (x, y, _), axis = (
+            np.arange(len(box.positions)),
+            box.positions.T,
+            np.array([1, 2, 2]) / 3,
+        )
+        lean, swell = np.outer(y, (1, 0, 0)), np.outer(x * y, (1, 0, 0))
+        turn = np.outer(x, (0, 2, 0))
+        if not moves:  # Halfway from the first clip, at its middle, to the second.
+            half = turn_matrix(axis, np.radians(degrees / 2)).T
+            positions = (box.positions + lean / 4 + swell) @ half + axis / 2
+            mesh = mm.Mesh(positions, box.indices, (box.normals + turn) @ half)
+            scene.add(mesh, position=ROW, color=color)
+            return None
+        poses = np.eye(3, 4, dtype=np.float32)[None, None].repeat(2, axis=0)
+        turned, times, weights = poses.copy(), np.array([0, 2.0]), np.zeros((3, 2, 6), np.float32)
+        turned[:] = np.column_stack([turn_matrix(axis, np.radians(degrees)), axis])
+        weights[1, 1, 1], weights[2, :, 5] = 1, 2
+        baked = [Clip(times, *each) for each in zip([poses, poses, turned], weights, strict=True)]
+        blocks = [(rows, rows * 0 + 1, lean, 0 * turn), (rows, rows * 0 + 5, swell, turn)]
+        skin = np.zeros((len(rows), 4), int), np.eye(4)[rows * 0], Clips({"a": 2, "b": 2}, baked)
+        mesh = SkinnedMesh(
+            box.positions, box.indices, box.normals, None, None, *skin, Morphs.joined(blocks)
+        )
+        boxes = scene.add(mm.Part(box, skinned=mesh), position=ROW, color=color, clip="a")
+        return boxes.update(boxes.ids, clip="b", fade=2)
+
+    assert_alike(picture, build, glass, degrees, t=1)

@@ -71,7 +71,10 @@ def test_a_saved_page_opens_offline_with_its_camera_and_controls(manymesh_browse
         assert page.page.title() == "<b>&é #1 · manymesh"
         assert page.page.get_by_text("</script> one box").is_visible()
         assert not page.page.get_by_text("asteroids").count()
+        assert not page.page.get_by_text("fps").is_visible()
+        page.page.get_by_role("button", name="Inspector").click()
         page.page.get_by_role("button", name="Pause").click()
+        before = canvas(page)
         page.page.mouse.move(100, 200)
         page.page.mouse.down()
         page.page.mouse.move(160, 240)

@@ -25,8 +25,9 @@ def test_a_clear_background_is_clear_and_scale_keeps_the_layout(tmp_path):
     scene.camera.look_at((0, 0, 0), eye=(0, 0, 4))
     scene.on_frame(lambda t, dt: scene.overlay.rect(0, 0, 10, 10, color="lime"))
 
-    scene.screenshot(tmp_path / "a.png", size=(160, 90), scale=3)
+    scene.screenshot(tmp_path / "a.png", size=(160, 90), dpi=288)
 
+    assert Image.open(tmp_path / "a.png").info["dpi"] == pytest.approx((288, 288), abs=0.02)
     image = np.array(Image.open(tmp_path / "a.png"))
     assert image.shape == (270, 480, 4)
     assert image[135, 160].tolist() == [255, 0, 0, 255]
@@ -42,8 +43,9 @@ def test_the_command_takes_away_the_sky_too(tmp_path):
     (tmp_path / "scene.py").write_text(SCRIPT)
     options = "--size", "80x60", "--scale", "1.5", "--transparent", "-o", str(tmp_path / "a.png")
 
-    assert main(["screenshot", str(tmp_path / "scene.py"), *options]) == 0
+    assert main(["screenshot", str(tmp_path / "scene.py"), *options, "--dpi", "300"]) == 0
 
+    assert Image.open(tmp_path / "a.png").info["dpi"] == pytest.approx((300, 300), abs=0.02)
     image = np.array(Image.open(tmp_path / "a.png"))
     assert image.shape == (90, 120, 4)
     assert image[45, 60, 3] == 255 and image[45, 60, 0] > 200
@@ -58,6 +60,7 @@ def test_the_command_takes_away_the_sky_too(tmp_path):
         ("a.png", {"size": (0, 5)}, "a width and a height"),
         ("a.png", {"scale": float("nan")}, "a positive number"),
         ("a.png", {"scale": 10}, "gives 9600 x 5400"),
+        ("a.png", {"dpi": 0}, "pixels per inch"),
     ],
 )
 def test_a_bad_request_says_why_and_writes_nothing(name, options, message, tmp_path):

@@ -94,7 +94,7 @@ def test_select_measure_and_cut(pages, ui, by_touch):
 
     hand.press("Cut")
     hand.press("+x")
-    expect(page.page.locator(".mm-knob")).to_be_visible()
+    expect(page.page.locator(".mm-knob")).to_have_count(3)
     assert hand.color_at(2.5, -2.5) == [0, 0, 0]
     knob = page.python("from __scene__ import scene\n[*scene.cuts[0].point[:2]]")
     hand.drag(knob, (1, knob[1]), (3, knob[1]))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from manymesh.cli.main import main
+from manymesh.resources import data_dir
 from manymesh.testing.pictures import pixels
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
@@ -204,3 +205,17 @@ def test_the_tgv_stands_on_the_us_rails_and_opens_its_doors(page, corpus):
     set_control(page, "doors", True)
     page.python(f"{SCENE}scene.step(mm.rail.DOOR_SECONDS)")
     assert door_middle_metres() - shut == pytest.approx(18 / 16, abs=0.05)
+
+
+def test_a_slider_moves_a_joint_of_a_dropped_robot(page):
+    folder = data_dir("assets") / "fleet"
+    drop(page, {each.name: each.read_bytes() for each in folder.iterdir()}, "shoulder")
+    upright = look(page, (0.3, 0, 0.7), (0.3, -3, 0.7))
+
+    page.page.get_by_label("shoulder: slider").press("End")
+    page.page.wait_for_url("**shoulder=1.7*")
+    bent = look(page, (0.3, 0, 0.7), (0.3, -3, 0.7))
+
+    shown = (abs(each - each[0, 0]).max(axis=2) > 30 for each in (upright, bent))
+    (tall, narrow), (low, wide) = (np.ptp(np.nonzero(each), axis=1) for each in shown)
+    assert tall > 3 * narrow and wide > 2 * low

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import manymesh as mm
-from manymesh.formats.gltf.compressed import machine
+from manymesh.formats import machine
 from manymesh.site import bundles, fetch, pins
 from manymesh.site.decoders import decoders_named
 from manymesh.site.errors import CommandError
@@ -50,3 +50,16 @@ def test_a_decoder_that_cannot_be_fetched_is_named(monkeypatch):
     machine._wasmtime_module.cache_clear()
     with pytest.raises(mm.FormatError, match="but manymesh could not fetch draco3dgltf"):
         mm.load(FOLDER / "draco.glb")
+
+
+def test_an_export_of_a_survey_takes_laspy_and_for_laz_its_decoder_with_their_licences(tmp_path):
+    data = (FOLDER / "survey-3.laz").read_bytes()
+    (tmp_path / "plain.LAS").write_bytes(data[:104] + b"\3")
+    assert decoders_named([tmp_path / "plain.LAS"]) == {"las"}
+
+    export(FOLDER / "survey-3.laz", tmp_path / "site")
+
+    taken = sorted(each.name for each in tmp_path.rglob("*decoder*"))
+    assert taken == ["las_decoder.zip", "laz_decoder.zip"]
+    notices = (tmp_path / "site/THIRD_PARTY_NOTICES.txt").read_text("utf-8")
+    assert "\nlaspy 2.7.0" in notices and "\nlaz-perf 0.0.7" in notices

@@ -32,6 +32,13 @@ def test_a_large_selection_reaches_the_process_and_its_other_pages(shown):
     shown.scene.on_select(lambda: heard.append(np.array(points.selected)))
     page, other = shown.open(), shown.open()
     page.gl.record = other.gl.record = False
+    with other.acting() as hand:  # While its values are crossing, a selection has those that came.
+        hand.toolbox().select(RIGHT_HALF)
+    assert 0 < len(early := position[other.scene.sets[0].selected]) < 290_000
+    assert (early[:, 0] > 0).all()
+    for _ in range(10):
+        shown.sync()
+    heard.clear()
     points.remove(points.ids[:5])  # The page has not heard of this yet.
     select(shown, page)
     for flags in *heard, page.scene.sets[0].selected, other.scene.sets[0].selected:

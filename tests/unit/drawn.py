@@ -44,6 +44,7 @@ def listed_entries(draw):
     """The record and the placement of each instance of a listed draw."""
     entries = _words(draw, "mm_list").reshape(-1, 2)
     first = entries[draw.uniforms["mm_first_draw"] + draw.draw_id, 0]
+    first += draw.uniforms.get("mm_first_entry", 0)
     return entries[first : first + draw.instances]
 
 
@@ -125,16 +126,17 @@ def python_calls(work):
 
 def _by_data(draw, serials, color, keep):
     """As shaders/deform/data.glsl reads its tables."""
-    steps = _words(draw, "mm_steps").reshape(-1, 4)
+    steps = _words(draw, "mm_steps").reshape(-1, 2)
     rows = (serials - steps[0, 0]) % 2**26 * keep
     if "mm_serials" in draw.textures:
         listed = _words(draw, "mm_serials")[::2][: steps[0, 1]]
         rows = listed.searchsorted(rows, "right") - 1
 
     def results(sampler, rule):
-        own = steps[steps[rule, 0] :][: steps[rule, 1]]
+        first, count = steps[rule]
+        edges = steps[first:][:count].copy().view(np.uint64)[:, 0]
         keys = _words(draw, sampler).view(np.uint64)[rows]
-        return own[own[:, :2].copy().view(np.uint64)[:, 0].searchsorted(keys, "right") - 1, 2]
+        return steps[first + count :].ravel()[edges.searchsorted(keys, "right") - 1]
 
     if "mm_colored" in draw.textures:
         color[:, :3] = results("mm_colored", 1).view(np.uint8).reshape(-1, 4)[:, :3]
@@ -142,6 +144,16 @@ def _by_data(draw, serials, color, keep):
         if f"mm_filtered{number}" in draw.textures:
             keep = keep & (results(f"mm_filtered{number}", number + 2) != 0)
     return color, keep
+
+
+def sent(draws):
+    """The triangles and points that reach WebGL."""
+    corners = {C.POINTS: 1, C.TRIANGLES: 3}
+    return sum(
+        (each.count // corners[each.mode] if each.mode in corners else each.count - 2)
+        * each.instances
+        for each in draws
+    )
 
 
 class Rig:

@@ -165,7 +165,9 @@ def test_the_least_budget_that_a_control_takes_is_the_least_that_a_link_opens_wi
     assert not app.session.navigate(f"budget={least - 1}")
 
 
-@pytest.mark.parametrize(("ui", "drains"), [("1", True), ("controls", True), ("0", False)])
+@pytest.mark.parametrize(
+    ("ui", "drains"), [("1", True), ("visitors", True), ("controls", True), ("0", False)]
+)
 def test_a_paused_page_asks_for_frames_until_its_budget_has_sent_everything(app, ui, drains):
     asked = []
     app.redraw = lambda: asked.append(True)
@@ -202,7 +204,7 @@ def test_fixed_steps_catch_up_in_slices_and_within_a_limit(app, monkeypatch):
     [
         ("count=4&budget=10", "budget must be 0, for none, or a whole number from ", ("budget",)),
         ("count=99&shown=2", "count must be a whole number from 0 to 50", ("count",)),
-        ("count=4&ui=all", "ui must be 0, 1 or controls", ("ui",)),
+        ("count=4&ui=all", "ui must be 0, 1, visitors or controls", ("ui",)),
         ("count=4&seed=-1", "ValueError: ", ("seed",)),
     ],
 )

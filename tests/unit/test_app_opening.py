@@ -59,6 +59,12 @@ def test_a_link_finds_only_files_inside_the_scenes_folder(tmp_path):
         ("a.mtl", "newmtl a\nmap_d mask.png", ["mask.png"]),
         ("a.ply", "ply\ncomment TextureFile my a.png\r\nend_header\n", ["my a.png"]),
         ("a.gltf", "{ cut short", []),
+        (
+            "a.urdf",
+            '<robot><mesh filename="package://arm/meshes/a.dae"/></robot>',
+            ["meshes/a.dae"],
+        ),
+        ("a.dae", "<COLLADA><mesh/><init_from>a%20b.png</init_from></COLLADA>", ["a b.png"]),
     ],
 )
 def test_a_linked_model_brings_its_companions_from_its_own_folder(tmp_path, name, text, linked):

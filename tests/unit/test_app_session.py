@@ -258,7 +258,7 @@ def test_spreading_two_fingers_zooms_in_and_is_no_click(app):
 def test_hover_fires_only_when_the_instance_changes(app):
     app.session.navigate("")
     over = [app.input.hover(x, 50) for x in (5, 100, 101, 116, -1)]
-    assert over == [False, True, True, True, False]
+    assert over == ["", "pointer", "pointer", "pointer", ""]
     assert app.events == [("hover", 0), ("hover", 1), ("hover", None)]
 
 

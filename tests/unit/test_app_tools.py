@@ -93,10 +93,13 @@ def test_a_cut_is_added_slid_tilted_and_put_in_the_address(app, unit):
     drag(app, at(0), at(4, 3))
     assert np.divide(cut.point, unit) == pytest.approx((4, 0, 0))
     drag(app, at(4), at(-3), cancelled=True)
-    drag(app, tip := place_of(tools, "dot"), (at(4)[0], tip[1] - 200))
+    x, y = place_of(tools, "dot z") - at(4)
+    drag(app, at(4) + np.array([x, y]), at(4) + np.array([y, -x]))  # A quarter turn.
     assert (*np.divide(cut.point, unit), *cut.normal) == pytest.approx((4, 0, 0, 0, 1, 0))
     drag(app, at(4), at(4, 50))  # It stops just clear of the scene.
     assert cut.point[1] / unit == pytest.approx(1.24)
+    drag(app, knob := place_of(tools, "knob x"), knob + np.array([-PX_PER_UNIT, 0]))
+    assert np.divide(cut.point, unit) == pytest.approx((3, 1.24, 0))
     tools.press("Flip"), tools.press("Whole")
     assert app.fragment.endswith(",0,-1,0,whole")
     tools.press("Remove")

@@ -34,8 +34,11 @@ SPLITS = {
     "instance_layout": ({}, {"attributes": {"heat": 1}}),
     "mirrored": ({}, {"scale": -1}),
     "alpha_work": ({"alpha_map": HOLES}, {"both": {"texture": HOLES, "alpha_mode": "cutout"}}),
-    "skinned": ({}, {"mesh": SKINNED, "first": FIGURE.mesh}),
+    "deformer": ({}, {"mesh": SKINNED, "first": FIGURE.mesh}),
     "shape": ({}, {"mesh": Sphere()}),
+    "finish": ({"roughness": 0.3}, {}),
+    "maps": ({"normal_map": HOLES}, {}),
+    "map_strengths": ({"normal_scale": 2}, {}),
     "size_px": ({"size_px": 9}, {"mesh": POINT, "first": POINT}),
 }
 

@@ -84,8 +84,8 @@ def test_a_broken_animation_costs_only_itself():
     with pytest.warns(UserWarning, match=r"animations\[0\] stays at rest.*3 elements"):
         mm.Scene().add(model, clip="go")
 
-    model = moving("weights", [0, 1], [0, 1]).model()
-    assert model.clips == {} and "morph weights stay at rest" in messages(model)
+    model = moving("pointer", [0, 1], [0, 1]).model()
+    assert model.clips == {} and "only nodes and morph weights are animated" in messages(model)
 
 
 def test_the_pose_at_rest_is_the_still_model_and_the_bounds_hold_every_pose(figure):

@@ -47,6 +47,19 @@ def test_a_camera_move_with_a_dozen_sets_and_a_colour_bar_takes_50_calls(distanc
     assert 20 < mean_calls(rig, lambda: (rig.scene.camera.orbit(0.01, 0), rig.frame())) <= 50
 
 
+def test_a_new_colour_range_and_filter_with_their_key_take_200_calls():
+    rig, rng, steps = Rig(), np.random.default_rng(0), count()
+    cloud = rig.scene.add_points(rng.random((1000, 3)), data={"a": rng.random(1000)})
+
+    def frame():
+        shift = next(steps) / 1000
+        cloud.color_by("a", "viridis", 0.2 + shift, 0.8 + shift)
+        cloud.filter({"a": (0.25 - shift, 0.75 - shift)})
+        rig.frame()
+
+    assert 100 < mean_calls(rig, frame) <= 200
+
+
 def test_a_coloured_point_takes_48_bytes_in_the_heap_and_20_on_the_gpu():
     def bytes_for(points):
         rig, rng = Rig(), np.random.default_rng(0)

@@ -107,10 +107,26 @@ def test_the_axes_box_is_what_the_cuts_leave():
 
     def numbers():
         rig.frame()
-        strata = rig.renderer._stages._layer.guides._strata
-        texts = (text for each in strata[0].elements for text in getattr(each, "strings", ()))
+        axes, _, _ = rig.renderer._stages.layer.guides._laid_out
+        texts = (text for each in axes for text in getattr(each, "strings", ()))
         return max(float(text) for text in texts if text[0].isdigit())
 
     assert numbers() == 10
     rig.scene.cut((4, 0, 0), (1, 1, 1))
     assert numbers() == 4
+
+
+@pytest.mark.parametrize(
+    ("whole", "gone"), [(False, [False, False, True]), (True, [False, True, True])]
+)
+def test_explain_says_that_an_instance_is_cut_away(whole, gone):
+    rig, at = Rig(eye=(0, 0, 20)), [(-0.2, 0, 0), (0.4, 0, 0), (0.6, 0, 0)]
+    sets = rig.scene.add(cube(), position=at), rig.scene.add_points(at, radius=0.5)
+    line = rig.scene.add_lines([[(1, 0, 0), (2, 0, 0)], [(-1, 1, 0), (1, 1, 0), (2, 1, 0)]])
+    rig.scene.cut((0, 0, 0), (1, 0, 0), whole)
+    rig.frame()
+    for instances in sets:
+        reports = [rig.renderer.explain(instances, each) for each in instances.ids]
+        assert [each.parts[0].reason == "cut away" for each in reports] == gone
+        assert [not each.drawn for each in reports] == gone
+    assert [rig.renderer.explain(line, each).drawn for each in line.ids] == [False, True]

@@ -90,7 +90,7 @@ def test_a_small_file_cannot_ask_for_a_huge_scene():
     def inflate(tree):
         first_rows(tree)["ids"] = {"$": "range", "start": 10**9, "stop": 2 * 10**9}
 
-    with pytest.raises(mm.FormatError, match="instances is past the limit of 32,000,000"):
+    with pytest.raises(mm.FormatError, match="instances is past the limit of 100,000,000"):
         read_archive(edited("scene.json", inflate), "a")
 
 

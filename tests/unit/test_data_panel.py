@@ -114,3 +114,27 @@ def test_an_opened_table_or_cloud_has_columns(app, name, text, columns):
     (points,) = app.session.showing.scene.sets
     assert (points.position[1].tolist(), points.data["z"].tolist()) == ([4, 5, 6], [3, 6])
     assert points.data[columns[3]][1] in (90, "ash")
+
+
+def test_a_surface_has_it_for_its_vertices_at_the_present_keyframe(app):
+    app.edit("""
+sheet = scene.add_surface(np.eye(3), [(0, 1, 2)])
+sheet.animate(data={"heat": [(1, 2, 3), (4, 5, 6), (0, 0, 0)]}, fps=1)
+sheet.filter({"heat": (3, None)})
+""")
+    app.session.navigate("")
+    panel, showing = DataPanel(app.session), app.session.showing
+    assert showing.has_columns and panel.csv().split()[1:] == ["3"]
+    showing.scene.seek(1.2)
+    assert panel.csv().split()[1:] == ["4", "5", "6"]
+
+
+def test_among_very_many_rows_those_that_pass_are_estimated(app, monkeypatch):
+    monkeypatch.setattr("manymesh.app.data.panel._MOST_COUNTED", 1000)
+    app.edit("dots = scene.add_points(np.zeros((9000, 3)), data={'n': np.arange(9000)})")
+    app.session.navigate("")
+    panel = DataPanel(app.session)
+    assert state(panel)["shown"] == 9000 and "is_rough" not in state(panel)
+    panel.type_limit("n", 1, "2999")
+    assert (state(panel)["shown"], state(panel)["is_rough"]) == (3000, True)
+    assert panel.csv().count("\n") == 3001

@@ -51,7 +51,7 @@ def test_a_plain_scene_draws_straight_into_the_canvas_and_allocates_no_target():
     assert [draw.framebuffer for draw in gl.draws] == [0] and stats.draw_calls == 1
     assert not any(gl.live_objects()[kind] for kind in ("framebuffer", "renderbuffer", "texture"))
     assert running(renderer) == ["opaque", "translucent"]
-    assert culled(renderer) == ["shadows", "sky", "fog", "bloom"]
+    assert culled(renderer) == ["shadows", "sky", "ambient_occlusion", "fog", "outline", "bloom"]
 
 
 def test_effects_that_are_turned_off_cost_no_call_and_no_memory():
@@ -76,7 +76,7 @@ def test_the_full_frame_runs_in_order_and_culls_the_unread_depth():
         *("shadows", "opaque", "sky", "translucent", "resolve glow", "bloom", "resolve color"),
         *("tone map", "invert", "present"),
     ]
-    assert culled(renderer) == ["resolve depth"]
+    assert culled(renderer) == ["resolve depth", "ambient_occlusion", "outline"]
 
 
 def test_the_graph_is_compiled_only_when_its_shape_changes():

@@ -11,7 +11,7 @@ from model_files import Gltf, corner_values, messages, opened
 from test_formats_gltf import textured
 from test_formats_mutation import JSON_VALUES, assert_loads_or_is_refused, places
 
-from manymesh.formats.gltf.compressed import machine
+from manymesh.formats import machine
 from manymesh.model.problems import FormatError
 
 FOLDER = Path(__file__).with_name("compressed")

@@ -103,14 +103,6 @@ def test_material_fields():
     assert corner_values(part, "uvs")[0].tolist() == [[0, 0], [1, 0], [0, 1]]
 
 
-def test_a_glow_takes_the_base_texture_only_if_that_is_its_own():
-    plain, mapped = (
-        {"emissiveFactor": [1, 0, 0], **more} for more in ({}, {"emissiveTexture": {"index": 0}})
-    )
-    assert not textured(**plain).model().materials[0].emissive_textured
-    assert textured(**mapped).model().materials[0].emissive_textured
-
-
 def test_a_later_version_is_read_unless_it_insists():
     gltf = triangle()
     gltf.json["asset"] = {"version": "2.1", "minVersion": "2.0"}

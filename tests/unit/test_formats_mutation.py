@@ -11,6 +11,8 @@ import warnings
 import pytest
 from model_files import TRIANGLE, as_bytes, opened, zipped
 from mtr_kit import cube, project
+from robot_kit import FOLDER
+from test_formats_collada import TEXTURED
 from test_formats_gltf import skinned, textured
 from test_formats_plain import BINARY_STL, FORMS, OFF, PLY, TEXT_STL, ply
 from test_formats_point_text import SCAN
@@ -97,6 +99,8 @@ SAMPLES = {
     "a.ply": {"a.ply": PLY},
     "text.ply": {"text.ply": rich_ply(FORMS[0])},
     "binary.ply": {"binary.ply": rich_ply(FORMS[1])},
+    "a.dae": {"a.dae": TEXTURED},
+    **{each.name: {each.name: each.read_text()} for each in FOLDER.glob("*.urdf")},
     "a.off": {"a.off": OFF},
     "a.xyz": {"a.xyz": "Scan\n2\n0.5,1,2,9,255,0,0\n1,2,3,7,0,9,255\n"},
     "a.asc": {"a.asc": "//X Y Z R G B\n2\n0.5 1 2 255 0 0\n1 2 3 0 9 255\n"},

@@ -26,14 +26,16 @@ def test_framing_leaves_out_hidden_instances(way):
     scene = mm.Scene()
     getattr(scene, way)(CARD, position=FAR_APART, visible=[True, False])
     rendered(scene)
-    assert scene.camera.target.tolist() == [0, 0, 0] and scene.camera.distance < 5
+    assert abs(scene.camera.target).max() < 0.5 and scene.camera.distance < 5
 
 
 def test_a_scene_that_starts_all_hidden_is_framed_whole():
     scene = mm.Scene()
     cards = scene.add(CARD, position=FAR_APART, visible=False)
     rendered(scene)
-    assert scene.camera.target.tolist() == [500, 0, 0] and cards.bounds(hidden=False) is None
+    assert cards.bounds(hidden=False) is None
+    cards.visible = True
+    assert rendered(scene) and scene.stats.instances_drawn == 2 and scene.camera.distance < 2000
 
 
 def test_the_near_plane_uses_the_room_before_a_framed_scene_and_never_cuts_it():
@@ -102,8 +104,9 @@ def test_glass_that_is_gone_leaves_no_buffers():
 def test_a_camera_that_would_frame_its_scene_zooms_and_orbits_from_there(clone):
     scene = mm.Scene()
     scene.add_points([(1000, 0, 0), (1100, 50, 0)])
-    scene, framed = clone(scene), mm.Camera()
-    framed.frame(scene.bounds(), 16 / 9)
+    scene, shown = clone(scene), copy.deepcopy(scene)
+    mm.Renderer(MockGL(), size=(160, 90)).render(shown)
+    framed = shown.camera
     scene.camera.orbit(1, 0)
     scene.camera.zoom(0.5)
     assert scene.camera.target == pytest.approx(framed.target)

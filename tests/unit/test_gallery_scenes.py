@@ -3,6 +3,7 @@ import pytest
 
 from manymesh.gallery import SCENES
 from manymesh.gallery.shapes import column, grid_mesh, height_in_cells, sphere
+from manymesh.scene.scene import contents_of
 from manymesh.testing import load_scene
 
 
@@ -108,3 +109,28 @@ def test_no_two_buildings_of_the_city_are_alike_and_they_share_their_draws(count
 
     assert len({model.parts[0].mesh.positions.tobytes() for model in models}) == count
     assert frame_stats(scene).draw_calls <= 8
+
+
+@pytest.mark.parametrize("count", [0, 1, 40])
+def test_the_fleet_turns_to_the_light_and_sends_only_joints(count, frame_stats):
+    scene = load_scene("fleet", count=count)
+    arms, _, light = scene.sets
+    frame_stats(scene)
+
+    light.position = (30, 0, 1)
+    scene.step(0)
+    frame_stats(scene)
+    scene.step(1 / 60)
+
+    assert frame_stats(scene).uploaded_bytes == count * 5 * 4
+    assert (abs(arms.joints[:, 0]) < 0.2).all() and light.draggable
+
+
+@pytest.mark.parametrize("count", [0, 70_000])
+def test_the_survey_has_the_count_asked_for_in_the_forms_that_take_least_room(count):
+    scene = load_scene("survey", count=count)
+    ((points, store, _),) = contents_of(scene).members.values()
+
+    assert len(points) == count
+    assert sum(each.itemsize * each.shape[1] for each in store.columns.values()) <= 16
+    assert count == 0 or 100 < np.ptp(points.position[:, 1]) < 450

@@ -12,11 +12,20 @@ from wire_kit import saved_and_loaded
 import manymesh as mm
 from manymesh.render.guides.layout import GuideLayout
 from manymesh.render.guides.ticks import round_step, written
+from manymesh.render.overlay import painter, stamps
 from manymesh.render.view import View
 from manymesh.scene.overlay.elements import Box, Texts
 from manymesh.scene.scene import contents_of
 
 SIZE = 800, 500
+
+
+def moved(element, x, y):
+    if isinstance(element, Box):
+        left, top, width, height = element.rect
+        return element._replace(rect=(left + x, top + y, width, height))
+    pose = element.pose
+    return element._replace(pose=pose._replace(tx=pose.tx + x, ty=pose.ty + y))
 
 
 class Chart(Rig):
@@ -29,8 +38,10 @@ class Chart(Rig):
         lay_out = GuideLayout.lay_out
 
         def noting(layout, frame):
-            strata, self.grid = laid_out = lay_out(layout, frame)
-            self.elements = [each for stratum in strata for each in stratum.elements]
+            axes, keys, self.grid = laid_out = lay_out(layout, frame)
+            self.elements = axes + [
+                moved(each, x, y) for key, x, y in keys for each in key.elements
+            ]
             return laid_out
 
         monkeypatch.setattr(GuideLayout, "lay_out", noting)
@@ -86,7 +97,7 @@ def test_steps_are_round_and_numbers_have_the_digits_that_they_need():
 def test_a_colour_bar_shows_at_each_tick_the_colour_of_that_value(chart):
     chart.scene.colorbar("turbo", 0.5, 6, label="RMSF (Å)")
     (ramp,) = (each for each in chart.boxes() if each.content)
-    *ticks, label = chart.words()
+    label, *ticks = chart.words()
 
     assert ([text for text, _, _ in ticks], label[0]) == ([*"123456"], "RMSF (Å)")
     for text, _, y in ticks:
@@ -166,6 +177,7 @@ def test_a_plan_has_two_axes_whose_numbers_stay_in_sight_and_true(chart, zoom):
 def test_from_any_side_no_number_lies_over_the_box(chart):
     chart.scene.axes()
     assert {"x", "y", "z"} <= {*chart.said()}
+    chart.camera.zoom(1.3)  # So that the whole box stays on the canvas.
     for step in range(12):
         chart.camera.orbit(0.6, 0.5 * np.cos(step))
         assert not any(chart.renderer.pick(x, y) for _, x, y in chart.words())
@@ -213,7 +225,7 @@ def test_the_ink_shows_on_the_background(chart):
 
 def test_the_ink_follows_the_sky_into_the_night(chart):
     chart.scene.sky = True
-    chart.scene.colorbar(vmin=0, vmax=1)
+    chart.scene.scale_bar()
     for hours, is_dark in (12, True), (0, False):
         chart.scene.light.time_of_day = hours
         assert (max(chart.boxes()[-1].color[:3]) < 0.2) == is_dark
@@ -237,7 +249,7 @@ def test_a_call_replaces_its_like_and_remove_takes_it_away(chart):
     bare = chart.frame().draw_calls
     chart.scene.colorbar("viridis", 0, 1, label="T")
     guides = chart.scene.colorbar("viridis", 10, 20, label="T"), chart.scene.grid()
-    assert chart.said() == ["10", "12", "14", "16", "18", "20", "T"]
+    assert chart.said() == ["T", "10", "12", "14", "16", "18", "20"]
 
     for guide in guides:
         chart.scene.remove(guide)
@@ -263,8 +275,11 @@ def test_odd_canvases_and_scenes_still_draw(size, scale):
 def test_guides_are_saved():
     scene = mm.Scene()
     with_everything(scene)
-    scene.axes(bounds=np.array([[0, 0, 0], [1, 2, 3]]))
-    assert contents_of(saved_and_loaded(scene)).guides == contents_of(scene).guides
+    scene.axes(bounds=np.array([[0, 0, 0], [1, 2, 3]]), ticks={"z": {1: "one"}}, text_size=9)
+    scene.add(cube(), position=np.eye(3), data={"n": [1, 2, 3]}).color_by("n", ticks=[1.5])
+    scene.text_size = 20
+    loaded = saved_and_loaded(scene)
+    assert (loaded.guides, loaded.text_size) == (scene.guides, 20)
 
 
 @pytest.mark.parametrize(
@@ -280,6 +295,10 @@ def test_guides_are_saved():
         (lambda s: s.axes("xyz"), "three texts"),
         (lambda s: s.axes(bounds=[(1, 1, 1), (0, 0, 0)]), r"\[min, max\]"),
         (lambda s: s.grid(0), "above 0"),
+        (lambda s: s.axes(ticks=5), "ticks takes a list of values"),
+        (lambda s: s.axes(ticks=[[1], [2]]), "for each of x, y and z"),
+        (lambda s: s.colorbar(vmin=0, vmax=1, ticks=[np.nan]), "a tick is nan"),
+        (lambda s: s.scale_bar(text_size="big"), "text_size is 'big'; give pixels"),
     ],
 )
 def test_a_bad_argument_is_named_and_adds_nothing(call, message):
@@ -460,7 +479,7 @@ def test_a_camera_that_is_put_back_straight_after_it_framed_the_scene_does_so_ag
     start = chart.camera.target, chart.camera.eye
     for _ in range(3):
         chart.frame()
-        assert chart.camera.placed and chart.camera.target == pytest.approx((50, 30, 10))
+        assert chart.camera.placed and chart.camera.distance == pytest.approx(95, abs=1)
         chart.camera.look_at(*start)
         chart.camera.placed = False
 
@@ -474,3 +493,89 @@ def test_in_perspective_a_narrow_canvas_holds_every_title(chart):
 
     assert {"East (m)", "North (m)", "Up (m)"} <= {*chart.said()}
     assert min(ends) > 0 and max(ends) < 320
+
+
+def test_a_key_whose_range_moves_is_right_in_every_frame_and_builds_few_quads(monkeypatch):
+    rig, made, built = Rig(size=SIZE), [], []
+    boxes = rig.scene.add(cube(), position=np.eye(3), data={"n": [0.0, 1.0, None]})
+    rig.scene.legend({"a": "red"})
+    stamped, build = painter.stamped_quads, stamps.build_quads
+    monkeypatch.setattr(
+        painter, "stamped_quads", lambda *given: made.append(stamped(*given)) or made[-1]
+    )
+    monkeypatch.setattr(stamps, "build_quads", lambda *given: built.append(1) or build(*given))
+
+    def recolor(shift):
+        boxes.color_by("n", "viridis", 0.2 + shift, 0.8 + shift)
+        rig.frame()
+
+    for shift in np.linspace(0, 0.3, 31):
+        recolor(shift)
+    assert (
+        len(built) == 3 + 10
+    )  # The legend, the bar, its colours, and each number from 0.2 to 1.1.
+    for shift in 0.013, 0.29, -40:
+        recolor(shift)
+        Rig(None, rig.scene, size=SIZE).frame()
+        (ours, _), (fresh, _) = made[-2:]
+        assert (np.delete(ours, np.s_[8:12], 1) == np.delete(fresh, np.s_[8:12], 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("limits", "ticks", "said"),
+    [
+        ((0, 1), [0, 0.25, 0.1 * 3, 1, 2], {"0.00": 0, "0.25": 0.25, "0.30": 0.3, "1.00": 1}),
+        ((-1, 1), {-1: "cold", 1: "hot"}, {"cold": 0, "hot": 1}),
+        ((0, 1), [], {}),
+        (np.array(["2020-01-01", "2020-01-11"], "M8[D]"), ["2020-01-03"], {"2020-01-03": 0.2}),
+    ],
+)
+def test_a_colour_bar_has_the_ticks_that_it_was_given(chart, limits, ticks, said):
+    chart.scene.colorbar("viridis", *limits, ticks=ticks)
+    ((_, top, _, length),) = (each.rect for each in chart.boxes() if each.content)
+    shares = {text: 1 - (y - top) / length for text, _, y in chart.words()}
+    assert shares == pytest.approx(said, abs=0.01)
+
+
+def test_the_key_of_a_colouring_takes_ticks(chart):
+    chart.block.data = {"n": [5.0]}
+    chart.block.color_by("n", vmin=0.01, vmax=100, log=True, ticks=[0.01, 1, 100])
+    _, *ticks = chart.words()
+    assert [text for text, _, _ in ticks] == ["0.01", "1", "100"]
+    assert ticks[1][2] == pytest.approx((ticks[0][2] + ticks[2][2]) / 2, abs=1)
+
+
+def test_axes_have_the_ticks_that_they_were_given(chart):
+    chart.plan()
+    chart.scene.axes(ticks=([0, 33, 101, 150], {20: "low", 40: "high"}, None))
+    words = {text: (x, y) for text, x, y in chart.words()}
+
+    assert [*words] == ["0", "33", "101", "x", "low", "high", "y"]
+    x, y = chart.on_canvas((33, 40, 0))[0]
+    assert (words["33"][0], words["high"][1]) == pytest.approx((x, y))
+    chart.scene.axes(ticks=np.array([10, 20, 30]))
+    assert chart.said() == ["10", "20", "30", "x", "10", "20", "30", "y"]
+
+
+def test_guides_have_the_scenes_text_size_unless_they_have_their_own(chart):
+    def sizes():
+        chart.frame()
+        texts = (each for each in chart.elements if isinstance(each, Texts))
+        return {each.strings[0]: each.style.size for each in texts}
+
+    with_everything(chart.scene)
+    titles = "Speed", "Home", "East"
+    assert [*map(sizes().get, titles)] == [13, 13, 13] and sizes()["0.5"] == 12
+    chart.scene.text_size = 24
+    assert [*map(sizes().get, titles)] == [26, 26, 26]
+    chart.scene.colorbar("turbo", -1, 1, label="Speed", text_size=9)
+    assert [*map(sizes().get, titles)] == [10, 26, 26]
+
+
+def test_numbers_are_evenly_spaced_at_the_far_end_of_an_axis_too(chart):
+    chart.block.position = 0, 30, 10
+    chart.scene.axes(ticks={"y": [], "z": []})
+    for distance in range(70, 200, 6):
+        chart.camera.look_at((0, 30, 10), eye=(distance, -distance * 0.6, distance * 0.5))
+        texts = [each.replace("\N{MINUS SIGN}", "-") for each in chart.said() if each not in "xyz"]
+        assert len(texts) > 1 and len({*np.diff([*map(float, texts)])}) == 1, texts

@@ -54,8 +54,8 @@ def test_a_bad_update_names_the_cause_and_changes_nothing(rig, rocks, fields, wo
 
 
 def test_a_count_past_the_limit_is_refused_at_once():
-    with pytest.raises(ValueError, match="8,000,000"):
-        mm.Scene().add(cube(), position=np.broadcast_to(0.0, (50_000_000, 3)))
+    with pytest.raises(ValueError, match="50,000,000"):
+        mm.Scene().add(cube(), position=np.broadcast_to(0.0, (50_000_001, 3)))
 
 
 def test_a_stale_id_raises_and_a_new_instance_inherits_nothing(rig, rocks):

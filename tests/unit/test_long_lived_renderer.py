@@ -2,16 +2,23 @@
 
 import numpy as np
 import pytest
-from drawn import Rig, _input, cube, has_module, pane
+from drawn import Rig, _input, cube, has_module, pane, sent
+from level_kit import ball
 from rail_kit import model as car_parts
+from robot_kit import joint, link, read, urdf
+from surface_kit import digest_of, grid
 
 import manymesh as mm
 from manymesh import rail
 from manymesh.gl import constants as C
+from manymesh.model import detail
 from manymesh.model.transform import affine, compose
+from manymesh.render.levels import choice
 from manymesh.render.view import View
 from manymesh.resources import data_dir
 
+BALL = ball(12)
+ARM = read(urdf(link("a"), link("b"), joint("turn", "continuous", "a", "b")))
 FIGURE = mm.load(data_dir("assets") / "crowd/figure.glb")
 CUBE, GLASS = cube(), pane(alpha_mode="blend", color="#fff8")
 HOOKED = cube(vertex_hook="position.y += heat * float(gl_InstanceID);")
@@ -21,7 +28,18 @@ OFF_CENTRE = mm.Model(
 CAR = rail.Car(
     [car_parts("body"), rail.CarPart(car_parts("lamp", x=1), condition="doors_opened")], 9
 )
-INPUTS = "light", "layer", "selected", "clip", "phase", "speed", "custom_heat", "custom_size_px"
+INPUTS = (
+    "light",
+    "layer",
+    "selected",
+    "clip",
+    "phase",
+    "speed",
+    "fade",
+    "fade_from",
+    "custom_heat",
+    "custom_size_px",
+)
 DEFAULTS = {"light": (0, 255, 0, 0), "layer": 0, "selected": (0, 0, 0, 0)}
 COLORS = ["white", "red", "#00f8"]
 
@@ -49,6 +67,43 @@ def child(scene, rng, n):
     return scene.add(CUBE, position=places(rng, n) / 8, parent=keyframed(scene, rng, 1))
 
 
+def surface(scene, rng, n):
+    made = scene.add_surface(*grid(4), position=places(rng, min(n, 40)))
+    reshape(made, rng)
+    return made
+
+
+def reshape(sheet, rng):
+    def shape():
+        return rng.integers(-9, 9, (16, 3))
+
+    edits = [
+        lambda: setattr(sheet, "vertices", shape()),
+        lambda: sheet.vertices.__setitem__(rng.integers(16), 3),
+        lambda: setattr(sheet, "color", rng.choice(COLORS, rng.choice([1, 16]))),
+        lambda: setattr(sheet, "edges", [False, True, "red"][rng.integers(3)]),
+        lambda: sheet.data.update(number=rng.integers(9, size=16)),
+        lambda: len(sheet) and sheet.animate(vertices=[shape(), shape(), shape()], fps=2),
+        lambda: len(sheet) and sheet.animate(data={"number": shape().T}, fps=3),
+        sheet.animate,
+    ]
+    for _ in range(3):
+        edits[rng.integers(len(edits))]()
+
+
+def robots(scene, rng, n):
+    made = scene.add(ARM, position=places(rng, n := min(n, 12)), color=rng.choice(COLORS, n))
+    if rng.integers(2):
+        made.animate(joints=rng.random((3, n, 1)), fps=2)
+    return made
+
+
+def poses(rng, n):
+    if rng.integers(3):
+        return {"joints": rng.random((n, 1))}
+    return {"link_position": places(rng, n)[:, None] + rng.random((n, 2, 3))}
+
+
 KINDS = {
     "plain": lambda s, rng, n: s.add(CUBE, position=places(rng, n)),
     "matrices": lambda s, rng, n: s.add(CUBE, matrix=affine(np.eye(3)[None], places(rng, n))),
@@ -57,6 +112,7 @@ KINDS = {
     "glass": lambda s, rng, n: s.add(GLASS, position=places(rng, n)),
     "many meshes": lambda s, rng, n: s.add([CUBE, pane()], mesh=0, position=places(rng, n)),
     "levels": lambda s, rng, n: s.add(CUBE, position=places(rng, n), lod=[(cube(), 9)]),
+    "automatic levels": lambda s, rng, n: s.add(BALL, position=places(rng, n)),
     "points": lambda s, rng, n: s.add_points(places(rng, n)),
     "spheres": lambda s, rng, n: s.add_points(places(rng, n), radius=0.5),
     "arrows": lambda s, rng, n: s.add_arrows(places(rng, n), places(rng, n) / 9),
@@ -65,6 +121,8 @@ KINDS = {
     "keyframes": keyframed,
     "gaps": with_gaps,
     "children": child,
+    "surfaces": surface,
+    "robots": robots,
 }
 
 
@@ -78,7 +136,7 @@ class Editor:
     def add(self):
         count = int(self.rng.choice([1, 5, 40, 2100], p=[0.2, 0.4, 0.3, 0.1]))
         self.sets.append(made := KINDS[self.kind](self.scene, self.rng, count))
-        made.data = self.table(len(made))
+        made.data = self.table(len(getattr(made, "vertices", made)))
 
     def table(self, n):
         rng = self.rng
@@ -107,12 +165,17 @@ class Editor:
             "spheres": {"radius": rng.integers(1, 3, n)},
             "arrows": {"vector": places(rng, n) / 9},
             "lines": {"paths": [places(rng, rng.integers(2, 5)) for _ in range(n)]},
-            "skinned": {"clip": "idle", "phase": rng.integers(3, size=n)},
+            "skinned": {"clip": "idle", "phase": rng.integers(3, size=n), "fade": rng.integers(2)},
         }.get(self.kind, {"layer": rng.integers(3, size=n)})
         changes = [own, {"color": rng.choice(COLORS)}, {"color": rng.choice(COLORS, n)}]
+        if self.kind == "robots":
+            changes = [poses(rng, n) for _ in range(4)] + changes[1:]
         changes += [{"visible": rng.random(n) < 0.7}, {"light": (rng.integers(15), 9)}]
         changes += [{"selected": rng.random(n) < rng.choice([0, 0.5, 1])}]
-        changes += [{"data": self.table(n)}] * 2
+        if self.kind != "surfaces":
+            changes += [{"data": self.table(n)}] * 2
+        elif rng.integers(2):
+            return reshape(some, rng)
         if self.kind not in ("lines", "off centre"):
             changes += [{"position": places(rng, n)}] * 2
         if self.kind not in ("points", "spheres", "arrows", "lines"):
@@ -176,6 +239,7 @@ def picture(rig):
                 np.broadcast_to(rows.reshape(len(rows), -1), (len(kept), rows[0].size))[kept]
             )
         moved_by = [draw.uniforms.get(f"mm_{each}") for each in ("keyframe_moment", "time")]
+        moved_by.append(digest_of(draw))
         state = draw.count * (draw.mode != C.POINTS), draw.state[C.FRONT_FACE], str(moved_by)
         state += tuple(has_module(draw, f"cut/{each}") for each in ("surface", "solid", "whole"))
         if "mm_ride_numbers" in draw.textures:  # Their origins are on the GPU alone.
@@ -209,7 +273,10 @@ def select(rig, rng):
 
 @pytest.mark.parametrize("budget", [None, 6000])
 @pytest.mark.parametrize("kind", KINDS)
-def test_it_draws_what_a_new_one_does(kind, budget):
+def test_it_draws_what_a_new_one_does(kind, budget, monkeypatch):
+    if kind == "automatic levels":  # Else an instance's level depends on those in nearby slots.
+        monkeypatch.setattr(detail, "_LEAST_SET_TRIANGLES", 1)
+        monkeypatch.setattr(choice, "_TRIANGLES_PER_DRAW", 0)
     rng = np.random.default_rng([*kind.encode(), budget or 0])
     rig = Rig(eye=(0, 20, 90), upload_budget=budget)
     editor = Editor(rig.scene, kind, rng)
@@ -234,7 +301,46 @@ def test_it_draws_what_a_new_one_does(kind, budget):
             while frame(rig).pending:
                 pass
             rig.gl.record, fresh = True, Rig(None, rig.scene)
-            frame(rig), frame(fresh)
+            for each in rig, fresh:
+                while not frame(each).finished:  # In the page, levels take several frames.
+                    pass
             (*ours, depths), (*expected, fresh_depths) = picture(rig), picture(fresh)
             assert ours == expected, step
-            assert np.allclose(depths, fresh_depths, atol=0.02) or kind in ("lines", "skinned")
+            assert np.allclose(depths, fresh_depths, atol=0.02) or kind in (
+                "lines",
+                "skinned",
+                "surfaces",
+            )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_under_a_draw_budget_it_finishes_what_a_new_one_draws(kind):
+    rng = np.random.default_rng([*kind.encode(), 1])
+    rig = Rig(eye=(0, 20, 90), draw_budget=(budget := 1500))
+    editor = Editor(rig.scene, kind, rng)
+
+    def frame(of):
+        editor.queue()
+        stats = of.frame()
+        assert of is not rig or sent(rig.gl.draws) <= budget
+        return stats
+
+    for _ in range(12):
+        for _ in range(rng.integers(4)):
+            editor.edit()
+        if not rng.integers(20):
+            rig.gl.lose_context(), rig.gl.restore_context()
+        for _ in range(rng.integers(1, 4)):
+            frame(rig)
+        rig.renderer.pick(*pixel_of_newest(rig.scene, editor.sets))
+        rig.renderer.explain()
+    rig.renderer.draw_budget = budget = 20_000
+    for _ in range(300):
+        if frame(rig).finished:
+            break
+    assert rig.scene.stats.finished
+    rig.renderer.draw_budget, budget, fresh = 0, np.inf, Rig(None, rig.scene)
+    frame(rig), frame(fresh)
+    assert picture(rig)[:2] == picture(fresh)[:2] or kind == "automatic levels"
+    rig.renderer.dispose()
+    assert not +rig.gl.live_objects()

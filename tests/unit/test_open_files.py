@@ -3,6 +3,7 @@
 import pytest
 from model_files import png
 from mtr_kit import MANIFEST, as_bytes, clean_files, legacy_files, vehicle, wall, written, zipped
+from robot_kit import joint, link, urdf
 
 from manymesh.app.opening import plan_copy
 from manymesh.app.panels import Panels
@@ -67,7 +68,7 @@ def placed(app):
 def test_a_model_and_its_table_find_each_other_in_either_order(app, order):
     drop_all(app, *({"m": MODEL | MTL | IMAGE, "t": TABLE}[each] for each in order))
     assert (placed(app).model.name, len(placed(app)), section(app, "Problems")) == ("a.obj", 2, [])
-    assert app.scene.camera.target[2] == 25
+    assert 20 < app.scene.camera.target[2] < 35
 
 
 @pytest.mark.parametrize("table_at", range(4))
@@ -98,7 +99,7 @@ def test_another_model_or_a_model_with_its_own_table_starts_afresh(app):
     drop_all(app, LONGER, MODEL | TABLE)
     assert (len(placed(app)), listed(app)) == (2, ["a.obj, t.csv"])
     drop_all(app, {"car/a.obj": wall(7)})
-    assert (len(placed(app)), listed(app), app.scene.camera.target[0]) == (1, ["car"], 7)
+    assert (len(placed(app)), listed(app), round(app.scene.camera.target[0])) == (1, ["car"], 7)
 
 
 @pytest.mark.parametrize("opened", [[MODEL | TABLE], [MODEL, TABLE], [TABLE]])
@@ -197,3 +198,20 @@ def test_a_link_finds_a_train_that_has_run_as_its_sender_saw_it(app, paused):
         sent = seen()
         assert app.session.navigate(f"{app.query}#{app.fragment}", pack)
         assert seen() == pytest.approx(sent, abs=0.01)
+
+
+def test_a_robot_takes_its_meshes_later_and_keeps_them_when_it_is_dropped_again(app):
+    shapes = (link(each, f'<mesh filename="package://p/meshes/{each}.obj"/>') for each in "ab")
+    robot = {"r.urdf": urdf(*shapes, joint("lift", "prismatic", "a", "b"))}
+    drop_all(app, robot)
+    assert len(section(app, "Problems")) == 2 and app.scene.up == "z"
+    app.session.set_control("lift", "0.5")
+
+    for files, walls in ({"a.obj": wall(0)}, 1), ({"meshes/b.obj": wall(0)}, 2), (robot, 2):
+        drop_all(app, files)
+        assert (len(placed(app).model.parts), len(section(app, "Problems"))) == (walls, 2 - walls)
+        assert placed(app).joints.tolist() == [[0.5]]
+        assert app.scene.camera.target[1] > 0.5  # The walls' middle.
+
+    drop_all(app, {"c.obj": wall(0)})
+    assert placed(app).model.name == "c.obj"

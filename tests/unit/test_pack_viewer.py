@@ -159,7 +159,7 @@ def test_a_model_takes_nothing_over_from_a_pack_and_no_control_causes_a_notice(s
     show(session, clean_files(), tmp_path / "pack", cars=3, night=True, object="sign")
     assert not any(call.args[0] for call in session.host.notify.call_args_list)
     show(session, {"a.obj": wall(500)}, tmp_path / "model")
-    assert (session.link.query, session.showing.scene.camera.target[0]) == (
+    assert (session.link.query, round(session.showing.scene.camera.target[0])) == (
         {"scene": "viewer"},
         500,
     )

@@ -69,7 +69,7 @@ def arguments_that_change_state(gl, n):
 # These only read, or change objects that must first be made or bound by the calls above.
 WITHOUT_STATE = (
     *("get", "is", "check", "create", "delete", "flush", "finish", "releaseBorrowed"),
-    "provokingVertexWEBGL",  # Never called in a shared context.
+    *("provokingVertexWEBGL", "beginQuery", "endQuery"),  # Never called in a shared context.
     *("multiDraw", "replay"),  # It only makes other calls of the protocol.
     *("bufferData", "bufferSubData", "copyBufferSubData", "uniform", "bindAttribLocation"),
     *("shaderSource", "compileShader", "attachShader", "detachShader", "linkProgram"),

@@ -109,11 +109,20 @@ def test_every_argument_and_setting_is_written_down():
         for name, kind in kinds.KINDS.items()
         if kind.cls.__module__.startswith("manymesh.") and name != "Reason"
     }
+    ours["Surface"] = {*inspect.signature(kinds.KINDS["Surface"].build).parameters}
     ours["Camera"] |= settings_of(mm.Camera)
     ours["light"] = settings_of(type(scene.light)) - {"version"}
     ours["effects"] = {name for name, on in vars(contents_of(scene).effects).items() if on}
     ours["effects"] |= {*DEFAULTS["effects"]}  # One that is off by default needs no entry.
     ours["settings"] = set().union(*map(settings_of, kinds.SET_KINDS.values())) - {"parent"}
-    ours["settings"] -= {"data", "tooltip"}
+    ours["settings"] -= {"data", "tooltip", "edges"}
     ours["columns"] = {*FIELDS}
     assert ours == {name: {*DEFAULTS[name]} for name in ours}
+
+
+def test_arrows_from_a_file_of_version_1_take_more():
+    scene = mm.Scene.load(SAMPLES / "version-1-figures.mmscene")
+    arrows = next(each for each in scene.sets if hasattr(each, "vector"))
+    count = len(arrows)
+    arrows.append(position=(0, 0, 0), vector=(1, 0, 0))
+    assert len(arrows) == count + 1

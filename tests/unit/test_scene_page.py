@@ -118,7 +118,7 @@ def test_a_file_keeps_its_own_scene_sections_and_live_parameters():
 )
 def test_a_damaged_panel_is_refused(parts):
     with pytest.raises(mm.FormatError):
-        archive.read_archive(zipped(Encoder().encode(parts), "a"), "a")
+        archive.read_archive(zipped([Encoder().encode(parts)], "a"), "a")
 
 
 def test_a_callback_can_be_removed_even_by_itself():

@@ -9,6 +9,7 @@ from manymesh.gl.state import CachedGL
 from manymesh.gpu.block import UniformBlock
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import vertex_layout
+from manymesh.gpu.layout import Attribute
 from manymesh.gpu.module import Module, resolved
 from manymesh.render.assets.batch import Batch, BatchKey
 from manymesh.render.assets.uniforms import LiveUniforms
@@ -47,8 +48,8 @@ class Shop:
 @pytest.mark.parametrize(
     ("attribute", "code"),
     [
-        (inputs.ROTATION, "cross(q.xyz"),
-        (inputs.SCALE, "mm_apply_scale(mm_instance"),
+        (Attribute("mm_rotation", "vec4"), "cross(q.xyz"),
+        (Attribute("mm_scale", "vec3"), "mm_apply_scale(mm_instance"),
         (inputs.LINEAR, "mm_apply(mm_instance"),
         (inputs.COLOR, "srgb(mm_instance"),
         (inputs.LIGHT, "mm_v_levels"),

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from las_kit import COUNT, FOLDER, XYZ
+from model_files import CORNERS, Gltf
 from mtr_kit import MANIFEST, OBJ, PROPERTIES, clean_files, vehicle, wall, written, zipped
+from robot_kit import joint, link, urdf
 
 import manymesh as mm
 from manymesh.app.script import run_script
@@ -45,9 +48,10 @@ def test_with_nothing_opened_it_says_what_to_do():
 def test_a_model_is_framed_and_its_problems_are_listed(tmp_path):
     written({"a.obj": f"mtllib gone.mtl\ng near\n{wall(500)}g far\n{wall(502)}"}, tmp_path)
     run = view(tmp_path / "a.obj")
-    assert run.scene.camera.target.tolist() == [501, 1, 0]
+    assert run.scene.camera.target == pytest.approx([501, 1, 0], abs=0.4)
     assert "gone.mtl" in rows(run, "Problems")[0][2]
-    assert view(tmp_path / "a.obj", group="far").scene.camera.target.tolist() == [502, 1, 0]
+    far = view(tmp_path / "a.obj", group="far")
+    assert far.scene.camera.target == pytest.approx([502, 1, 0], abs=0.4)
 
 
 def test_an_obj_is_seen_from_behind_too_unless_that_is_turned_off(tmp_path):
@@ -78,7 +82,7 @@ def test_a_table_with_no_model_is_points_whose_rows_a_click_shows(tmp_path):
     written({"t.csv": TABLE}, tmp_path)
     run = view(tmp_path / "t.csv", size_px="12")
     (points,) = run.scene.sets
-    assert points.model.materials[0].size_px == 12
+    assert points.size_px.tolist() == [12, 12]
     run.scene.camera.look_at((0, 0, 5), eye=(9, 0, 5))
     advance(run, 0)
     run.scene.emit("click", run.renderer.pick(165, 90))
@@ -154,7 +158,7 @@ def test_the_author_picks_cars_or_an_object(tmp_path):
     assert [title for title in sections if title.startswith("Car")] == ["Car: Tram", "Car: Bus"]
     run = view(pack, object="sign")
     assert run.scene.stats.triangles == 8
-    assert run.scene.camera.target[1] == 1
+    assert run.scene.bounds()[:, 1].mean() == 1 and run.scene.camera.placed
 
 
 def test_a_platform_is_not_the_default_rail(tmp_path):
@@ -184,3 +188,89 @@ def test_a_models_clips_are_listed_and_the_chosen_one_plays():
     assert walking.scene.sets[0].clip.tolist() == ["walk"]
     assert contents_of(walking.scene).length.end_s == 1
     assert walking.scene.camera.eye == pytest.approx(at_rest.scene.camera.eye)
+
+
+def gltf_points():
+    gltf = Gltf()
+    material = gltf.add("materials", pbrMetallicRoughness={"baseColorFactor": [1, 0, 0, 1]})
+    for x in (1, 4):
+        mesh = gltf.mesh(np.array([(0, x + 1, x + 2)], "f4"), mode=0, material=material)
+        gltf.add("nodes", mesh=mesh, translation=[x, 0, 0])
+    gltf.json["scenes"] = [{"nodes": [0, 1]}]
+    return gltf.glb()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.obj", b"v 1 2 3 1 0 0\nv 4 5 6 1 0 0"),
+        ("a.xyz", b"1 2 3 255 0 0\n4 5 6 255 0 0"),
+        ("a.off", b"COFF\n2 0 0\n1 2 3 255 0 0 255\n4 5 6 255 0 0 255"),
+        ("a.csv", b"x,y,z,color\n1,2,3,red\n4,5,6,red"),
+        ("a.glb", gltf_points()),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_cloud_of_any_format_is_a_point_set_that_resizes_without_a_rerun(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    run = view(tmp_path / name)
+    (points,) = run.scene.sets
+    assert points.position.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert points.color.tolist() == [[1, 0, 0, 1]] * 2
+    assert points.data["z"].tolist() == [3, 6]
+    run.params.set("size_px", 9)
+    advance(run, 0)
+    assert points.size_px.tolist() == [9, 9]
+
+
+def test_a_gltf_cloud_stays_upright_with_z_up(tmp_path):
+    (tmp_path / "a.glb").write_bytes(gltf_points())
+    assert view(tmp_path / "a.glb", up="z").scene.sets[0].position[0].tolist() == [1, -3, 2]
+
+
+def test_a_large_survey_keeps_its_most_useful_columns_and_never_makes_a_mesh(monkeypatch):
+    monkeypatch.setattr("manymesh.gallery.viewer.points._COLUMNS_BYTES", 17 * COUNT)
+    run = view(FOLDER / "survey.copc.laz")
+    (points,) = run.scene.sets
+    assert run.scene.up == "z" and np.abs(points.position - XYZ).max() < 1e-6
+    assert list(points.data) == ["z", "intensity", "classification"]
+    assert "leaves out the columns x, y, return_number" in rows(run, "Problems")[0][2]
+    run.scene.emit("click", mm.Hit(points, 0, None, 1, "", "", (0, 0, 0), 1))
+    assert dict(rows(run, "Row")) == {"z": "0.25", "intensity": "200", "classification": "building"}
+    assert "parts" not in vars(run.page.cache["found"].model)
+
+
+@pytest.mark.parametrize(("count", "size_px"), [(3, 6), (10_000, 4), (40_000, 2)])
+def test_a_sparse_cloud_starts_with_larger_points(tmp_path, count, size_px):
+    (tmp_path / "a.xyz").write_text("1 2 3\n" * count)
+    assert view(tmp_path / "a.xyz").scene.sets[0].size_px[0] == size_px
+
+
+def test_only_metal_gets_the_studio_and_only_clouds_get_depth(tmp_path, pack):
+    written({"a.obj": wall(0), "a.xyz": "1 2 3\n4 5 6", "a.csv": TABLE}, tmp_path)
+    (tmp_path / "long.csv").write_text("x,y,z\n" + "1,2,3\n" * 1000)
+    paths = [tmp_path / name for name in ("a.obj", "a.csv", "pack", "a.xyz", "long.csv")]
+    gltf = Gltf()
+    gltf.mesh(CORNERS, material=gltf.add("materials", pbrMetallicRoughness={"metallicFactor": 1}))
+    (tmp_path / "a.glb").write_bytes(gltf.glb())
+    scenes = [view(each).scene for each in (*paths, tmp_path / "a.glb")]
+    assert [each.light.environment for each in scenes] == [None] * 5 + ["studio"]
+    assert [each.ambient_occlusion for each in scenes] == [False] * 3 + [True] * 2 + [False]
+
+
+def test_each_joint_of_a_robot_has_a_slider_that_poses_every_copy(tmp_path):
+    robot = urdf(
+        *map(link, "abcd"),
+        joint("lift", "prismatic", "a", "b", '<limit lower="0.1" upper="2"/>'),
+        joint("t", "continuous", "b", "c"),  # The page has a parameter of this name.
+        joint("up", "revolute", "c", "d", '<limit lower="0" upper="0"/>'),
+    )
+    run = view(written({"a.urdf": robot, "a.csv": TABLE}, tmp_path), t_joint="2")
+    sliders = {name: run.params.declared[name] for name in run.params.live}
+    turn = -np.pi, np.pi
+
+    run.params.set("up_joint", "-1")
+
+    limits = {name: (each.low, each.high) for name, each in sliders.items()}
+    assert limits == {"lift": (0.1, 2), "t_joint": turn, "up_joint": turn}
+    assert run.scene.sets[0].joints == pytest.approx(np.array([(0.1, 2, -1)] * 2))

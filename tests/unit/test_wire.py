@@ -8,12 +8,14 @@ from drawn import Rig, along_x, cube, field, moved
 from wire_kit import Wire, everything
 
 import manymesh as mm
+from manymesh.formats.cloud import Cloud
 from manymesh.formats.opening import TableMark
 from manymesh.render.assets.registry import ModelHandle
 from manymesh.scene.contents import Contents
 from manymesh.scene.feed import Aspect, RowsAdded, RowsWritten
 from manymesh.scene.scene import contents_of
 from manymesh.scene.sets.figures import FigureSet
+from manymesh.scene.sets.surface.part import Still, SurfaceMesh
 from manymesh.wire import kinds
 
 JSON_BYTES = 400
@@ -174,9 +176,11 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
 
     listed = {kind.cls for kind in kinds.KINDS.values()} | {*kinds.SET_KINDS.values()}
     ours = [cls for cls in listed if cls.__module__.startswith("manymesh.")]
-    # The first two cross as their models, and the last is only a base.
-    assert set().union(*map(family, ours)) - listed == {ModelHandle, TableMark, FigureSet}
-    assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect}
+    as_their_bases = {ModelHandle, TableMark, Cloud, Still}
+    others = {FigureSet, SurfaceMesh}  # Only a base; and made again from its surface.
+    assert set().union(*map(family, ours)) - listed == as_their_bases | others
+    # A reader derives the keys from the sets' colourings.
+    assert {part.aspect for part in kinds.SCENE_PARTS.values()} == {*Aspect} - {Aspect.KEYS}
     sent = {
         "camera",
         "light",
@@ -200,6 +204,7 @@ def test_nothing_has_been_added_that_wire_kinds_does_not_know():
         "stats",
         "number_of",
         "next_number",
+        "unread",  # The rest of a file that is being opened.
         "keys",  # The other side works them out.
     }
     held = vars(Contents("y", None))

@@ -72,7 +72,13 @@ def everything():
     scene.skip("doors", mm.Reason.CONDITION_FALSE, "they are shut")
     overlay = scene.overlay
     overlay.text("Depot", 8, 8, size=16, bold=True, background="#0008")
-    overlay.label(["west", "east"], [(-8, 0, 1), (6, 0, 3)], max_distance=100)
+    overlay.label(
+        ["west", "east"],
+        [(-8, 0, 1), (6, 0, 3)],
+        color="#fff",
+        background="#000a",
+        max_distance=100,
+    )
     with overlay.pose((-70, 8), anchor="top-right"), overlay.scissor(0, 0, 62, 70):
         overlay.stratum(blur=3)
         overlay.view(mm.Camera("z"), 0, 0, 60, 40, radius=4)

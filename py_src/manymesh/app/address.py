@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from manymesh.gallery import DEFAULT_SCENE, SCENES
+from manymesh.scene.effects import switches
 from manymesh.scene.panels.params import PAGE_NAMES, Parameter, ParameterError, Parameters
 
 Query = dict[str, str]
 
 
 class _Ui(Parameter):
-    expected = "0, 1 or controls"
+    expected = "0, 1, visitors or controls"
 
     def read(self, given: Any) -> Any:
-        return given if given.lower() == "controls" else super().read(given)
+        return given if given.lower() in ("visitors", "controls") else super().read(given)
 
 
 # A default of None leaves the choice to the script.
@@ -30,19 +31,18 @@ SETTINGS = {
         Parameter("instancing", "bool", True),
         Parameter("culling", "bool", True),
         Parameter("budget", "int", None, 0, math.inf),
-        Parameter("shadows", "bool", None),
-        Parameter("bloom", "bool", None),
+        *(Parameter(name, "bool", None) for name in switches()),
         Parameter("msaa", "int", None, 0, 32),
+        Parameter("draw_budget", "int", None, 0, math.inf),
         Parameter("adapt", "bool", True),
         Parameter("target_mb", "int", 256, 0, math.inf),
     )
 }
+EFFECTS = (*switches(), "msaa")  # The scene's own settings, which the address overrides.
 RENDERER_SETTINGS = (
     "instancing",
     "culling",
-    "shadows",
-    "bloom",
-    "msaa",
+    *EFFECTS,
     "budget",
     "adapt",
     "target_mb",
@@ -62,6 +62,8 @@ class Site(NamedTuple):
     opened: str | None = None
     live: bool = False
     exported: bool = False
+    is_software: bool = False  # The browser draws without a GPU.
+    device_gib: float | None = None  # Its memory, where the browser tells that.
     watches: str | None = None  # The title of a scene in another process.
 
 

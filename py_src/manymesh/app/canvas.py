@@ -1,7 +1,6 @@
 """How many pixels the canvas gets: the screen's, as far as memory for render targets allows."""
 
 import math
-from collections.abc import Collection
 
 from manymesh.app.host import Host
 from manymesh.app.showing import Showing
@@ -19,16 +18,11 @@ class Canvas:
         self.fitted_for: object = None  # A scene's effects.
         self._host = host
 
-    def fit(self, showing: Showing, fixed: Collection[str]) -> None:
-        """`fixed` names the effects that the address sets."""
-        adaptation, (width_px, height_px) = showing.adaptation, self.screen_px
-        was_withholding = bool(adaptation.withheld)
-        adaptation.give_back()  # What was given up for speed must not come back as more pixels.
+    def fit(self, showing: Showing) -> None:
+        width_px, height_px = self.screen_px
         share = _affordable_share(
             showing.scene, self.screen_px, self.screen_ratio, showing.target_mb
         )
-        if was_withholding:
-            adaptation.withhold(fixed)
         size_px = max(1, round(width_px * share)), max(1, round(height_px * share))
         if size_px != self.size_px or self.fitted_for is None:
             self._host.size_canvas(*size_px)
@@ -40,14 +34,16 @@ class Canvas:
 
 def target_bytes_per_pixel(scene: Scene) -> int:
     """An upper estimate, since the canvas must be sized before the first frame's graph exists."""
-    if not (scene.bloom or scene.passes or scene.msaa != _CANVAS_SAMPLES):
+    layers = scene.ambient_occlusion + scene.outline
+    if not (scene.bloom or layers or scene.passes or scene.msaa != _CANVAS_SAMPLES):
         return _CANVAS_BYTES_PER_PIXEL
     color_bytes = 8 + 8 if scene.bloom else 4  # Bloom draws the colour and its glow as floats.
+    color_bytes += 4 * layers
     drawn = max(scene.msaa, 1) * (color_bytes + 4)
-    resolved = color_bytes + 4 * bool(scene.passes) if scene.msaa > 1 else 0
-    return (
-        _CANVAS_BYTES_PER_PIXEL + drawn + resolved + 3 * bool(scene.bloom) + 8 * len(scene.passes)
-    )
+    is_copied = scene.msaa > 1 or scene.ambient_occlusion
+    resolved = color_bytes + 4 * bool(scene.passes or layers) if is_copied else 0
+    own = 3 * bool(scene.bloom) + 10 * scene.ambient_occlusion + 8 * len(scene.passes)
+    return int(_CANVAS_BYTES_PER_PIXEL + drawn + resolved + own)
 
 
 def _affordable_share(scene: Scene, size_px: tuple[int, int], ratio: float, limit_mb: int) -> float:

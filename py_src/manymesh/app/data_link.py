@@ -18,7 +18,7 @@ OWN_MAP = "own"  # Stands for the script's colour map, if that has no name.
 
 
 def sets_with_columns(contents: Contents) -> list[Member]:
-    return [m for m in contents.members.values() if m.store.data and m.store.data.headings]
+    return [m for m in contents.members.values() if m.data and m.data.headings]
 
 
 @dataclass
@@ -58,7 +58,8 @@ class Choices:
                 if not isinstance(name, str | None):
                     raise ValueError(f"there is no colour map {name!r:.40}")
                 colors = own and own.colors if name == OWN_MAP else name
-                data.color_by(Coloring(column, colors, vmin, vmax, bool(log)))
+                ticks = own.ticks if own and own.column == column else None
+                data.color_by(Coloring(column, colors, vmin, vmax, bool(log), ticks))
             case _:
                 raise ValueError("it must be a list that starts with a column's name")
         self._rules[data][1].coloring = data.coloring
@@ -109,7 +110,7 @@ class Choices:
 
     def _by_suffix(self) -> dict[str, Data]:
         numbered = enumerate(sets_with_columns(self._contents), 1)
-        return {str(number) * (number > 1): each.store.data for number, each in numbered}
+        return {str(number) * (number > 1): each.data for number, each in numbered}
 
 
 def arguments_of(data: Data, coloring: Coloring | None) -> list[Any]:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from manymesh.app.script import ScriptError, ScriptRun
 from manymesh.gpu.source import ShaderError
 from manymesh.model.problems import FormatError
-from manymesh.render.sets.budget import BudgetError
+from manymesh.render.sets.budget import BudgetError, GpuMemoryError
 from manymesh.scene.editing import IN_PAGE
 from manymesh.scene.panels.params import ParameterError
+from manymesh.scene.scene import contents_of
 
 if TYPE_CHECKING:
     from traceback import FrameSummary, TracebackException
@@ -24,6 +25,7 @@ _ONLY_IN_BROWSER = (
     "To use other packages, end it with scene.show().wait() and run it with python."
 )
 BUDGET_MUST_BE = "budget must be 0, for none, or a whole number from {}"
+TOO_LARGE = "The scene does not fit in the page"
 _BAD_PARAMETER = "A parameter is not valid"
 
 
@@ -50,6 +52,8 @@ def describe(
         return Failure(_BAD_PARAMETER, message, suspects=blamed("budget"))
     if isinstance(error, ScriptError):
         return Failure("There is nothing to show", str(error))
+    if isinstance(error, MemoryError) or str(error).startswith("array is too big"):
+        return Failure(TOO_LARGE, _why_too_large(error, run), suspects=blamed(*_own_names(run)))
     # The viewer's lines mean nothing to someone who has opened a file.
     script = run if run and run.page.opened is None else None
     if isinstance(error, FormatError) and script is None:
@@ -76,6 +80,22 @@ def describe(
         _shortened("\n".join(each), run) for each in (lines, ["".join(report.format())])
     )
     return Failure(title, message, details, tuple(suspects))
+
+
+def _why_too_large(error: BaseException, run: ScriptRun | None) -> str:
+    from manymesh.scene.heap import Need, TooLargeError, limit
+
+    if isinstance(error, TooLargeError | GpuMemoryError):
+        return str(error)
+    said = f"The page ran out of memory. {str(error).rstrip('.')}".rstrip(". ") + "."
+    if run and hasattr(run, "scene"):
+        need = Need.of(each.store for each in contents_of(run.scene).members.values())
+        return f"{said} {TooLargeError(need)}"
+    return f"{said} {limit()}"
+
+
+def _own_names(run: ScriptRun | None) -> list[str]:
+    return [*run.params.declared] if run else []
 
 
 def _statement(report: "TracebackException") -> list[str]:

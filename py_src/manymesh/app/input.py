@@ -3,8 +3,6 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from manymesh.app import gestures
 from manymesh.app.answer import Answer
 from manymesh.app.session import Session
@@ -13,6 +11,7 @@ from manymesh.scene.flat_data import face_flat_data
 from manymesh.scene.scene import Hit, contents_of
 
 if TYPE_CHECKING:
+    from manymesh.app.tools.dragging import Dragging
     from manymesh.app.tools.tool import Drag
     from manymesh.app.tools.toolbox import Toolbox
 
@@ -26,7 +25,8 @@ class Input:
         self.on_pick: Any = None  # The inspector, while it is open.
         self.answer: Answer | None = None  # To the last click, until the panel has shown it.
         self._tools: Toolbox | None = None
-        self._drag: Drag | None = None  # A tool's.
+        self._dragging: Dragging | None = None
+        self._drag: Drag | None = None  # A tool's, or an instance's.
         self._session = session
         self._gestures = gestures.Gestures()
         self._hovered: object = None
@@ -34,13 +34,20 @@ class Input:
         self._tooltip = ""
         self._key_of_code: dict[str, str] = {}
 
-    def press(self, pointer: int, x: float, y: float, pans: bool, modifier: str = "") -> None:
-        """`modifier` is "shift" or "alt"; or anything else, if the drag is only for the camera."""
+    def press(self, pointer: int, x: float, y: float, pans: bool, modifier: str = "") -> bool:
+        """Returns whether it has taken hold of something, which leaves the camera still.
+
+        `modifier` is "shift" or "alt"; or anything else, if the drag is only for the camera.
+        """
         self._tooltip, tool = "", self._tools and self._tools.tool
         self._end_drag(cancelled=True)  # A second finger moves the camera.
         if tool and modifier in ("", "shift", "alt") and not self._gestures.active:
             self._drag = tool.grab((x, y), modifier)
+        if not (self._drag or pans or self._gestures.active) and (dragging := self._draggables()):
+            with self._session.guarded():
+                self._drag = dragging.grab((x, y), self._pick(x, y))
         self._gestures.press(pointer, (x, y), pans)
+        return self._drag is not None
 
     def move(self, pointer: int, x: float, y: float) -> None:
         showing = self._session.showing
@@ -61,7 +68,7 @@ class Input:
 
     def wheel(self, delta_px: float, *point: float) -> None:
         """Zooms towards the point, or else the middle."""
-        if showing := self._session.showing:
+        if (showing := self._session.showing) and not self._drag:
             self._tooltip = ""
             x, y = point or (size / 2 for size in self._size_px)
             gestures.turn_wheel(showing.scene.camera, delta_px, (x, y), self._size_px)
@@ -100,13 +107,21 @@ class Input:
                 self._point_out(self._pick(x, y), x, y)
         return self._tooltip
 
+    def handles(self) -> str:
+        """After an event or a frame: the shapes of a clicked instance's, as JSON, or nothing."""
+        shapes = self._dragging.shapes() if self._dragging else []
+        return json.dumps(shapes) if shapes else ""
+
     def click(self, x: float, y: float) -> None:
         if self._tools and (tool := self._tools.tool) and tool.click((x, y)):
             return
-        showing = self._session.showing
-        if showing and (self.on_pick or showing.scene.handles("click") or self._has_tooltips):
+        showing, dragging = self._session.showing, self._draggables()
+        is_wanted = dragging or self.on_pick or self._has_tooltips
+        if showing and (is_wanted or showing.scene.handles("click")):
             with self._session.guarded():
                 hit = self._pick(x, y)
+                if dragging and dragging.click((x, y), hit):
+                    return
                 self._point_out(hit, x, y)
                 if self.on_pick:
                     self.on_pick(hit)
@@ -116,26 +131,27 @@ class Input:
                     self.answer.handled(elsewhere=bool(self._session.mirror))
             self._session.host.redraw()
 
-    def hover(self, x: float, y: float) -> bool:
-        """A negative position is off the canvas. Returns whether an instance is under it."""
-        showing = self._session.showing
+    def hover(self, x: float, y: float) -> str:
+        """A negative position is off the canvas. Returns the name of a cursor, or nothing."""
+        showing, dragging, can_grab = self._session.showing, self._draggables(), False
         self._tooltip, is_heard = "", showing and showing.scene.handles("hover")
-        if not showing or not (is_heard or self._has_tooltips) or self._gestures.active:
-            return False
+        if not showing or not (is_heard or dragging or self._has_tooltips) or self._gestures.active:
+            return ""
         with self._session.guarded():
             hit = self._pick(x, y) if min(x, y) >= 0 else None
             self._point_out(hit, x, y)
-            if not is_heard:
-                return False
+            can_grab = bool(dragging and min(x, y) >= 0 and dragging.grab((x, y), hit))
             # A retained instance's row changes as others are removed, but its id does not.
             identity = hit and (
-                (id(hit.set), hit.id) if hit.set is not None else (hit.name, hit.key, hit.index)
+                (id(hit.set), hit.id, hit.face)
+                if hit.set is not None
+                else (hit.name, hit.key, hit.index)
             )
-            if identity != self._hovered:
+            if is_heard and identity != self._hovered:
                 self._hovered = identity
                 self._session.host.redraw()
                 showing.scene.emit("hover", hit)
-        return self._hovered is not None
+        return "grab" if can_grab else "pointer" * bool(is_heard and self._hovered)
 
     def key_down(self, key: str, code: str, shift: bool, repeat: bool) -> bool:
         """Returns whether the browser should leave the key alone."""
@@ -152,7 +168,9 @@ class Input:
                 taken = any(each is True for each in answers)
         if taken or Timeline(session).press_key(key, repeat):
             return True
-        if key == "Home":
+        if key == "Escape" and (self._drag or (self._dragging and self._dragging.chosen)):
+            self._escape()
+        elif key == "Home":
             self.reset_view()
         elif key == "Enter":
             if not repeat:
@@ -178,7 +196,9 @@ class Input:
         """For after a load, during which the shell drops events."""
         self._gestures, self._hovered, self._tooltip = gestures.Gestures(), None, ""
         self.release_all()
-        self._drag = None
+        if self._session.mirror:  # Its scene outlives a load, and its process awaits the drop.
+            self._end_drag(cancelled=False)
+        self._drag = self._dragging = None
         if self._tools:
             self._tools.forget()
 
@@ -193,6 +213,7 @@ class Input:
 
     def choose_tool(self, name: str) -> None:
         self._end_drag(cancelled=True)
+        self._dragging = None  # Its handles could be taken for a cut's.
         self.toolbox().choose(name)
 
     def wants_tools(self) -> bool:
@@ -200,6 +221,24 @@ class Input:
         if (showing := self._session.showing) is None:
             return False
         return bool(showing.contents.cuts) or showing.scene.handles("select") or showing.has_columns
+
+    def _draggables(self) -> "Dragging | None":
+        """None unless the scene has any."""
+        showing = self._session.showing
+        if not (showing and any(each.draggable for each in showing.contents.number_of)):
+            return None
+        from manymesh.app.tools.dragging import Dragging
+
+        self._dragging = self._dragging or Dragging(self._session, showing)
+        return self._dragging
+
+    def _escape(self) -> None:
+        """Takes back the drag that is under way, or else puts the handles away."""
+        if self._drag:
+            self._end_drag(cancelled=True)
+            self._gestures = gestures.Gestures()  # The rest of the stroke does nothing.
+        else:
+            self._dragging = None
 
     def _end_drag(self, cancelled: bool) -> None:
         drag, self._drag = self._drag, None
@@ -218,14 +257,14 @@ class Input:
     def _has_tooltips(self) -> bool:
         showing = self._session.showing
         members = contents_of(showing.scene).members.values() if showing else ()
-        return any(each.store.data and each.store.data.has_tooltips for each in members)
+        return any(each.data and each.data.has_tooltips for each in members)
 
     def _point_out(self, hit: Hit | None, x: float, y: float) -> None:
         assert self._session.showing
         contents, text = contents_of(self._session.showing.scene), ""
         if hit and hit.set is not None:
-            store = contents.members[contents.number_of[hit.set]].store
-            text = store.data.tooltip(store.cells_before(np.array(hit.id))) if store.data else ""
+            data = contents.members[contents.number_of[hit.set]].data
+            text = data.tooltip_at(hit, contents.time) if data else ""
         self._tooltip = text and json.dumps([text[:_LONGEST_TOOLTIP], x, y])
 
     def _pick(self, x: float, y: float) -> Hit | None:

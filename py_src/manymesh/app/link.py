@@ -69,9 +69,9 @@ class Link:
         self.holds_view = False
         self._view: View | None = None  # As of the last address.
 
-    def changed(self, parameter: Parameter, value: object, even_default: bool = False) -> Query:
+    def changed(self, parameter: Parameter, value: object) -> Query:
         query = {**self.query, parameter.name: parameter.text(value)}
-        if value == parameter.default and not even_default:
+        if value == parameter.default:
             del query[parameter.name]
         return query
 

@@ -12,13 +12,15 @@ import numpy as np
 from manymesh.app.address import Query, Site, find_target, read_settings
 from manymesh.app.link import Fragment
 from manymesh.app.opened import open_files
+from manymesh.app.pacer import Pacer
 from manymesh.app.script import ScriptRun
-from manymesh.app.showing import WAITING_FOR_IMAGES, Showing
+from manymesh.app.showing import DRAWN, Showing
 from manymesh.app.view import View
 from manymesh.formats.steps import Steps
 from manymesh.gl.state import CachedGL
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameters
+from manymesh.scene.sets import large
 
 if TYPE_CHECKING:
     from manymesh.gallery.viewer.files import OpenFiles
@@ -40,7 +42,7 @@ class Load:
     showing: Showing | None = None
     took_over_view: bool = False
     paused: bool = False
-    waiting_for_images: bool = False
+    status: int = DRAWN  # Of its first frame.
 
     def steps(self, site: Site, gl: CachedGL, fit: Callable[[Showing], None]) -> Steps[None]:
         ScriptRun.vacate()
@@ -54,7 +56,8 @@ class Load:
         self.paused = settings["paused"]
         t = settings["t"] if "t" in self.query else run.scene.time
         gl.forget()
-        new = self.showing = Showing(target, run, gl)
+        pacer = self.continues.pacer if self.continues else Pacer(site.is_software)
+        new = self.showing = Showing(target, run, gl, pacer)
         new.apply(settings)
         self.fragment.give_tint_to(new)
         new.cut_by(self.fragment.planes)
@@ -69,14 +72,16 @@ class Load:
             elif not new.has_fixed_steps:  # A simulation would have to replay all of its steps.
                 t = self.continues.scene.time
         yield from new.seek(t)
+        if sum(each.store.count for each in new.contents.members.values()) > large.LARGE_ROWS:
+            from manymesh.app.large_scene import prepare
+
+            yield from prepare(new.contents)
         with run.entered():
             fit(new)
             if view:  # It was taken after the script had set the camera up for `t`.
                 new.scene.step(0)
                 view.give_to(new.scene.camera)
-            if new.adapts and not self.paused:
-                new.adaptation.withhold(self.query)
-            self.waiting_for_images = new.frame(0.0) == WAITING_FOR_IMAGES
+            self.status = new.frame(0.0)
 
     def _carry_over(self, old: Showing, new: Showing) -> View | None:
         """Returns the view to go on with, or None if the new run's own will do."""
@@ -89,7 +94,6 @@ class Load:
             elif old.choices:  # A watched scene outlives its loads.
                 new.choices = old.choices
         new.playback = old.playback
-        new.adaptation.given_up = old.adaptation.given_up
         camera = old.scene.camera
         if (
             not camera.placed

@@ -8,7 +8,8 @@ from manymesh.model.transform import Array
 from manymesh.render.inspect.picking import QueuedHit
 from manymesh.scene.feed import Columns
 from manymesh.scene.scene import Hit, contents_of
-from manymesh.scene.sets.fields import CLIP_FIELDS, FIELDS
+from manymesh.scene.sets.fields import DEFAULTS, FIELDS
+from manymesh.scene.sets.fields.clips import POSING_FIELDS
 from manymesh.scene.sets.lines import LineSet
 
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
@@ -27,8 +28,10 @@ class Mark:
             hit.origin[0].model if isinstance(hit, QueuedHit) else getattr(hit.set, "model", None)
         )
         assert model
-        self._parts = model.groups.get(hit.group, model).parts
-        low, high = model.groups.get(hit.group, model).bounds
+        members = contents_of(showing.scene).members.values()
+        self._surface = next((m.store.surface for m in members if m.instances is hit.set), None)
+        group = model if self._surface else model.groups.get(hit.group, model)
+        self._parts, (low, high) = () if self._surface else group.parts, group.bounds
         if isinstance(hit.set, LineSet):
             path = hit.set.paths[hit.index]
             low, high = np.nanmin(path, axis=0), np.nanmax(path, axis=0)
@@ -41,13 +44,16 @@ class Mark:
             return ""
         linear, position, playing = placed
         corners = self._corners
-        if playing is not None and (meshes := [p.skinned for p in self._parts if p.skinned]):
+        if self._surface:
+            low, high = self._surface.box_at(showing.scene.time)
+            corners = low + _CORNERS * (high - low)
+        elif playing is not None and (meshes := [p.skinned for p in self._parts if p.skinned]):
             points = np.vstack([mesh.played(playing, showing.scene.time) for mesh in meshes])  # type: ignore[union-attr]
             corners = points.min(axis=0) + _CORNERS * np.ptp(points, axis=0)
         return Screen(showing).path((corners @ linear.T + position)[_EDGES])
 
     def _placement(self, showing: Showing) -> tuple[Array, Array, Array | None] | None:
-        """Its matrix in two parts, and its clip, phase and speed if it has them."""
+        """Its matrix in two parts, and the fields that play its clip if it has them."""
         hit, contents = self._hit, contents_of(showing.scene)
         if hit.set is not None:
             try:
@@ -74,4 +80,5 @@ class Mark:
 def _playing(columns: Columns, row: int = 0) -> Array | None:
     if "clip" not in columns:
         return None
-    return np.hstack([FIELDS[n].pack(columns[n][[row % len(columns[n])]])[0] for n in CLIP_FIELDS])
+    own = DEFAULTS | columns
+    return np.hstack([FIELDS[n].pack(own[n][[row % len(own[n])]])[0] for n in POSING_FIELDS])

@@ -3,9 +3,9 @@
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from manymesh.scene.camera import Camera
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameter, ParameterError, Parameters
 from manymesh.scene.scene import Hit, Scene, contents_of
+from manymesh.scene.sets.store import Store
+from manymesh.wire import pieces
 from manymesh.wire.format import DEFAULTS
 from manymesh.wire.packet import unpack
 from manymesh.wire.receiver import Receiver
@@ -23,11 +25,14 @@ from manymesh.wire.values import Buffer, Decoder
 
 if TYPE_CHECKING:
     from manymesh.app.session import Session
+    from manymesh.app.tools.remote_drags import RemoteDrags
 
-APPLIED, NEEDS_LOAD, ENDED = 0, 1, 2  # Bits of what `receive` returns to the shell.
+# Bits of what `receive` returns to the shell. After BUSY, call `go_on`. CROSSING awaits pieces.
+APPLIED, NEEDS_LOAD, ENDED, BUSY, CROSSING = 0, 1, 2, 4, 8
 
 _CLOCK_HELD_S = 1.0  # After the process has set the time, as it may be about to again.
 _MOST_TEXT = 4000
+_SLICE_S = 0.1
 
 
 class _KeysDown(set[str]):
@@ -65,9 +70,18 @@ class Mirror:
         self._time: float | None = None
         self._clock_held_until_s = self._played_s = 0.0
         self._awaits_step = False
+        self._receiving: Iterator[int] = iter(())
+        self._crossing: list[Store] = []  # Those that await pieces.
+        self._refused: set[int] = set()  # The numbers of sets that did not fit.
         self._told_view: View | None = None
         self._told_failure: Failure | None = None
         self._unshown_failure: Failure | None = None
+
+    @cached_property
+    def drags(self) -> "RemoteDrags":
+        from manymesh.app.tools.remote_drags import RemoteDrags
+
+        return RemoteDrags(self._tell, self._as_told)
 
     def lend(self, page: Page, params: Parameters) -> Scene:
         """To a new load, whose page and parameters take over from the last one's."""
@@ -82,17 +96,36 @@ class Mirror:
         return self.scene
 
     def receive(self, packet: Buffer) -> int:
+        self._receiving = self._steps(packet)
+        return self.go_on()
+
+    def go_on(self) -> int:
+        until_s = time.monotonic() + _SLICE_S
+        while (outcome := next(self._receiving)) == BUSY and time.monotonic() < until_s:
+            pass
+        if outcome != BUSY:
+            self._receiving = iter(())
+        return outcome
+
+    def _steps(self, packet: Buffer) -> Iterator[int]:
         session = self._session
         try:
             decoder = self._receiver.decoder
             message = decoder.decode(unpack(packet))
             scene, news = message["scene"], message["page"]
             is_first = self._camera is None
+            if "whole" in news:
+                self._receiver.remove_sets()
+                self._refused.clear()
+            yield from self._make_room(scene)
             self._apply_scene(scene, news.get("whole", False))
             self._apply_news(news)
+            if "drags" in vars(self):
+                self.drags.after_packet(news)
         except Exception as error:
             session.report(describe(error)._replace(title="The scene cannot be shown"))
-            return APPLIED
+            yield APPLIED
+            return
         self._follow_clock()
         session.host.redraw()
         # What could not be drawn may just have been mended.
@@ -103,7 +136,22 @@ class Mirror:
             "whole" in news and session.failure is not None
         )  # It may be another process's.
         needs_load = is_first or is_outdated or (is_stuck and may_mend)
-        return NEEDS_LOAD * needs_load | ENDED * ("ended" in news)
+        self._crossing = [each for each in self._crossing if each.arrival]
+        yield NEEDS_LOAD * needs_load | ENDED * ("ended" in news) | CROSSING * bool(self._crossing)
+
+    def _make_room(self, message: dict[str, Any]) -> Iterator[int]:
+        """Sets that cannot fit are left out, from now on, and the rest of the scene is shown."""
+        sets, refused = message.get("sets", []), self._refused
+        try:
+            yield from (BUSY for _ in pieces.room_steps(message))
+        except MemoryError as error:
+            self._unshown_failure = describe(error)
+            self._tell("failed", self._unshown_failure.message)
+            refused.update(each["number"] for each in sets if "sample" in each)
+        if refused:
+            sets[:] = [each for each in sets if each["number"] not in refused]
+            known, removed = self._receiver.members, message.get("removed_sets", [])
+            removed[:] = [number for number in removed if number in known]
 
     def ask_for_more(self) -> None:
         session = self._session
@@ -126,6 +174,9 @@ class Mirror:
     def lose(self) -> None:
         """The process is out of reach. The picture stays, and needs no frames for its sake."""
         self._handle([])
+        while self._crossing:
+            pieces.give_up(self._crossing.pop())
+            self._session.host.redraw()
 
     @property
     def _is_shown(self) -> bool:
@@ -133,15 +184,18 @@ class Mirror:
 
     def _apply_scene(self, message: dict[str, Any], is_whole: bool) -> None:
         if is_whole:
-            self._receiver.remove_sets()
             self._played_s, self._awaits_step, self._told_view = 0.0, False, None
+            self._crossing = []
         if "camera" in message:
             self._take_camera(message.pop("camera"))
         if (seconds := message.pop("time", self._time)) != self._time:
             if self._time is not None:
                 self._clock_held_until_s = time.monotonic() + _CLOCK_HELD_S
             self.scene.time = self._time = seconds
+        self._receiver.clock_offset_s = self.scene.time - (self._time or 0.0)
         self._receiver.apply(message)
+        members, sets = self._receiver.members, message.get("sets", ())
+        self._crossing += [members[each["number"]].store for each in sets if "sample" in each]
         if "effects" in message:
             self._effects = self._contents.effects
             self._follow_defaults()
@@ -231,12 +285,14 @@ class Mirror:
                 self._played_s, self._awaits_step = 0.0, True
 
     def _tell_hit(self, event: str, hit: Hit | None) -> None:
-        if hit is None:
-            return self._tell(event, None)
+        self._tell(event, hit and self._as_told(hit))
+
+    def _as_told(self, hit: Hit) -> dict[str, Any]:
         numbers = (n for n, member in self._receiver.members.items() if member.instances is hit.set)
         told = {"set": next(numbers, None), "id": hit.id, "index": hit.index}
+        spot = {} if hit.face is None else {"spot": [hit.face, hit.weights, self.scene.time]}
         texts = {name: str(getattr(hit, name))[:_MOST_TEXT] for name in ("key", "name", "group")}
-        self._tell(event, told | texts | {"point": hit.point, "distance": hit.distance})
+        return told | texts | {"point": hit.point, "distance": hit.distance} | spot
 
     def _tell_selection(self) -> None:
         from manymesh.wire.selection import pieces_of

@@ -51,7 +51,8 @@ def plan_copy(
     if not sizes:
         raise FormatError(names[0] if names else "the opened folder", "it is empty, or hidden")
     for name, size_bytes in sizes.items():
-        limits.check(name, size_bytes, limits.FILE_BYTES, "bytes")
+        most_bytes = limits.SCENE_BYTES if name.lower().endswith(".mmscene") else limits.FILE_BYTES
+        limits.check(name, size_bytes, most_bytes, "bytes")
     limits.check("the opened folder", sum(sizes.values()), limits.UNPACKED_BYTES, "bytes")
     folder = root / str(next(_numbers))
     tops = {name.partition("/")[0] for name in sizes}
@@ -62,6 +63,8 @@ def plan_copy(
 
 def linked_files(folder: Path, name: str) -> list[str]:
     """What a downloaded file refers to, at or below `folder`. A site cannot be listed."""
+    if name.lower().endswith(".mmscene"):  # It names none, and may be too large to read whole.
+        return []
     try:
         references = list(_references((folder / name).read_bytes(), name))
     except FormatError:  # Its reader will say so, in its own words.
@@ -90,6 +93,12 @@ def _references(data: bytes, name: str) -> Iterable[str]:
     elif suffix == ".ply":
         header = decode(data[: max(0, data.find(b"end_header", 0, 1 << 20))], name)
         yield from re.findall(r"(?im)^comment +texture_?file:? +(.*\S)", header)
+    elif suffix in (".urdf", ".dae"):
+        from manymesh.formats.markup import parse_xml
+
+        for each in parse_xml(data, name).walk():
+            if each.tag in ("mesh", "texture", "init_from", "ref"):
+                yield unquote(re.sub(r"^package://[^/]*/", "", each.get("filename") or each.text))
     elif suffix in (".gltf", ".glb"):
         if data.startswith(b"glTF"):
             data = data[20 : 20 + int.from_bytes(data[12:16], "little")]

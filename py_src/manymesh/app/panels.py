@@ -13,7 +13,6 @@ from manymesh.scene.panels.params import Parameter, ParameterError
 
 _MAX_LINEAR_SLIDER = 5_000  # Beyond it, the small values would all share one pixel.
 _LABELS = {"budget": "budget (bytes)", "target_mb": "targets (MB)"}
-_EFFECT_WORDS = {"msaa": "anti-aliasing", "bloom": "bloom", "shadows": "shadows"}
 
 
 class Panels:
@@ -62,6 +61,8 @@ class Panels:
             "stats": showing.stats() | {"budget": showing.renderer.upload_budget},
             "sections": sections,
             "buttons": list(page.buttons) if tab in ("scene", "controls") else [],
+            "has_own": bool(showing.run.params.declared or page.sections or page.buttons),
+            "moves": showing.moves,
             "has_columns": showing.has_columns,
             "reduced": self._reduced(showing),
             "legend": legend(showing.renderer),
@@ -70,9 +71,11 @@ class Panels:
     def _reduced(self, showing: Showing) -> list[str]:
         """What the page has given up for this device."""
         canvas, notes = self._session.canvas, []
-        if off := [_EFFECT_WORDS[name] for name in showing.adaptation.withheld]:
+        if drafted := showing.renderer.drafted:
             notes.append(
-                f"Frames were slow, so these are off: {', '.join(off)}. adapt=0 keeps them on."
+                f"{drafted} adapt=0 turns drafts off."
+                if showing.adapts and not showing.renderer.draw_budget
+                else drafted
             )
         if canvas.pixel_ratio < canvas.screen_ratio:
             notes.append(
@@ -86,13 +89,12 @@ class Panels:
         for name in (each for each in RENDERER_SETTINGS if each not in showing.run.params.declared):
             setting, given = self._session.parameter(name), self._session.link.query.get(name)
             value = setting.default if given is None else setting.read(given)
-            value = 0 if name in showing.adaptation.withheld else value
             control = _control(setting, value)
             if name == "msaa":
                 counts = sorted({0, 2, 4, 8, int(value)})
                 control |= {"kind": "choice", "value": str(int(value))}
                 control["choices"] = [[str(n), f"{n} samples" if n else "off"] for n in counts]
-            control["label"] = _LABELS.get(name, name)
+            control["label"] = _LABELS.get(name, control["label"])
             controls.append(control)
         return controls
 

@@ -22,9 +22,8 @@ from manymesh.app.host import Host
 from manymesh.app.link import Fragment, Link
 from manymesh.app.loading import Load, forget_gallery_modules
 from manymesh.app.opened import Opened, open_files
-from manymesh.app.quality import SHORTEST_SLOW_FRAME_S
 from manymesh.app.script import ScriptRun
-from manymesh.app.showing import IDLE, STOPPED, Showing
+from manymesh.app.showing import DRAWN, IDLE, STOPPED, Showing
 from manymesh.formats.load import forget_kept
 from manymesh.formats.steps import Steps, finish
 from manymesh.gl.protocol import GL
@@ -54,8 +53,8 @@ class Session:
         self.paused = False
         self.canvas = Canvas(host)
         self.loads = 0
-        self.mirror: object = None  # Of the scene in another process, if the page watches one.
-        self.waiting_for_images = False  # As of the first frame of the last load.
+        self.mirror: Any = None  # Of the scene in another process, if the page watches one.
+        self.first_status = DRAWN  # Of the first frame of the last load.
         self._gl, self._drive = CachedGL(gl), drive
         self._fault: Failure | None = None  # The script's own, which only a new run can mend.
         self._awaited = Fragment()  # The address's, until a scene has started.
@@ -65,9 +64,9 @@ class Session:
         self.canvas.screen_px, self.canvas.screen_ratio = (width_px, height_px), pixel_ratio
         if self.showing:
             self.showing.reframe()
-            self._fit(self.showing)
+            self.canvas.fit(self.showing)
 
-    def frame(self, dt: float, may_idle: bool = False) -> int:
+    def frame(self, dt: float, may_idle: bool = False, is_awaited: bool = True) -> int:
         showing = self.showing
         if self.stopped or showing is None:
             return STOPPED
@@ -81,26 +80,42 @@ class Session:
             if may_idle and showing.idle(scene_dt):
                 return IDLE
             if showing.contents.effects is not self.canvas.fitted_for:
-                self._fit(showing)
-            status = showing.frame(scene_dt)
+                self.canvas.fit(showing)
+            status = showing.frame(scene_dt, is_awaited)
             if self.link.holds_view and not self.paused and self.link.lets_view_go(showing):
                 self._publish("soon")
             if showing.run.params.assigned:
                 self._follow_script(showing.run.params)
             if self.paused and showing.has_more_to_send:
                 self.host.redraw()
-            may_be_slow = dt > SHORTEST_SLOW_FRAME_S or showing.adaptation.slow_frames
-            if (
-                may_be_slow
-                and self._adapts
-                and showing.adaptation.judge(dt - showing.script_s, self.link.query)
-            ):
-                self.host.controls_changed()
             return status
         except BaseException as error:
-            self.stopped = True
-            self._report(describe(error, showing.run, self.link.query), lasting=True)
+            return self._stop(error, showing)
+
+    def refine(self, is_awaited: bool = True) -> int:
+        """Takes an unfinished picture a step on."""
+        if self.stopped or self.showing is None:
             return STOPPED
+        try:
+            self.showing.run.stay()
+            return self.showing.refine(is_awaited)
+        except BaseException as error:
+            return self._stop(error, self.showing)
+
+    def note_frame(self) -> int:
+        """The last one is being timed. Returns the number to give to `judge_frame`."""
+        return self.showing.pacer.note(self.showing.renderer.work) if self.showing else 0
+
+    def judge_frame(self, number: int, waited_s: float) -> None:
+        if self.showing:
+            self.showing.pacer.judge(number, waited_s)
+
+    def has_draw_budget(self) -> bool:
+        return bool(self.showing and self.showing.renderer.draw_budget)
+
+    def progress(self) -> float:
+        stats = self.showing.scene.stats if self.showing else None
+        return stats.progress if stats else 1.0
 
     def navigate(self, address: str, opened: str | None = None, copy: str | None = None) -> Loaded:
         """Shows what an address names. `opened` is the file that its `model` or `pack` led to."""
@@ -161,8 +176,7 @@ class Session:
         if name == "paused":
             self.pause(value)
             return True
-        # What the user has turned on again must stay on, so the address says it.
-        query = self.link.changed(parameter, value, name in showing.adaptation.given_up)
+        query = self.link.changed(parameter, value)
         self.link.holds_view |= name in params.declared
         if self.reruns(name):
             cache = showing.run.page.cache
@@ -174,10 +188,8 @@ class Session:
                 params.set(name, value)
             params.assigned.add(name)  # The next frame may move the camera for it.
         else:
-            showing.adaptation.give_back()
             showing.apply({name: value})
-            self._fit(showing)
-            self.show_in_full(False)
+            self.canvas.fit(showing)
         self._show(self._fault)
         self._publish()
         self.host.redraw()
@@ -189,8 +201,8 @@ class Session:
         declared = self.showing.run.params.declared
         if name in declared:
             return declared[name]
-        if name not in (*RENDERER_SETTINGS, "paused"):
-            known = ", ".join(dict.fromkeys([*declared, *RENDERER_SETTINGS, "paused"]))
+        if name not in (settings := (*RENDERER_SETTINGS, "draw_budget", "paused")):
+            known = ", ".join(dict.fromkeys([*declared, *settings]))
             raise ParameterError(f"there is no parameter {name!r} to set; there are: {known}")
         from dataclasses import replace
 
@@ -201,18 +213,8 @@ class Session:
         """A paused page's address holds its time and its camera, so the link shows the same."""
         self.paused = paused
         self.link.pause(paused, self.showing)
-        self.show_in_full(False)
         self._publish()
         self.host.redraw()
-
-    def show_in_full(self, in_full: bool) -> None:
-        """With every effect, however slow, as for a saved picture. A paused page always is."""
-        if self.showing and self.showing.adaptation.given_up:
-            if in_full or not self._adapts:
-                self.showing.adaptation.give_back()
-            else:
-                self.showing.adaptation.withhold(fixed=self.link.query)
-            self.host.controls_changed()
 
     def camera_moved(self, how: str = "soon") -> None:
         self.link.view_is_chosen = True
@@ -270,8 +272,7 @@ class Session:
             showing.read_defaults()
             settings = read_settings(self.link.query, showing.run.params.declared)
             showing.apply(settings)
-            self._fit(showing)
-            self.show_in_full(False)
+            self.canvas.fit(showing)
             self.host.controls_changed()
 
     def close(self) -> None:
@@ -281,9 +282,10 @@ class Session:
             self.showing = None
         gc.unfreeze()
 
-    @property
-    def _adapts(self) -> bool:
-        return bool(self.showing and self.showing.adapts and not self.paused)
+    def _stop(self, error: BaseException, showing: Showing) -> int:
+        self.stopped = True
+        self._report(describe(error, showing.run, self.link.query), lasting=True)
+        return STOPPED
 
     def _fresh(self, query: Query, files: "OpenFiles | None", continues: bool = False) -> Load:
         load = Load(query, files, {})
@@ -311,7 +313,7 @@ class Session:
     ) -> Steps[bool]:
         is_first, loaded = self.showing is None, True
         try:
-            yield from load.steps(self.site, self._gl, self._fit)
+            yield from load.steps(self.site, self._gl, self.canvas.fit)
         except BaseException as error:
             loaded = False
             self._report(describe(error, load.run, load.query if from_address else None), is_reload)
@@ -323,7 +325,7 @@ class Session:
             self._discard(load.cache, load.showing, old.run.page.cache if old else None)
             if old:
                 old.run.stay()
-                self._fit(old)
+                self.canvas.fit(old)
                 if load.showing:  # It may have drawn over the old picture.
                     self.frame(0.0)
         load.run = load.showing = load.continues = load.files = None
@@ -344,7 +346,7 @@ class Session:
         new.run.stay()
         params = new.run.params
         self.showing, self.paused = new, load.paused
-        self.stopped, self.waiting_for_images = False, load.waiting_for_images
+        self.stopped, self.first_status = False, load.status
         self.loads += 1
         self.opened.keep(load.files)
         self.link.query, self._awaited = load.query, Fragment()
@@ -365,9 +367,6 @@ class Session:
             except Exception as error:
                 self._report(describe(error, showing.run if showing else None), lasting=False)
         self._gl.forget()
-
-    def _fit(self, showing: Showing) -> None:
-        self.canvas.fit(showing, fixed=self.link.query)
 
     def _follow_script(self, params: Parameters, how: str = "soon") -> None:
         """A value that its parameter would refuse cannot go in a link."""

@@ -17,6 +17,7 @@ from manymesh.formats import steps
 from manymesh.formats.load import script_dir
 from manymesh.gl.webgl import WebGL
 from manymesh.model.problems import FormatError
+from manymesh.scene.sets import large
 
 if TYPE_CHECKING:
     from manymesh.app.data.panel import DataPanel
@@ -29,6 +30,8 @@ _PAINT_INTERVAL_S = 0.1
 class Shell:
     def __init__(self, bridge: Any, host: Any, site: str) -> None:
         self.session = Session(WebGL(bridge), Site(**json.loads(site)), host, self._begin)
+        if device_gib := self.session.site.device_gib:  # The GPU and the system need the rest.
+            large.page_bytes = min(large.page_bytes, int(device_gib * 2**30 / 2))
         self.input = Input(self.session)
         self.timeline = Timeline(self.session)
         self._host = host
@@ -74,12 +77,12 @@ class Shell:
     def receive(self, packet: Any) -> int:
         return self.mirror.receive(packet.to_bytes())
 
-    def finish_load(self) -> bool:
-        """Returns whether the first frame waits for images."""
+    def finish_load(self) -> int:
+        """Returns the status of the first frame."""
         if self.session.showing:
             # A call that can be suspended has context variables of its own, which end with it.
             script_dir.set(self.session.showing.run.path.parent)
-        return self.session.waiting_for_images
+        return self.session.first_status
 
     def stats(self) -> str:
         return _to_json(self.session.showing.stats() if self.session.showing else {})

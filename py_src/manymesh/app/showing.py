@@ -2,12 +2,12 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from manymesh.app.address import SETTINGS, Target
+from manymesh.app.address import EFFECTS, SETTINGS, Target
+from manymesh.app.pacer import Pacer
 from manymesh.app.playback import Playback
-from manymesh.app.quality import SHORTEST_SLOW_FRAME_S, Adaptation
 from manymesh.app.script import ScriptRun
 from manymesh.app.view import View
 from manymesh.formats.steps import Progress, Steps
@@ -21,10 +21,9 @@ if TYPE_CHECKING:
     from manymesh.app.data_link import Choices
     from manymesh.scene.cuts import Plane
 
-DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE = range(4)  # What a frame tells the shell.
+DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, UNFINISHED = range(5)  # What a frame tells the shell.
 MOST_STEPS_TO_CATCH_UP = 1_000_000
-_SLICE_S = 0.1
-_EFFECTS = ("shadows", "bloom", "msaa")
+_SLICE_S, _AWAITED_SLICE_S = 0.1, 0.3
 _NO_STATS = dict.fromkeys(
     ("draw_calls", "instances_drawn", "uploaded_bytes", "exempt_bytes", "pending"), 0
 )
@@ -33,35 +32,40 @@ _NO_STATS = dict.fromkeys(
 class Showing:
     """Each has its own renderer, so one that fails half way has harmed nothing on screen."""
 
-    def __init__(self, target: Target, run: ScriptRun, gl: CachedGL) -> None:
+    def __init__(self, target: Target, run: ScriptRun, gl: CachedGL, pacer: Pacer) -> None:
         self.target, self.run, self.scene, self._gl = target, run, run.scene, gl
         self.contents = contents_of(self.scene)
         self.renderer = Renderer(gl, size=(1, 1))
         run.page.renderer = self.renderer
         self.adapts, self.drains, self.target_mb = False, False, SETTINGS["target_mb"].default
-        self.adaptation = Adaptation(self.scene)
+        self.pacer = pacer
         self.playback = Playback()
         self.read_defaults()
         self.set_home(self.scene.camera)
         self.start_s = self.scene.time  # The time at which a link without `t` opens.
-        self.script_s = 0.0  # What the callbacks took, in the last frame that came late.
         self.queued = self.contents.queued  # The last frame's.
         self._own_planes: tuple[Plane, ...] | None = None  # The script's, once a visitor has cut.
         self.choices: Choices | None = None  # Once a visitor has coloured or filtered.
         self._size_px = (1, 1)
+        self._was_crossing = False  # In the last frame, some set's values were yet to come.
         self._own_stats: Mapping[str, Any] = {}
 
     @property
     def draws_itself(self) -> bool:
         return self.run.page.requests.draw is not None
 
+    @property
+    def moves(self) -> bool:
+        return (
+            self.draws_itself or self.contents.callbacks.follow_time or self.renderer.follows_time
+        )
+
     def read_defaults(self) -> None:
         """What applies when the address is silent."""
         requests = self.run.page.requests
-        self.defaults = {name: getattr(self.scene, name) for name in _EFFECTS}
+        self.defaults = {name: getattr(self.scene, name) for name in EFFECTS}
         self.defaults["budget"] = requests.budget or 0
         self.renderer.view_mode = requests.view_mode or self.renderer.view_mode
-        self.adaptation.withheld.clear()
 
     def set_home(self, camera: Camera) -> None:
         self.home = View.of(camera), camera.placed
@@ -98,8 +102,7 @@ class Showing:
 
     @property
     def has_columns(self) -> bool:
-        stores = (each.store for each in self.contents.members.values())
-        return any(each.data and each.data.headings for each in stores)
+        return any(each.data and each.data.headings for each in self.contents.members.values())
 
     def data_choices(self) -> "Choices":
         from manymesh.app.data_link import Choices
@@ -115,12 +118,14 @@ class Showing:
         """Takes on the given settings, and leaves the others as the script has them now."""
         for name, given in settings.items():
             value = self.defaults.get(name) if given is None else given
-            if name in _EFFECTS:
+            if name in EFFECTS:
                 setattr(self.scene, name, value)
             elif name == "budget":
                 self.renderer.upload_budget = value or None
             elif name in ("instancing", "culling"):
                 setattr(self.renderer, name, value)
+            elif name == "draw_budget":
+                self.renderer.draw_budget = value
             elif name == "adapt":
                 self.adapts = bool(value)
             elif name == "target_mb":
@@ -185,27 +190,54 @@ class Showing:
             return False
         return True
 
-    def frame(self, dt: float) -> int:
+    def frame(self, dt: float, is_awaited: bool = True) -> int:
         was_placed = self.contents.camera.placed
-        if dt > SHORTEST_SLOW_FRAME_S:
-            start_s = time.monotonic()
-            self.scene.step(dt)
-            self.script_s = time.monotonic() - start_s
-        else:
-            self.scene.step(dt)
+        self.scene.step(dt)
         self.queued = self.contents.queued
         draw = self.run.page.requests.draw
         if draw is None:
+            self._allow(is_awaited)
+            if self.contents.unread and self.scene.stats:  # The first frame shows the sample.
+                self._read_on(self.contents.unread)
             stats = self.renderer.render(self.scene)
+            self._was_crossing = not stats.finished and self._is_crossing
             if not was_placed and self.contents.camera.placed:
                 self._own_view = View.of(self.contents.camera)
-            return WAITING_FOR_IMAGES if stats.images_pending else DRAWN
+            return WAITING_FOR_IMAGES if stats.images_pending else UNFINISHED * (not stats.finished)
         try:
             if not self._gl.lost:
                 self._own_stats = draw(self._gl.raw, *self._size_px) or {}
         finally:
             self.contents.end_frame()
         return DRAWN
+
+    def refine(self, is_awaited: bool) -> int:
+        """Without the script, which might change the picture though no time passes."""
+        if self._was_crossing:  # Such a scene has no script, and its next pieces are changes.
+            return self.frame(0.0, is_awaited)
+        self._allow(is_awaited)
+        stats = self.renderer.refine()
+        return WAITING_FOR_IMAGES if stats.images_pending else UNFINISHED * (not stats.finished)
+
+    def _allow(self, is_awaited: bool) -> None:
+        """Whoever turns instancing off wants to see what that costs."""
+        renderer = self.renderer
+        chooses = self.adapts and renderer.instancing and renderer.draw_budget is None
+        renderer.allowance = self.pacer.allowance(is_awaited) if chooses else None
+        is_counted = renderer.upload_budget and not self.drains
+        is_patient = is_awaited and self.scene.stats  # A first frame has shaders to make too.
+        renderer.intake_s = math.inf if is_counted else _AWAITED_SLICE_S if is_patient else _SLICE_S
+
+    @property
+    def _is_crossing(self) -> bool:
+        return any(each.store.arrival for each in self.contents.members.values())
+
+    def _read_on(self, steps: Iterator[object]) -> None:
+        until_s = time.monotonic() + _SLICE_S
+        for _ in steps:
+            if time.monotonic() > until_s:
+                return
+        self.contents.unread = None
 
     def stats(self) -> dict[str, Any]:
         if self.draws_itself or self.scene.stats is None:

@@ -75,6 +75,11 @@ def _ends(path: PathLike, *suffixes: str) -> bool:
     return Path(path).suffix.lower() in suffixes
 
 
+def _coordinate(value: float) -> str:
+    """A survey's millions keep their millimetres."""
+    return f"{value:.7g}" if abs(value) < 1e4 else f"{round(value, 3):.12g}"
+
+
 def _summary(report: dict[str, Any]) -> str:
     def names(values: list[str]) -> str:
         more = len(values) - _NAMES_SHOWN
@@ -83,7 +88,7 @@ def _summary(report: dict[str, Any]) -> str:
         )
 
     def box(bounds: list[list[float]]) -> str:
-        return " to ".join(f"({', '.join(f'{value:.7g}' for value in end)})" for end in bounds)
+        return " to ".join(f"({', '.join(_coordinate(value) for value in end)})" for end in bounds)
 
     lines = [
         report["name"],
@@ -94,8 +99,10 @@ def _summary(report: dict[str, Any]) -> str:
         f"  groups     {names(report['groups'])}",
         f"  materials  {names(report['materials'])}",
     ]
-    if "clips" in report:
-        lines.append(f"  clips      {names(list(report['clips']))}")
+    if "columns" in report:
+        lines.append(f"  columns    {', '.join(report['columns'])}")
+    for listed in (each for each in ("clips", "joints", "links") if each in report):
+        lines.append(f"  {listed:11}{names(list(report[listed]))}")
     if table := report.get("table"):
         lines += [
             table["name"],

@@ -85,7 +85,13 @@ def make_parser() -> argparse.ArgumentParser:
         "--frames", type=_count, default=0, metavar="N", help="advance by N frames of 1/60 s first"
     )
     shot.add_argument("--transparent", action="store_true", help="leave the background clear")
-    shot.set_defaults(run=_screenshot)
+    shot.add_argument(
+        "--dpi",
+        type=float,
+        metavar="N",
+        help="pixels per inch in print; without --scale, it sets the scale to N / 96",
+    )
+    shot.set_defaults(run=_screenshot, scale=None)
 
     record = commands.add_parser("record", help="save a video of a scene")
     record.add_argument("scene", metavar="SCENE", help=_SCENE_HELP)
@@ -186,17 +192,18 @@ def _export(arguments: argparse.Namespace) -> None:
 
 def _screenshot(arguments: argparse.Namespace) -> None:
     from manymesh.site.driver import ScenePage
-    from manymesh.site.pictures import check_size, in_page, picture
+    from manymesh.site.pictures import check_size, in_page, picture, scale_for, with_dpi
 
     def take(page: ScenePage) -> None:
         page.step(arguments.frames)
-        write_atomically(arguments.output, picture(page, arguments.transparent))
+        png = picture(page, arguments.transparent)
+        write_atomically(arguments.output, with_dpi(png, arguments.dpi))
         for warning in page.warnings():
             say(printable(warning))
 
-    size, scale = arguments.size, arguments.scale
+    size = arguments.size
     try:
-        check_size(size, scale)
+        check_size(size, scale := scale_for(arguments.scale, arguments.dpi))
     except ValueError as error:
         raise CommandError(str(error)) from None
     in_page(

@@ -4,6 +4,8 @@ from manymesh.model.problems import FormatError
 
 FILE_BYTES = 512 * 2**20
 UNPACKED_BYTES = 2 * 2**30
+SCENE_BYTES = 2_000 * 2**20  # A .mmscene is read in pieces, and never enters the heap whole.
+UNPACKED_SCENE_BYTES = 4 * 2**30
 FILES = 200_000
 TRIANGLES = 10_000_000  # Stored ones: the copies of a reused mesh count once.
 DRAWN_TRIANGLES = 1_000_000_000  # Every copy counts.

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, TypeVarTuple, cast
 
 from manymesh.formats.files import FileSet, read_file
 from manymesh.formats.images import read_texture
-from manymesh.formats.readers import read_model
+from manymesh.formats.readers import LAS_SUFFIXES, read_model, root_of
 from manymesh.formats.steps import finish
 from manymesh.model.material import Texture
 from manymesh.model.model import Model
 from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
+    from manymesh.formats.cloud import Cloud
+    from manymesh.formats.geometry import Array
     from manymesh.formats.table.read import Table
 
 Arguments = TypeVarTuple("Arguments")
@@ -48,12 +50,19 @@ def _existing(path: str | os.PathLike[str]) -> Path:
     return full
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Reads an OBJ, glTF, GLB, STL, PLY, OFF or XYZ file, or a folder or zip that holds one.
+def load(path: str | os.PathLike[str] | Any) -> Model:
+    """Reads an OBJ, glTF, GLB, COLLADA, STL, PLY, OFF, LAS, XYZ or URDF file, a folder or zip that
+    holds one, or a MuJoCo model.
 
     A relative path starts from the script's folder. What the reader worked around is listed in
     the model's `problems`; a file that cannot be read raises FormatError.
     """
+    if hasattr(path, "jnt_qposadr"):
+        from manymesh.formats.robots.from_mujoco import convert
+
+        return convert(path)
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"mm.load takes a path or a mujoco.MjModel; got a {type(path).__name__}")
     full = _existing(path)
     if full.is_dir() or full.suffix.lower() == ".zip":
         from manymesh.formats.opening import TableMark, find_model, gather
@@ -61,9 +70,9 @@ def load(path: str | os.PathLike[str]) -> Model:
         if isinstance(model := finish(find_model(gather(full))).model, TableMark):
             raise FormatError(full.name, "it holds no model; read a table with mm.load_table")
         return model
-    root = (script_dir.get() or full.parent).resolve()
-    if not full.is_relative_to(root):
-        root = full.parent
+    root = script_dir.get()
+    if root is None or not full.is_relative_to(root := root.resolve()):
+        root = root_of(full)
     return finish(read_model(FileSet.folder(root), full.relative_to(root).as_posix()))
 
 
@@ -73,21 +82,30 @@ def load_texture(path: str | os.PathLike[str]) -> Texture:
     return read_texture(read_file(full, full.name), full.name)
 
 
+def load_environment(path: str | os.PathLike[str]) -> "Array":
+    """Reads a .hdr file for `scene.light.environment`."""
+    from manymesh.formats.radiance import read_radiance
+
+    full = _existing(path)
+    return read_radiance(read_file(full, full.name), full.name)
+
+
 def load_table(
     path: Any, up: Literal["y", "z"] = "y", *, model_up: Literal["y", "z"] | None = None
 ) -> "Table":
     """Reads placements, for `scene.add(model, **table.fields)`.
 
-    `path` names a CSV, or is a DataFrame or a dict of columns. Yaw turns about `up`. A model
-    whose own up is another axis stands upright if `model_up` names that.
+    `path` names a CSV, LAS or LAZ file, or is a DataFrame or a dict of columns. Yaw turns about
+    `up`. A model whose own up is another axis stands upright if `model_up` names that.
     """
-    from manymesh.formats.table.read import read_frame, read_table
+    from manymesh.formats.table.read import cloud_table, read_frame, read_table
     from manymesh.formats.table.rotations import upright
 
     if not isinstance(path, str | os.PathLike):
         table = read_frame(path, up)
+    elif (full := _existing(path)).suffix.lower() in LAS_SUFFIXES:
+        table = cloud_table(cast("Cloud", load(full)), "z")
     else:
-        full = _existing(path)
         table = read_table(read_file(full, full.name), full.name, up)
     return (
         table

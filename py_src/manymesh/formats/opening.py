@@ -2,17 +2,27 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
+from urllib.parse import unquote
 
+from manymesh.formats.cloud import Cloud
 from manymesh.formats.files import FileSet, Joined, folded, read_file
-from manymesh.formats.readers import MAYBE_POINTS, MODEL_SUFFIXES, read_model
+from manymesh.formats.readers import (
+    MAYBE_POINTS,
+    MODEL_SUFFIXES,
+    ROBOT_SUFFIXES,
+    read_model,
+    root_of,
+)
 from manymesh.formats.steps import Progress, Steps
 from manymesh.formats.table.header import NoHeaderError
 from manymesh.formats.table.read import Table, Up, read_table
+from manymesh.formats.text import decode
 from manymesh.model.material import Material
 from manymesh.model.model import Model, Part, count_of
 from manymesh.model.problems import FormatError, Problem, Severity
@@ -26,8 +36,8 @@ _COMPANIONS = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".gif"
 _UNREAD_MODELS = tuple(
     "." + suffix
     for line in (
-        "fbx dae blend 3ds max ma mb c4d skp 3dm 3mf amf usd usda usdc usdz abc x3d wrl vox lwo",
-        "step stp iges igs ifc dwg dxf rvt sldprt f3d vtk vtp vtu las laz e57 pcd mqo pmx vrm",
+        "fbx blend 3ds max ma mb c4d skp 3dm 3mf amf usd usda usdc usdz abc x3d wrl vox lwo",
+        "step stp iges igs ifc dwg dxf rvt sldprt f3d vtk vtp vtu e57 pcd mqo pmx vrm",
     )
     for suffix in line.split()
 )
@@ -60,15 +70,22 @@ class Opened:
     def report(self) -> dict[str, Any]:
         """What the page and `manymesh inspect` say, ready for JSON."""
         model, table = self.model, self.table
+        counts: dict[str, Any]
+        if isinstance(model, Cloud):  # A point stands in for its mesh, which may be very large.
+            counts = {"points": len(model.position), "columns": list(model.columns)}
+            model = TableMark(model.name)
+        else:
+            counts = {shape: n for shape in ("lines", "points") if (n := count_of(shape, model))}
         report = {
             "name": model.name,
             "triangles": model.triangles,
-            **{shape: count for shape in ("lines", "points") if (count := count_of(shape, model))},
+            **counts,
             "area": model.area,
-            "bounds": model.bounds.tolist(),
+            "bounds": self.model.bounds.tolist(),
             "groups": list(model.groups),
             "materials": list(dict.fromkeys(each.name for each in model.materials if each.name)),
             **({"clips": model.clips} if model.clips else {}),
+            **({"joints": [*model.joints], "links": model.links} if model.rig else {}),
             "problems": [asdict(problem) for problem in self.problems],
         }
         if table is not None:
@@ -114,8 +131,8 @@ def gather(given: PathLike | Sequence[PathLike] | Mapping[str, bytes]) -> Select
         return Selection(FileSet.folder(main), None, tables)
     if main.suffix.lower() in _ARCHIVES:
         return Selection(FileSet.zip(main), None, tables)
-    main = main.resolve()
-    return Selection(FileSet.folder(main.parent), main.name, tables)
+    root = root_of(main := main.resolve())
+    return Selection(FileSet.folder(root), main.relative_to(root).as_posix(), tables)
 
 
 def _names(source: Selection) -> list[str]:
@@ -127,12 +144,26 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def robots_among(names: Sequence[str]) -> list[str]:
+    """The other models beside a robot are its meshes, and its xacro is the source of its URDF."""
+    return next(filter(None, (_ending_in(names, (each,)) for each in ROBOT_SUFFIXES)), [])
+
+
+def _are_meshes_of(earlier: Selection, names: list[str]) -> bool:
+    if not (robots := robots_among(_names(earlier))) or robots_among(names):
+        return False
+    text = unquote(decode(earlier.files.read(robots[0]), robots[0]))
+    named = set(re.split(r"""[/\\"']""", folded(text)))
+    return any(folded(posixpath.basename(n)) in named for n in _ending_in(names, MODEL_SUFFIXES))
+
+
 def joined(earlier: Selection, source: Selection) -> Selection | None:
     """Both together, if the new files are only such as add to a model."""
     names = _names(source)
     if _ending_in(names, MODEL_SUFFIXES + _UNREAD_MODELS + _ARCHIVES):
-        return None
-    if not _ending_in(names, _COMPANIONS + _TABLES + _MAYBE_TABLES):
+        if not _are_meshes_of(earlier, names):
+            return None
+    elif not _ending_in(names, _COMPANIONS + _TABLES + _MAYBE_TABLES):
         return None
     if len(names) == 1 and _ending_in(names, (".txt",)) and _bare_points(source.files, names):
         return None
@@ -185,7 +216,7 @@ def find_model(source: Selection) -> Steps[Found]:
         beside = [name for name in names if name != archive.label]
         files, names = archive, archive.names
     models, kinds = _ending_in(names, MODEL_SUFFIXES), ", ".join(MODEL_SUFFIXES)
-    models = models or _bare_points(files, names)
+    models = robots_among(names) or models or _bare_points(files, names)
     if not models:
         if unread := _ending_in(names, _UNREAD_MODELS):
             raise FormatError(unread[0], f"this kind of model is not read; export one of {kinds}")
@@ -204,9 +235,7 @@ def find_model(source: Selection) -> Steps[Found]:
     model = yield from read_model(together, (models or names)[0])
     if len(models) > 1:
         message = f"only this one of {len(models)} models is opened; the next is {models[1]!r}"
-        model = Model(
-            model.parts, model.name, [*model.problems, Problem("note", models[0], message)]
-        )
+        model.problems += (Problem("note", models[0], message),)
     # A file that a later one has replaced is unused, as it was meant to be.
     used = {folded(posixpath.basename(name)) for name in together.used} if source.later else ()
     every = [*names, *beside, *(name for each in source.later for name in each.names)]

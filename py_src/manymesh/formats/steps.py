@@ -28,6 +28,16 @@ def finish(steps: Steps[T]) -> T:
             watcher(progress)
 
 
+def result_of(steps: Generator[object, None, T]) -> T:
+    """The same, with no word of their progress."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+
+
 def within(steps: Steps[T], start: float, stop: float) -> Steps[T]:
     """The same steps, as the stretch from `start` to `stop` of a longer job."""
     while True:

@@ -21,8 +21,10 @@ SCENES: dict[str, Path] = {
         "grass",
         "budget",
         "world",
+        "survey",
         "city",
         "crowd",
+        "fleet",
         "lab",
         "viewer",
     )

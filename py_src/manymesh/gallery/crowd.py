@@ -58,7 +58,9 @@ def dressed(part: mm.Part) -> mm.Part:
     """An instance's colour would tint all of it, so shirt and skin each read an attribute."""
     name = part.material.name
     hook = f"color.rgb = pow({name}.rgb, vec3(2.2));" if name in ("shirt", "skin") else ""
-    return replace(part, material=part.material.replace(vertex_hook=hook))
+    return replace(
+        part, material=part.material.replace(vertex_hook=hook, metallic=None, roughness=None)
+    )
 
 
 def looks(count: int) -> dict[str, Any]:

@@ -4,7 +4,7 @@ A command is its number, then its arguments. Each is encoded as bytes, so tables
 """
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 # the `id` and the `nbytes` of an array, which is read in place and has to live until the replay.
 ARGUMENTS = {
     "activeTexture": "i",
+    "beginQuery": "ii",
     "bindBuffer": "ii",
     "bindBufferBase": "iii",
     "bindFramebuffer": "ii",
     "bindSampler": "ii",
     "bindTexture": "ii",
     "bindVertexArray": "i",
+    "blendEquation": "i",
     "blendFuncSeparate": "iiii",
     "blitFramebuffer": "iiiiiiiiii",
     "bufferData": "ipi",
@@ -29,6 +31,7 @@ ARGUMENTS = {
     "clear": "i",
     "clearBufferfv": "iiF",
     "clearColor": "ffff",
+    "colorMask": "bbbb",
     "copyBufferSubData": "iiiii",
     "copyBufferSubDataRows": "iipi",
     "copyTexSubImage2D": "iiiiiiii",
@@ -40,6 +43,7 @@ ARGUMENTS = {
     "drawElementsInstanced": "iiiii",
     "drawElementsInstancedRuns": "iiiiIIi",
     "enable": "i",
+    "endQuery": "i",
     "frontFace": "i",
     "invalidateFramebuffer": "iI",
     "multiDrawElementsInstancedWEBGL": "iIiII",
@@ -59,6 +63,7 @@ ARGUMENTS = {
 }
 _NAMES = list(ARGUMENTS)
 _FORMATS = str.maketrans({"u": "I", "b": "i", "v": "ii", "p": "QI"})
+_WORDS = {"v": 2, "p": 3}
 _WORD = struct.Struct("<i").pack
 _DTYPES = {"I": np.int32, "F": np.float32}
 
@@ -89,6 +94,16 @@ class _Encoders:
 
 
 encode = _Encoders()
+
+
+def split(code: bytes) -> Iterator[tuple[str, list[int], bytes]]:
+    """Each command's name, the words of its arguments, and its bytes."""
+    words, at = np.frombuffer(code, np.int32).tolist(), 0
+    while at < len(words):
+        start, at = at, at + 1
+        for kind in ARGUMENTS[name := _NAMES[words[start]]]:
+            at += 1 + words[at] if kind in "IF" else _WORDS.get(kind, 1)
+        yield name, words[start + 1 : at], code[4 * start : 4 * at]
 
 
 def runs_encoder(

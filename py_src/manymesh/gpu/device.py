@@ -29,6 +29,7 @@ class Device:
         self.images: set[int] = set()  # Decodes under way, which outlive a lost context.
         self._kind_of_handle: dict[int, str] = {}
         self._programs: dict[Any, Program] = {}
+        self.compiles = 0  # Of programs.
         self._holders_of_program: dict[Any, set[object]] = {}
         self._programs_of_holder: dict[object, set[Any]] = {}
         self._samplers: dict[tuple[str, str, str], int] = {}
@@ -113,7 +114,7 @@ class Device:
                 )
             if not self._programs:
                 self.gl.getExtension("KHR_parallel_shader_compile")
-            handle = self.create("Program")
+            handle, self.compiles = self.create("Program"), self.compiles + 1
             shaders = [self.create("Shader", kind) for kind in (C.VERTEX_SHADER, C.FRAGMENT_SHADER)]
             try:
                 bindings = {block.name: self.binding_of(block) for block in blocks}

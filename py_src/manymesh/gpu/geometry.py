@@ -17,13 +17,18 @@ from manymesh.model.color import linear_from_srgb
 from manymesh.model.model import Mesh
 
 MOST_INSTANCE_LOCATIONS = 12  # Of the 16 that WebGL2 promises, a mesh may take four.
+UV_INPUTS = "mm_uv", "mm_more_uvs"  # Each holds up to two sets.
+
+
+def layout_of(mesh: Mesh) -> Layout:
+    return vertex_layout(0 if mesh.uvs is None else mesh.uvs.shape[1] // 2, mesh.colors is not None)
 
 
 @cache
-def vertex_layout(has_uvs: bool, has_colors: bool) -> Layout:
+def vertex_layout(uv_sets: int, has_colors: bool) -> Layout:
     stream = [Attribute("mm_vertex", "vec3"), Attribute("mm_normal", "vec3")]
-    if has_uvs:
-        stream.append(Attribute("mm_uv", "vec2"))
+    for name, left in zip(UV_INPUTS, range(uv_sets, 0, -2), strict=False):
+        stream.append(Attribute(name, "vec2" if left == 1 else "vec4"))
     if has_colors:
         stream.append(Attribute("mm_vertex_color", "vec4", "u2", normalized=True))
     return Layout((tuple(stream),))
@@ -43,16 +48,20 @@ class MeshBuffers:
         mesh: Mesh,
         starts: NDArray[Any] | None = None,
         back_first: bool = False,
+        lender: "MeshBuffers | None" = None,
     ) -> None:
+        """With a `lender`, it has only indices of its own, into that one's vertices."""
         self._device, self._mesh, self.back_first = device, mesh, back_first
+        self._lender = lender
         self.starts = np.array([0, len(mesh.indices)]) if starts is None else starts
         self.doubled: MeshBuffers | None = None  # Once `for_glass` has made it.
-        self.layout = vertex_layout(mesh.uvs is not None, mesh.colors is not None)
+        self.layout = layout_of(mesh)
         # WebGL2 always takes the largest index as a primitive restart, so 65,535 needs 32 bits.
         self._is_short = len(mesh.positions) << back_first <= 65535
         self.index_type = C.UNSIGNED_SHORT if self._is_short else C.UNSIGNED_INT
         self.index_count = mesh.indices.size << back_first
         self.mode = C.POINTS if mesh.shape == "points" else C.TRIANGLES
+        self.primitives = len(mesh.indices) << back_first
         self._buffers: tuple[Buffer, Buffer] | None = None
 
     @cached_property
@@ -65,45 +74,55 @@ class MeshBuffers:
     def uploaded(self) -> tuple[Buffer, Buffer]:
         """The vertices and the indices. A part that is only drawn merged never needs its own."""
         if self._buffers is None:
-            vertices, indices = self._vertices(), self._mesh.indices
+            indices = self._mesh.indices
             if self.back_first:
-                vertices, indices = vertices.repeat(2), _doubled(indices, self.starts)
+                indices = _doubled(indices, self.starts)
             indices = np.ascontiguousarray(indices, np.uint16 if self._is_short else np.uint32)
             self._buffers = (
-                Buffer(self._device, vertices.view(np.uint8), usage=C.STATIC_DRAW),
+                self._lender.uploaded()[0] if self._lender else self._vertex_buffer(),
                 Buffer(self._device, indices, C.ELEMENT_ARRAY_BUFFER, C.STATIC_DRAW),
             )
         return self._buffers
+
+    def with_triangles(self, mesh: Mesh, starts: NDArray[Any]) -> "MeshBuffers":
+        """For a mesh that has the same vertices."""
+        return MeshBuffers(self._device, mesh, starts, self.back_first, lender=self)
 
     @cached_property
     def for_glass(self) -> "MeshBuffers":
         """The buffers for a two-sided translucent draw. A flat mesh hides none of itself."""
         if self._mesh.shape != "triangles":
             return self
+        if self._lender:
+            if (doubled := self._lender.for_glass).back_first:
+                self.doubled = doubled.with_triangles(self._mesh, self.starts)
+            return self.doubled or self
         points = self._mesh.used_axes().astype(np.float64)
         points -= points.mean(axis=1, keepdims=True)
         least, _, most = np.linalg.eigvalsh(np.einsum("in,jn->ij", points, points))
-        if least > 1e-10 * most:
+        if least > 1e-10 * most or self._mesh.deformer:  # Which may bend it.
             self.doubled = MeshBuffers(self._device, self._mesh, self.starts, back_first=True)
         return self.doubled or self
 
     def release(self) -> None:
         if self.doubled:
             self.doubled.release()
-        for buffer in self._buffers or ():
+        for buffer in (self._buffers or ())[bool(self._lender) :]:
             buffer.release()
 
-    def _vertices(self) -> NDArray[Any]:
+    def _vertex_buffer(self) -> Buffer:
         mesh = self._mesh
         vertices = np.empty(len(mesh.positions), self.layout.dtypes[0])
         vertices["mm_vertex"], vertices["mm_normal"] = mesh.positions, mesh.normals
         if mesh.uvs is not None:
-            vertices["mm_uv"] = mesh.uvs
+            for name, first in zip(UV_INPUTS, range(0, mesh.uvs.shape[1], 4), strict=False):
+                vertices[name] = mesh.uvs[:, first : first + 4]
         if mesh.colors is not None:
             linear = mesh.colors.clip(0, 1)
             linear[:, :3] = linear_from_srgb(linear[:, :3])
             vertices["mm_vertex_color"] = linear * 65535 + 0.5
-        return vertices
+        vertices = vertices.repeat(2) if self.back_first else vertices
+        return Buffer(self._device, vertices.view(np.uint8), usage=C.STATIC_DRAW)
 
 
 def _doubled(indices: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
@@ -157,6 +176,18 @@ class VertexArray:
             return self._encode_runs(runs)
         return encode.drawElementsInstanced(*self._indices, runs.item(1) * self.repeat)
 
+    def any_code(self, runs: NDArray[np.int32], indices: range | None = None) -> bytes:
+        """The same for any runs, whether or not it `moves`, and for only some of the indices."""
+        if self._is_swapped:
+            return self.draw_code(runs)
+        mode, count, index_type, _ = self._indices
+        first, count = (0, count) if indices is None else (indices.start, len(indices))
+        offset = first * (2 if index_type == C.UNSIGNED_SHORT else 4)
+        runs = runs if self.moves else np.vstack([runs, (0, 0)])  # An empty run puts it back.
+        return encode.drawElementsInstancedRuns(
+            mode, count, index_type, offset, self.pointers, runs, self.repeat
+        )
+
     def numbered_code(self, runs: NDArray[np.int32], tell: Callable[[int, int], bytes]) -> bytes:
         """The same, after `tell` has each run's first record and how many instances each serves.
 
@@ -178,11 +209,12 @@ class VertexArray:
 
     def pointers_code(self, first: int) -> bytes:
         """Points float attributes at a record, once this is bound."""
-        return b"".join(
-            encode.bindBuffer(C.ARRAY_BUFFER, buffer)
-            + encode.vertexAttribPointer(*pointer, stride, offset + first * stride)
-            for buffer, *pointer, _, stride, offset in self.pointers.tolist()
-        )
+        code, bound = b"", None
+        for buffer, *pointer, _, stride, offset in self.pointers.tolist():
+            if buffer != bound:
+                code += encode.bindBuffer(C.ARRAY_BUFFER, bound := buffer)
+            code += encode.vertexAttribPointer(*pointer, stride, offset + first * stride)
+        return code
 
     def release(self) -> None:
         self._device.delete(self.handle)

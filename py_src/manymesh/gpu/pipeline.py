@@ -9,6 +9,7 @@ from manymesh.gl.commands import encode
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.program import Program
 
+Blend = Literal["over", "premultiplied", "replace", "alpha", "add", "scale and add", "erase"]
 _BLEND_FACTORS = {
     "over": (C.SRC_ALPHA, C.ONE_MINUS_SRC_ALPHA, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     "premultiplied": (C.ONE, C.ONE_MINUS_SRC_ALPHA, C.ONE, C.ONE_MINUS_SRC_ALPHA),
@@ -16,6 +17,7 @@ _BLEND_FACTORS = {
     "replace": (C.ONE, C.ZERO, C.ONE, C.ONE_MINUS_SRC_ALPHA),
     "alpha": (C.ZERO, C.ONE, C.ONE, C.ZERO),
     "add": (C.ONE, C.ONE, C.ZERO, C.ONE),
+    "scale and add": (C.ONE, C.SRC_ALPHA, C.ZERO, C.ONE),
     "erase": (C.ZERO, C.ONE_MINUS_SRC_ALPHA, C.ZERO, C.ONE_MINUS_SRC_ALPHA),
 }
 
@@ -24,7 +26,7 @@ _BLEND_FACTORS = {
 class Pipeline:
     program: Program
     layout: Layout | None = None  # Of the instances.
-    blend: Literal["over", "premultiplied", "replace", "alpha", "add", "erase"] | None = None
+    blend: Blend | None = None
     depth_test: bool = True
     depth_write: bool = True
     cull: bool = True  # Back faces.

@@ -27,23 +27,33 @@ class Chunk(Protocol):
     def copies(self) -> int:
         """The draw calls that there would be without instancing."""
 
+    @property
+    def primitives(self) -> int:
+        """The triangles and points that reach WebGL."""
+
+
+def primitives_in(mode: int, vertices: int) -> int:
+    return vertices if mode == C.POINTS else vertices // 3 if mode == C.TRIANGLES else vertices - 2
+
 
 class _Fixed(NamedTuple):
     code: bytes
     draw_calls: int
     copies: int
+    primitives: int
 
 
 class Recording:
     def __init__(self) -> None:
         self.needed: Callable[[], object] | None = None  # If given, asked for each frame.
         self._chunks: list[Chunk] = []
-        self._code, self._draw_calls = bytearray(), 0
+        self._code, self._draw_calls, self._primitives = bytearray(), 0, 0
         self._known: dict[object, bytes] = {}
 
-    def add(self, code: bytes, draw_calls: int = 0) -> None:
+    def add(self, code: bytes, draw_calls: int = 0, primitives: int = 0) -> None:
         self._code += code
         self._draw_calls += draw_calls
+        self._primitives += primitives
 
     def set(self, state: object, code: bytes) -> None:
         """Adds what sets a piece of state, unless this recording has just set it so."""
@@ -58,8 +68,9 @@ class Recording:
 
     def chunks(self) -> list[Chunk]:
         if self._code:
-            self._chunks.append(_Fixed(bytes(self._code), self._draw_calls, self._draw_calls))
-            self._code, self._draw_calls = bytearray(), 0
+            calls = self._draw_calls
+            self._chunks.append(_Fixed(bytes(self._code), calls, calls, self._primitives))
+            self._code, self._draw_calls, self._primitives = bytearray(), 0, 0
         return self._chunks
 
     def bind_framebuffer(self, framebuffer: int, read: int | None = None) -> None:
@@ -98,7 +109,8 @@ class Recording:
         self, vertex_array: int, count: int, instances: int = 1, mode: int = C.TRIANGLES
     ) -> None:
         self.set(C.VERTEX_ARRAY_BINDING, encode.bindVertexArray(vertex_array))
-        self.add(encode.drawArraysInstanced(mode, 0, count, instances), draw_calls=1)
+        code = encode.drawArraysInstanced(mode, 0, count, instances)
+        self.add(code, 1, primitives_in(mode, count) * instances)
 
 
 class FrameTable:
@@ -106,14 +118,16 @@ class FrameTable:
 
     def __init__(self) -> None:
         self.commands = np.zeros(0, np.int32)
-        self.draw_calls = self.copies = 0
+        self.needed: list[Recording] = []
+        self.draw_calls = self.copies = self.primitives = 0
         self._codes: list[bytes] = []
 
     def update(self, recordings: Iterable[Recording]) -> None:
-        needed = [each for each in recordings if each.needed is None or each.needed()]
+        needed = self.needed = [each for each in recordings if each.needed is None or each.needed()]
         chunks = [chunk for each in needed for chunk in each.chunks()]
         codes = [chunk.code for chunk in chunks]
         if codes != self._codes:
             self.commands, self._codes = np.frombuffer(b"".join(codes), np.int32), codes
         self.draw_calls = sum([chunk.draw_calls for chunk in chunks])
+        self.primitives = sum([chunk.primitives for chunk in chunks])
         self.copies = sum([chunk.copies for chunk in chunks])

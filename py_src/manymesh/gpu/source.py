@@ -8,7 +8,7 @@ from manymesh.gpu.module import Module
 from manymesh.resources import data_dir
 
 _DIRECTIVE = re.compile(r'\s*#(?:include "(.+)"|slot (\w+))\s*')
-_VARYING = re.compile(r"^(flat )?varying\b")
+_VARYING = re.compile(r"^(flat |centroid )?varying\b")
 _LOG_LINE = re.compile(r"(?:ERROR|WARNING): \d+:(\d+): (.*)")
 _DECLARING = "shared", "vertex", "fragment"  # Any other slot holds statements.
 _PRECISIONS = [

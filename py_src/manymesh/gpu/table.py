@@ -58,10 +58,11 @@ class Table:
 
     def write(self, first: int, data: NDArray[Any]) -> int:
         """Sends flat or (N, 4) words or floats, from that texel on. Returns the bytes."""
-        gl, flat = self.device.gl, np.ascontiguousarray(data).reshape(-1)
+        gl, flat = self.device.gl, data.ravel()
         gl.uploads += encode.bindTexture(C.TEXTURE_2D, self.handle)
         for offset_bytes, block in self._blocks(first, flat.nbytes // self._texel_bytes):
-            gl.upload_arrays.append(rest := flat[offset_bytes // 4 :][: self._words_in(block)])
+            start, words = offset_bytes // 4, block[2] * block[3] * self._texel_bytes // 4
+            gl.upload_arrays.append(rest := flat[start : start + words])
             gl.uploads += encode.texSubImage2D(
                 C.TEXTURE_2D, 0, *block, *self._format, id(rest), rest.nbytes
             )
@@ -81,9 +82,6 @@ class Table:
 
     def release(self) -> None:
         self.device.delete(self.handle)
-
-    def _words_in(self, block: tuple[int, ...]) -> int:
-        return block[2] * block[3] * self._texel_bytes // 4
 
     def _blocks(self, first: int, count: int) -> Iterator[tuple[int, tuple[int, ...]]]:
         """The rest of a row, whole rows, then what is left; each with its offset in bytes."""

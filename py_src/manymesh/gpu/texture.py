@@ -34,6 +34,9 @@ class ImageTexture:
     ready. The layers of an array are all stretched to the size of the largest.
     """
 
+    format = C.SRGB8_ALPHA8
+    while_loading, if_missing = _WHITE, _PLACEHOLDER
+
     def __init__(
         self,
         device: Device,
@@ -88,7 +91,7 @@ class ImageTexture:
             self._stored_limit_px = self.limit_px
             return True
         if not self.handle:
-            self._store((1, 1), _WHITE)
+            self._store((1, 1), self.while_loading)
         return False
 
     def _size_within(self, limit_px: int) -> tuple[int, int]:
@@ -117,9 +120,8 @@ class ImageTexture:
         self._device.delete(self.handle)
 
     def _report(self, layer: Texture, cause: str) -> None:
-        message = f"{cause}, so " + (
-            "a placeholder is drawn" if layer in self.layers else "it is not used"
-        )
+        shows = layer in self.layers and self.if_missing is _PLACEHOLDER
+        message = f"{cause}, so " + ("a placeholder is drawn" if shows else "it is not used")
         self.problems.append(Problem("warning", layer.name or "texture", message))
 
     def _decode(self, size_px: tuple[int, int]) -> None:
@@ -141,7 +143,7 @@ class ImageTexture:
         self._device.delete(self.handle)
         self.handle, self.size_px = self._device.create("Texture"), size_px
         gl.bindTexture(target, self.handle)
-        storage = target, max(size_px).bit_length(), C.SRGB8_ALPHA8, *size_px
+        storage = target, max(size_px).bit_length(), self.format, *size_px
         if target == C.TEXTURE_2D:
             gl.texStorage2D(*storage)
         else:
@@ -163,7 +165,7 @@ class ImageTexture:
         if stand_in is None and index in self._decoding:
             gl.texSubImageFromImage(target, 0, 0, 0, layer, self._decoding[index])
             return
-        sources = stand_in, self._images[index].pixels, _PLACEHOLDER
+        sources = stand_in, self._images[index].pixels, self.if_missing
         source = next(each for each in sources if each is not None)
         data = C.RGBA, C.UNSIGNED_BYTE, _resampled(source, *size_px)
         if target == C.TEXTURE_2D:
@@ -172,13 +174,25 @@ class ImageTexture:
             gl.texSubImage3D(target, 0, 0, 0, layer, *size_px, 1, *data)
 
 
-def float_texture(device: Device, texels: NDArray[np.float32]) -> int:
-    """A (height, width, 4) table, for a shader to read with texelFetch."""
-    gl, handle = device.gl, device.create("Texture")
+class MapTexture(ImageTexture):
+    """A material's map. Until it is decoded, or if it cannot be, it is one that changes nothing."""
+
+    def __init__(
+        self, device: Device, image: Texture, is_srgb: bool, neutral: tuple[int, ...]
+    ) -> None:
+        self.format = C.SRGB8_ALPHA8 if is_srgb else C.RGBA8
+        self.while_loading = self.if_missing = np.array([[neutral]], np.uint8)
+        super().__init__(device, (image,), is_array=False)
+
+
+def float_texture(device: Device, texels: NDArray[Any]) -> int:
+    """A (height, width, 4) table. Half floats are filtered; whole ones are for texelFetch."""
+    gl, handle, is_half = device.gl, device.create("Texture"), texels.dtype == np.float16
     height, width, _ = texels.shape
     gl.bindTexture(C.TEXTURE_2D, handle)
-    gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA32F, width, height)
-    gl.texSubImage2D(C.TEXTURE_2D, 0, 0, 0, width, height, C.RGBA, C.FLOAT, texels)
-    gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MIN_FILTER, C.NEAREST)
-    gl.texParameteri(C.TEXTURE_2D, C.TEXTURE_MAG_FILTER, C.NEAREST)
+    gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA16F if is_half else C.RGBA32F, width, height)
+    gl_type = C.HALF_FLOAT if is_half else C.FLOAT
+    gl.texSubImage2D(C.TEXTURE_2D, 0, 0, 0, width, height, C.RGBA, gl_type, texels)
+    for name in C.TEXTURE_MIN_FILTER, C.TEXTURE_MAG_FILTER:
+        gl.texParameteri(C.TEXTURE_2D, name, C.LINEAR if is_half else C.NEAREST)
     return handle

@@ -47,7 +47,7 @@ def _list_of(check: Check, least: int, most: int) -> Check:
     return lambda v: type(v) is list and least <= len(v) <= most and all(map(check, v))
 
 
-_is_point = _list_of(_is_number, 3, 3)
+_is_point, _is_quaternion = _list_of(_is_number, 3, 3), _list_of(_is_number, 4, 4)
 
 _OF_A_HIT: dict[str, Check] = {
     "set": lambda value: value is None or _is_count(value),
@@ -61,10 +61,21 @@ _OF_A_HIT: dict[str, Check] = {
 }
 
 
+def _is_spot(value: Any) -> bool:
+    """On a surface: a face, the shares of its corners, and the page's time."""
+    checks = _is_count, _list_of(_is_number, 3, 4), _is_number
+    return type(value) is list and all(ok(v) for ok, v in zip(checks, value, strict=True))
+
+
 def _is_hit(value: Any) -> bool:
-    if type(value) is not dict or value.keys() != _OF_A_HIT.keys():
+    if type(value) is not dict or value.keys() - {"spot"} != _OF_A_HIT.keys():
         return value is None
-    return all(check(value[name]) for name, check in _OF_A_HIT.items())
+    is_spot = "spot" not in value or _is_spot(value["spot"])
+    return is_spot and all(check(value[name]) for name, check in _OF_A_HIT.items())
+
+
+def _is_instance(value: Any) -> bool:
+    return value is not None and _is_hit(value) and None not in (value["set"], value["id"])
 
 
 _VALUES: dict[str, tuple[Check, ...]] = {
@@ -74,6 +85,9 @@ _VALUES: dict[str, tuple[Check, ...]] = {
     "seek": (_is_number,),  # Its timeline has jumped to this time.
     "click": (_is_hit,),
     "hover": (_is_hit,),
+    # A dragged instance, with its position, and its rotation if the drag turns it.
+    "drag": (_is_instance, _is_point, lambda value: value is None or _is_quaternion(value)),
+    "drop": (_is_instance, _is_count),  # The drag's number, which the host sends back.
     "selected": (_is_count, _is_count, _is_base64),  # A set's number, and a piece of its selection.
     "select": (),  # Those pieces are the whole selection.
     "key": (_is_text,),
@@ -101,7 +115,7 @@ def read_event(text: Any) -> Event:
 
 def find_hit(contents: Contents, told: dict[str, Any]) -> Hit | None:
     """In this process's own terms. None if the instance has been removed since it was drawn."""
-    hit = replace(Hit(**told), point=tuple(told["point"]))
+    hit = replace(Hit(**{name: told[name] for name in _OF_A_HIT}), point=tuple(told["point"]))
     if told["set"] is None:
         return replace(hit, id=None, key=_queued_key(contents, told))
     member = contents.members.get(told["set"])
@@ -112,7 +126,12 @@ def find_hit(contents: Contents, told: dict[str, Any]) -> Hit | None:
     if row == len(ids) or ids[row] != told["id"]:
         return None
     key = member.store.key_of_id.get(told["id"])
-    return replace(hit, set=member.instances, key=key, index=row)
+    hit = replace(hit, set=member.instances, key=key, index=row)
+    if (surface := member.store.surface) and "spot" in told:
+        face, weights, time = told["spot"]
+        if face < len(surface.faces) and len(weights) == surface.faces.shape[1]:
+            return cast(Hit, surface.data.described(hit, face, np.array(weights, float), time))
+    return hit
 
 
 def _queued_key(contents: Contents, told: dict[str, Any]) -> Hashable:

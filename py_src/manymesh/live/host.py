@@ -21,6 +21,7 @@ from manymesh.scene import statements
 from manymesh.scene.cells import Cell, current_cell
 from manymesh.scene.editing import one_edit
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets import dragged
 from manymesh.scene.sets.selection import set_selected
 from manymesh.scene.sets.store import FIRST_ID
 from manymesh.site.cache import printable
@@ -134,7 +135,7 @@ class Host:
         for watcher in [*self._watchers]:
             for event in watcher.take_events() if may_call else ():
                 if self._users:  # A callback may close the view.
-                    with self._guarded(repeats=event.name in ("hover", "step")):
+                    with self._guarded(repeats=event.name in ("hover", "drag", "step")):
                         self._handle(watcher, event)
             if watcher.closed and not watcher.events:
                 watcher.forget()
@@ -172,6 +173,14 @@ class Host:
                 self._step(0.0)
             case Event("click" | "hover", [told]):
                 self._call(self.scene.emit, event.name, told and find_hit(self._contents, told))
+            case Event("drag", [told, position, rotation]):
+                hit = find_hit(self._contents, told)
+                if hit and hit.set is not None and hit.set.draggable:
+                    pose = {"position": position} | ({"rotation": rotation} if rotation else {})
+                    dragged.put(self._contents.members[told["set"]].store, told["id"], pose)
+                    self._call(self.scene.emit, "drag", hit)
+            case Event("drop", [told, drag]):
+                watcher.drops[drag] = told["set"], told["id"]
             case Event("selected", [number, piece, text]) if member := self._contents.members.get(
                 number
             ):

@@ -3,18 +3,27 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from manymesh.live.events import Event, read_event
 from manymesh.live.panels import PanelSender
 from manymesh.live.sight import Sight
 from manymesh.scene.contents import Contents
+from manymesh.scene.sets import dragged
+from manymesh.wire.format import Fields
 from manymesh.wire.packet import pack
+from manymesh.wire.pieces import cut
 from manymesh.wire.sender import Sender
 
 _MOST_WAITING_EVENTS = 1024
-_SUPERSEDED = {"hover", "control", "camera"}  # By the next, if that is about the same thing.
+_MOST_PACKET_BYTES = 2**30
+_SUPERSEDED = {
+    "hover",
+    "drag",
+    "control",
+    "camera",
+}  # By the next, if that is about the same thing.
 
 
 class Watcher:
@@ -31,12 +40,14 @@ class Watcher:
         self.events: deque[Event] = deque(maxlen=_MOST_WAITING_EVENTS)
         self.keys_down: frozenset[str] = frozenset()
         self.selection: dict[int, dict[int, str]] = {}  # The pieces so far, by their sets' numbers.
+        self.drops: dict[int, tuple[int, int]] = {}  # To answer: a set and an id for each drag.
         self.played_s = 0.0  # Since the frame callbacks last ran for it.
         self.news: dict[str, Any] = {}  # For its next packet.
         self.faults: set[object] = set()  # Those that it has been told of.
         self.panels = PanelSender(contents)
         self.sender: Sender | None = None
         self.sight = sight
+        self._pieces: Iterator[Fields] = iter(())  # Of large sets. They go before any later edit.
         self._contents, self._send, self._wake = contents, send, wake
         self._due_s = -math.inf  # When the next packet may go. It is infinite until the page asks.
 
@@ -78,13 +89,24 @@ class Watcher:
             self.sender = Sender(self._contents, self._changed)
             self.panels = PanelSender(self._contents)
             self.news["whole"] = True
+        is_last = "ended" in self.news  # Then the page will ask for nothing more.
+        for piece in self._pieces:
+            self._send_packet(piece, {})
+            if not is_last:
+                return True
+        if self.drops:
+            self.news["dropped"] = [[drag, self._pose(*each)] for drag, each in self.drops.items()]
+            self.drops = {}
         scene, page = self.sender.take(), self.panels.take() | self.news
         if not (scene or page):
             return False
-        packet = pack(self.sender.encode({"scene": scene, "page": page}))
+        self._pieces = cut(scene, self._contents)
+        page.pop("ended", None)
+        for piece in self._pieces if is_last else ():
+            self._send_packet(scene, page)
+            scene, page = piece, {}
+        self._send_packet(scene, page | {"ended": True} if is_last else page)
         self.news = {}
-        self._due_s = math.inf
-        self._send(packet)
         return True
 
     def tell_only_news(self, retry_s: float) -> None:
@@ -98,7 +120,23 @@ class Watcher:
     def forget(self) -> None:
         if self.sender:
             self.sender.close()
-            self.sender = None
+            self.sender, self._pieces = None, iter(())
+
+    def _send_packet(self, scene: Fields, page: Fields) -> None:
+        assert self.sender
+        encoded = self.sender.encode({"scene": scene, "page": page})
+        if (size_bytes := sum(map(len, encoded.buffers))) > _MOST_PACKET_BYTES:
+            raise ValueError(
+                f"{size_bytes / 2**30:.1f} GiB of it would have to cross at once, and a page takes "
+                f"{_MOST_PACKET_BYTES // 2**30} GiB. Only new sets at rest cross in pieces."
+            )
+        self._due_s = math.inf
+        self._send(pack(encoded))
+
+    def _pose(self, number: int, id: int) -> dragged.Pose | None:
+        member = self._contents.members.get(number)
+        cells = member and dragged.cells_of(member.store, id)
+        return None if member is None or cells is None else dragged.pose_of(member.store, cells)
 
     def _changed(self) -> None:
         if self._due_s == -math.inf:

@@ -127,11 +127,18 @@ def parse_colors(value: Any, name: str = "color") -> NDArray[np.float32]:
 
 def parse_color(value: Any, name: str = "color") -> Rgba:
     """One colour, as (red, green, blue, alpha)."""
+    return (_remembered_color if isinstance(value, str) else _one_color)(value, name)
+
+
+def _one_color(value: Any, name: str) -> Rgba:
     rgba = parse_colors(value, name)
     if rgba.shape != (4,):
         raise ValueError(f"{name} must be one colour; got {len(rgba)}")
     red, green, blue, alpha = rgba.tolist()
     return red, green, blue, alpha
+
+
+_remembered_color = lru_cache(maxsize=512)(_one_color)
 
 
 def linear_from_srgb(color: Any) -> NDArray[np.float64]:

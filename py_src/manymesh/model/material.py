@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
@@ -63,6 +63,54 @@ _CHOICES = {
     "wrap_v": ("repeat", "clamp", "mirror"),
     "light_mode": ("world", "full", "unlit"),
 }
+# The fields that hold a material's maps, and what glTF and trimesh call each.
+GLTF_MAPS = {
+    "normal_map": "normalTexture",
+    "metallic_roughness_map": "metallicRoughnessTexture",
+    "emissive_map": "emissiveTexture",
+    "occlusion_map": "occlusionTexture",
+}
+MOST_UV_SETS = 4
+
+
+def _check_choice(name: str, value: Any) -> None:
+    if value not in _CHOICES[name]:
+        raise ValueError(f"{name} is {value!r}; choose from {_CHOICES[name]}")
+
+
+def _share(name: str, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"{name} must be one number from 0 to 1; got {value!r:.60}")
+    return float(value)
+
+
+@dataclass(frozen=True)
+class TextureMap:
+    """One of a material's maps, and how it lies on the mesh."""
+
+    texture: Texture
+    uv_set: int = 0  # Which pair of the columns of the mesh's `uvs` it reads.
+    transform: Any = None  # Two rows of three, which multiply (u, v, 1).
+    # By default, these three are the material's.
+    filter: Literal["linear", "nearest"] | None = None
+    wrap_u: Literal["repeat", "clamp", "mirror"] | None = None
+    wrap_v: Literal["repeat", "clamp", "mirror"] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.texture, Texture):
+            raise ValueError(
+                f"a map needs a Texture, as from mm.load_texture(path); got {self.texture!r:.60}"
+            )
+        if not (isinstance(self.uv_set, Integral) and 0 <= self.uv_set < MOST_UV_SETS):
+            raise ValueError(f"uv_set must be from 0 to {MOST_UV_SETS - 1}; got {self.uv_set!r}")
+        for name in ("filter", "wrap_u", "wrap_v"):
+            if getattr(self, name) is not None:
+                _check_choice(name, getattr(self, name))
+        if self.transform is not None:
+            rows = np.asarray(self.transform)
+            if rows.shape != (2, 3) or rows.dtype.kind not in "fiu" or not np.isfinite(rows).all():
+                raise ValueError(f"transform must be finite, shaped (2, 3); got {rows!r:.60}")
+            object.__setattr__(self, "transform", tuple(map(tuple, rows.astype(float).tolist())))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,14 +147,22 @@ class Material:
     alpha_map: Texture | None = None
     emissive_textured: bool = True  # False leaves the texture out of `emissive`.
     size_px: float | None = None  # Of a model's points, or the width of its lines.
+    # With either, it is shaded as glTF's materials are, and both become numbers. Else it is matte.
+    metallic: float | None = None
+    roughness: float | None = None
+    metallic_roughness_map: Texture | TextureMap | None = None  # Blue and green multiply those.
+    normal_map: Texture | TextureMap | None = None  # Green points up the image.
+    normal_scale: float = 1.0
+    occlusion_map: Texture | TextureMap | None = None  # Red multiplies the surroundings' light.
+    occlusion_strength: float = 1.0
+    emissive_map: Texture | TextureMap | None = None  # Multiplies `emissive` in place of `texture`.
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} is {getattr(self, name)!r}; choose from {choices}")
+        for name in _CHOICES:
+            _check_choice(name, getattr(self, name))
         for name in ("color", "emissive"):
             object.__setattr__(self, name, parse_color(getattr(self, name), name))
-        for name in ("alpha_cutoff", "emissive_strength", "bounds_margin"):
+        for name in ("alpha_cutoff", "emissive_strength", "bounds_margin", "normal_scale"):
             value = getattr(self, name)
             if not (isinstance(value, Real) and np.isfinite(float(value))):
                 raise ValueError(f"{name} must be a finite number; got {value!r}")
@@ -123,6 +179,19 @@ class Material:
             object.__setattr__(self, "texture", _WHITE)
         if not all(isinstance(layer, Texture) for layer in self.layers):
             raise ValueError("texture must be a Texture, or a list of them")
+        for name in GLTF_MAPS:
+            if not isinstance(given := getattr(self, name), TextureMap | None):
+                object.__setattr__(self, name, TextureMap(given))
+        _share("occlusion_strength", self.occlusion_strength)
+        if not (self.metallic is None and self.roughness is None):
+            for name, default in ("metallic", 0.0), ("roughness", 0.5):
+                given = getattr(self, name)
+                object.__setattr__(self, name, default if given is None else _share(name, given))
+
+    @property
+    def maps(self) -> dict[str, TextureMap]:
+        """Those that it has, by the name of their field."""
+        return {name: each for name in GLTF_MAPS if (each := getattr(self, name))}
 
     @property
     def layers(self) -> tuple[Texture, ...]:

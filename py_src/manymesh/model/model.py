@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from manymesh.model.color import in_unit_range, parse_colors
 from manymesh.model.masked import refuse_masked
-from manymesh.model.material import Material
+from manymesh.model.material import MOST_UV_SETS, Material
 from manymesh.model.problems import Problem
 from manymesh.model.transform import affine
 
+if TYPE_CHECKING:
+    from manymesh.model.rig import Rig
+
 # Nearer to the origin than this, float32 keeps a tenth of a millimetre, if units are metres.
 _FAR = 2048
+_VERTEX_DATA = frozenset({"positions", "indices", "normals", "uvs", "colors"})
+_OTHERS_NAMES = "vertices", "faces"  # As trimesh and a surface call two of those.
 
 
 def vertex_array(
@@ -30,6 +35,20 @@ def vertex_array(
         raise ValueError(f"{name} row {np.argmin(np.isfinite(array).all(axis=1))} is not finite")
     array.flags.writeable = False
     return array
+
+
+def _uv_array(uvs: ArrayLike, count: int, has_colors: bool) -> NDArray[Any]:
+    """Each pair of columns is a set."""
+    sets = max(np.shape(uvs)[1] // 2, 1) if np.ndim(uvs) == 2 else 1
+    if sets > (most := most_uv_sets(has_colors)):
+        kind = "a mesh with colors" if has_colors else "a mesh"
+        raise ValueError(f"uvs is shaped {np.shape(uvs)}, but {kind} holds {most} pairs at most")
+    return vertex_array("uvs", uvs, 2 * sets, count)
+
+
+def most_uv_sets(has_colors: bool) -> int:
+    """On the GPU, a mesh's colours take the place of two sets."""
+    return MOST_UV_SETS - 2 * has_colors
 
 
 def _check_type(name: str, value: Any, kind: type) -> None:
@@ -67,6 +86,8 @@ class Mesh:
 
     shape = "triangles"  # model/shapes.py has the others.
     clips: Any = None  # Those that move a SkinnedMesh.
+    deformer = ""  # The module in render/deform/ that moves its vertices, if one does.
+    deforms = False  # Its vertices move or are coloured one by one, so none can be left out.
 
     def __init__(
         self,
@@ -90,16 +111,25 @@ class Mesh:
         self.indices.flags.writeable = False
         if max(self.positions.max(), -self.positions.min()) > _FAR:
             if _far_centre(self.bounds).any():
-                self.positions = vertex_array("positions", positions, 3, None, np.float64)
+                vars(self)["positions"] = vertex_array("positions", positions, 3, None, np.float64)
             del self.bounds
         if normals is None:
             normals = smooth_normals(self.positions, self.indices)
         self.normals = vertex_array("normals", normals, 3, count)
-        self.uvs = None if uvs is None else vertex_array("uvs", uvs, 2, count)
+        self.uvs = None if uvs is None else _uv_array(uvs, count, colors is not None)
         colors = None if colors is None else in_unit_range(colors)
         self.colors = None if colors is None else vertex_array("colors", colors, 4, count)
         if self.colors is not None and np.asarray(colors).dtype.kind in "iu":
             parse_colors(self.colors, "colors")  # Bytes would all show as white.
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _OTHERS_NAMES or (name in _VERTEX_DATA and name in vars(self)):
+            raise AttributeError(
+                f"a Mesh cannot change, so its {name} cannot be assigned. For vertices that move "
+                "or change colour, use sheet = scene.add_surface(vertices, faces), and then assign "
+                "sheet.vertices or sheet.color"
+            )
+        vars(self)[name] = value
 
     @cached_property
     def bounds(self) -> NDArray[np.float64]:
@@ -209,12 +239,19 @@ class Part:
 
 
 class Model:
-    """Something drawable. `groups` maps each name to a Model of that group alone."""
+    """Something drawable. `groups` maps each name to a Model of that group alone.
+
+    A robot has a `rig`, which moves each group with the link of that name.
+    """
 
     def __init__(
-        self, parts: Iterable[Part], name: str = "model", problems: Iterable[Problem] = ()
+        self,
+        parts: Iterable[Part],
+        name: str = "model",
+        problems: Iterable[Problem] = (),
+        rig: "Rig | None" = None,
     ) -> None:
-        self.parts = tuple(parts)
+        self.parts, self.rig = tuple(parts), rig
         for part in self.parts:
             _check_type("each of a model's parts", part, Part)
         self.name = name
@@ -228,6 +265,16 @@ class Model:
         for part in self.parts:
             members.setdefault(part.group, []).append(part)
         return {group: self._derived(parts) for group, parts in members.items()}
+
+    @property
+    def joints(self) -> dict[str, tuple[float, float]]:
+        """Those of a robot that can be driven: the name of each, and its limits."""
+        return {each.name: each.limits for each in self.rig.joints} if self.rig else {}
+
+    @property
+    def links(self) -> list[str]:
+        """The names of a robot's."""
+        return [*self.rig.number_of_link] if self.rig else []
 
     @property
     def clips(self) -> dict[str, float]:
@@ -275,7 +322,9 @@ class Model:
         if changes:
             changed = {old: new.replace(**changes) for old, new in changed.items()}
         parts = [replace(part, material=changed[part.material]) for part in self.parts]
-        return self._derived(parts, self.problems)
+        model = self._derived(parts, self.problems)
+        model.rig = self.rig
+        return model
 
     def variant(self, material: Material | None, unlit: bool) -> "Model":
         """`with_material`, remembered, so that queueing it every frame prepares it once."""

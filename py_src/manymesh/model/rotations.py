@@ -56,3 +56,10 @@ def swing(first: Array, second: Array, blend: float) -> Array:
 def _dots(first: Array, second: Array) -> Array:
     dots: Array = np.einsum("...i,...i->...", first, second)[..., None]
     return dots
+
+
+def turn_matrix(axis: Array, angle_rad: float) -> Array:
+    """(3, 3): anticlockwise about a unit axis that points at the viewer."""
+    cross = np.cross(np.eye(3), axis)
+    matrix: Array = np.eye(3) + np.sin(angle_rad) * cross + (1 - np.cos(angle_rad)) * cross @ cross
+    return matrix

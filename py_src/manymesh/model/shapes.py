@@ -4,7 +4,6 @@ Each is a Mesh, so it can be a part of any model. Its `normals` hold a vector th
 transform must carry along: to a line's other end, or a sphere's radius.
 """
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +21,6 @@ class Points(Mesh):
     """Discs of a size in pixels. Each row of `indices` is one point."""
 
     shape = "points"
-    columns: Mapping[str, Any] = {}  # What else a file said of each point, such as its intensity.
 
     def __init__(self, positions: ArrayLike, colors: ArrayLike | None = None) -> None:
         if not (count := len(np.asarray(positions))):
@@ -30,7 +28,7 @@ class Points(Mesh):
         rows = np.arange(count, dtype=np.uint32)[:, None]
         normals = np.zeros((count, 3), np.float32)
         super().__init__(positions, np.broadcast_to(rows, (count, 3)), normals, colors=colors)
-        self.indices = rows
+        vars(self)["indices"] = rows
 
     def moved_to(self, positions: NDArray[Any]) -> Mesh:
         return Points(positions, self.colors)

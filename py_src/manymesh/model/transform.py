@@ -121,3 +121,10 @@ def world_bounds(linear: Array, position: Array, model_bounds: Array) -> Array:
         low.append((middle - reach).min())
         high.append((middle + reach).max())
     return np.array([low, high])
+
+
+def about_axis(axis: Sequence[float] | Array, angle: float) -> Array:
+    """The 4 x 4 matrix of a turn about a unit vector, in radians."""
+    turn = np.array([[*np.multiply(axis, np.sin(angle / 2)), np.cos(angle / 2)]], np.float64)
+    matrix: Array = affine(compose(turn, np.ones((1, 3)), np.float64), np.zeros((1, 3)))[0]
+    return matrix

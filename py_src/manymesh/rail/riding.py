@@ -104,7 +104,8 @@ class Riding(Deformer):
             self.modules += (Module("deform/ride_pose.glsl"),)
 
     def follow(self, columns: RidingColumns) -> Columns:
-        self._ride, self.pose_version = columns.ride, self.pose_version + 1
+        self.pose_version += columns.ride.numbers.tobytes() != self._ride.numbers.tobytes()
+        self._ride = columns.ride
         if columns.visible is self._visible:
             return {}
         self._visible = columns.visible

@@ -23,11 +23,14 @@ _PLANES = Module("cut/planes.glsl", blocks=(_BLOCK,))
 _PLACED = Module("cut/placed.glsl", only_with="placed")
 _WHOLE = (Module("cut/whole.glsl", needs=(_PLANES, _PLACED)),)
 _CAP = Module("cut/cap.glsl", needs=(_PLANES, FROM_EYE))
+# Lifted towards the light, a cap would lie in its own shade.
+_UNLIFTED = Module("unlifted caps", "#slot surface\nmm_cap_lift = 0.0;", only_with="depth only")
 _SURFACES = (
     Module("cut/sphere.glsl", needs=(_CAP,), only_with="impostor"),
     Module("cut/solid.glsl", needs=(_CAP, _PLACED), only_with="capped"),
     Module("cut/back_faces.glsl", needs=(_CAP,), only_with="capped and one-sided"),
     Module("cut/surface.glsl", needs=(_CAP,), gives=("cut surfaces",)),
+    _UNLIFTED,
 )
 
 

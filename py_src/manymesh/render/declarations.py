@@ -23,6 +23,7 @@ VIEW = UniformBlock(
 CUSTOM = "mm_custom_"  # Starts the shader input of a custom attribute.
 SEGMENT, SEGMENT_END_COLOR = "segment", "end_color"  # Attributes of a line's pieces.
 PLACEMENTS_PER_ROW = 256  # Of the texture that holds a part's placements.
+FIRST_QUEUED_RANK = 1 << 40  # Sets of queued calls come after every retained set.
 
 # A tag is an instance's serial number, above two bits of marks and four of its class.
 CLASS_MASK = 15

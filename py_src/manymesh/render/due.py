@@ -16,5 +16,7 @@ DRAWS = 1 << 12  # A set needs other commands.
 ORDER = 1 << 13  # Sorted and per-object instances have to be packed again.
 TABLE = 1 << 14  # The frame's commands have to be joined again.
 POSES = 1 << 15  # A set that has a parent or a deformer has changed.
+REST = 1 << 16  # Something wants to know whether the picture is as it was.
+LEVELS = 1 << 17  # A set is heavy enough for automatic levels of detail, and lacks them.
 
-EVERYTHING = (1 << 16) - 1
+EVERYTHING = (1 << 18) - 1

@@ -5,7 +5,15 @@ from typing import Any
 from manymesh.render import due
 from manymesh.render.sets.collection import RenderSets
 from manymesh.scene.contents import Contents
-from manymesh.scene.feed import Aspect, Change, SetAdded, SetChanged, SetRemoved, UniformsChanged
+from manymesh.scene.feed import (
+    Aspect,
+    Change,
+    RulesChanged,
+    SetAdded,
+    SetChanged,
+    SetRemoved,
+    UniformsChanged,
+)
 
 _OF_A_SET = SetAdded, SetChanged, SetRemoved
 _DUE_FOR = {
@@ -16,6 +24,7 @@ _DUE_FOR = {
     Aspect.CUTS: due.EFFECTS,
     Aspect.QUEUED: due.QUEUED,
     Aspect.OVERLAY: due.OVERLAY,
+    Aspect.KEYS: due.OVERLAY,
 }
 
 
@@ -30,8 +39,12 @@ class SceneFollower:
         if isinstance(change, Aspect):
             self.due |= _DUE_FOR[change]
         elif isinstance(change, _OF_A_SET):
-            self._sets.noted[change.number] = None
-            self.due |= due.STRUCTURE
+            known = type(change) is RulesChanged and self._sets.by_number.get(change.number)
+            if known and known.reads_data and known.is_shown:
+                self.due |= due.POSES
+            else:
+                self._sets.noted[change.number] = None
+                self.due |= due.STRUCTURE
         elif isinstance(change, UniformsChanged):
             self.uniforms[id(change.table)] = change.table
             self.due |= due.STRUCTURE
@@ -39,7 +52,8 @@ class SceneFollower:
             render_set.inlet.note(change)
             if render_set.is_shown:
                 self._sets.waiting[render_set] = None
-                self.due |= due.ROWS | due.POSES if render_set.overlays else due.ROWS
+                is_posed = render_set.overlays or render_set.deformers
+                self.due |= due.ROWS | due.POSES if is_posed else due.ROWS
 
     def stop(self) -> None:
         self.contents.feed.discard(self)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Options(NamedTuple):
     shared: bool
     pixel_ratio: float
     view_mode: str | None
+    draw_budget: int | None
 
     @property
     def ways(self) -> tuple[object, ...]:
@@ -50,9 +52,44 @@ class Options(NamedTuple):
                 f"the upload budget of {self.upload_budget} bytes is below one record; "
                 "None turns the budget off"
             )
+        if (budget := self.draw_budget) is not None and not (
+            isinstance(budget, Real) and budget >= 0
+        ):
+            raise ValueError(
+                "draw_budget must be a number of triangles and points, or 0 for no limit; "
+                f"got {budget!r}"
+            )
+        if budget and self.shared:
+            raise ValueError(
+                "a shared context cannot have a draw_budget: its host draws each frame afresh"
+            )
         if self.view_mode not in _VIEW_MODES:
             raise ValueError(f"view_mode is {self.view_mode!r}; choose from {_VIEW_MODES}")
         return self._replace(instancing=bool(self.instancing))
+
+
+class Allowance(NamedTuple):
+    """The triangles and points that a frame may draw, and what a draft may give up besides."""
+
+    whole: float  # A picture of no more is drawn at once.
+    draft: float
+    instalment: float  # With 0, a draft stays for now.
+    effects_off: tuple[str, ...] = ()
+    resolution: float = 1.0
+    keeps_screen: bool = False  # It shows the last picture for as long as nothing is drawn on it.
+
+
+Step = Literal["whole", "draft", "instalment", "nothing"]
+
+
+class Work(NamedTuple):
+    """What a frame drew, for whoever chooses the allowance."""
+
+    kind: Step
+    primitives: int
+    packing_s: float  # That it took to sort and to sample.
+    grain_px: float = 0.0  # In CSS pixels, below which a draft gave up detail.
+    compiles: int = 0  # Of programs, so far.
 
 
 class Output(NamedTuple):
@@ -102,6 +139,18 @@ class Frame:
     cuts: tuple[Module, ...] = ()  # What those add to every view's shaders.
     covered: Sequence[Rect] = ()  # Where guides hide the scene, in CSS pixels.
     rehearsal: bool = False  # Builds and uploads everything, but draws no mesh.
+    allowance: Allowance | None = None
+    loose_limit: float = 0  # If more instances than that have to be sorted, it is `too_loose`.
+    is_too_loose: bool = False
+    packing_s: float = 0.0
+    is_refining: bool = False  # It repeats a frame whose queue and overlay the scene has let go.
+    # A picture is unfinished while either has an entry: a name, and a progress from 0 to 1. Whoever
+    # makes one takes it out again, and until then keeps a flag up in `unfinished`.
+    awaited: dict[str, float] = field(default_factory=dict)  # What there is to draw, if it is late.
+    gathering: dict[str, float] = field(default_factory=dict)  # Effects that add up frames.
+    # These two are kept only while an effect `gathers`, or there are drafts.
+    is_still: bool = False  # Nothing that the picture shows has changed since the last frame.
+    picture_version: int = 0  # Goes up whenever something has.
 
     def is_covered(self, x: float, y: float) -> bool:
         return any(left <= x < left + w and top <= y < top + h for left, top, w, h in self.covered)

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from manymesh.scene.flat_data import face_flat_data
-from manymesh.scene.scene import Scene
+from manymesh.scene.scene import Scene, contents_of
 
 if TYPE_CHECKING:
     from manymesh.render.guides.layout import GuideLayout
@@ -14,9 +13,12 @@ def meet_scene(
 ) -> None:
     """For a camera that `wants_bounds`. One that is not placed frames the scene."""
     camera = scene.camera
-    if not camera.placed:
-        face_flat_data(scene)
     if guides and not camera.placed:
         guides.frame_scene(scene, size_px, ratio)
-    if (bounds := scene.bounds()) is not None:
-        camera.take_bounds(bounds, size_px[0] / size_px[1])
+    if (box := scene.bounds()) is None:
+        return
+    if not camera.placed:
+        from manymesh.scene.fit import fit_scene  # Many scripts place their camera.
+
+        fit_scene(scene, contents_of(scene), box, size_px[0] / size_px[1])
+    camera.take_bounds(box)

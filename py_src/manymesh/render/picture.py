@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from manymesh.gpu.target import Target
 
 _ADDED_PASSES = ".added.AddedPasses"
+_ENVIRONMENT = ".environment.EnvironmentLight"
 
 
 class Picture:
@@ -33,6 +34,9 @@ class Picture:
         self.notes: list[str] = []  # Why an effect is less than was asked for.
         self.viewpoints: list[Viewpoint] = []  # The camera's, then those of the effects.
         self.is_volatile = False  # It has passes to record in every frame.
+        self.gathers = False  # One of its effects does.
+        self.may_gather = not is_inset  # Else its effects make do with one frame.
+        self.is_private = False  # It is drawn off screen, into targets that nothing else uses.
         self._device, self._pool, self._is_inset = device, pool, is_inset
         self._effects: dict[str, Effect] = {}
         self._size_px = 0, 0
@@ -42,23 +46,34 @@ class Picture:
         self._looks: list[object] = []
         self._targets: dict[Resource, Target] = {}
         self._recordings: dict[Pass, tuple[Recording, Recording]] = {}  # Each with its ending.
-        self._in_order: list[Recording] = []
+        self.recordings: list[Recording] = []
 
     def aim(self, frame: Frame, size_px: tuple[int, int]) -> None:
         """Settles the passes, for the scene's settings, guides and passes, and the options."""
         contents, options, is_inset = frame.contents, frame.options, self._is_inset
         guides, passes = ((), ()) if is_inset else (contents.guides, (*contents.passes,))
-        wanted = contents.effects, guides, passes, options, size_px, frame.cuts
+        is_surrounded = contents.light.environment is not None
+        settings = contents.effects, options, is_surrounded, self.is_private
+        wanted = settings, guides, passes, size_px, frame.cuts
         if wanted == self._aimed_for:
             return
         switched = {name: each.effect for name, each in SETTINGS.items() if each.effect}
         names_off = [name for name in switched if not getattr(contents.effects, name)]
         paths = [path for name, path in switched.items() if name not in names_off]
+        paths += [_ENVIRONMENT] * is_surrounded
         paths += [guide.effect for guide in guides if guide.effect]
         self._keep_effects([*paths, _ADDED_PASSES] if passes else paths)
+        self.gathers = any(effect.gathers for effect in self._effects.values())
         shared = options.shared and not is_inset
-        needs = Needs(size_px, contents.effects.msaa, passes, is_inset, shared, offscreen=is_inset)
-        shape = [(effect, effect.aim(needs)) for effect in self._effects.values()], needs
+        needs = Needs(
+            size_px, contents.effects.msaa, passes, is_inset, shared, is_inset or self.is_private
+        )
+        needs.gathers = self.gathers and self.may_gather
+        shape = (
+            [(effect, effect.aim(needs)) for effect in self._effects.values()],
+            needs,
+            self.is_private,
+        )
         if shape != self._declared_for:
             self._declare(needs, names_off)
             self._declared_for = shape
@@ -90,16 +105,19 @@ class Picture:
         if looks == self._looks:
             return False
         self.viewpoints = [main, *(each for effect in effects for each in effect.viewpoints)]
+        for each in self.viewpoints[1:]:  # So that a surface and its shadow have one shape.
+            each.leader = main
         self._looks = looks
         return True
 
     def record(self, frame: Frame, output: Output) -> list[Recording]:
         """The passes in order. They point at the viewpoints' draws, so they outlast most edits."""
         settings, main, order = frame.contents.effects, self.viewpoints[0], self.graph.order
-        source = self.compiles, settings, self._looks, main, output, frame.rehearsal
+        sizes = output, self._size_px  # A draft's may be less than its output's.
+        source = self.compiles, settings, self._looks, main, sizes, frame.rehearsal
         outdated = source != self._recorded_for
         if not (outdated or self.is_volatile):
-            return self._in_order
+            return self.recordings
         self._recorded_for = None
         if outdated:
             self._lease()
@@ -118,9 +136,13 @@ class Picture:
             old |= new
         for place, step in enumerate(order if outdated else ()):
             self._end(place, step, new[step][1])
-        self._in_order = [each for step in order for each in old[step]]
+        self.recordings = [each for step in order for each in old[step]]
         self._recorded_for = source
-        return self._in_order
+        return self.recordings
+
+    def record_again(self) -> None:
+        """For when the last recordings were not replayed to their end."""
+        self._recorded_for = None
 
     def describe(self) -> dict[str, Any]:
         return self.graph.describe(self._size_px)
@@ -137,7 +159,7 @@ class Picture:
         self.forget_draws()
         self._keep_effects([])
         self._pool.let_go(self)
-        for recording in self._in_order:
+        for recording in self.recordings:
             self._device.let_go(recording)
 
     def _keep_effects(self, paths: list[str]) -> None:
@@ -166,7 +188,7 @@ class Picture:
         lifetimes = self.graph.lifetimes.items()
         places = {each: life.storage for each, life in lifetimes if life.storage is not None}
         specs = [spec.sized(self._size_px) for spec in self.graph.storage]
-        kept = [place for resource, place in places.items() if resource.kept]
+        kept = [place for resource, place in places.items() if resource.kept or self.is_private]
         storage = self._pool.lease(self, specs, private=kept)
         self._targets = {resource: storage[place] for resource, place in places.items()}
 

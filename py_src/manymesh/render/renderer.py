@@ -1,7 +1,9 @@
 """The renderer: follows a scene, and runs the stages of a frame in order."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
 from manymesh.formats.convert import as_model
@@ -11,9 +13,9 @@ from manymesh.gl.state import CachedGL
 from manymesh.model.problems import Problem
 from manymesh.render import schedule
 from manymesh.render.assets.registry import Lease, ModelHandle
-from manymesh.render.due import EVERYTHING, ROWS, STRUCTURE, TABLE, TIME
+from manymesh.render.due import EVERYTHING, IMAGES, POSES, REST, ROWS, STRUCTURE, TABLE, TIME
 from manymesh.render.follower import SceneFollower
-from manymesh.render.frame import Frame, Options, Output
+from manymesh.render.frame import Allowance, Frame, Options, Output, Step, Work
 from manymesh.render.sets.collection import RenderSets
 from manymesh.render.stages import Stages
 from manymesh.render.stats import FrameStats
@@ -30,7 +32,8 @@ class Renderer:
 
     `size` is in device pixels, and `upload_budget` in bytes per frame. With `shared`, the context
     is someone else's: the frame goes into their framebuffer and viewport, uncleared, and their
-    GL state is put back afterwards.
+    GL state is put back afterwards. `draw_budget` is the most triangles and points in a frame: a
+    picture that has more is drafted while it changes, and finished over the frames that follow.
     """
 
     def __init__(
@@ -42,11 +45,15 @@ class Renderer:
         instancing: bool = True,
         culling: bool = True,
         shared: bool = False,
+        draw_budget: int | None = None,
     ) -> None:
+        self.draw_budget = draw_budget
+        self.allowance: Allowance | None = None  # What a page chooses, if there is no draw budget.
         self.size, self.upload_budget = size, upload_budget
         self.instancing, self.culling, self.shared = instancing, culling, shared
         self.pixel_ratio = 1.0
         self.view_mode: str | None = None
+        self.intake_s = math.inf  # For the page: how long a frame may spend on large new sets.
         self._given: tuple[Any, ...] = ()
         self._read_options()
         self._gl = gl if isinstance(gl, CachedGL) else CachedGL(gl)
@@ -56,6 +63,7 @@ class Renderer:
         self._lease = Lease()
         self._frame: Frame | None = None
         self._count = 0  # Of frames.
+        self._has_waited = False  # In the last frame, which drew nothing.
 
     def render(self, scene: Scene) -> FrameStats:
         """Draws one frame. It never advances time; `scene.step` does."""
@@ -79,6 +87,17 @@ class Renderer:
         contents.stats = stats = stats or FrameStats()
         return stats
 
+    def refine(self) -> FrameStats:
+        """Draws the last frame again, a step nearer to `finished`, with its queued draws and
+        overlay. The scene's later changes wait for the next `render`."""
+        if (frame := self._frame) is None:
+            raise ValueError("there is nothing to refine until a frame has been rendered")
+        frame.is_refining = True
+        try:
+            return self.render(frame.scene)
+        finally:
+            frame.is_refining = False
+
     def _render(self, scene: Scene, contents: Contents, output: Output) -> FrameStats:
         due, stages, follower, frame = (
             self._due(contents, output),
@@ -88,12 +107,38 @@ class Renderer:
         )
         if due == EVERYTHING or not (stages and follower and frame):
             stages, follower, frame = self._start(scene, contents, output)
+        self._has_waited = frame.is_refining and due != EVERYTHING and self._awaits_levels(frame)
+        if self._has_waited:  # Drawing the same again could take far longer than they do.
+            frame.due = 0
+            frame.unfinished |= stages.levels(frame)
+            progress = frame.awaited.get("levels", frame.stats.progress)
+            frame.stats = replace(frame.stats, progress=progress, uploaded_bytes=0, exempt_bytes=0)
+            return frame.stats
         self._count += 1
-        frame.number, frame.time, frame.stats = self._count, contents.time, (stats := FrameStats())
+        frame.number, frame.stats, later = self._count, (stats := FrameStats()), 0
+        if frame.is_refining and due != EVERYTHING:
+            held = 0 if frame.awaited else ROWS | POSES  # An upload budget is one frame's.
+            due, later = frame.unfinished & ~held, follower.due | frame.unfinished & held
+        else:
+            frame.time = contents.time
         try:
+            allowance = frame.allowance = self._budgeted or self.allowance
+            frame.loose_limit, frame.packing_s = allowance.whole if allowance else 0, 0.0
             if due:
-                frame.due, frame.unfinished, follower.due = due, 0, 0
-                schedule.run(stages, frame)
+                frame.due = due | REST if stages.resting else due
+                frame.unfinished, follower.due, self._sets.slice_s = 0, later, self.intake_s
+                schedule.run(
+                    stages, frame, schedule.PREPARING if stages.rationing else schedule.SCHEDULE
+                )
+            if stages.rationing or (
+                due
+                and allowance
+                and (frame.is_too_loose or stages.table.primitives > allowance.whole)
+            ):
+                from manymesh.render.drafts.rationing import ration  # Most scenes are light.
+
+                ration(stages, frame, bool(due))
+                due = frame.due = TABLE
             self._gl.replay(stages.table.commands, stages.device.values.floats)
         except BaseException:
             stages.forget_draws()
@@ -106,12 +151,48 @@ class Renderer:
         stats.draw_calls, stats.draws_without_instancing, *main = stages.totals
         stats.instances_drawn, stats.triangles = main
         stats.texture_bytes = stages.texture_bytes
+        if frame.awaited or frame.gathering:
+            stats.finished = False
+            stats.progress = min((*frame.awaited.values(), *frame.gathering.values()))
+        if stages.rationing:
+            stages.rationing.report(stats, frame)
         return stats
+
+    def _awaits_levels(self, frame: Frame) -> bool:
+        """And for nothing else, while its own canvas still shows the last frame."""
+        is_shown = not (self.shared or frame.unfinished & IMAGES)
+        return is_shown and frame.awaited.keys() == {"levels"}
+
+    @property
+    def drafted(self) -> str:
+        """What the picture leaves out, in a sentence, if it is a draft."""
+        rationing = self._stages and self._stages.rationing
+        return rationing.draft.summary() if rationing and rationing.shows_draft else ""
+
+    @property
+    def work(self) -> Work:
+        """What the last frame drew."""
+        stages, frame = self._stages, self._frame
+        # While sets arrive, a frame's time is that of its uploads.
+        if not (stages and frame) or "sets" in frame.awaited or self._has_waited:
+            return Work("nothing", 0, 0.0)
+        is_round = frame.is_still and frame.gathering  # It says nothing of a moving picture's cost.
+        kind: Step = "instalment" if is_round else "whole"
+        grain_px = 0.0
+        if rationing := stages.rationing:
+            kind, grain_px = rationing.step, rationing.draft.grain_px * (rationing.step == "draft")
+        drawn = stages.table.primitives
+        return Work(kind, drawn, frame.packing_s, grain_px, stages.device.compiles)
 
     def needs_frame(self, scene: Scene) -> bool:
         """False while a frame would only repeat the last one, for a host that draws on demand."""
         self._read_options()
         return not self._frame or bool(self._due(contents_of(scene), self._frame.output))
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether the last frame's picture may change with the time alone."""
+        return bool(self._stages and (self._stages.follows_time or self._sets.timed))
 
     def pick(self, x: float, y: float) -> Hit | None:
         """The nearest instance of the last frame at a point, in CSS pixels from the top left."""
@@ -124,6 +205,8 @@ class Renderer:
             return None
         if self._gl.lost or stages.device.epoch != self._gl.epoch:
             return None
+        if stages.rationing and stages.rationing.shows_hooks:
+            stages.rationing.catch_up(last)
         with self._scope():
             return pick(last, stages.device, stages.main.viewpoints[0], x * ratio, y * ratio)
 
@@ -148,8 +231,14 @@ class Renderer:
 
         stages, drawn = self._stages, None
         if stages and self._frame and stages.main.viewpoints:
+            if stages.rationing:
+                stages.rationing.catch_up(self._frame)
             drawn = self._frame, stages.main.viewpoints[0]
-        return explain.parts(drawn) if what is None else explain.instance(drawn, what, id)
+        rationing = stages and stages.rationing
+        drafted = rationing.draft.notes() if rationing and rationing.shows_draft else {}
+        if what is None:
+            return explain.parts(drawn, drafted)
+        return explain.instance(drawn, drafted, what, id)
 
     def frame_graph(self) -> dict[str, Any]:
         """The last frame's passes and targets, as plain data."""
@@ -172,6 +261,7 @@ class Renderer:
         """Prepares a model now. The handle stands for it until the next `reload`."""
         source = as_model(model)
         handle = ModelHandle(self._lease, source.parts, source.name, source.problems)
+        handle.rig = source.rig
         if not self._gl.lost:
             with self._scope():
                 self._current().registry.borrow(handle, self._count)
@@ -209,10 +299,12 @@ class Renderer:
         width_px, height_px = self.size
         given = (
             width_px, height_px, self.upload_budget, self.instancing, self.culling, self.shared,
-            self.pixel_ratio, self.view_mode,
+            self.pixel_ratio, self.view_mode, self.draw_budget,
         )  # fmt: skip
         if given != self._given:
             self._options, self._given = Options(*given).checked(), given
+            budget = self.draw_budget
+            self._budgeted = Allowance(budget, budget, budget) if budget else None
             self._own_output = Output(0, (0, 0, int(width_px), int(height_px)))
 
     def _due(self, contents: Contents, output: Output) -> int:

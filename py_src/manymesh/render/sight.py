@@ -85,6 +85,8 @@ class Sight:
             self.partial.add(render_set)
             if len(leaves) and render_set.upkeep.wants_order(replica, self._wider or frame.view):
                 sets.note_searched(render_set)
+        if render_set.detail:  # Levels, like culling, need near instances in near slots.
+            sets.note_searched(render_set)
         if len(render_set.models) > 1 and (leaves is None or len(leaves)):
             version = replica.tags.version
             choose_levels(render_set, leaves, frame.view)

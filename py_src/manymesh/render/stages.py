@@ -3,8 +3,12 @@
 `schedule.py` has their order, and what wakes each.
 """
 
-from typing import TYPE_CHECKING
+import math
+import sys
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
+from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.device import Device
 from manymesh.gpu.recording import FrameTable
@@ -17,16 +21,22 @@ from manymesh.render.assets.texture_levels import TextureLevels
 from manymesh.render.declarations import DECLARATIONS
 from manymesh.render.frame import Frame
 from manymesh.render.picture import Picture
+from manymesh.render.sets.budget import GpuMemoryError
 from manymesh.render.sets.collection import RenderSets
 from manymesh.render.viewpoint import Viewpoint
 from manymesh.scene.contents import Skipped
 from manymesh.scene.reasons import Reason
+from manymesh.scene.sets import large
 
 if TYPE_CHECKING:
+    from manymesh.render.levels.maker import LevelMaker
     from manymesh.render.overlay.layer import OverlayLayer
+    from manymesh.render.rest import Rest
     from manymesh.render.sets.queued import Pool
 
 _SETS_CHANGED = due.ROWS | due.POSES | due.BOUNDS | due.DRAWS | due.TABLE
+# Of a frame, for making levels of detail. Only a page has to stay alive meanwhile.
+_LEVELS_S = 0.1 if sys.platform == "emscripten" else math.inf
 
 
 class Stages:
@@ -40,11 +50,18 @@ class Stages:
         self.texture_bytes = 0
         self._sets, self.targets = sets, TargetPool(self.device)
         self.main = Picture(self.device, self.targets, is_inset=False)
-        self._viewpoints: list[Viewpoint] = []  # Of every picture.
+        self.viewpoints: list[Viewpoint] = []  # Of every picture.
         self._aim, self._textures = Aim(), TextureLevels(self.registry)
         self._pool: Pool | None = None
-        self._layer: OverlayLayer | None = None
-        self._has_drawn = False
+        self.layer: OverlayLayer | None = None
+        self.rationing: Any = None  # A Rationing, while frames exceed the draw budget.
+        self.resting: Rest | None = None  # While something asks whether the picture is at rest.
+        self._has_drawn, self._forgettings = False, 0
+        self._maker: LevelMaker | None = None
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [self.main, *(self.layer.insets if self.layer else ())]
 
     @property
     def problems(self) -> list[Problem]:
@@ -54,7 +71,7 @@ class Stages:
     @property
     def reductions(self) -> list[Problem]:
         """Why an effect is less than was asked for."""
-        overlay = self._layer.painter.problems if self._layer else []
+        overlay = self.layer.painter.problems if self.layer else []
         return [*(Problem("note", "effects", note) for note in self.main.notes), *overlay]
 
     def sync(self, frame: Frame) -> int:
@@ -63,7 +80,7 @@ class Stages:
         for key, table in list(frame.uniforms.items()):
             if self.registry.refresh_uniforms(table):
                 raised |= self.forget_draws()
-            for viewpoint in self._viewpoints:
+            for viewpoint in self.viewpoints:
                 raised |= viewpoint.note_new_uniforms()
             del frame.uniforms[key]
         if self._sets.noted:
@@ -93,18 +110,15 @@ class Stages:
     def aim(self, frame: Frame) -> int:
         """Finds the main camera's view."""
         contents, before = frame.contents, frame.view
-        if self._layer is None and (contents.guides or contents.keys or contents.overlay.sheet):
+        if self.layer is None and (contents.guides or contents.keys or contents.overlay.sheet):
             from manymesh.render.overlay.layer import OverlayLayer  # Most scenes have none.
 
-            self._layer = OverlayLayer(self.device, self.targets, self._aim)
-        layer = self._layer
+            self.layer = OverlayLayer(self.device, self.targets, self._aim)
+        layer = self.layer
         raised = layer.note_scene(frame) if layer and frame.due != due.CAMERA else 0
         frame.view = self._aim.main_view(frame, layer.guides if layer else None)
         if frame.view is before:
             return raised
-        if self._sets.with_levels:
-            self._sets.to_cull |= self._sets.with_levels
-            raised |= due.BOUNDS
         raised |= due.OVERLAY if layer and layer.follows_view else 0
         return raised | due.VIEW | (due.IMAGES if self._textures.large else 0)
 
@@ -128,17 +142,26 @@ class Stages:
         )
         if sets.waiting:
             frame.unfinished |= due.ROWS
-        if len(self._viewpoints) > 1:  # Those of the effects follow the scene's bounds.
+        if sets.intake_progress is not None:
+            frame.awaited["sets"] = sets.intake_progress
+        elif "sets" in frame.awaited:
+            del frame.awaited["sets"]
+            self._check_gpu_memory()
+        if len(self.viewpoints) > 1:  # Those of the effects follow the scene's bounds.
             raised |= due.VIEW
         return raised | due.IMAGES if self._textures.large else raised
 
     def deform(self, frame: Frame) -> int:
         """Brings the deformers' tables to the time, with what is left of the budget."""
+        frame.awaited.pop("columns", None)
         if not self._sets.deformed:
             return 0
-        raised, has_more = self._sets.deform(frame.time, frame.options.upload_budget, frame.stats)
+        budget_bytes, pending = frame.options.upload_budget, frame.stats.pending
+        raised, has_more = self._sets.deform(frame.time, budget_bytes, frame.stats)
         if has_more:
             frame.unfinished |= due.POSES
+            if not budget_bytes and frame.stats.pending > pending:  # Only the pace has held it up.
+                frame.awaited["columns"] = 0.9
         return raised
 
     def textures(self, frame: Frame) -> int:
@@ -158,9 +181,23 @@ class Stages:
         frame.rehearsal = rehearsal
         return raised
 
+    def levels(self, frame: Frame) -> int:
+        """Goes on making the automatic levels of detail that heavy sets lack."""
+        if self._maker is None:
+            if not self._sets.to_simplify:
+                return 0
+            from manymesh.render.levels.maker import LevelMaker  # Most scenes are light.
+
+            self._maker = LevelMaker()
+        is_moving = frame.due & (due.VIEW | due.TIME)
+        return self._maker.advance(frame, _LEVELS_S / 10 if is_moving else _LEVELS_S)
+
     def overlay(self, frame: Frame) -> int:
         """Lays out the guides and the 2D elements."""
-        return self._layer.lay_out(frame) if self._layer else 0
+        if frame.is_refining:
+            frame.unfinished |= due.OVERLAY
+            return 0
+        return self.layer.lay_out(frame) if self.layer else 0
 
     def passes(self, frame: Frame) -> int:
         """Settles each picture's effects and frame graph."""
@@ -168,18 +205,38 @@ class Stages:
             from manymesh.render.cutting import modules_for
 
             frame.planes, frame.cuts = frame.contents.planes, modules_for(frame.contents.planes)
+        self.main.is_private = self.rationing is not None
         self.main.aim(frame, frame.output.size_px)
-        if self._layer:
-            self._layer.aim_insets(frame)
-        return due.VIEW | due.TABLE
+        if self.layer:
+            self.layer.aim_insets(frame, self.main.is_private)
+        if not self.main.gathers:
+            frame.gathering.clear()
+        if not (self.main.gathers or self.rationing):
+            self.resting, frame.is_still = None, False
+        elif self.resting is None:
+            from manymesh.render.rest import Rest
+
+            self.resting = Rest()
+        return due.VIEW | due.TABLE | due.REST
+
+    def rest(self, frame: Frame) -> int:
+        """Finds out whether anything that the picture shows has changed."""
+        if self.resting is None:
+            return 0
+        is_volatile = self.main.is_volatile or any(each.is_volatile for each in self.viewpoints)
+        time = frame.time if self.follows_time or is_volatile else None
+        insets = [(c.state(), size) for c, size in self.layer.painter.insets] if self.layer else []
+        drawn_with = self._forgettings, self.main.is_private, len(self.registry.loading)
+        self.resting.look(frame, (time, insets, drawn_with))
+        return 0 if frame.is_still else due.VIEW
 
     def views(self, frame: Frame) -> int:
         """Gives each viewpoint its view, and tells the shaders of it."""
         raised = due.TABLE if self.main.look(frame, frame.contents.camera, frame.view) else 0
-        self._viewpoints = self.main.viewpoints
-        if self._layer and self._layer.insets:
-            self._viewpoints = self._viewpoints + self._layer.look_through_insets(frame)
-        for viewpoint in self._viewpoints:
+        self.viewpoints = self.main.viewpoints
+        if self.layer and self.layer.insets:
+            self.viewpoints = self.viewpoints + self.layer.look_through_insets(frame)
+        for viewpoint in self.viewpoints:
             raised |= viewpoint.look(frame)
         return raised
 
@@ -189,7 +246,7 @@ class Stages:
         if largest_px := max(sets.bound(options.culling), self.registry.largest_px):
             frame.reach_px = largest_px * options.pixel_ratio / 2 + 1
         raised, frame.new_planners = 0, []
-        for viewpoint in self._viewpoints:
+        for viewpoint in self.viewpoints:
             raised |= viewpoint.cull(frame)
         sets.to_cull = {}
         return raised | due.DRAWS if sets.to_draw else raised
@@ -201,28 +258,31 @@ class Stages:
             frame.stats.exempt_bytes += render_set.prepare_draws(frame.options.view_mode)
         while frame.new_planners:
             frame.new_planners.pop().start_compiling()
-        for viewpoint in self._viewpoints:
+        for viewpoint in self.viewpoints:
             raised |= viewpoint.encode(frame)
         sets.to_draw = {}
         return raised
 
     def sort(self, frame: Frame) -> int:
         """Packs the translucent instances from far to near, and those drawn one by one."""
-        for viewpoint in self._viewpoints:
+        loose = sum([viewpoint.loose_instances for viewpoint in self.viewpoints])
+        frame.is_too_loose = 0 < frame.loose_limit < loose
+        if frame.is_too_loose:
+            return 0
+        start_s = monotonic()
+        for viewpoint in self.viewpoints:
             viewpoint.sort(frame)
             frame.unfinished |= due.ORDER if viewpoint.is_volatile else 0
+        frame.packing_s = monotonic() - start_s
         return due.TABLE
 
     def graph(self, frame: Frame) -> int:
         """Records the passes that have changed, and joins them into one table of commands."""
         self._tell_time(frame)  # A draw that reads it may be new.
         recordings = self.main.record(frame, frame.output)
-        self.table.update(recordings + self._layer.record(frame) if self._layer else recordings)
-        self.follows_time, self._has_drawn = False, True
-        for viewpoint in self._viewpoints:
-            self.follows_time |= (
-                viewpoint.opaque.totals.timed + viewpoint.translucent.totals.timed > 0
-            )
+        self.table.update(recordings + self.layer.record(frame) if self.layer else recordings)
+        self.note_drawn(self.viewpoints)
+        for viewpoint in self.viewpoints:
             # A shadow map is drawn only when it has changed, so the next table leaves it out.
             if self.main.is_volatile or (viewpoint.changed and viewpoint.is_kept):
                 frame.unfinished |= due.TABLE
@@ -232,26 +292,43 @@ class Stages:
         self.totals = self.table.draw_calls, self.table.copies, main.instances, triangles
         return 0
 
+    def note_drawn(self, viewpoints: list[Viewpoint]) -> None:
+        self.follows_time, self._has_drawn = False, True
+        for each in viewpoints:
+            self.follows_time |= each.opaque.totals.timed + each.translucent.totals.timed > 0
+
     def sweep(self, frame_number: int) -> None:
         """Frees the sets and the models that have gone out of use."""
         if self._pool:
             self._pool.sweep()
         if meshes := self.registry.sweep(frame_number):
-            for viewpoint in self._viewpoints:
+            for viewpoint in (
+                *self.viewpoints,
+                *(self.rationing.draft.sketches if self.rationing else ()),
+            ):
                 viewpoint.stream.forget(meshes)
         self.texture_bytes = self._textures.count_bytes()
 
     def forget_draws(self) -> int:
         """For when what they refer to has been replaced. Returns what that makes due."""
         self.registry.forget_encoded()
-        for picture in self.main, *(self._layer.insets if self._layer else ()):
+        for picture in self.pictures:
             picture.forget_draws()
-        self._viewpoints = []
+        if self.rationing:
+            self.rationing.draft.forget_draws()
+        self.viewpoints, self._forgettings = [], self._forgettings + 1
         return due.EFFECTS
+
+    def _check_gpu_memory(self) -> None:
+        """Only once large sets are in, since the question waits for the GPU."""
+        replicas = [each.replica for each in self._sets.by_number.values()]
+        size_bytes = sum(each.slots.capacity * each.record_bytes for each in replicas)
+        if size_bytes > large.GPU_BYTES and self.device.gl.getError() == C.OUT_OF_MEMORY:
+            raise GpuMemoryError(sum(each.store.count for each in replicas), size_bytes)
 
     def _tell_time(self, frame: Frame) -> int:
         values, raised = self.device.values, 0
         values.write(values.time_slot, frame.time)
-        for viewpoint in self._viewpoints:
+        for viewpoint in self.viewpoints:
             raised |= viewpoint.tell_time(frame.time)
         return raised

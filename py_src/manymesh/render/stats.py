@@ -14,3 +14,6 @@ class FrameStats:
     pending: int = 0  # Instances whose latest values have yet to be sent.
     images_pending: int = 0  # Textures that the browser is still decoding.
     texture_bytes: int = 0  # GPU memory held by materials' textures.
+    finished: bool = True  # If not, it is a draft, or later frames will add to it.
+    progress: float = 1.0  # Towards the finished picture, from 0 to 1.
+    draft_share: float = 1.0  # Of the triangles and points in view, that the picture has.

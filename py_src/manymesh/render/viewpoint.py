@@ -35,6 +35,7 @@ class Viewpoint:
 
     def __init__(self, device: Device, style: Style) -> None:
         self.style = style
+        self.leader: Viewpoint | None = None  # Whose view chooses its automatic levels of detail.
         self.block = BlockBuffer(device, VIEW)
         self._planes = None
         if style.cuts:
@@ -50,7 +51,7 @@ class Viewpoint:
         self.is_kept = style.depth_only  # Its picture is drawn again only once it has `changed`.
         self.changed = True  # Whether it may have another picture than when it was last drawn.
         self._values, self._uploader = device.values, Uploader(device.gl)
-        self._eyes, self._own_eye = Eyes(device.values), device.values.allocate()
+        self.eyes, self._own_eye = Eyes(device.values), device.values.allocate()
         device.values.write(self._own_eye, *AT_THE_EYE)
         self._sight = Sight(is_widened=not style.depth_only)
         self._due: Some = {}
@@ -66,10 +67,13 @@ class Viewpoint:
         view, light, block, raised = self.view, frame.contents.light, self.block, 0
         if view.key != self._key:
             self._key, self.changed = view.key, True
-            self._eyes.move_to(view.eye)
+            self.eyes.move_to(view.eye)
             self._loose_are_due |= bool(self._loose)
             raised = due.ORDER * self._loose_are_due | due.TABLE * self.is_kept
             raised |= due.BOUNDS * self._sight.strays(view, frame)
+            if frame.sets.with_levels:
+                frame.sets.to_cull |= frame.sets.with_levels
+                raised |= due.BOUNDS
         if self._planes and self._planes.follow(frame.planes, view.eye, frame.distance):
             self.changed, raised = True, raised | due.TABLE * self.is_kept
         lit, ratio = (light, light.version, frame.contents.camera), frame.options.pixel_ratio
@@ -88,6 +92,15 @@ class Viewpoint:
         block.send(source)
         self._time = frame.time
         return raised
+
+    @property
+    def triangles(self) -> int:
+        return self.opaque.totals.triangles + self.translucent.totals.triangles
+
+    @property
+    def loose_instances(self) -> int:
+        """At least so many primitives have to be packed by `sort`."""
+        return sum([routes.instances for routes in self._loose.values()])
 
     def bind(self, recording: Recording) -> None:
         """The blocks that its draws read."""
@@ -110,11 +123,15 @@ class Viewpoint:
         """Finds what the view sees of each set for which that may have changed."""
         for render_set in self._sight.sets_to_cull(self.view, frame):
             if render_set not in self.planners:
-                planner = Planner(render_set, self.style, self._eyes)
+                planner = Planner(render_set, self.style, self.eyes)
                 self.planners[render_set] = render_set.draws[self] = planner
                 self._due[render_set] = None
                 frame.new_planners.append(planner)
+                if self.style.tells_instances_apart:  # The set may have to send its serials.
+                    frame.sets.to_draw[render_set] = None
             if self._sight.cull(self.planners[render_set], frame):
+                self._due[render_set] = None
+            if render_set.detail and self.planners[render_set].choose((self.leader or self).view):
                 self._due[render_set] = None
         return due.DRAWS if self._due else 0
 
@@ -124,7 +141,7 @@ class Viewpoint:
         for planner in map(self.planners.__getitem__, self._due | frame.sets.to_draw):
             frame.stats.exempt_bytes += planner.update()
             if planner.plan.routes is not self._routes.get(planner.set):
-                self._put(planner.set, planner.plan.routes)
+                self.put(planner.set, planner.plan.routes)
                 raised = due.TABLE
         self._due = {}
         self.opaque.finish()
@@ -165,7 +182,7 @@ class Viewpoint:
         self.planners.pop(render_set).release()
         self._due.pop(render_set, None)
         self._sight.partial.discard(render_set)
-        self._put(render_set, None)
+        self.put(render_set, None)
 
     def release(self) -> None:
         for render_set, planner in self.planners.items():
@@ -178,7 +195,7 @@ class Viewpoint:
             self._planes.release()
         self.stream.release()
 
-    def _put(self, render_set: RenderSet, routes: Routes | None) -> None:
+    def put(self, render_set: RenderSet, routes: Routes | None) -> None:
         old = self._routes.pop(render_set, None)
         self.instances += (routes.instances if routes else 0) - (old.instances if old else 0)
         self.opaque.put(render_set.rank, routes.draws if routes else [])

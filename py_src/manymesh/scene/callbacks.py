@@ -17,6 +17,7 @@ EVENTS = {
     "frame": ("t", "dt"),
     "click": ("hit",),
     "hover": ("hit",),
+    "drag": ("hit",),
     "key": ("key",),
     "select": (),
     "change": ("name", "value"),

@@ -207,10 +207,8 @@ class Camera:
     def wants_bounds(self) -> bool:
         return self._is_automatic or not self.placed
 
-    def take_bounds(self, bounds: Array, aspect: float) -> None:
+    def take_bounds(self, bounds: Array) -> None:
         """The renderer calls this with the scene's box, while the camera `wants_bounds`."""
-        if not self.placed:
-            self.frame(bounds, aspect)
         vars(self).update(_framed=tuple(map(tuple, bounds.tolist())), _is_automatic=False)
 
     def hold_in_depth(self, bounds: Array | None) -> None:

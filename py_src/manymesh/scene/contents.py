@@ -1,6 +1,6 @@
 """All that a scene holds, as its followers read it. `Scene` is the user's way in."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import compress
 from operator import ne
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -44,6 +44,11 @@ class Member(NamedTuple):
     instances: InstanceSet
     store: Store
     levels: Levels
+
+    @property
+    def data(self) -> Any:
+        """Its `Data`, if it has one. That of a surface describes its vertices."""
+        return (self.store.surface or self.store).data
 
 
 class Queued(NamedTuple):
@@ -106,6 +111,7 @@ class Contents:
         self.callbacks = Callbacks(new_page())
         self.keeper: FrameKeeper | None = None
         self.is_rehearsing = False
+        self.unread: Iterator[object] | None = None  # The steps that read the rest of its file.
         self._sets: tuple[InstanceSet, ...] | None = ()
         self._from_last_step: list[Queued | Skipped] = []
         self._held_calls: Sequence[Queued | Skipped] = ()
@@ -142,11 +148,12 @@ class Contents:
         polled = (  # In the order of Aspect.
             (camera.state(), camera.placed),
             (light, light.version),
-            (self.effects, *self.passes),
+            (self.effects, light.__dict__["_environment"] is None, *self.passes),
             queued and (self._sheets, queued),
             sheet and (self._sheets, len(sheet.strata), len(sheet.strata[-1].elements)),
-            (self.guides, self.keys),
+            self.guides,
             self.planes,
+            self.keys,
         )
         if polled != self._polled:
             before, self._polled = self._polled, polled
@@ -168,7 +175,7 @@ class Contents:
     def length(self) -> Length | None:
         if self._length[0] != self.feed.lengths_version:
             self.follow_keyframes()
-            sets = ((each.store, each.instances.model) for each in self.members.values())
+            sets = ((each.store, each.levels[0][0]) for each in self.members.values())
             self._length = self.feed.lengths_version, length_of(sets)
         return self._length[1]
 
@@ -194,8 +201,8 @@ class Contents:
     @one_edit
     def follow_colorings(self) -> None:
         self.feed.keys_are_stale = False
-        sets = [(each.name, store.data) for each, store, _ in self.members.values() if each.shown]
-        scales = [(name, d.coloring.column, d.scale) for name, d in sets if d and d.coloring]
+        sets = [(m.instances.name, m.data) for m in self.members.values() if m.instances.shown]
+        scales = [(name, d.coloring, d.scale) for name, d in sets if d and d.coloring]
         self.keys = ()
         if scales:
             from manymesh.scene.overlay.guides import keys_to
@@ -203,7 +210,7 @@ class Contents:
             self.keys = keys_to(scales)
 
     def add(self, member: Member) -> None:
-        self.feed.keys_are_stale |= member.store.data is not None
+        self.feed.keys_are_stale |= member.data is not None
         self.feed.lengths_version += member.store.may_play
         number = member.store.number
         self.next_number = max(self.next_number, number + 1)
@@ -214,9 +221,9 @@ class Contents:
 
     def remove(self, instances: InstanceSet) -> None:
         number = self.number_of.pop(instances)
-        store = self.members.pop(number).store
+        _, store, _ = member = self.members.pop(number)
         self._sets, store.feed = None, Feed()
-        self.feed.keys_are_stale |= store.data is not None
+        self.feed.keys_are_stale |= member.data is not None
         self.feed.lengths_version += store.may_play
         if store.motion:
             store.motion.relink(None)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from manymesh.model.transform import Array
-from manymesh.scene.camera import Vector
 from manymesh.scene.editing import one_edit
+
+Vector = tuple[float, float, float]
 
 MOST_CUTS = 6
 _ROUNDING = 1e-9  # Of a box's size.

@@ -51,6 +51,11 @@ def checked(given: Mapping[str, Any]) -> Effects:
     return Effects(**{name: each.default for name, each in SETTINGS.items()} | values)
 
 
+def switches() -> list[str]:
+    """The settings that turn an effect on and off. A page has a parameter and a switch for each."""
+    return [name for name, each in SETTINGS.items() if isinstance(each.default, bool)]
+
+
 def with_settings(init: Init) -> Init:
     """Names the settings in place of a function's `**settings`, for `help` and for editors."""
     *own, _ = (known := signature(init)).parameters.values()
@@ -97,12 +102,21 @@ def _fog(value: Any, name: str) -> tuple[float, float] | None:
     raise ValueError(f"scene.{name} is {value!r}; give None, or (near, far) with 0 <= near < far")
 
 
+def read_text_size(value: Any, name: str) -> float:
+    if not (isinstance(value, Real) and 4 <= float(value) <= 200):
+        raise ValueError(f"{name} is {value!r:.60}; give pixels from 4 to 200, such as 12")
+    return float(value)
+
+
 class EffectSettings:
     """A line here is all that a new effect needs. Passes and shader code come in this order."""
 
     background = Setting("#10141c", parse_color)
+    text_size = Setting(12, read_text_size)  # Of the guides.
     shadows = Setting(False, _switch, ".shadows.Shadows")
     msaa = Setting(4, _samples)
     sky = Setting(False, _flag, ".sky.Sky")
+    ambient_occlusion = Setting(False, _flag, ".occlusion.Occlusion")
     fog = Setting(None, _fog, ".fog.Fog")
-    bloom = Setting(False, _switch, ".bloom.Bloom")  # After the fog, which dims the glow.
+    outline = Setting(False, _flag, ".outline.Outline")
+    bloom = Setting(False, _switch, ".bloom.Bloom")

@@ -24,6 +24,7 @@ class Aspect(IntEnum):
     OVERLAY = auto()
     GUIDES = auto()
     CUTS = auto()
+    KEYS = auto()  # Those that come with `color_by`.
 
 
 class SetAdded(NamedTuple):
@@ -40,6 +41,12 @@ class SetChanged(NamedTuple):
     """Its name, `shown`, `immediate`, `draw_limit`, data, keyframes, parent or parent's pose."""
 
     number: int
+
+
+class RulesChanged(SetChanged):
+    """Only its colouring or its filter, which a script may change in every frame."""
+
+    __slots__ = ()
 
 
 class RowsAdded(NamedTuple):
@@ -91,6 +98,15 @@ class Feed:
         self.lengths_version = 0  # Goes up when the time for which a set plays may have changed.
         self.keys_are_stale = False  # The key to a set's colouring may have changed.
         self.keyframes_version = 0  # And this, when a set's keyframes come or go.
+        self.clock: ref[Any] | None = None  # The scene's contents.
+
+    @property
+    def time(self) -> float:
+        """The scene's, for a field that is worked out from keyframes."""
+        if not (contents := self.clock and self.clock()):
+            return 0.0
+        contents.follow_keyframes()
+        return float(contents.time)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Feed, ()  # A copy of a scene has no followers.

@@ -1,4 +1,4 @@
-"""The methods of `Scene` that add points, lines, arrows and segments."""
+"""The methods of `Scene` that add points, lines, arrows, segments and surfaces."""
 
 import math
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from manymesh.scene.sets.instances import InstanceSet
 if TYPE_CHECKING:
     from manymesh.scene.sets.figures import ArrowSet, FigureSet, PointSet, SegmentSet, SphereSet
     from manymesh.scene.sets.lines import LineSet
+    from manymesh.scene.sets.surface.surface_set import SurfaceSet
 
 Kind = TypeVar("Kind", bound="FigureSet")
 
@@ -75,6 +76,27 @@ class FigureMethods:
         fields |= {"start": start, "end": end, "radius": radius}
         return self._add_figure(SegmentSet, _cylinder(), fields)
 
+    def add_surface(
+        self, vertices: Any, faces: Any, *, edges: Any = False, uvs: Any = None, **fields: Any
+    ) -> "SurfaceSet":
+        """A two-sided mesh of triangles or quads, whose `vertices` can be assigned and keyframed.
+
+        `data` and `uvs` have a row for each vertex, as `color` may. `edges` is True or a colour.
+        """
+        from manymesh.scene.sets.surface.surface_set import SurfaceSet, surface_model
+
+        model = surface_model(vertices, faces, fields.pop("material", None), uvs)
+        color = fields.pop("color", None)
+
+        def make(*arguments: Any) -> SurfaceSet:
+            made = SurfaceSet(*arguments)
+            made.edges = edges
+            if color is not None:
+                made.color = color
+            return made
+
+        return cast(SurfaceSet, self.add(Figure(model, make), **fields))
+
     def _add_figure(self, kind: type[Kind], model: Model, fields: dict[str, Any]) -> Kind:
         given = {name: value for name, value in fields.items() if value is not None}
         ordinary = kind.as_first(given)
@@ -84,7 +106,7 @@ class FigureMethods:
         return cast(Kind, self.add(Figure(model, partial(kind, usual=usual)), **ordinary))
 
 
-_SIZES = "size_px", "width_px", "radius"
+_SIZES = "size_px", "width_px", "radius", "least_px"
 
 
 def _is_one_color(color: Any) -> bool:

@@ -4,7 +4,6 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from manymesh.scene.editing import one_edit
-from manymesh.scene.flat_data import face_flat_data
 
 _ASPECT = 16 / 9  # That of a screenshot.
 
@@ -31,5 +30,7 @@ def start_from_scene(camera: Any) -> None:
     start_from_page(camera)
     for scene in _scenes:
         if not camera.placed and scene.camera is camera and (box := scene.bounds()) is not None:
-            face_flat_data(scene)
-            camera.take_bounds(box, _ASPECT)
+            from manymesh.scene.fit import fit_scene
+
+            fit_scene(scene, scene._contents, box, _ASPECT)  # noqa: SLF001 (scene.py imports this)
+            camera.take_bounds(box)

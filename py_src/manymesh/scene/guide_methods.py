@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 class GuideMethods:
-    """Each call replaces the guide of its kind and label, and returns one for `remove`."""
+    """Each call replaces the guide of its kind and label, and returns one for `remove`.
+
+    `ticks` are values, or a dict of values and texts. `text_size` overrides the scene's.
+    """
 
     _contents: Contents
 
@@ -28,25 +31,42 @@ class GuideMethods:
         *,
         label: str = "",
         anchor: str = "right",
+        ticks: Any = None,
+        text_size: float | None = None,
     ) -> "Guide":
         """The key to `mm.colormap(values, name, vmin, vmax)`. It needs both limits."""
         from manymesh.scene.overlay.guides import ColorBar
 
-        return self._put(ColorBar.of(name, vmin, vmax, label, anchor))
+        return self._put(
+            ColorBar.of(name, vmin, vmax, ticks, label=label, anchor=anchor, text_size=text_size)
+        )
 
     def legend(
-        self, entries: Any, color: Any = None, *, label: str = "", anchor: str = "top-right"
+        self,
+        entries: Any,
+        color: Any = None,
+        *,
+        label: str = "",
+        anchor: str = "top-right",
+        text_size: float | None = None,
     ) -> "Guide":
         """From a dict of names and colours, or a column of categories and each row's colour."""
         from manymesh.scene.overlay.guides import Legend
 
-        return self._put(Legend.of(entries, color, label, anchor))
+        return self._put(Legend.of(entries, color, label=label, anchor=anchor, text_size=text_size))
 
-    def axes(self, labels: Any = ("x", "y", "z"), *, bounds: Any = None) -> "Guide":
+    def axes(
+        self,
+        labels: Any = ("x", "y", "z"),
+        *,
+        bounds: Any = None,
+        ticks: Any = None,
+        text_size: float | None = None,
+    ) -> "Guide":
         """Ticks and labels along the edges of the scene's box, or of [min, max] `bounds`."""
         from manymesh.scene.overlay.guides import Axes
 
-        return self._put(Axes(labels, bounds))
+        return self._put(Axes(labels, bounds, ticks, text_size=text_size))
 
     def grid(self, spacing: float | None = None, *, level: float | None = None) -> "Guide":
         """Lines on the floor of the scene, or at that `level` along the up axis."""
@@ -54,11 +74,13 @@ class GuideMethods:
 
         return self._put(Grid(spacing, level))
 
-    def scale_bar(self, unit: str = "", *, anchor: str = "bottom-left") -> "Guide":
+    def scale_bar(
+        self, unit: str = "", *, anchor: str = "bottom-left", text_size: float | None = None
+    ) -> "Guide":
         """A round length. In perspective it says the distance at which it holds: the target's."""
         from manymesh.scene.overlay.guides import ScaleBar
 
-        return self._put(ScaleBar(unit, anchor))
+        return self._put(ScaleBar(unit, anchor, text_size=text_size))
 
     @one_edit
     def _put(self, guide: "Guide") -> "Guide":

@@ -1,13 +1,17 @@
-"""The sun, the sky and the lamps, set one by one or by the time of day."""
+"""The sun, the surroundings and the lamps, set one by one or by the time of day."""
 
 import math
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from manymesh.model.color import parse_color
 from manymesh.scene.attributes import warn_if_misspelt
 from manymesh.scene.editing import one_edit
+
+if TYPE_CHECKING:
+    from manymesh.model.environment import Environment
 
 _COLORS = ("sun_color", "sky_color", "ground_color", "horizon_color", "zenith_color")
 
@@ -37,7 +41,7 @@ class Light:
     zenith_color: Any
 
     def __init__(self, up: str = "y") -> None:
-        self.__dict__.update(_up=up, _hours=None, version=0)
+        self.__dict__.update(_up=up, _hours=None, _environment=None, version=0)
         self.sun_direction = self._world_from_y_up(0.45, 0.8, 0.55)
         self.sun_color, self.sun_intensity = "#ffffff", 0.75
         self.sky_color, self.ground_color, self.sky_intensity = "#ffffff", "#a0a0a0", 0.35
@@ -57,7 +61,7 @@ class Light:
             if np.asarray(value).dtype.kind not in "fiub" or not 0 <= value < math.inf:
                 raise ValueError(f"{name} must be a finite number from 0; got {value!r}")
         else:
-            warn_if_misspelt(self, name, [*Light.__annotations__, "time_of_day"])
+            warn_if_misspelt(self, name, [*Light.__annotations__, "time_of_day", "environment"])
         super().__setattr__(name, value)
         self.__dict__["version"] += 1
 
@@ -86,7 +90,41 @@ class Light:
             side * math.cos(angle), max(abs(height), 0.02), 0.25 + 0.3 * abs(height)
         )
 
+    @property
+    def environment(self) -> Any:
+        """Lights the scene in place of the sky and the ground: "studio", the path of a .hdr file,
+        (height, width, 3) linear light, or None. A file reads back as such an array."""
+        known = self._environment
+        return known and ("studio" if known.pixels is None else known.pixels)
+
+    @environment.setter
+    def environment(self, value: Any) -> None:
+        now = self.environment
+        if not (value is now or (isinstance(value, str) and isinstance(now, str) and value == now)):
+            self._environment = None if value is None else _environment_of(value)
+
     def _world_from_y_up(self, x: float, y: float, z: float) -> tuple[float, float, float]:
         return (x, y, z) if self.__dict__["_up"] == "y" else (x, -z, y)
 
     version: int  # Goes up with every change.
+    _environment: "Environment | None"
+
+
+def _environment_of(value: Any) -> "Environment":
+    from manymesh.model.environment import STUDIO, Environment  # Most scenes have none.
+
+    if isinstance(value, str) and value == STUDIO:
+        return Environment()
+    if isinstance(value, str | os.PathLike):
+        from manymesh.formats.load import load_environment
+
+        if not os.path.splitext(value)[1]:
+            raise ValueError(f"environment is {value!r}; give {STUDIO!r} or a .hdr file's path")
+        value = load_environment(value)
+    return value if isinstance(value, Environment) else Environment(value)
+
+
+def environment_of(light: Light) -> "Environment | None":
+    """The same object for as long as it is unchanged, so that it is prepared and sent once."""
+    environment: Environment | None = vars(light)["_environment"]
+    return environment

@@ -23,6 +23,7 @@ class Reason(StrEnum):
     CONDITION_FALSE = "condition is false"
     EMPTY = "no instances"
     HIDDEN = "hidden"
+    CUT_AWAY = "cut away"
     OVER_DRAW_LIMIT = "over the draw limit"
     OTHER_LOD = "another level of detail"
     CULLED = "culled"

@@ -3,12 +3,13 @@
 import math
 import os
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from weakref import ref
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from manymesh.scene.sets.fields import DEFAULTS, canonical_columns, count_rows, 
 from manymesh.scene.sets.fields.clips import plays
 from manymesh.scene.sets.fields.transform import refuse_ambiguous_scale
 from manymesh.scene.sets.instances import InstanceSet, key_list
-from manymesh.scene.sets.models import levels_of, with_meshes
+from manymesh.scene.sets.models import levels_of, read_lod, refuse_vertex_colors, with_meshes
 from manymesh.scene.sets.store import Store
 from manymesh.scene.view import View
 
@@ -56,6 +57,17 @@ class Hit:
     group: str
     point: tuple[float, float, float]
     distance: float
+    _: KW_ONLY
+    # On a surface: the face, the shares of its corners, and the values that they give the point.
+    face: int | None = None
+    weights: tuple[float, ...] = ()
+    value: Any = field(default=None, compare=False)  # In the column that colours it, or the first.
+    data: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def link(self) -> str | None:
+        """The link of a robot, which is also the `group`."""
+        return self.group if self.set is not None and self.set.model.rig else None
 
 
 def _runs_natively(method: str) -> bool:
@@ -90,11 +102,13 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
     def __init__(self, background: Any = "#10141c", *, up: str = "y", **settings: Any) -> None:
         """The settings, such as `shadows` and `fog`, are attributes too."""
         self._contents = Contents(up, effects.checked({"background": background, **settings}))
+        self._contents.feed.clock = ref(self._contents)
         vars(self)["keys_down"] = set()
         framing.add_scene(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._contents.feed.clock = ref(self._contents)
         framing.add_scene(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -139,9 +153,10 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         name: str | None = None,
         material: Material | None = None,
         unlit: bool = False,
-        lod: Iterable[tuple[Any, float]] = (),
+        lod: Literal["auto", False] | Iterable[tuple[Any, float]] = "auto",
         keys: Iterable[Hashable] | None = None,
         immediate: bool = False,
+        draggable: bool = False,
         data: Any = None,
         tooltip: Any = None,
         parent: InstanceSet | None = None,
@@ -156,22 +171,29 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         `data` is a table with a row for each instance, to colour and filter by. It gives the
         tooltips, unless `tooltip` is False, a text for each instance, or another table.
         `clip`, `phase` and `speed` play the model's clips. With a `parent`, each transform is
-        relative to the same row of that set.
+        relative to the same row of that set. A robot takes `joints`.
+        A viewer can move and turn `draggable` instances.
+        A heavy set gets levels of detail by itself, unless `lod` is False or lists its own.
         """
-        lod = list(lod)
-        if not all(isinstance(each, tuple | list) and len(each) == 2 for each in lod):
-            raise ValueError(f"lod takes a list of (model, below_px) pairs; got {lod}")
+        auto_lod, coarser = read_lod(lod)
         figure = model if isinstance(model, Figure) else Figure(model)
-        levels = levels_of([(figure.model, math.inf), *lod], material, unlit)
+        levels = levels_of([(figure.model, math.inf), *coarser], material, unlit)
         if plays(fields):
             from manymesh.scene.sets.motion.playing import playing
 
             models, fields = playing([model for model, _ in levels], fields)
             levels = tuple(zip(models, [size_px for _, size_px in levels], strict=True))
         finest = levels[0][0]
+        if finest.rig:
+            from manymesh.scene.sets.fleet import fleet_of
+
+            make, fields = fleet_of(finest, fields, parent is not None)
+            figure = Figure(finest, make)
         if parent is not None:
             self._member(parent)
         columns = with_meshes(read_fields(fields), finest)
+        if keys is None and parent is None and not isinstance(model, Figure):
+            refuse_vertex_colors(model, finest, columns)
         if parent is not None and keys is None and count_rows(columns) == 1:  # One on each.
             position = columns.get("position", DEFAULTS["position"])
             columns["position"] = position.repeat(len(parent), axis=0)
@@ -181,6 +203,7 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         )
         instances = figure.make(store, finest, columns, keys, label, immediate)
         refuse_ambiguous_scale(fields, len(instances))
+        instances.auto_lod, instances.draggable = auto_lod, draggable
         if data is not None:
             instances.data = data
         if tooltip is not None:
@@ -255,6 +278,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
             raise ValueError("mesh= is for scene.add; draw each model with a call of its own")
         count = count_rows(given)
         refuse_ambiguous_scale(fields, count)
+        if len(given.get("color", ())) > 1 and keys is None:
+            refuse_vertex_colors(model, drawable, given)
         if not isinstance(keys, np.ndarray | range | None):
             keys = key_list(keys)
         if keys is not None and len(keys) != count:
@@ -316,6 +341,10 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         """Calls `callback(hit)` when the pointer moves to another instance, or to none."""
         return self._on("hover", callback)
 
+    def on_drag(self, callback: Callback) -> Callback:
+        """Calls `callback(hit)` whenever a drag has moved or turned a `draggable` instance."""
+        return self._on("drag", callback)
+
     def on_key(self, callback: Callback) -> Callback:
         """Calls `callback(key)` with the browser's name for a pressed key."""
         return self._on("key", callback)
@@ -348,7 +377,7 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         return bool(self._contents.callbacks.handlers[event])
 
     def emit(self, event: str, value: Any) -> None:
-        """Runs the "click", "hover" or "key" handlers, as the page does."""
+        """Runs the "click", "hover", "drag" or "key" handlers, as the page does."""
         self._contents.callbacks.emit(event, value)
 
     def step(self, dt: float) -> None:
@@ -384,7 +413,7 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         return show(self, open, port)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the scene as it is now to a `.mmscene` file."""
+        """Writes the scene as it is now to a `.mmscene`, an `.html` or a `.glb` file."""
         if _runs_natively("save"):
             from manymesh.site.saving import save
 
@@ -394,14 +423,19 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         self,
         path: str | os.PathLike[str],
         size: tuple[int, int] = (960, 540),
-        scale: float = 1,
+        scale: float | None = None,
         transparent: bool = False,
+        *,
+        dpi: float | None = None,
     ) -> None:
-        """Writes a PNG of the scene as it is now, with `size` times `scale` pixels."""
+        """Writes a PNG of the scene as it is now, with `size` times `scale` pixels.
+
+        `dpi` is written into the file, for print. Without a `scale`, that is `dpi / 96`, or 1.
+        """
         if _runs_natively("screenshot"):
             from manymesh.site.pictures import screenshot
 
-            screenshot(self, path, size, scale, transparent)
+            screenshot(self, path, size, scale, transparent, dpi)
 
     def record(
         self,

@@ -19,7 +19,7 @@ from manymesh.resources import data_dir
 from manymesh.site import fetch, pins
 from manymesh.site.bytecode import cached_bytecode, compile_sources
 from manymesh.site.cache import cache_dir, say, sha256, write_atomically
-from manymesh.site.decoders import decoder_wasm
+from manymesh.site.decoders import decoder_file, decoder_wasm, module_of
 from manymesh.site.folders import list_folder
 
 STDLIB = f"lib/python{pins.PYTHON_VERSION}"
@@ -78,10 +78,7 @@ def runtime() -> Runtime:
         say("Without Node or Chromium, Python ships as source and the page starts more slowly.")
         if built := _read_runtime(parent, compiled=False):
             return built
-    for path, pyc in (bytecode or {}).items():
-        if pyc:
-            del files[path]
-            files[path + "c"] = pyc
+    _put_in_place_of_sources(files, bytecode or {})
     groups: dict[str, Files] = {}
     for path, data in sorted(files.items()):
         groups.setdefault(_bundle_of(path), {})[path] = data
@@ -96,8 +93,19 @@ def runtime() -> Runtime:
 
 
 def decoder_bundle(name: str) -> bytes:
-    """A package with no Python in it. It is no part of the runtime, since few files need it."""
-    return _zip({f"{SITE_PACKAGES}/{name}_decoder/decoder.wasm": decoder_wasm(name)})
+    """A package that is no part of the runtime, since few files need it."""
+    if (file := decoder_file(name)).suffix != ".whl":
+        return _zip({f"{SITE_PACKAGES}/{module_of(name)}/decoder.wasm": decoder_wasm(name)})
+    files = _unzip(file, SITE_PACKAGES)
+    _put_in_place_of_sources(files, cached_bytecode(_sources(files)))
+    return _zip(files)
+
+
+def _put_in_place_of_sources(files: Files, bytecode: Files) -> None:
+    for path, pyc in bytecode.items():
+        if pyc:
+            del files[path]
+            files[path + "c"] = pyc
 
 
 def likely_bundles(script: str) -> set[str]:

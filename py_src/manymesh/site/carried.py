@@ -31,6 +31,8 @@ def packs(site: Site, wanted: Collection[str]) -> list[list[bytes]]:
     """
     files = {url: _read(each) for url, each in site.static_files(lean=True).items()}
     manifest = json.loads(files["site.json"])
+    if "las" in site.decoders:  # laspy imports this.
+        wanted = {*wanted, f"runtime/{bundles.BUNDLE_BY_MODULE['multiprocessing']}"}
     for url in {f"runtime/{name}" for name in bundles.BUNDLE_BY_MODULE.values()}:
         _, _, is_early = manifest["files"][url]
         if not (is_early or url in wanted):

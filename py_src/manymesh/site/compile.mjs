@@ -10,8 +10,9 @@ CHECKED_HASH = (0b11).to_bytes(4, "little")
 with zipfile.ZipFile("/sources.zip") as sources, zipfile.ZipFile("/bytecode.zip", "w") as out:
     for name in sources.namelist():
         source = sources.read(name)
+        level = 2 * ("/site-packages/numpy/" in name)  # Its manual is half of its bytecode.
         try:
-            code = marshal.dumps(compile(source, "/" + name, "exec", dont_inherit=True))
+            code = marshal.dumps(compile(source, "/" + name, "exec", 0, True, level))
         except SyntaxError:
             out.writestr(name, b"")  # Shipped as source, so that importing it shows the error.
             continue

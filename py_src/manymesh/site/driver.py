@@ -202,6 +202,10 @@ class ScenePage:
         self.page.evaluate("async (frames) => { await manymesh.step(frames); }", frames)
         return self.stats()
 
+    def finish(self) -> None:
+        """Goes on from a draft, which `step` leaves if the address has a `draw_budget`."""
+        self.page.evaluate("async () => { await manymesh.finish(); }")
+
     def stats(self) -> dict[str, Any]:
         return dict(self.page.evaluate("manymesh.stats()"))
 

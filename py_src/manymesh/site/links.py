@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import functools
+import html
 import json
 import posixpath
 import re
@@ -12,6 +13,8 @@ from urllib.parse import unquote
 
 from manymesh.formats import limits
 from manymesh.formats.files import FileSet
+from manymesh.formats.packages import find_in_package
+from manymesh.formats.readers import ROBOT_SUFFIXES
 from manymesh.formats.text import WINDOWS_CODE_PAGES
 from manymesh.site.folders import File, find_file, typed
 
@@ -22,6 +25,8 @@ _LINKS_BY_SUFFIX = {
     ".ply": rb"(?i)comment +texture_?file:? +([^\r\n]*)",
     ".gltf": rb'"uri' + _JSON_STRING,
     ".glb": rb'"uri' + _JSON_STRING,
+    ".dae": rb"<(?:init_from|ref)>\s*([^<\s][^<]*)",
+    **dict.fromkeys(ROBOT_SUFFIXES, rb"""filename\s*=\s*(?:"([^"]*)"|'([^']*)')"""),
     ".bbmodel": rb'"(?:relative_path|path|name(?="\s*:\s*"[^"]*\.\w+"))' + _JSON_STRING,
 }
 _MOST_WORDS = 32
@@ -36,6 +41,8 @@ def model_files(root: Path, model: str) -> dict[str, File]:
             found[typed(stored)] = file
             for link in _links(file):
                 pending += filter(None, [folder.resolve(link, each) for each in (stored, model)])
+                if stored.lower().endswith(ROBOT_SUFFIXES):
+                    pending += filter(None, [find_in_package(folder, link, stored)])
     return found
 
 
@@ -62,12 +69,14 @@ def _links(file: File) -> frozenset[str]:
     if suffix not in _LINKS_BY_SUFFIX:
         return frozenset()
     data = narrow_bytes(file)
-    matches = set(re.findall(_LINKS_BY_SUFFIX[suffix], data))
+    matches = {found[found.lastindex or 0] for found in re.finditer(_LINKS_BY_SUFFIX[suffix], data)}
     texts = (text.replace("<this>", stem) for match in matches for text in readings(match))
     links = {link for text in texts for link in _names_in(text, suffix)}
     # The readers also look for these unasked.
     if suffix == ".obj" and b"usemtl" in data:
         links.add(f"{stem}.mtl")
+    if suffix in ROBOT_SUFFIXES:
+        links.add("./package.xml")
     if suffix == ".ply" and b"element multi_texture_face" in data:
         kinds = ("png", "jpg", "jpeg", "bmp")
         links |= {f"{stem}_{number}.{kind}" for number in range(256) for kind in kinds}
@@ -78,6 +87,9 @@ def _names_in(text: str, suffix: str) -> Iterator[str]:
     if suffix in (".gltf", ".glb", ".bbmodel"):
         with contextlib.suppress(ValueError):
             yield from (name := json.loads(text), unquote(name))
+        return
+    if suffix in (".dae", *ROBOT_SUFFIXES):
+        yield from (name := html.unescape(text).strip(), unquote(name))
         return
     # A name may have spaces in it, options before it, and other names or a comment after it.
     words = list(re.finditer(r"\S+", text))[-_MOST_WORDS:]

@@ -7,6 +7,13 @@ from pathlib import Path
 from manymesh.resources import data_dir
 from manymesh.scene.colors import colormap_tables
 from manymesh.site import fetch, pins
+from manymesh.site.decoders import DECODERS
+
+# Decoders whose packages bring no licence: each one's title and owners.
+_APACHE = {
+    "draco": ("Draco", "The Draco Authors"),
+    "laz": ("laz-perf", "Hobu, Inc., and Martin Isenburg of rapidlasso"),
+}
 
 
 def third_party_notices(decoders: Collection[str]) -> bytes:
@@ -15,12 +22,16 @@ def third_party_notices(decoders: Collection[str]) -> bytes:
         f"Pyodide {pins.PYODIDE.version} and Python {pins.PYTHON_VERSION}": _kept("pyodide"),
         "Colour maps": f"{colormap_tables.__doc__}\n".encode() + _kept("colormap"),
     }
-    if "draco" in decoders:
-        texts[f"Draco {pins.DRACO.version}"] = _kept("draco")
-    if "meshopt" in decoders:
+    for name in sorted(_APACHE.keys() & decoders):
+        title, owners = _APACHE[name]
+        opening = f"{title} is copyright {owners}, and is used under this licence.\n\n"
+        texts[f"{title} {DECODERS[name].version}"] = opening.encode() + _kept("apache")
+    if "meshopt" in decoders or "simplifier" in decoders:
         licence = fetch.npm_package(pins.MESHOPT) / "LICENSE.md"
         texts[f"meshoptimizer {pins.MESHOPT.version}"] = licence.read_bytes()
-    for pin, file in (fetch.numpy_wheel(), *((pin, fetch.wheel(pin)) for pin in pins.PURE_WHEELS)):
+    used = (*pins.PURE_WHEELS, *(DECODERS[name] for name in sorted(decoders)))
+    wheels = ((pin, fetch.wheel(pin)) for pin in used if isinstance(pin, pins.Wheel))
+    for pin, file in (fetch.numpy_wheel(), *wheels):
         with zipfile.ZipFile(file) as wheel:
             for name in wheel.namelist():
                 path = name.partition(".dist-info/licenses/")[2]

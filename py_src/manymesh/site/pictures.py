@@ -2,8 +2,10 @@
 
 import math
 import os
+import struct
 import sys
 import warnings
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -21,6 +23,7 @@ from manymesh.wire.archive import write_archive
 Result = TypeVar("Result")
 
 MAX_SIDE_PX = 8192
+_CSS_DPI = 96
 _CALLER = 4  # How far up the user's line is, from `in_page`.
 # The page runs a script as the module __scene__.
 _CLEAR_THE_BACKGROUND = """
@@ -38,15 +41,32 @@ def screenshot(
     scene: Scene,
     given: str | os.PathLike[str],
     size: tuple[int, int],
-    scale: float,
+    scale: float | None,
     transparent: bool,
+    dpi: float | None,
 ) -> None:
     path = Path(given).expanduser()
     if path.suffix.lower() != ".png":
         raise ValueError(f"screenshot writes a .png file; got {os.fspath(given)!r}")
-    check_size(size, scale)
+    check_size(size, scale := scale_for(scale, dpi))
     png = in_page(scene, lambda page: picture(page, transparent), size=size, scale=scale)
-    write_atomically(path, png)
+    write_atomically(path, with_dpi(png, dpi))
+
+
+def scale_for(scale: float | None, dpi: float | None) -> float:
+    """Unless a scale is given, a picture is printed as large as it is on a screen."""
+    if not (dpi is None or (isinstance(dpi, Real) and 1 <= dpi <= 1e6)):
+        raise ValueError(f"dpi must be a number of pixels per inch, such as 300; got {dpi!r}")
+    return (dpi or _CSS_DPI) / _CSS_DPI if scale is None else scale
+
+
+def with_dpi(png: bytes, dpi: float | None) -> bytes:
+    """Says so in a pHYs chunk, straight after the header."""
+    if dpi is None:
+        return png
+    per_metre = round(dpi / 0.0254)
+    chunk = struct.pack(">4sIIB", b"pHYs", per_metre, per_metre, 1)
+    return b"".join([png[:33], (9).to_bytes(4), chunk, zlib.crc32(chunk).to_bytes(4), png[33:]])
 
 
 def in_page(
@@ -107,6 +127,7 @@ def picture(page: ScenePage, transparent: bool = False) -> bytes:
     if transparent:
         page.python(_CLEAR_THE_BACKGROUND)
         page.step(0)
+    page.finish()
     return page.page.screenshot(omit_background=True, style=_NO_BACKDROP)
 
 

@@ -60,8 +60,17 @@ MESHOPT = NpmPackage(
     "1.3.0",
     {
         "meshopt_decoder.mjs": "10b313edaa0e322b0c1b46443f6c8b186b42139fe1eca189d50c09511d0ebedc",
+        "meshopt_simplifier.js": "c3098ee4cb4fc242b84f064c88898e76e44bf58b0e1f693507f323c08cdbb5ed",
         "LICENSE.md": "f03037ca7bad1e3eb7f4a63fa6084a8baabd5ba30d3c239a9a7f35705d873e26",
     },
+)
+
+# For LAS and LAZ. formats/las/laz_perf.py knows this build's imports.
+LASPY = Wheel("laspy", "2.7.0", "15f5344c62a1023461996bdf5d1ba5fdd813e96694a524fee712931134f3792f")
+LAZ_PERF = NpmPackage(
+    "laz-perf",
+    "0.0.7",
+    {"lib/laz-perf.wasm": "9c1802bc31b567dd4aa1ce9ab010e7e51e095dc42af8379b474ae6f221a9327f"},
 )
 
 # The only NumPy release on PyPI with a WebAssembly wheel.

@@ -26,7 +26,7 @@ _CALLER = 3  # How far up the user's line is, from `record_scene`.
 _PARAMS = {"budget": 0}  # Or a frame might show only some of what has changed.
 
 # The canvas can be read only in the task that drew it.
-_DRAW = """(dt) => manymesh.step(1, dt).then(
+_DRAW = """(dt) => manymesh.step(1, dt).then(manymesh.finish).then(
   () => ({ png: document.querySelector("canvas").toDataURL("image/png") }),
   (error) => ({ message: error.message }))"""
 _CLOCK = """

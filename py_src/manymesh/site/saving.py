@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from manymesh.model.detail import can_simplify, fewest_copies
+from manymesh.scene.contents import Member
 from manymesh.scene.scene import Scene, contents_of
+from manymesh.scene.sets.models import model_count
 from manymesh.site.cache import write_atomically
 from manymesh.site.carried import PAGE_SUFFIXES
 from manymesh.site.export import as_page
@@ -19,15 +22,30 @@ _CALLER = 4  # How far up the user's line is, from `_warn`.
 
 def save(scene: Scene, given: str | os.PathLike[str]) -> None:
     path = Path(given).expanduser()
+    if path.suffix.lower() == ".glb":
+        return _save_glb(scene, path)
     if path.suffix.lower() not in (SUFFIX, *PAGE_SUFFIXES):
-        raise ValueError(f"save writes a {SUFFIX} or an .html file; got {os.fspath(given)!r}")
+        raise ValueError(
+            f"save writes a {SUFFIX}, an .html or a .glb file; got {os.fspath(given)!r}"
+        )
     written = write_archive(scene, path.name)
     data = written.data
     if path.suffix.lower() != SUFFIX:
         with as_subject(written.data, path.stem) as subject:
-            data = as_page(Site(subject), path.stem, wanted=set())
+            members = contents_of(scene).members.values()
+            site = Site(subject, may_simplify=any(map(_is_heavy, members)))
+            data = as_page(site, path.stem, wanted=set())
     write_atomically(path, data)
     _warn(scene, written, path)
+
+
+def _save_glb(scene: Scene, path: Path) -> None:
+    from manymesh.site.glb.write import write_glb
+
+    data, lost = write_glb(scene)
+    write_atomically(path, data)
+    if lost:
+        warnings.warn(f"{path.name} cannot hold {'; '.join(lost)}", stacklevel=_CALLER)
 
 
 @contextmanager
@@ -37,6 +55,15 @@ def as_subject(archive: bytes, title: str) -> Iterator[Subject]:
         path = Path(folder, (title.lstrip(".") or "scene") + SUFFIX)
         path.write_bytes(archive)
         yield Subject.named(path)
+
+
+def _is_heavy(member: Member) -> bool:
+    """Whether it will get automatic levels of detail."""
+    (model, _), *given = member.levels
+    parts = (part for part in model.parts if can_simplify(part.mesh, part.material))
+    triangles = sum(part.mesh.primitives * part.copies for part in parts)
+    fewest = fewest_copies(triangles / max(model_count(model), 1))
+    return member.instances.auto_lod and not given and len(member.instances) >= fewest
 
 
 def _warn(scene: Scene, written: Written, path: Path) -> None:

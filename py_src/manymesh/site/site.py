@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from manymesh.formats.readers import root_of
 from manymesh.resources import data_dir
 from manymesh.site import bundles, fetch, pins
 from manymesh.site.cache import sha256
-from manymesh.site.decoders import DECODERS, decoders_named
+from manymesh.site.decoders import DECODERS, can_fetch, decoders_named, module_of
 from manymesh.site.errors import CommandError
 from manymesh.site.folders import File, list_folder, typed
 from manymesh.site.links import model_files
@@ -31,7 +32,8 @@ _ENCODING_BY_BOM = {
 }
 _THREE_PATH_BY_URL = {f"vendor/three/{Path(path).name}": path for path in pins.THREE.sha256_by_path}
 POSTER = "poster.jpg"
-_DECODER_BY_URL = {f"runtime/{name}_decoder.zip": name for name in DECODERS}
+_ZIP_OF = {name: f"{name}_decoder.zip" for name in DECODERS} | {"simplifier": "simplifier.zip"}
+_DECODER_BY_URL = {f"runtime/{file}": name for name, file in _ZIP_OF.items()}
 _PYODIDE_URL = f"runtime/pyodide-{pins.PYODIDE.version}/"
 
 
@@ -92,7 +94,10 @@ class Subject:
             raise CommandError(f"{name} is a dotfile, and those are never served; rename it")
         if path.suffix.lower() == ".py":
             return cls(Mount("scene/", path.parent, "/scene/"), script=f"/{inside}", source=path)
-        return cls(Mount("scene/", path.parent, "/scene/", path.name), opened=f"/{inside}")
+        root = root_of(path)  # A robot's package keeps its name, by which the page finds it.
+        url = "scene/" if root == path.parent else f"scene/{typed(root.name)}/"
+        entry = path.relative_to(root).as_posix()
+        return cls(Mount(url, root, f"/{url}", entry), opened=f"/{url}{typed(entry)}")
 
     def with_only(self, files: Mapping[str, File]) -> "Subject":
         return replace(self, mount=replace(self.mount, fixed=files)) if self.mount else self
@@ -120,6 +125,7 @@ class Site:
     more_files: dict[str, Path | bytes] = field(default_factory=dict)
     prefetched: set[str] | None = None  # URLs, in place of a guess from the script's text.
     poster_stamp: str | None = None  # In its URL, or a browser would keep showing an earlier one.
+    may_simplify: bool = True  # False if its scene is known to need no levels of detail.
 
     def __post_init__(self) -> None:
         pyodide = fetch.npm_package(pins.PYODIDE)
@@ -177,7 +183,12 @@ class Site:
             return set(DECODERS)
         files = self.subject.mount.files().values() if self.subject.mount else ()
         asked = (name for url, name in _DECODER_BY_URL.items() if url in (self.prefetched or ()))
-        return {*asked, *decoders_named(file.path for file in files)}
+        names = {*asked, *decoders_named(file.path for file in files)}
+        is_untried = self.prefetched is None and not self.subject.gallery_scene
+        # A page can do without it, so it is no reason to fail where there is no network.
+        if is_untried and self.may_simplify and can_fetch("simplifier"):
+            names.add("simplifier")
+        return names
 
     def static_files(self, *, lean: bool = False) -> dict[str, Path | bytes]:
         """Everything that a plain file host needs. `lean` leaves out manymesh's Python sources."""
@@ -223,7 +234,7 @@ class Site:
             "wasmBytes": self._fixed[_PYODIDE_URL + "pyodide.asm.wasm"].stat().st_size,
             "packs": packs,
             "deferred": bundles.BUNDLE_BY_MODULE
-            | {f"{name}_decoder": f"{name}_decoder.zip" for name in DECODERS},
+            | {module_of(name): file for name, file in _ZIP_OF.items()},
             "mounts": {"runtime/": "/bundles/", **{m.url: m.target for m in self._mounts}},
             "files": self.file_table(exported),
         }

@@ -15,7 +15,7 @@ from manymesh.scene.sets.fields import ATTRIBUTE, FIELDS, canonical_columns, che
 from manymesh.scene.sets.fields.attributes import read_attributes
 from manymesh.scene.sets.rows import are_alike
 from manymesh.wire.errors import refuse_unknown
-from manymesh.wire.format import DEFAULTS
+from manymesh.wire.format import DEFAULTS, VALUE
 
 _SAMPLE_ROWS = 64
 _LONGEST_OPEN_RANGE = 16
@@ -90,7 +90,7 @@ class Repeats:
 
 @cache
 def _default_rows() -> Columns:
-    rows = DEFAULTS["columns"].items()
+    rows = [(name, row) for name, row in DEFAULTS["columns"].items() if row is not VALUE]
     return {name: np.array([row], FIELDS[name].default.dtype) for name, row in rows}
 
 
@@ -100,6 +100,12 @@ def packed_ids(ids: Array) -> range | Array:
     if last - first + 1 == len(ids):
         return range(first, last + 1)
     return ids.astype(np.uint32) if last < 2**32 else ids
+
+
+def run_of(ids: Any) -> range | None:
+    """Those ids, if they came as a range without gaps. It need never be listed."""
+    check_count(len(ids))
+    return ids if isinstance(ids := _unsealed(ids), range) and ids.step == 1 else None
 
 
 def checked_ids(ids: Any) -> Array:

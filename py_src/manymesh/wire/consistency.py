@@ -10,10 +10,14 @@ import numpy as np
 from manymesh.model.model import Model
 from manymesh.scene.contents import Contents, Member
 from manymesh.scene.sets.fields import ATTRIBUTE, CLIP_FIELDS, SIZE_PX, check_count
+from manymesh.scene.sets.fields.clips import POSING_FIELDS
+from manymesh.scene.sets.fields.joints import JOINTS, LINKS
 from manymesh.scene.sets.fields.paths import PATH, PATH_COLOR, point_counts, points_in
 from manymesh.scene.sets.figures import PointSet
+from manymesh.scene.sets.fleet import Fleet
 from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.links import Link
+from manymesh.scene.sets.motion.posing import LINK_FLOATS
 from manymesh.scene.sets.store import Store
 
 
@@ -34,6 +38,7 @@ def _check_set(member: Member) -> None:
         raise ValueError(f"lines, and only lines, have {PATH} and {PATH_COLOR}")
     if is_of_lines:
         _check_lines(store)
+    _check_fleet(member)
     if store.motion and store.motion.link:
         _check_link(store, store.motion.link)
 
@@ -41,11 +46,28 @@ def _check_set(member: Member) -> None:
 def _check_clips(models: Iterable[Model], columns: Collection[str]) -> None:
     if len({name in columns for name in CLIP_FIELDS}) > 1:
         raise ValueError(f"the columns {', '.join(CLIP_FIELDS)} go together")
+    if len({name in columns for name in POSING_FIELDS[len(CLIP_FIELDS) :]}) > 1:
+        raise ValueError("the columns fade_from and fade go together")
     for model in models:
         seconds = [*model.clips.values()]
         # Working out the bounds finds a joint that the clips lack.
         if seconds and not (np.isfinite(model.bounds).all() and np.isfinite(seconds).all()):
             raise ValueError(f"the clips of {model.name} are not finite")
+
+
+def _check_fleet(member: Member) -> None:
+    instances, store, _ = member
+    rig = instances.model.rig if isinstance(instances, Fleet) else None
+    widths = {JOINTS: len(rig.joints), LINKS: len(rig.links) * LINK_FLOATS} if rig else {}
+    tracks = store.motion.animation.tracks if store.motion and store.motion.animation else {}
+    for name in JOINTS, LINKS:
+        arrays = [store.rows(name, slice(0, 0))] if name in store.fields else []
+        arrays += [tracks[name]] if name in tracks else []
+        is_kept = name in store.fields
+        if is_kept != bool(widths.get(name)) or any(
+            each.shape[-1] != widths.get(name) for each in arrays
+        ):
+            raise ValueError(f"a fleet, and only a fleet, has {name} that fit its robot")
 
 
 def _check_lines(store: Store) -> None:

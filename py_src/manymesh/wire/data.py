@@ -10,7 +10,9 @@ from manymesh.model.color import parse_color, parse_colors
 from manymesh.scene.colors.palette import Palette, palette_of
 from manymesh.scene.columns.column import Column
 from manymesh.scene.columns.text import written
+from manymesh.scene.columns.ticks import read_ticks
 from manymesh.scene.dirty import DirtyColumns
+from manymesh.scene.feed import Cells
 from manymesh.scene.sets.data import DATA, TOOLTIP, Coloring, Data, data_of
 from manymesh.scene.sets.rows import as_indices, length_of
 from manymesh.scene.sets.store import Store
@@ -87,19 +89,18 @@ def _plain_coloring(data: Data, coloring: Coloring) -> Fields:
         colors, palette = None, [*palette_of(colors)]
     vmin, vmax = (column.plain(each) for each in (coloring.vmin, coloring.vmax))
     fields = {"column": coloring.column, "colors": colors, "palette": palette, "log": coloring.log}
-    return without_defaults("coloring", fields | {"vmin": vmin, "vmax": vmax})
+    return without_defaults(
+        "coloring", fields | {"vmin": vmin, "vmax": vmax, "ticks": coloring.ticks}
+    )
 
 
 def apply_data(store: Store, entries: Fields) -> None:
     refuse_unknown("part of a set's data", entries, _OF_DATA)
     data = data_of(store)
     for given in entries.get("written", ()):
-        fields = with_defaults("written data", given, "part of a column")
-        name, ids = fields.pop("name"), fields.pop("ids")
-        if not (isinstance(name, str) and name.startswith((DATA, TOOLTIP))):
-            raise ValueError(f"a column cannot be named {name!r:.60}")
+        ids = given.get("ids")
         cells = store.living_cells() if ids is None else store.cells_of(checked_ids(ids))
-        data.write(cells, {name: _checked_column(length_of(cells), **fields)})
+        write_column(store, cells, given)
     if "names" in entries:
         data.keep(entries["names"])
     if "gives_tooltips" in entries:
@@ -110,6 +111,18 @@ def apply_data(store: Store, entries: Fields) -> None:
         )
     if "filter" in entries:
         data.filter_by(entries["filter"])
+
+
+def write_column(store: Store, cells: Cells, given: Fields) -> None:
+    if not (isinstance(name := given["name"], str) and name.startswith((DATA, TOOLTIP))):
+        raise ValueError(f"a column cannot be named {name!r:.60}")
+    data_of(store).write(cells, {name: read_plain_column(given, length_of(cells))})
+
+
+def read_plain_column(given: Fields, count: int) -> Column:
+    fields = with_defaults("written data", given, "part of a column")
+    del fields["name"], fields["ids"]
+    return _checked_column(count, **fields)
 
 
 def _checked_column(
@@ -153,4 +166,4 @@ def _checked_coloring(given: Fields) -> Coloring:
         ):
             raise ValueError("a colour map needs a list of colours")
         fields["colors"] = Palette(levels, beyond, distinct, bool(palette[3]))
-    return Coloring(**fields)
+    return Coloring(ticks=read_ticks(fields.pop("ticks")), **fields)

@@ -109,18 +109,49 @@ VERSION_1: dict[str, Fields] = {
 }
 
 ADDED_IN_VERSION_2: dict[str, Fields] = {
+    "Material": {
+        "metallic": None, "roughness": None, "metallic_roughness_map": None,
+        "normal_map": None, "normal_scale": 1.0, "occlusion_map": None, "occlusion_strength": 1.0,
+        "emissive_map": None,
+    },
+    "TextureMap": {
+        "texture": VALUE, "uv_set": 0, "transform": None,
+        "filter": None, "wrap_u": None, "wrap_v": None,
+    },
+    "Environment": {"pixels": None},
+    "light": {"environment": None},
+    "settings": {"auto_lod": True, "draggable": False},
     "datetime64": _needed("text unit"),
-    "columns": {"factors": (0,) * 16, "selected": False},
+    "columns": {
+        "factors": (0,) * 16, "selected": False, **_needed("joints link_poses"),
+        "fade_from": (0, 0, 0, 0), "fade": (0, 0),
+    },
+    "Model": {"rig": None},
+    "Rig": {"joints": LIST, "links": LIST, "steps": LIST},
+    "Joint": _needed("name low high rest"),
+    "Link": {**_needed("name step"), "pose": LIST},
+    "Step": {**_needed("parent kind joint gain offset"), "anchor": LIST, "axis": LIST},
+    "SkinnedMesh": {"morphs": None},
+    "Morphs": _needed("vertices slots shifts turns"),
+    "Clip": {"weights": None},
+    "Surface": {**_needed("vertices faces material"), "uvs": None},
+    "written vertices": {"ids": None, "rows": VALUE},
+    "recording": {**_needed("keyframes vertices"), "columns": LIST},
     "Plane": {"point": LIST, "normal": LIST, "whole": False},
-    "ColorBar": {"scale": "linear", "missing": b""},
+    "ColorBar": {"scale": "linear", "missing": b"", "ticks": None, "text_size": None},
+    "Axes": {"ticks": (None, None, None), "text_size": None},
+    **{name: {"text_size": None} for name in ("Legend", "ScaleBar")},
+    "effects": {"text_size": 12.0},
+    "TextStyle": {"on_light": None},
     "written data": {
         **_needed("name values"), "ids": None, "known": None, "labels": None, "declared": False,
         "time": "", "utc_offset_s": None,
     },
     "coloring": {
         "column": VALUE, "colors": None, "palette": None, "vmin": None, "vmax": None, "log": False,
+        "ticks": None,
     },
-    "usual": {"color": None, "size_px": None, "width_px": None, "radius": None},
+    "usual": {"color": None, "size_px": None, "width_px": None, "radius": None, "least_px": None},
 }
 # fmt: on
 

@@ -12,25 +12,30 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.model.choice import ModelChoice
-from manymesh.model.clips import Clip, Clips, SkinnedMesh
+from manymesh.model.clips import Clip, Clips, Morphs, SkinnedMesh
+from manymesh.model.environment import Environment
 from manymesh.model.lettering import Lettering
-from manymesh.model.material import Material, Texture
+from manymesh.model.material import Material, Texture, TextureMap
 from manymesh.model.model import Mesh, Model, Part
 from manymesh.model.problems import Problem
+from manymesh.model.rig import Joint, Link, Rig, Step
 from manymesh.model.shapes import Lines, Points, Sphere
 from manymesh.scene import effects
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents, Queued, Skipped
 from manymesh.scene.cuts import Plane, set_planes
 from manymesh.scene.feed import Aspect
-from manymesh.scene.light import Light
+from manymesh.scene.light import Light, environment_of
 from manymesh.scene.overlay.elements import Box, Pose, Stratum, Texts, TextStyle
 from manymesh.scene.overlay.guides import GUIDES, Axes, ColorBar, Grid, Legend, ScaleBar
 from manymesh.scene.reasons import Reason
 from manymesh.scene.sets.figures import ArrowSet, PointSet, SegmentSet, SphereSet
+from manymesh.scene.sets.fleet import Fleet
 from manymesh.scene.sets.instances import InstanceSet
 from manymesh.scene.sets.lines import LineSet
 from manymesh.scene.sets.motion.animation import Animation
+from manymesh.scene.sets.surface.part import SurfacePart
+from manymesh.scene.sets.surface.surface_set import SurfaceSet
 from manymesh.wire.columns import checked_call, sealed_range
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import DEFAULTS, Fields
@@ -91,6 +96,12 @@ def _datetime(text: str) -> Any:
         return text
 
 
+def _model(**fields: Any) -> Model:
+    if not isinstance(fields["rig"], Rig | None):
+        raise ValueError(f"a model's rig cannot be {fields['rig']!r:.60}")
+    return Model(**fields)
+
+
 def _model_choice(models: list[Model], name: str) -> ModelChoice:
     """It lists its models' parts, and a few bytes can name one large model many times."""
     parts = sum(len(model.parts) for model in models)
@@ -135,12 +146,20 @@ KINDS = {
     **record("Sphere", Sphere, shared=True),
     **record("Clips", Clips, shared=True),
     **record("Clip", Clip),
+    **record("Morphs", Morphs),
+    **record("Surface", SurfacePart, SurfacePart.of, shared=True),
     **record("Texture", Texture, shared=True),
+    **record("TextureMap", TextureMap),
+    **record("Environment", Environment, shared=True),
     **record("Lettering", Lettering, shared=True),
     **record("Material", Material, _material, shared=True, object_uniforms=lambda _: {}),
     # Clips are large, so they cross only with the parts that play them.
     **record("Part", Part, shared=True, skinned=lambda p: p.mesh if p.skinned is p.mesh else None),
-    **record("Model", Model, shared=True),
+    **record("Model", Model, _model, shared=True),
+    **record("Rig", Rig, shared=True),
+    **record("Joint", Joint),
+    **record("Link", Link),
+    **record("Step", Step),
     **record("ModelChoice", ModelChoice, _model_choice, shared=True),
     **record("Problem", Problem),
     **record("Animation", Animation),
@@ -170,6 +189,8 @@ SET_KINDS: dict[str, type[InstanceSet]] = {
     "LineSet": LineSet,
     "ArrowSet": ArrowSet,
     "SegmentSet": SegmentSet,
+    "Fleet": Fleet,
+    "SurfaceSet": SurfaceSet,
 }
 
 
@@ -183,9 +204,19 @@ def _write_camera(contents: Contents, camera: Any) -> None:
     (contents.camera,) = _listed([camera], Camera, "camera")
 
 
+def _read_light(contents: Contents) -> Fields:
+    fields = attributes_of("light", contents.light)
+    if environment := environment_of(contents.light):
+        fields["environment"] = environment
+    return fields
+
+
 def _write_light(contents: Contents, fields: Fields) -> None:
     contents.light = Light(contents.camera.up)
-    for name, value in with_defaults("light", fields, "setting of the light").items():
+    fields = with_defaults("light", fields, "setting of the light")
+    # Never a path, or a scene's file could have another file read.
+    _listed([fields["environment"]], Environment | None, "environment")
+    for name, value in fields.items():
         if value is not None:
             setattr(contents.light, name, value)
 
@@ -228,9 +259,7 @@ def _write_cuts(contents: Contents, planes: Any) -> None:
 SCENE_PARTS = {
     # A copy, since another thread may move it between the reading of its eye and of its target.
     "camera": ScenePart(Aspect.CAMERA, lambda contents: copy.copy(contents.camera), _write_camera),
-    "light": ScenePart(
-        Aspect.LIGHT, lambda contents: attributes_of("light", contents.light), _write_light
-    ),
+    "light": ScenePart(Aspect.LIGHT, _read_light, _write_light),
     "effects": ScenePart(Aspect.EFFECTS, _read_effects, _write_effects),
     "calls": ScenePart(Aspect.QUEUED, lambda contents: [*contents.frame.calls], _write_calls),
     "guides": ScenePart(Aspect.GUIDES, lambda contents: [*contents.guides], _write_guides),

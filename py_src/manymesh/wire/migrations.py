@@ -9,18 +9,18 @@ from manymesh.model.transform import Array
 from manymesh.scene.columns.reading import read_column
 from manymesh.scene.feed import Columns
 from manymesh.scene.sets.data import TOOLTIP
-from manymesh.scene.sets.fields import MAX_INSTANCES
 from manymesh.scene.sets.rows import are_alike
 from manymesh.wire.columns import checked_ids
 from manymesh.wire.data import plain_column
 from manymesh.wire.format import Fields
 
+_MOST_TOOLTIP_VALUES = 256_000_000
 _USUAL_IN_VERSION_1: dict[str, Fields] = {
     "PointSet": {"size_px": 3, "color": "#3d8fd9"},
     "LineSet": {"width_px": 2, "color": "#3d8fd9"},
     "SegmentSet": {"radius": 0.1},
     "SphereSet": {},
-    "ArrowSet": {},
+    "ArrowSet": {"least_px": 20},
 }
 _SIZE_OF = {
     "PointSet": ("size_px", "@size_px"),
@@ -49,6 +49,10 @@ def _from_version_1(message: Fields) -> None:
         if (kind := entries["new"]["kind"]) in _USUAL_IN_VERSION_1:
             blocks = entries.get("added") or [{"columns": {}}]
             entries["new"]["usual"] = _usual(kind, blocks[0]["columns"])
+        if kind == "ArrowSet":
+            entries["new"]["columns"]["@arrow_least_px"] = np.zeros((0, 1), np.float32)
+            for block in entries.get("added", ()):
+                block["columns"]["@arrow_least_px"] = np.full((1, 1), 20, np.float32)
         if batches := entries.pop("tooltips", None):
             entries["data"] = {"written": _tooltip_columns(batches, entries.get("added", ()))}
     _start_at_0(message)
@@ -57,7 +61,7 @@ def _from_version_1(message: Fields) -> None:
 def _tooltip_columns(batches: list[TooltipBatch], added: list[Fields]) -> list[Fields]:
     untold = np.concatenate([np.zeros(0, np.int64), *(checked_ids(rows["ids"]) for rows in added)])
     values = sum(len(batch.ids) * len(batch.columns) for batch in batches)
-    limits.check("", values, 32 * MAX_INSTANCES, "values in tooltips")
+    limits.check("", values, _MOST_TOOLTIP_VALUES, "values in tooltips")
     written: list[Fields] = []
     for batch in reversed(batches):
         ids = checked_ids(batch.ids)

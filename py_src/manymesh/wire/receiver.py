@@ -11,13 +11,14 @@ from manymesh.scene.sets.figures import FigureSet
 from manymesh.scene.sets.instances import check_priority, key_list
 from manymesh.scene.sets.models import check_levels
 from manymesh.scene.sets.store import Store
-from manymesh.wire import kinds
-from manymesh.wire.columns import Repeats, checked_columns, checked_ids
+from manymesh.wire import kinds, pieces
+from manymesh.wire.columns import Repeats, checked_columns, checked_ids, run_of
 from manymesh.wire.data import apply_data
 from manymesh.wire.errors import refuse_unknown
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import apply_motions
 from manymesh.wire.records import with_defaults
+from manymesh.wire.surface import apply_surface
 from manymesh.wire.values import Decoder
 
 _OF_A_MESSAGE = "time", "removed_sets", "sets", "uniforms", "forget"
@@ -28,7 +29,10 @@ _OF_A_SET = (
     "removed",
     "written",
     "added",
+    "sample",
+    "piece",
     "data",
+    "surface",
     "next_id",
     "motion",
 )
@@ -42,6 +46,7 @@ class Receiver:
         self.members: dict[int, Member] = {}  # By their sender's numbers.
         self._repeats: dict[int, Repeats] = {}  # Likewise.
         self._contents = contents_of(scene)
+        self.clock_offset_s = 0.0  # By how much the scene's time is ahead of the sender's.
 
     def apply(self, message: Fields) -> None:
         """Takes what `decoder` made of a message."""
@@ -83,11 +88,20 @@ class Receiver:
             store.remove(store.cells_of(checked_ids(ids)))  # The sender names their children too.
         for rows in entries.get("written", ()):
             ids = checked_ids(rows["ids"]) if "ids" in rows else store.ids
-            store.write(store.cells_of(ids), *_values(member, rows, len(ids)))
+            columns, priority = _values(member, rows, len(ids))
+            if "fade_from" in columns:  # A fade begins by the clock that plays it.
+                columns["fade_from"] = columns["fade_from"] + np.array(
+                    [0, 0, 0, self.clock_offset_s], "f4"
+                )
+            store.write(store.cells_of(ids), columns, priority)
         for rows in entries.get("added", ()):
-            _append(member, rows, self._repeats[entries["number"]])
+            _append(member, rows, self._repeats[entries["number"]], entries.get("sample"))
+        if "piece" in entries:
+            pieces.apply_piece(store, entries["piece"])
         if "data" in entries:
             apply_data(store, entries["data"])
+        if "surface" in entries:
+            apply_surface(store.surface, entries["surface"])
         if not store.next_id <= (next_id := entries.get("next_id", store.next_id)) < 2**62:
             raise ValueError(f"a set's next id cannot be {next_id}")
         store.next_id = int(next_id)
@@ -124,18 +138,23 @@ def _values(member: Member, rows: Fields, count: int) -> tuple[Fields, int]:
     return columns, check_priority(rows.get("priority", 0))
 
 
-def _append(member: Member, rows: Fields, repeats: Repeats) -> None:
-    store, ids = member.store, checked_ids(rows["ids"])
-    if ids[0] < store.next_id or not np.all(ids[1:] > ids[:-1]):
+def _append(member: Member, rows: Fields, repeats: Repeats, sample: Fields | None) -> None:
+    store, run = member.store, run_of(rows["ids"])
+    ids, count = checked_ids(run[:1] if run else rows["ids"]), len(rows["ids"])
+    if not store.next_id <= ids[0] < 2**62 or np.any(ids[1:] <= ids[:-1]):
         raise ValueError("the ids of new instances must ascend")
-    columns, priority = _values(member, rows, len(ids))
-    columns = repeats.put_back(columns, store.fields)
-    store.append(len(ids), columns, priority, ids)
+    columns, priority = _values(member, rows, count)
+    late = pieces.stand_ins(sample, store) if sample else {}
+    columns = repeats.put_back(columns, store.fields.keys() - late.keys()) | late
+    store.next_id = int(ids[0])
+    cells = store.append(count, columns, priority, None if run else ids)
+    if sample:
+        pieces.apply_sample(store, sample)
     if "keys" in rows:
-        if not (isinstance(rows["keys"], list) and len(rows["keys"]) == len(ids)):
-            raise ValueError(f"{len(ids):,} instances need a list of as many keys")
+        if not (isinstance(rows["keys"], list) and len(rows["keys"]) == count):
+            raise ValueError(f"{count:,} instances need a list of as many keys")
         # Two keys of the user's own class may have crossed as the same text.
-        fresh = dict(zip(key_list(rows["keys"]), ids.tolist(), strict=True))
+        fresh = dict(zip(key_list(rows["keys"]), store.ids_of(cells).tolist(), strict=True))
         for key in fresh.keys() & {None} | fresh.keys() & store.id_of_key.keys():
             del fresh[key]
         store.add_keys(fresh)

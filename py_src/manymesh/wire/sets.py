@@ -27,6 +27,7 @@ from manymesh.wire.data import DataBacklog
 from manymesh.wire.format import Fields
 from manymesh.wire.motion import MotionBacklog
 from manymesh.wire.records import attributes_of
+from manymesh.wire.surface import SurfaceBacklog
 
 _NO_PRIORITY = np.iinfo(np.int32).min
 
@@ -39,6 +40,7 @@ class SetBacklog:
         self._sent_settings: Fields | None = None
         self._data: DataBacklog | None = None
         self._motion = MotionBacklog(self._store)
+        self._surface = member.store.surface and SurfaceBacklog(member.store.surface)
         self._removed_ids: list[Array] = []
         self._repeats = Repeats()
         self._written: dict[str, DirtyRows] = defaultdict(DirtyRows)  # By column.
@@ -85,6 +87,7 @@ class SetBacklog:
         if store.data:
             self._data = self._data or DataBacklog(store.data)
             entries["data"] = self._data.take()
+        entries["surface"] = self._surface and self._surface.take()
         entries["motion"] = self._motion.take()
         entries["next_id"] = store.next_id != self._sent_next_id and store.next_id
         self._sent_next_id, self._sent_columns = store.next_id, frozenset(store.fields)

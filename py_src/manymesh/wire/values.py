@@ -36,6 +36,7 @@ class Encoded(NamedTuple):
 
     text: bytes
     buffers: Sequence[Buffer]
+    arrays: Mapping[int, Array] = {}  # Those that the buffers show, by their places in the list.
 
 
 class Buffers:
@@ -78,14 +79,16 @@ class Encoder:
         self._table_of: WeakKeyDictionary[Material, Uniforms] = WeakKeyDictionary()
         self._endings: WeakKeyDictionary[object, finalize[Any, Any]] = WeakKeyDictionary()
         self._buffers: list[Buffer] = []
+        self._arrays: dict[int, Array] = {}
 
     def encode(self, value: Any) -> Encoded:
-        buffers = self._buffers = []
+        self._buffers, self._arrays = [], {}
+        buffers, arrays = self._buffers, self._arrays
         try:
             text = json.dumps(self._plain(value), separators=(",", ":"), check_circular=False)
         finally:
-            self._buffers = []
-        return Encoded(text.encode(), buffers)
+            self._buffers, self._arrays = [], {}
+        return Encoded(text.encode(), buffers, arrays)
 
     def close(self) -> None:
         for ending in list(self._endings.values()):
@@ -181,7 +184,7 @@ class Encoder:
         dtype = np.dtype("f8") if array.itemsize > 8 else array.dtype
         flat = np.ascontiguousarray(array, dtype.newbyteorder("<")).reshape(-1)
         self._buffers.append(flat.view(np.uint8).data)
-        place = len(self._buffers) - 1
+        self._arrays[place := len(self._buffers) - 1] = flat.reshape(array.shape)
         return {"$": "array", "dtype": flat.dtype.str, "shape": array.shape, "buffer": place}
 
 
@@ -193,7 +196,7 @@ class Decoder:
         self._shared: dict[int, Any] = {}
 
     def decode(self, encoded: Encoded) -> Any:
-        text, buffers = encoded
+        text, buffers, _ = encoded
         return self.read(text, Buffers(map(len, buffers), buffers.__getitem__))
 
     def read(self, text: bytes, buffers: Buffers) -> Any:

@@ -34,11 +34,18 @@ export function createStage(gl, { near, far }) {
     return object;
   }
 
+  /** Lights the scene by a panorama in place of the sky, and tone maps as manymesh does. */
+  function surround(panorama) {
+    scene.remove(sky);
+    scene.environment = panorama;
+    renderer.toneMapping = THREE.NeutralToneMapping;
+  }
+
   function render({ eye, target }) {
     camera.position.fromArray(eye);
     camera.lookAt(target[0], target[1], target[2]);
     renderer.render(scene, camera);
   }
 
-  return { renderer, add, render };
+  return { renderer, add, surround, render };
 }

@@ -69,6 +69,11 @@ export class Workload {
     const spread = Math.sqrt(count / extent_count);
     const half = [(extent[0] * spread) / 2, extent[1] / 2, (extent[2] * spread) / 2];
     this.home = uniform(count, 1, half.map((x) => -x), half, 3);
+    if (layout === "block") {
+      const side = Math.round(Math.cbrt(count));
+      const along = (i) => Math.floor(i / 3 / side ** (2 - (i % 3))) % side;
+      this.home = this.home.map((_, i) => (along(i) + 0.5) * scale[0] - half[i % 3]);
+    }
     // Given in the space that the engines store, so that building converts nothing.
     this.linearColors = uniform(count, 2, 0.25, 1, 3).map(linear);
     this.scales = uniform(count, 3, ...scale);

@@ -17,7 +17,9 @@ CROWD = SPEC["crowd"]
 scene = mm.Scene(background=SPEC["background"])
 probe.set_view(scene, SPEC, CROWD)
 scene.camera.look_at(CROWD["target"], eye=CROWD["eye"])
-figure = mm.load(data_dir("assets") / "crowd/figure.glb")
+figure = mm.load(data_dir("assets") / "crowd/figure.glb").with_material(
+    metallic=None, roughness=None
+)
 row, column = np.divmod(np.arange(p.count), CROWD["columns"])
 scene.add(
     figure,

@@ -45,6 +45,9 @@ def tetrahedron():
 spread = math.sqrt(p.count / LAYOUT.get("extent_count", p.count))
 half = np.multiply(LAYOUT["extent"], [spread, 1, spread]) / 2
 home = uniform(p.count, 1, -half, half, 3)
+if p.layout == "block":
+    side = round(p.count ** (1 / 3))
+    home = (np.indices((side,) * 3, REAL).reshape(3, -1).T + 0.5) * LAYOUT["scale"][0] - REAL(half)
 fields = {
     "position": home,
     "color": uniform(p.count, 2, 0.25, 1, 3),
@@ -151,6 +154,6 @@ def frame(t, dt):
     if p.effects_once and t < 0.1:
         scene.shadows = scene.bloom = scene.sky = t < 0.05
     if p.turning:
-        turn_camera(t)
+        turn_camera(0 if probe.is_held else t)
     if move:
         move(t)

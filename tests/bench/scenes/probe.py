@@ -9,6 +9,7 @@ import numpy as np
 sys.modules["bench_probe"] = sys.modules[__name__]  # A name that outlasts the script's run.
 
 _profile = None
+is_held = False  # A camera that turns stands where it began.
 
 
 def hashes(count, stream):

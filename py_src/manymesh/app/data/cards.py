@@ -9,10 +9,11 @@ import numpy as np
 from manymesh.scene.colors.scale import Survey, Swatches
 from manymesh.scene.columns.column import Column, Number
 from manymesh.scene.columns.text import NO_VALUE, written
+from manymesh.scene.sets import large
 from manymesh.scene.sets.data import Data
 
 MOST_CATEGORIES = 500  # A column with more is a name for each row, and of no use in a menu.
-_BARS = 48
+_BARS, _MOST_COUNTED = 48, 1 << 20
 _histograms: WeakKeyDictionary[Survey, list[int]] = WeakKeyDictionary()
 
 
@@ -92,6 +93,8 @@ def text_of(column: Column, number: Number) -> str:
 def _histogram(survey: Survey) -> list[int]:
     if survey not in _histograms:
         column, (low, high) = survey.column, survey.extent or (0, 0)
+        if len(column) > _MOST_COUNTED:  # The bars only have to be in proportion.
+            column = column.take(large.sample_of(0, len(column), len(column) // _MOST_COUNTED))
         numbers = column.numbers[column.known]
         numbers = numbers[(numbers >= low) & (numbers <= high)]
         is_whole = isinstance(low, int)

@@ -13,11 +13,13 @@ from manymesh.app.session import Session
 from manymesh.model.transform import Array
 from manymesh.scene.colors.colormap_tables import RAMPS, SETS
 from manymesh.scene.colors.scale import Ramp
+from manymesh.scene.sets import large
 from manymesh.scene.sets.data import Data
-from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.store import Store
 
 _MOST_ROWS = 50
 _LONGEST_CELL = 200
+_MOST_COUNTED = 4_000_000  # Filtering more would hold up the page at each move of a handle.
 _ARGUMENTS = "column", "map", "vmin", "vmax", "log"
 
 
@@ -45,7 +47,7 @@ class DataPanel:
             "coloring": self._coloring(data),
             "cards": [cards.card_of(data, h) for h in with_cards if h in data.headings],
             "count": data.store.count,
-            "shown": len(self._shown(data)),
+            **self._count_shown(data),
             "selected": len(selected),
             "table": {"columns": data.headings, "rows": rows, "more": len(selected) - len(rows)},
         }
@@ -108,7 +110,7 @@ class DataPanel:
     def _data(self) -> Data | None:
         showing = self._session.showing
         members = sets_with_columns(showing.contents) if showing else []
-        return members[min(self._place, len(members) - 1)].store.data if members else None
+        return members[min(self._place, len(members) - 1)].data if members else None
 
     @contextmanager
     def _changing(self, how: str = "now") -> Iterator[tuple[Data, Choices]]:
@@ -148,18 +150,38 @@ class DataPanel:
         more = {"ends": ends, "has_log": scale.column.kind != "date"}
         return state | {"maps": [*dict.fromkeys(maps)], **more}
 
+    def _count_shown(self, data: Data) -> dict[str, Any]:
+        store = data.store
+        if not data.filter:
+            visible = store.rows("visible", store.living_cells())
+            return {"shown": int(np.count_nonzero(visible)) * (store.count // max(len(visible), 1))}
+        if store.count <= _MOST_COUNTED and not store.arrival:
+            return {"shown": len(self._shown(data))}
+        cells = store.arrival.sampled if store.arrival else _sample(store)
+        share = np.mean(data.passing(cells) & store.rows("visible", cells))
+        return {"shown": int(float(f"{share * store.count:.2g}")), "is_rough": True}
+
     def _shown(self, data: Data) -> Array:
         store = data.store
-        cells = as_indices(store.living_cells())
-        if self._passing[0] != (source := (data, data.version)):
+        if self._passing[0] != (source := (data, data.version, data.keyframe)):
             self._passing = source, data.passing(store.living_cells())
-        shown: Array = cells[self._passing[1] & store.rows("visible", store.living_cells())]
-        return shown
+        return _those(store, self._passing[1] & store.rows("visible", store.living_cells()))
 
     def _selected(self, data: Data) -> Array:
-        cells = data.store.living_cells()
-        selected: Array = as_indices(cells)[data.store.read("selected", cells)]
-        return selected
+        store = data.store
+        flags = store.rows("selected", store.living_cells())
+        return _those(store, np.broadcast_to(flags, store.count)) if flags.any() else np.arange(0)
+
+
+def _those(store: Store, flags: Array) -> Array:
+    """The cells of the living rows that have a flag."""
+    cells = store.living_cells()
+    return np.flatnonzero(flags) if isinstance(cells, slice) else cells[flags]
+
+
+def _sample(store: Store) -> Array:
+    cells = large.sample_of(0, store.used_cells, large.sample_step(store.used_cells))
+    return cells.compress(store.are_alive(cells))
 
 
 def _is_of_use(data: Data, heading: str) -> bool:

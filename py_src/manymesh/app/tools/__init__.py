@@ -1,1 +1,1 @@
-"""What a drag or a click can do in place of moving the camera: select, cut and measure."""
+"""What a drag or a click can do in place of moving the camera: move, select, cut, measure."""

@@ -1,6 +1,8 @@
 """Adds cuts, and slides and tilts them by their handles."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +11,10 @@ from manymesh.app.screen import Screen
 from manymesh.app.tools import handles
 from manymesh.app.tools.handles import Handle
 from manymesh.app.tools.tool import Button, Drag, Shape, Tool
+from manymesh.model.rotations import turn_matrix
 from manymesh.model.transform import Array
 from manymesh.scene.cuts import MOST_CUTS, Plane, corners_left
 
-_ARM_PX = 64  # From the knob that slides a cut to the one that tilts it.
 _MARGIN = 0.03  # Of the scene's size, so that a cut can be slid clear of it.
 
 
@@ -21,19 +23,17 @@ class Cutting(Tool):
 
     def grab(self, place: Point, modifier: str) -> Drag | None:
         screen = Screen(self.showing)
-        pairs = [self._handles(at, screen) for at in range(len(self._planes))]
-        return handles.grab([each for pair in pairs for each in pair], screen, place)
+        return handles.grab(self._handles(screen), screen, place)
 
     def shapes(self) -> list[Shape]:
-        screen, shapes = Screen(self.showing), []
-        for at, plane in enumerate(self._planes):
-            look = "" if at == self._current else " faint"
-            slide, tilt = (each.point for each in self._handles(at, screen))
-            segments = np.array([*_outline(plane, self._box), (slide, tilt)])
-            shapes.append(Shape("line" + look, screen.path(segments)))
-            if (ends := (screen.place_of(tilt), screen.place_of(slide))) and all(ends):
-                shapes += [Shape("dot" + look, place=ends[0]), Shape("knob" + look, place=ends[1])]
-        return shapes
+        screen = Screen(self.showing)
+        outlines = [
+            Shape(
+                "line" + " faint" * (at != self._current), screen.path(_outline(plane, self._box))
+            )
+            for at, plane in enumerate(self._planes)
+        ]
+        return outlines + handles.shapes(self._handles(screen), screen)
 
     def buttons(self) -> list[Button]:
         planes, at = self._planes, self._current
@@ -51,7 +51,7 @@ class Cutting(Tool):
     def status(self) -> str:
         if not self._planes:
             return "Add a cut across an axis"
-        return "Large knob slides, small one tilts"
+        return "Large knobs move it, small ones turn it"
 
     @property
     def _planes(self) -> tuple[Plane, ...]:
@@ -89,32 +89,52 @@ class Cutting(Tool):
             scene.remove(scene.cuts[at])
         self.session.picture_changed(how)
 
-    def _handles(self, at: int, screen: Screen) -> tuple[Handle, Handle]:
-        plane, (low, high) = self._planes[at], self._box
-        point, normal = np.array(plane.point), np.array(plane.normal)
-        place = screen.place_of(point)
-        if not (place and np.array_equal(place, np.clip(place, 0, screen.size_px))):
-            target = self.showing.scene.camera.target
-            point = target - normal * plane.heights(target)
-        middle, reach = -plane.heights((low + high) / 2), abs(normal) @ (high - low) / 2
+    def _handles(self, screen: Screen) -> list[Handle]:
+        """Each cut has a knob that slides it, and the current one has an instance's handles."""
+        knobs, others = list[Handle](), list[Handle]()
+        for at, plane in enumerate(self._planes):
+            point, normal = np.array(plane.point), np.array(plane.normal)
+            place = screen.place_of(point)
+            if not (place and np.array_equal(place, np.clip(place, 0, screen.size_px))):
+                target = self.showing.scene.camera.target
+                point = target - normal * plane.heights(target)
+            cut = _Moved(plane, point, self._box, partial(self._put, at), partial(self._drop, at))
+            look = "knob" + " faint" * (at != self._current)
+            knobs.append(handles.sliding(look, point, cut, handles.along(normal)))
+            if at == self._current:
+                tilting = np.flatnonzero(abs(normal) < 1 - 1e-9).tolist()
+                others += handles.for_each_axis(screen, point, cut, tilting)
+        return knobs + others
 
-        def slid(to: Array) -> None:
-            height = np.clip(plane.heights(to), min(-middle - reach, 0), max(reach - middle, 0))
-            self._put(at, Plane.of(point + normal * height, normal, plane.whole), "soon")
+    def _drop(self, at: int, back_to: Plane | None) -> None:
+        if at < len(self._planes):
+            self._put(at, back_to or self._planes[at])
+        vars(self).pop("_box", None)
 
-        def tilted(to: Array) -> None:
-            self._put(at, Plane.of(point, to - point, plane.whole), "soon")
 
-        def dropped(cancelled: bool) -> None:
-            if at < len(self._planes):
-                self._put(at, plane if cancelled else self._planes[at])
-            vars(self).pop("_box", None)
+class _Moved(NamedTuple):
+    """A cut as a drag of its handles, which are at `point`, finds it."""
 
-        tip = point + normal * _ARM_PX * screen.units_per_px(point)
-        return (
-            Handle(point, handles.along(normal), slid, dropped),
-            Handle(tip, handles.around(point), tilted, dropped),
-        )
+    plane: Plane
+    point: Array
+    box: Array
+    put: Callable[[Plane, str], None]
+    dropped: Callable[[Plane | None], None]
+
+    def move(self, offset: Array) -> None:
+        """It stops once it is clear of the scene."""
+        (low, high), normal = self.box, np.array(self.plane.normal)
+        middle, reach = self.plane.heights((low + high) / 2), abs(normal) @ (high - low) / 2
+        height = np.clip(offset @ normal, min(middle - reach, 0), max(middle + reach, 0))
+        offset = offset + normal * (height - offset @ normal)
+        self.put(Plane.of(self.point + offset, normal, self.plane.whole), "soon")
+
+    def turn(self, axis: Array, angle_rad: float) -> None:
+        normal = turn_matrix(axis, angle_rad) @ self.plane.normal
+        self.put(Plane.of(self.point, normal, self.plane.whole), "soon")
+
+    def drop(self, cancelled: bool) -> None:
+        self.dropped(self.plane if cancelled else None)
 
 
 def _outline(plane: Plane, box: Array) -> Array:

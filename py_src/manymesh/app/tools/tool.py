@@ -14,7 +14,7 @@ class Drag(Protocol):
 
 
 class Shape(NamedTuple):
-    """Drawn over the picture. web/palette.js lists the looks."""
+    """Drawn over the picture. web/shapes.js and page.css know the looks."""
 
     look: str
     path: str = ""  # In SVG's terms.

@@ -1,5 +1,6 @@
-"""One glTF animation: where its nodes are at any time."""
+"""One glTF animation: where its nodes are at any time, and what their morph weights are."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -60,14 +61,15 @@ class Channels:
         try:
             targets = [channel["target"] for channel in animation.items("channels")]
             moved = [each.get("node") for each in targets if each["path"] in WIDTHS]
-            self.nodes = {int(node) for node in moved if node is not None}
+            morphed = [each.get("node") for each in targets if each["path"] == "weights"]
+            self.nodes, self.morphed = ({*map(int, {*e} - {None})} for e in (moved, morphed))
             inputs = {each["input"]: at for at, each in enumerate(animation.items("samplers"))}
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
             animation.fail("", "needs channels that have a target, and samplers that have an input")
         count = len(document.all("nodes"))
-        if not all(0 <= node < count for node in self.nodes):
+        if not all(0 <= node < count for node in self.nodes | self.morphed):
             animation.fail("channels", f"must move some of the file's {count} nodes")
-        self.has_others = len(moved) < len(targets)  # Such as morph weights.
+        self.has_others = len(moved) + len(morphed) < len(targets)  # Such as materials.
         self.seconds = max(
             [0.0, *(float(self._times(self._sampler(at))[-1]) for at in inputs.values())]
         )
@@ -82,25 +84,33 @@ class Channels:
             sampler.fail("input", "must hold one or more times that never fall")
         return times.astype(np.float64)
 
-    def curves(self) -> list[Curves]:
-        groups: dict[tuple[str, str, int], dict[int, Fields]] = {}
+    def curves(self, weight_counts: Mapping[int, int]) -> list[Curves]:
+        """Of the nodes with morph weights, only those in `weight_counts` are read."""
+        groups: dict[tuple[str, str, int, int], dict[int, Fields]] = {}
         for channel in self.animation.children("channels"):
             target, number = channel.child("target"), channel.whole("sampler")
             if number >= len(self.animation.items("samplers")):
                 channel.fail("sampler", f"is {number}, and there is no such sampler")
-            if (path := target.text("path")) in WIDTHS and "node" in target:
+            path, node = target.text("path"), target.whole("node") if "node" in target else -1
+            width = weight_counts.get(node) if path == "weights" else WIDTHS.get(path)
+            if width and node >= 0:
                 sampler = self._sampler(number)
                 interpolation = sampler.choice("interpolation", _INTERPOLATIONS, "LINEAR")
-                key = path, interpolation, sampler.whole("input")
-                groups.setdefault(key, {})[target.whole("node")] = sampler
-        return [self._curves(path, way, samplers) for (path, way, _), samplers in groups.items()]
+                key = path, interpolation, width, sampler.whole("input")
+                groups.setdefault(key, {})[node] = sampler
+        return [self._curves(*key[:3], samplers) for key, samplers in groups.items()]
 
-    def _curves(self, path: str, interpolation: str, samplers: dict[int, Fields]) -> Curves:
+    def _curves(
+        self, path: str, interpolation: str, width: int, samplers: dict[int, Fields]
+    ) -> Curves:
         times = self._times(next(iter(samplers.values())))
         count = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
+        stored = WIDTHS.get(path, 1)  # Weights lie one by one.
         outputs = [
-            self._document.array(sampler, "output", WIDTHS[path], count=count)
+            self._document.array(sampler, "output", stored, count=count * width // stored)
             for sampler in samplers.values()
         ]
-        values = within_range(np.stack(outputs, axis=1), self.animation, "samplers")
+        values = within_range(
+            np.stack([e.reshape(-1, width) for e in outputs], 1), self.animation, "samplers"
+        )
         return Curves(path, interpolation, times, [*samplers], values.astype(np.float64))

@@ -7,8 +7,9 @@ import numpy as np
 from manymesh.formats.geometry import Array, triangle_crosses, unit, usable
 from manymesh.formats.gltf.data import Document, Fields, within_range
 from manymesh.formats.gltf.deform import Influences, Skin, morphed, skinned
-from manymesh.formats.gltf.material import Look, srgb_rgba
+from manymesh.formats.gltf.material import Look, UvSet, srgb_rgba
 from manymesh.formats.marks import chained, marks
+from manymesh.model.material import TextureMap
 from manymesh.model.model import Mesh
 
 _MODES = dict(enumerate(["points", "lines", "loop", "line strip", "triangles", "strip", "fan"]))
@@ -83,11 +84,16 @@ def _used(primitive: Fields, triangles: Array, count: int) -> tuple[Array | slic
     return slice(None), triangles
 
 
+def kept_vertices(document: Document, primitive: Fields) -> Array | slice:
+    """For each vertex of its mesh, the row of its attributes."""
+    count = document.count(primitive.child("attributes"), "POSITION")
+    return _used(primitive, _corners(document, primitive, count), count)[0]
+
+
 def read_influences(document: Document, primitive: Fields, skin: Skin) -> Influences:
     """For each vertex of its mesh."""
     attributes = primitive.child("attributes")
-    count = document.count(attributes, "POSITION")
-    kept, _ = _used(primitive, _corners(document, primitive, count), count)
+    count, kept = document.count(attributes, "POSITION"), kept_vertices(document, primitive)
     return Influences(*(each[kept] for each in Influences.read(document, attributes, count, skin)))
 
 
@@ -120,7 +126,7 @@ def read_mesh(
         values = morphed(document, primitive, key, values, weights)[kept]
         return values if values.dtype.kind != "f" else usable(values)
 
-    normals, uvs = optional("NORMAL", 3), optional(look.uv_attribute, 2)
+    normals = optional("NORMAL", 3)
     if skin is not None:
         influences = Influences.read(document, attributes, count, skin)
         matrices = influences.blend(skin.palette(model_from_node), kept)
@@ -128,13 +134,45 @@ def read_mesh(
         within_range(positions, attributes, "POSITION")
     if normals is None:
         normals = np.repeat(triangle_crosses(positions, triangles).T, 3, axis=0)
-    if uvs is not None and look.uv_matrix is not None:
-        uvs = uvs @ look.uv_matrix[:2] + look.uv_matrix[2]
-    if uvs is None and look.material.texture:
-        document.report("warning", f"{primitive.path} has a texture, but no {look.uv_attribute}")
+    uvs = _uvs(document, primitive, look, [optional(each.attribute, 2) for each in look.uv_sets])
+    if (source := look.material.maps.get("normal_map")) and uvs is not None and skin is None:
+        tangents = optional("TANGENT", 4) if "targets" not in primitive else None
+        if tangents is not None and _turn_the_map(tangents, positions, triangles, uvs, source):
+            why = "its normal map follows its UVs, which run another way"
+            document.report("note", f"{attributes.place('TANGENT')} is not used: {why}")
     colors = optional("COLOR_0", 3, 4)
     normals = unit(normals.T.astype(np.float64)).T
     return Mesh(positions, triangles, normals, uvs, None if colors is None else srgb_rgba(colors))
+
+
+def _uvs(
+    document: Document, primitive: Fields, look: Look, read: list[Array | None]
+) -> Array | None:
+    """The sets side by side. One that is missing is zeros."""
+    count, sets = max(0 if each is None else len(each) for each in read), []
+    for (attribute, rows), values in zip(look.uv_sets, read, strict=True):
+        if values is None and (look.material.texture or look.material.maps):
+            document.report("warning", f"{primitive.path} has a texture, but no {attribute}")
+        if values is not None and rows != UvSet(attribute).rows:
+            values = values @ np.transpose(rows)[:2] + np.transpose(rows)[2]
+        sets.append(np.zeros((count, 2), np.float32) if values is None else values)
+    return np.hstack(sets) if count else None
+
+
+def _turn_the_map(
+    tangents: Array, positions: Array, triangles: Array, uvs: Array, source: TextureMap
+) -> bool:
+    """Whether most differ much from those that the shader finds. Exporters' seldom do."""
+    corners = triangles[:: 1 + len(triangles) // 1000].T
+    a, b, c = uvs[corners, 2 * source.uv_set : 2 * source.uv_set + 2]
+    turn = np.eye(2) if source.transform is None else np.transpose(source.transform)[:2]
+    (u1, v1), (u2, v2) = ((b - a) @ turn).T, ((c - a) @ turn).T
+    first, second = (positions[corners[1:]].astype(np.float64) - positions[corners[0]]).swapaxes(
+        1, 2
+    )
+    winding, given = np.sign(u1 * v2 - u2 * v1), tangents[corners[0]].T
+    cosines = (unit((first * v2 - second * v1) * winding) * given[:3]).sum(axis=0)
+    return bool((((cosines < 0.8) | (given[3] * winding > 0)) & (winding != 0)).mean() > 0.5)
 
 
 def _read_marks(

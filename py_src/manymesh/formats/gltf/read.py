@@ -30,11 +30,13 @@ _EXTENSIONS = (
     "EXT_texture_webp",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_texture_basisu",  # Its textures get a warning and a placeholder.
     "KHR_texture_transform",
 )
+_LIGHTS = "KHR_lights_punctual"  # Blender says that it is required, but no shape depends on it.
 
 
 class _Shape(NamedTuple):
@@ -92,9 +94,11 @@ def _check_support(document: Document) -> None:
             "asset.minVersion", f"is {least[:20]!r}, and only glTF 2.0 is read; export as that"
         )
     required, used = (
-        ", ".join(ascii(name) for name in root.items(key) if name not in _EXTENSIONS)
+        ", ".join(ascii(name) for name in root.items(key) if name not in (*_EXTENSIONS, _LIGHTS))
         for key in ("extensionsRequired", "extensionsUsed")
     )
+    if _LIGHTS in root.items("extensionsRequired") + root.items("extensionsUsed"):
+        document.report("note", f"its lights ({_LIGHTS}) are not shown; scene.light lights it")
     if required:
         root.fail("extensionsRequired", f"names the unsupported {required}; export without it")
     if used:
@@ -176,15 +180,19 @@ def _parts(
         placements = model_from_mesh if own_skin is None else node_from_mesh
         part = placed_part(mesh, look.material, group or shape.mesh.path, placements, colors)
         numbers = [number for _, number, _ in nodes]
-        if not (skeleton and skeleton.moves(own_skin.joints if own_skin else numbers)):
+        movers = own_skin.joints if own_skin else numbers
+        if not (skeleton and (skeleton.moves(movers) or skeleton.morphs(numbers, primitive))):
             pass
         elif mesh.shape != "triangles":
             document.report("note", "clips move only triangles; lines and points stay at rest")
         elif own_skin:
             bound = read_mesh(document, primitive, look, shape.weights, None, tree.model_from_node)
             influences = read_influences(document, primitive, own_skin)
-            part = replace(part, skinned=skeleton.skinned(bound, own_skin, influences, placements))
+            targets = skeleton.targets(numbers, primitive, bound, shape.weights)
+            moving = skeleton.skinned(bound, own_skin, influences, placements, numbers, targets)
+            part = replace(part, skinned=moving)
         else:
-            part = replace(part, skinned=skeleton.rigid(mesh, numbers, copies))
+            targets = skeleton.targets(numbers, primitive, mesh, shape.weights)
+            part = replace(part, skinned=skeleton.rigid(mesh, numbers, copies, targets))
         parts.append(part)
     return parts

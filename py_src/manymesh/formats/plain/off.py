@@ -1,6 +1,5 @@
 """Geomview's OFF, with the normals, colours and UVs that its first word announces."""
 
-import posixpath
 import re
 
 import numpy as np
@@ -43,7 +42,7 @@ def read_off(files: FileSet, name: str) -> Steps[Model]:
             stated = f"{vertices:,} vertices and {faces:,} faces"
             raise FormatError(name, f"it is cut short: {len(lines) - 1:,} lines hold its {stated}")
         surface = _surface(lines, keyword[1], vertices, faces, problems)
-        return Model(surface.parts(problems), posixpath.basename(name), problems)
+        return surface.model(problems)
 
 
 def _columns(lines: NumberLines, starts: Array, width: int) -> Array:

@@ -45,8 +45,7 @@ def read_ply(files: FileSet, name: str) -> Steps[Model]:
                 _artec_image(files, name, at) for at in range(min(numbers.max() + 1, 256))
             ]
         materials, numbers = _materials(Images(files, problems), surface, references, numbers)
-        parts = surface.parts(problems, "default", materials, numbers)
-    return Model(parts, posixpath.basename(name), dict.fromkeys(problems))
+        return surface.model(problems, materials, numbers)
 
 
 def _stem(name: str) -> str:

@@ -58,7 +58,7 @@ def read_point_text(files: FileSet, name: str) -> Model:
             problems.append(Problem("note", name, f"it has no header, so {taken}"))
     surface = Surface(name, positions, np.arange(0), np.arange(0), vertex_colors=colors)
     surface.columns = columns
-    return Model(surface.parts(problems), posixpath.basename(name), problems)
+    return surface.model(problems)
 
 
 def _has_header(text: str, name: str) -> bool:

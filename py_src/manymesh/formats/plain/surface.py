@@ -1,5 +1,6 @@
 """What the three formats have in common: a list of polygons, checked and made into parts."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from manymesh.formats import limits
+from manymesh.formats.cloud import Cloud
 from manymesh.formats.geometry import Array, unit, usable
 from manymesh.formats.marks import finite_only, marks_part
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.shading import shaded_part
 from manymesh.model.material import Material
-from manymesh.model.model import Part
+from manymesh.model.model import Model, Part
 from manymesh.model.problems import FormatError, Problem
-from manymesh.model.shapes import Points
 
 
 def color_bytes(rgb: Array, alpha: Array | None = None) -> Array:
@@ -60,6 +61,26 @@ class Surface:
     def color_faces(self, colors: Array) -> None:
         self.corner_colors = np.repeat(colors, self.sizes, axis=0)
 
+    def model(
+        self,
+        problems: list[Problem],
+        materials: Sequence[Material | None] = (None,),
+        material_of_face: Array | None = None,
+    ) -> Model:
+        name, positions, colors = posixpath.basename(self.file), self.positions, self.vertex_colors
+        if len(self.sizes) or not len(positions):
+            parts = self.parts(problems, "default", materials, material_of_face)
+        elif self.edges is not None:
+            edges = finite_only(positions, self.edges, self.file, problems)
+            parts = [marks_part(positions, edges, colors, "default")]
+        else:
+            kept = finite_only(positions, np.arange(len(positions)), self.file, problems)
+            rows = kept if len(kept) < len(positions) else slice(None)
+            columns = {n: np.asanyarray(each)[rows] for n, each in self.columns.items()}
+            colors = None if colors is None else colors[rows]
+            return Cloud(name, positions[rows], colors, columns, dict.fromkeys(problems))
+        return Model(parts, name, dict.fromkeys(problems))
+
     def parts(
         self,
         problems: list[Problem],
@@ -68,13 +89,6 @@ class Surface:
         material_of_face: Array | None = None,
     ) -> list[Part]:
         """One for each material in use. Where a texture shows, the colours do not."""
-        if len(self.positions) and not len(self.sizes):
-            order = np.arange(len(self.positions)) if self.edges is None else self.edges
-            order = finite_only(self.positions, order, self.file, problems)
-            part = marks_part(self.positions, order, self.vertex_colors, group)
-            if isinstance(part.mesh, Points):
-                part.mesh.columns = {n: np.asanyarray(x)[order] for n, x in self.columns.items()}
-            return [part]
         corners, is_kept = self._checked(problems)
         positions = usable(self.positions)
         kept = np.flatnonzero(np.repeat(is_kept, self.sizes))

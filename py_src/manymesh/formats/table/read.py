@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NoReturn, cast
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, cast
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from manymesh.formats.table.sheet import Column, Sheet, cell_text
 from manymesh.formats.text import decode
 from manymesh.model.color import parse_color
 from manymesh.model.problems import FormatError, Problem
+
+if TYPE_CHECKING:
+    from manymesh.formats.cloud import Cloud
 
 Up = Literal["y", "z"]
 
@@ -69,6 +72,12 @@ def read_table(data: bytes, file: str, up: Up = "y") -> Table:
 
 def read_frame(source: Any, up: Up = "y") -> Table:
     return _table(frame_sheet(source), up)
+
+
+def cloud_table(cloud: "Cloud", up: Up) -> Table:
+    fields = {"position": cloud.position} | ({} if cloud.color is None else {"color": cloud.color})
+    cells = list(cloud.columns.values())
+    return Table(cloud.name, tuple(cloud.columns), fields, cloud.problems, cells, up)
 
 
 def _table(sheet: Sheet, up: Up) -> Table:

@@ -31,7 +31,7 @@ _MOST_SUBTOTALS = 5_000  # A word in more rows than this is an ordinary value.
 
 def cell_text(column: Column, row: int) -> str:
     cell = column[row]
-    return cell.strip() if isinstance(cell, str) else "NA" if cell != cell else str(cell)
+    return cell.strip() if isinstance(cell, str) else str(cell) if cell == cell else "NA"
 
 
 class Sheet:

@@ -9,8 +9,16 @@ from pathlib import Path
 from typing import Literal
 
 from manymesh.formats.files import FileSet, folded
-from manymesh.formats.opening import Found, Opened, Selection, TableMark, gather, joined
-from manymesh.formats.readers import MODEL_SUFFIXES
+from manymesh.formats.opening import (
+    Found,
+    Opened,
+    Selection,
+    TableMark,
+    gather,
+    joined,
+    robots_among,
+)
+from manymesh.formats.readers import MODEL_SUFFIXES, ROBOT_SUFFIXES
 from manymesh.model.problems import FormatError
 
 _NAMES_IN_LABEL = 3
@@ -118,13 +126,14 @@ class OpenFiles:
 
     @property
     def main(self) -> Source:
-        """The newest with a model. If there is none, the newest with a table."""
+        """The newest with a robot, or else with a model, or else with a table."""
         if len(self.sources) == 1 or self.are_packs:
             return self.sources[0]
         newest_first = self.sources[::-1]
+        robots = (each for each in newest_first if robots_among(each.names))
         models = (each for each in newest_first if each.kind == "model")
         tables = (each for each in newest_first if "a table" in map(_role, each.names))
-        return next(chain(models, tables, newest_first))
+        return next(chain(robots, models, tables, newest_first))
 
     @property
     def lead(self) -> tuple[int, str] | None:
@@ -147,11 +156,14 @@ class OpenFiles:
         return OpenFiles([*self.sources, new], arrival=new)
 
     def _takes(self, new: Source) -> bool:
-        """A model joins a table that has none, or an earlier copy of itself."""
+        """A model joins a table that has none, an earlier copy of itself, or its robot."""
         try:
             if not self.sources or self.main.kind == "scene":
                 return False
-            return "addition" in (new.kind, self.main.kind) or bool(new.models & self.main.models)
+            main = self.main
+            return "addition" in (new.kind, main.kind) or bool(
+                new.models & main.models or joined(main.selection, new.selection)
+            )
         except ValueError:  # The viewer will say why the new one cannot be read.
             return False
 
@@ -159,9 +171,10 @@ class OpenFiles:
     def _names_in_force(self) -> dict[Source, list[str]]:
         """Each source's, less those that a newer file has replaced."""
         names, taken = {}, set[str]()
+        role = partial(_role, models=ROBOT_SUFFIXES) if robots_among(self.main.names) else _role
         for source in reversed(self.sources):
-            names[source] = [name for name in source.names if _role(name) not in taken]
-            taken.update(map(_role, source.names))
+            names[source] = [name for name in source.names if role(name) not in taken]
+            taken.update(map(role, source.names))
         return names
 
     def selection(self) -> Selection:
@@ -197,9 +210,9 @@ class OpenFiles:
         self.sources = [each for each in self.sources if each not in idle]
 
 
-def _role(name: str) -> str:
+def _role(name: str, models: tuple[str, ...] = MODEL_SUFFIXES) -> str:
     """A file replaces an older one of the same role."""
-    if name.lower().endswith(MODEL_SUFFIXES):
+    if name.lower().endswith(models):
         return "a model"
     return (
         "a table" if name.lower().endswith((".csv", ".tsv")) else folded(posixpath.basename(name))

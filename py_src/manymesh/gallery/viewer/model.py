@@ -1,24 +1,29 @@
 """The viewer's scene for a model, alone or placed by a table."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 import manymesh as mm
+from manymesh.formats.cloud import Cloud, as_cloud
 from manymesh.formats.opening import Opened, TableMark, find_model, opened
-from manymesh.formats.readers import POINT_TEXT_SUFFIXES
+from manymesh.formats.readers import LAS_SUFFIXES, POINT_TEXT_SUFFIXES, ROBOT_SUFFIXES
 from manymesh.formats.steps import finish
-from manymesh.formats.table.read import Table, Up
+from manymesh.formats.table.read import Table, Up, cloud_table
 from manymesh.formats.table.rotations import upright
 from manymesh.gallery.viewer.files import OpenFiles
+from manymesh.gallery.viewer.points import add_cloud, add_points, size_control
+from manymesh.gallery.viewer.robot import add_sliders
 from manymesh.model.model import count_of
-from manymesh.model.shapes import Points
+from manymesh.scene.fit import fit_scene
+from manymesh.scene.scene import contents_of
 
 _WHOLE = "*"
 _MOST_CHOICES = 500
-_MOST_POINTS_WITH_COLUMNS = 2_000_000
+_FEWEST_IN_A_CLOUD = 1_000  # A shorter table is a chart, whose marks need no shading by depth.
+_Z_UP = (*POINT_TEXT_SUFFIXES, *LAS_SUFFIXES, *ROBOT_SUFFIXES)
 # These do not say which way is up, either.
-_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off", *POINT_TEXT_SUFFIXES)
+_WITHOUT_SIDES = (".obj", ".stl", ".ply", ".off", *_Z_UP)
 
 
 def _open(files: OpenFiles, up: Up) -> Opened:
@@ -40,6 +45,8 @@ def _up_of_table(table: Table) -> Up:
 
 def _up_of_model(model: mm.Model, table_up: Up) -> Up:
     """A model that is made to be placed stands on its origin. Otherwise its format is the clue."""
+    if model.rig:
+        return "z"
     low, high = model.bounds
     _, on_y, on_z = (np.abs(low) <= 0.02 * (high - low)) & (high > low)
     if on_y != on_z:
@@ -53,6 +60,9 @@ def _default_first(up: Up) -> list[str]:
 
 def describe(model: mm.Model) -> dict[str, Any]:
     low, high = model.bounds
+    size = " \N{MULTIPLICATION SIGN} ".join(f"{side:.4g}" for side in high - low)
+    if isinstance(model, Cloud):
+        return {"Points": f"{len(model.position):,}", "Size": size}
     return {
         "Triangles": f"{model.triangles:,}",
         **{
@@ -60,10 +70,11 @@ def describe(model: mm.Model) -> dict[str, Any]:
             for shape in ("lines", "points")
             if (n := count_of(shape, model))
         },
-        "Size": " \N{MULTIPLICATION SIGN} ".join(f"{side:.4g}" for side in high - low),
+        "Size": size,
         "Groups": len(model.groups),
         "Materials": len(model.materials),
         **({"Clips": len(model.clips)} if model.clips else {}),
+        **({"Links": len(model.links), "Joints": len(model.joints)} if model.rig else {}),
     }
 
 
@@ -76,83 +87,80 @@ def _choose_clip(model: mm.Model) -> dict[str, Any]:
     return {"clip": clip} if clip else {}
 
 
+def _choose_group(model: mm.Model) -> mm.Model:
+    if not 1 < len(model.groups) <= _MOST_CHOICES:
+        return model
+    group = mm.params(group={_WHOLE: "all groups"} | {name: name for name in model.groups}).group
+    return model.groups.get(group, model)
+
+
+def _choose_looks(model: mm.Model, is_plain: bool) -> mm.Model:
+    # Plain formats do not say which side is the outside, and their winding is often careless.
+    if model.triangles and mm.params(double_sided=is_plain).double_sided:
+        model = model.with_material(double_sided=True)
+    if any(part.mesh.shape != "triangles" for part in model.parts):
+        size_px = mm.params(size_px=size_control(model.materials[0].size_px or 2)).size_px
+        model = model.with_material(size_px=size_px)
+    return model
+
+
 def _frame_at_rest(scene: mm.Scene, model: mm.Model, fields: dict[str, Any]) -> None:
     """The scene's own bounds hold every pose of every clip, in which the model looks lost."""
     still = mm.Scene(up=scene.up)
     still.add(model, **fields)
-    bounds = still.bounds()
+    still.camera, bounds = scene.camera, still.bounds()
 
     @scene.on_frame
     def frame(t: float, dt: float) -> None:
-        if not scene.camera.placed:
+        if bounds is not None and not scene.camera.placed:
             width, height = getattr(mm.page.renderer, "size", (16, 9))
-            scene.camera.frame(bounds, width / height)
-
-
-def _is_cloud(model: mm.Model) -> bool:
-    """One that is small enough to be explored point by point."""
-    part, *others = model.parts
-    is_once = part.placements is None or (
-        len(part.placements) == 1 and (part.placements[0, :3, :3] == np.eye(3)).all()
-    )
-    is_small = len(part.mesh.positions) <= _MOST_POINTS_WITH_COLUMNS
-    return isinstance(part.mesh, Points) and not others and bool(is_once) and is_small
-
-
-def _as_instances(cloud: mm.Model) -> tuple[mm.Model, dict[str, Any]]:
-    """A point, and the fields that put it wherever the cloud has one."""
-    (part,) = cloud.parts
-    mesh, position = cast(Points, part.mesh), part.mesh.positions
-    if part.placements is not None:
-        position = position + part.placements[0, :3, 3]
-    has_axes = "x" in map(str.lower, mesh.columns)
-    data = {**({} if has_axes else dict(zip("xyz", position.T, strict=True))), **mesh.columns}
-    point = mm.Model([mm.Part(Points([(0, 0, 0)]), part.material, part.group)], cloud.name)
-    return point, {"position": position, "color": mesh.colors, "data": data}
+            fit_scene(still, contents_of(still), bounds, width / height)
 
 
 def show_model(files: OpenFiles) -> mm.Scene:
     shown = _open(files, "y")
-    usual_up: Up = "z" if shown.model.name.lower().endswith(POINT_TEXT_SUFFIXES) else "y"
+    usual_up: Up = "z" if shown.model.name.lower().endswith(_Z_UP) else "y"
     up = mm.params(up=_default_first(_up_of_table(shown.table) if shown.table else usual_up)).up
     if shown.table is not None:
         shown = _open(files, up)  # Yaw turns about whichever axis is up.
     model, table = shown.model, shown.table
-    mm.page.requests.subject = f"{model.name} placed by {table and table.name}"
+    shapes = model.rig and len(model.parts)  # A robot's meshes may come later, and need a new view.
+    mm.page.requests.subject = f"{model.name} of {shapes} placed by {table and table.name}"
     is_bare = isinstance(shown.model, TableMark)
     is_plain = model.name.lower().endswith(_WITHOUT_SIDES) and not is_bare
     model_up = up if is_plain else "y"
     if is_plain and table is not None:
         model_up = mm.params(model_up=_default_first(_up_of_model(model, up))).model_up
-    playing = _choose_clip(model)
-    if 1 < len(model.groups) <= _MOST_CHOICES:
-        group = mm.params(
-            group={_WHOLE: "all groups"} | {name: name for name in model.groups}
-        ).group
-        model = model.groups.get(group, model)
-    # These formats do not say which side is the outside, and their winding is often careless.
-    if model.triangles and mm.params(double_sided=is_plain).double_sided:
-        model = model.with_material(double_sided=True)
-    if any(part.mesh.shape != "triangles" for part in model.parts):
-        usual_px = float(model.materials[0].size_px or 2)
-        size_px = mm.params(size_px=mm.Range(usual_px, 0.5, 16, 0.5)).size_px
-        model = model.with_material(size_px=size_px)
+    playing: dict[str, Any] = {}
+    if not isinstance(model, Cloud):  # It has neither, and asking would make its mesh.
+        playing, model = _choose_clip(model), _choose_group(model)
 
     scene = mm.Scene(background="#2a303c", up=up)
-    if not is_bare:
-        mm.page.table("Model", {"Name": model.name} | describe(model))
     fields = upright(table.fields if table else {"position": [(0, 0, 0)]}, model_up, up)
     if table is not None:
         if "columns" not in mm.page.cache:
             mm.page.cache["columns"] = table.typed_columns()
         fields = {**fields, "data": mm.page.cache["columns"], "tooltip": False}
-    elif "rotation" not in fields and _is_cloud(model):
-        model, fields = _as_instances(model)
-    scene.add(model, **fields, **(playing if model.clips else {}))  # A group may never move.
-    if playing and table is None:
-        _frame_at_rest(scene, model, fields)
+    if is_bare:
+        add_points(scene, model.name, fields)
+        scene.ambient_occlusion = len(fields["position"]) >= _FEWEST_IN_A_CLOUD
+    elif table is None and (cloud := as_cloud(model)):
+        finish(add_cloud(scene, cloud, model_up))
+        model, table, scene.ambient_occlusion = cloud, cloud_table(cloud, up), True
+    else:
+        model = _choose_looks(model, is_plain)
+        if any(each.metallic is not None for each in model.materials):
+            scene.light.environment = "studio"
+        # A group may never move.
+        added = scene.add(model, **fields, **(playing if model.clips else {}))
+        if model.joints:
+            add_sliders(scene, added)
+        if playing and table is None:
+            _frame_at_rest(scene, model, fields)
+    if not is_bare:
+        mm.page.table("Model", {"Name": model.name} | describe(model))
     if table is not None:
-        what = "points" if is_bare else "copies"
+        what = "points" if isinstance(model, TableMark | Cloud) else "copies"
         hint = f"{table.name} places {len(table):,} {what}. Click one to see its row."
         mm.page.note("Row", hint)
 

@@ -21,7 +21,9 @@ def invite() -> mm.Scene:
 
 
 def show_saved(path: Path) -> mm.Scene:
-    saved = mm.Scene.load(path)
+    from manymesh.wire.archive import begin_loading
+
+    saved = begin_loading(path)  # The page draws it while it reads the rest.
     if controls := saved.page.controls:  # Their callbacks are not saved, so they would do nothing.
         saved.page.table("Parameters", {name: by.values[name] for name, by in controls.items()})
     mm.page.requests.title = path.stem

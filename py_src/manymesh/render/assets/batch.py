@@ -3,14 +3,15 @@
 from typing import Any, NamedTuple
 
 from manymesh.gpu.device import Device
-from manymesh.gpu.geometry import vertex_layout
+from manymesh.gpu.geometry import layout_of
 from manymesh.gpu.layout import Layout
 from manymesh.gpu.module import Module
 from manymesh.gpu.pipeline import Pipeline
 from manymesh.gpu.program import Program
 from manymesh.gpu.source import Snippets
+from manymesh.gpu.texture import ImageTexture
 from manymesh.model.color import linear_from_srgb
-from manymesh.model.material import Material, Texture
+from manymesh.model.material import Material, Texture, TextureMap
 from manymesh.model.model import Mesh
 from manymesh.render.assets.uniforms import LiveUniforms
 from manymesh.render.shading.composer import COLOR_HOOK, VERTEX_HOOK, Subject, compose
@@ -37,6 +38,25 @@ class AlphaWork(NamedTuple):
         )
 
 
+class BoundMap(NamedTuple):
+    """A texture that all of a batch's draws read."""
+
+    name: str  # Its sampler's, in the shader.
+    texture: ImageTexture
+    sampler: int
+    source: TextureMap | None
+
+
+def _maps_used(material: Material, shape: str) -> tuple[tuple[str, TextureMap], ...]:
+    if shape != "triangles":  # They have no UVs.
+        return ()
+    maps = material.maps
+    if material.metallic is None:
+        maps.pop("metallic_roughness_map", None)
+    is_lit = material.light_mode != "unlit"
+    return tuple(each for each in maps.items() if is_lit or each[0] == "emissive_map")
+
+
 class BatchKey(NamedTuple):
     """Meshes with equal keys draw correctly under the same GL state.
 
@@ -58,14 +78,19 @@ class BatchKey(NamedTuple):
     instance_layout: Layout | None = None
     mirrored: bool = False
     alpha_work: AlphaWork | None = None
-    skinned: bool = False
+    deformer: str = ""
     shape: str = "triangles"
     size_px: float | None = None  # Of a shape that is sized on screen, and so has no shading.
+    finish: tuple[Any, ...] = ()  # How metallic and how rough it is, unless it is matte or unlit.
+    maps: tuple[tuple[str, TextureMap], ...] = ()
+    map_strengths: tuple[float, float] = (1.0, 1.0)  # Of the normals and of the occlusion.
 
     @classmethod
     def of(cls, material: Material, mesh: Mesh) -> "BatchKey":
         tables = material.uniforms, material.object_uniforms
         size_px = _USUAL_SIZE_PX.get(mesh.shape)
+        light_mode = "unlit" if size_px else material.light_mode
+        has_finish = material.metallic is not None and light_mode != "unlit"
         return cls(
             material.stage,
             (material.vertex_hook, material.color_hook),
@@ -74,15 +99,18 @@ class BatchKey(NamedTuple):
             (*material.emissive[:3], material.emissive_strength, material.emissive_textured),
             material.texture,
             (material.filter, material.wrap_u, material.wrap_v),
-            "unlit" if size_px else material.light_mode,
+            light_mode,
             (material.alpha_mode, material.alpha_cutoff, material.depth_write),
             material.double_sided,
             material.cast_shadow and not size_px,
-            vertex_layout(mesh.uvs is not None, mesh.colors is not None),
+            layout_of(mesh),
             alpha_work=AlphaWork.of(material),
-            skinned=mesh.clips is not None,
+            deformer=mesh.deformer,
             shape=mesh.shape,
             size_px=material.size_px if size_px and material.size_px is not None else size_px,
+            finish=(material.metallic, material.roughness) * has_finish,
+            maps=_maps_used(material, mesh.shape),
+            map_strengths=(float(material.normal_scale), float(material.occlusion_strength)),
         )
 
     def differences(self, other: "BatchKey") -> list[str]:
@@ -114,14 +142,23 @@ class Batch:
             self.uniforms["mm_alpha_cutoff"] = (float(material.alpha_cutoff),)
         if key.size_px is not None:
             self.uniforms["mm_size_px"] = (float(key.size_px),)
+        if key.finish:
+            self.uniforms["mm_material_finish"] = key.finish
+        if key.maps:
+            self.uniforms["mm_map_strengths"] = key.map_strengths
+        for name, each in key.maps:
+            rows = each.transform or ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+            self.uniforms[f"mm_{name}_u"], self.uniforms[f"mm_{name}_v"] = rows
+        self.maps: list[BoundMap] = []  # The registry takes them, and lets go of them.
         self._subject = Subject(
             material,
             key.vertex_layout,
             key.shape,
-            key.skinned,
             key.light_mode,
             emits="mm_material_emissive" in self.uniforms,
             has_holes=bool(key.alpha_work and key.alpha_work.cutoff),
+            has_finish=bool(key.finish),
+            uv_sets={name: each.uv_set for name, each in key.maps},
         )
         self._composed: dict[Variant, tuple[Module, ...]] = {}
         self._pipelines: dict[Variant, Pipeline] = {}
@@ -146,6 +183,8 @@ class Batch:
     def uniforms_code(self, pipeline: Pipeline) -> bytes:
         program = pipeline.program
         fixed = [program.uniform(name, values) for name, values in self.uniforms.items()]
+        for name, texture, sampler, _ in self.maps:
+            fixed.append(program.texture(name, texture.handle, sampler=sampler))
         return b"".join(fixed) + self.live.code(program)
 
     def hooks_in(self, variant: Variant) -> tuple[bool, bool]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manymesh.gpu.geometry import layout_of
 from manymesh.model.choice import ModelChoice
 from manymesh.model.joining import boxes_of_meshes
 from manymesh.model.material import Material
@@ -77,7 +78,7 @@ def pieces_of(choice: ModelChoice, pivots: Array | None) -> list[Pieces]:
     alike: dict[tuple[BatchKey, bool], list[Placed]] = {}
     for number, model in enumerate(choice.models):
         for part in model.parts:
-            known = id(part.material), part.mesh.uvs is None, part.mesh.colors is None
+            known = id(part.material), layout_of(part.mesh)
             if known not in keys:
                 keys[known] = BatchKey.of(part.material, part.mesh)
             for mirrored, placements, colors in by_winding(part.placements, part.colors):

@@ -1,10 +1,12 @@
 """Prepares models: uploads each mesh and texture once, and decides each part's path."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from functools import cached_property, partial
-from itertools import count
-from typing import TYPE_CHECKING, Any, cast
+from importlib import import_module
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,25 +14,28 @@ from manymesh.gpu.counted import Counted
 from manymesh.gpu.cutout_texture import CutoutTexture
 from manymesh.gpu.device import Device
 from manymesh.gpu.geometry import MeshBuffers
+from manymesh.gpu.module import Module
 from manymesh.gpu.text_texture import TextTexture
 from manymesh.gpu.texture import ImageTexture, float_texture
 from manymesh.model.choice import ModelChoice
 from manymesh.model.color import linear_from_srgb
+from manymesh.model.detail import can_simplify
 from manymesh.model.joining import joined, triangle_starts
 from manymesh.model.lettering import Lettering
+from manymesh.model.material import TextureMap
 from manymesh.model.model import Model, Part
 from manymesh.model.problems import Problem
 from manymesh.model.transform import Array, mirrors, stretch
 from manymesh.render.assets.batch import Batch, BatchKey
-from manymesh.render.assets.merging import can_merge, merged_mesh
+from manymesh.render.assets.merging import can_fuse, can_merge, fused_mesh, merged_mesh
 from manymesh.render.assets.pieces import Pieces, by_winding, pieces_of, pivots_of
 from manymesh.render.assets.uniforms import LiveUniforms
 from manymesh.render.declarations import PLACEMENTS_PER_ROW
 from manymesh.scene.reasons import DrawPath, Reason
 
 if TYPE_CHECKING:
-    from manymesh.model.clips import SkinnedMesh
-    from manymesh.render.deform.skin import PreparedSkin
+    from manymesh.model.rig import Rig
+    from manymesh.render.assets.mesh_deformer import MeshDeformer
 
 _FAR_IN_OWN_SIZES = 256
 KEEP_UNUSED_FRAMES = 120  # A queued model that rests this long leaves the GPU.
@@ -71,6 +76,8 @@ def pivot_of(model: Model) -> Array | None:
     """
     if isinstance(model, ModelChoice):
         return pivots_of(model)
+    if model.rig:  # Its joints turn about points of its own space.
+        return None
     low, high = model.bounds
     centre: Array = (low + high) / 2
     return centre if abs(centre).max() > _FAR_IN_OWN_SIZES * (high - low).max() else None
@@ -92,12 +99,16 @@ class PreparedPart:
     ) -> None:
         self._device = device
         self.pieces = pieces  # In a many-mesh set. Its mesh is then all of theirs, joined.
-        self.skin: PreparedSkin | None = None
+        self.link: int | None = None  # The one that moves it, in a robot.
+        self.deformer: MeshDeformer | None = None
+        self.own_modules: tuple[Module, ...] = ()
         self.solid: Any = None  # A Solid, once it has been cut.
         self.members: list[PreparedPart] = []  # The parts that were merged into this one.
         self.encoded: dict[Any, Any] = {}  # The state of each way in which it has been drawn.
+        self.encoded_version = 0  # That of its deformer's code in those.
         self.mesh, self.placements, self.batch = part.mesh, placements, batch
         self.buffers, self.texture = buffers, texture
+        self._units_per_uv: dict[TextureMap | None, float] = {}
         self.colors: Array | None = None  # Of the placements, in linear light.
         if colors is not None:
             alpha = colors[:, 3] if batch.translucent else np.ones(len(colors))
@@ -122,21 +133,47 @@ class PreparedPart:
             texels.reshape(-1, *rows.shape[1:])[: len(rows)] = rows
             self.placement_texture = float_texture(device, texels)
 
+    @property
+    def modules(self) -> tuple[Module, ...]:
+        return self.deformer.modules if self.deformer else self.own_modules
+
+    def with_indices(self, indices: Array, starts: Array, triangles: int) -> "PreparedPart":
+        """A coarser one over the same vertices. Of its own, it has its `buffers` and `solid`."""
+        coarse, mesh = copy(self), copy(self.mesh)
+        vars(mesh)["indices"] = indices
+        coarse.mesh, coarse.encoded, coarse.solid, coarse.triangles = mesh, {}, None, triangles
+        coarse.buffers = self.buffers.with_triangles(mesh, starts)
+        return coarse
+
     def release(self) -> None:
         self._device.delete(self.placement_texture)
-        if self.skin:
-            self.skin.release()
+        if self.deformer:
+            self.deformer.release()
         if self.solid:
             self.solid.release()
 
     @cached_property
-    def units_per_uv(self) -> float:
-        """How many model units the whole texture spans, on average over the surface."""
-        if self.mesh.uvs is None:
+    def images(self) -> list[tuple[ImageTexture, TextureMap | None]]:
+        """Its colour's texture, and those of its maps."""
+        maps = [(each.texture, each.source) for each in self.batch.maps if each.source]
+        return [(self.texture, None), *maps] if self.texture else [*maps]
+
+    def units_per_uv(self, source: TextureMap | None) -> float:
+        """How many model units the whole of an image spans, on average over the surface."""
+        if source not in self._units_per_uv:
+            self._units_per_uv[source] = self._measured(source)
+        return self._units_per_uv[source]
+
+    def _measured(self, source: TextureMap | None) -> float:
+        if (uvs := self.mesh.uvs) is None:
             return 0.0
-        first, second, third = self.mesh.uvs[self.mesh.indices.T.astype(np.intp)]
+        column = 2 * source.uv_set if source and 2 * source.uv_set < uvs.shape[1] else 0
+        first, second, third = uvs[self.mesh.indices.T.astype(np.intp), column : column + 2]
         (a, b), (c, d) = (second - first).T, (third - first).T
         uv_area = float(abs(a * d - b * c).sum()) / 2
+        if source and source.transform:
+            (a, b, _), (c, d, _) = source.transform
+            uv_area *= abs(a * d - b * c)
         placements = self.placements
         if self.pieces and placements is not None:
             placements = placements[None, stretch(placements[:, :3, :3]).argmax()]
@@ -155,15 +192,29 @@ class PreparedModel:
         self.groups = [group for group, _ in parts]
         self.parts = [part for _, part in parts]
         self.drawn = drawn  # The same, with those that can share a draw merged.
+        self.fused: dict[PreparedPart, list[PreparedPart]] = {}  # In a robot: one for many links.
         self.radii = radii  # For each model of a many-mesh set.
         self.radius = float(radii.max())  # Of a sphere about the origin, or the pivot, around it.
         self.copies = max((part.copies for part in self.parts), default=0)
         self.triangles = sum(part.triangles * part.copies for part in self.parts)
+        self.simplifiable = sum(
+            part.triangles * part.copies
+            for part in drawn
+            if can_simplify(part.mesh, part.batch.material)
+        )
+        self.ladder: Any = None  # A Ladder of its automatic levels, once a set has needed them.
+        self.rough: Any = None  # Its rough versions, once a draft has needed them.
+        self.dots: Any = None  # Likewise.
         self.pivot = pivot
-        self.textured = [part for part in self.parts if part.texture]
+        self.textured = [part for part in self.parts if part.images]
         self.has_loose_parts = any(part.path is not DrawPath.INSTANCED for part in drawn)
         self.holders = 0  # Sets.
         self.last_queued_frame = -math.inf
+
+    @property
+    def coarse_parts(self) -> list[PreparedPart]:
+        made = self.ladder, self.rough, self.dots
+        return [part for each in made if each for part in each.parts]
 
 
 class Registry:
@@ -217,15 +268,21 @@ class Registry:
                 continue
             self._unheld.remove(key)
             model = self._models.pop(key)
+            for part in model.coarse_parts:
+                meshes |= {part.buffers, part.buffers.doubled or part.buffers}
+                part.buffers.release()
+                if part.solid:
+                    part.solid.release()
             merged = [part for part in model.drawn if part.members]
-            for part in filter(self._parts.let_go, model.parts + merged):
+            for part in filter(self._parts.let_go, [*model.parts, *merged, *model.fused]):
                 if self._batches.let_go(part.batch):
                     self._uniforms.let_go(part.batch.live)
+                    for each in part.batch.maps:
+                        self._let_go_of_texture(each.texture)
                 if self._meshes.let_go(part.buffers):
                     meshes |= {part.buffers, part.buffers.doubled or part.buffers}
-                if part.texture and self.textures.let_go(part.texture):
-                    self.loading.pop(part.texture, None)
-                    self.textures_version += 1
+                if part.texture:
+                    self._let_go_of_texture(part.texture)
         return meshes
 
     def refresh_uniforms(self, table: dict[str, Any]) -> bool:
@@ -239,17 +296,30 @@ class Registry:
         return True
 
     def forget_encoded(self) -> None:
-        for part in self._parts.by_key.values():
+        coarse = (model.coarse_parts for model in self._models.values())
+        for part in chain(self._parts.by_key.values(), *coarse):
             part.encoded.clear()
+
+    def _take_texture(self, key: Hashable, make: Callable[[], ImageTexture]) -> ImageTexture:
+        is_new, texture = key not in self.textures.by_key, self.textures.take(key, make)
+        if is_new:
+            self.loading[texture] = None
+            self.textures_version += 1
+        return texture
+
+    def _let_go_of_texture(self, texture: ImageTexture) -> None:
+        if self.textures.let_go(texture):
+            self.loading.pop(texture, None)
+            self.textures_version += 1
 
     def _prepared(self, model: Model, finest: Model) -> PreparedModel:
         key = model, finest
         if key not in self._models:
-            self._models[key] = self._prepare_model(model, pivot_of(finest))
+            self._models[key] = self._prepare_model(model, pivot_of(finest), finest.rig)
             self._unheld.add(key)
         return self._models[key]
 
-    def _prepare_model(self, model: Model, pivot: Array | None) -> PreparedModel:
+    def _prepare_model(self, model: Model, pivot: Array | None, rig: "Rig | None") -> PreparedModel:
         if isinstance(model, ModelChoice):
             parts = [("", self._prepare_pieces(each)) for each in pieces_of(model, pivot)]
             drawn = [part for _, part in parts]
@@ -260,27 +330,48 @@ class Registry:
                 if pivot is not None:
                     placements = np.eye(4)[None] if placements is None else placements.copy()
                     placements[:, :3, 3] -= pivot
+                link = rig.link_of(part.group) if rig else None
                 for _, *alike in by_winding(placements, part.colors):
-                    parts.append((part.group, self._prepare_part(part, *alike)))
+                    parts.append((part.group, self._prepare_part(part, link, *alike)))
             drawn = self._merged([part for _, part in parts])
         for each in drawn:
             each.buffers.uploaded()
         margin = max((_margin_of(part) for part in model.parts), default=0)
-        return PreparedModel(parts, drawn, radii_of(model, pivot) + margin, pivot)
+        prepared = PreparedModel(parts, drawn, radii_of(model, pivot) + margin, pivot)
+        if rig:
+            prepared.fused = self._fused(drawn)
+        return prepared
+
+    def _fused(self, parts: list[PreparedPart]) -> dict[PreparedPart, list[PreparedPart]]:
+        alike: dict[Batch, list[PreparedPart]] = {}
+        for part in (each for each in parts if each.path is DrawPath.INSTANCED):
+            if can_fuse(part.mesh, part.placements, part.batch.key):
+                alike.setdefault(part.batch, []).append(part)
+        return {self._fuse(links): links for links in alike.values() if len(links) > 1}
+
+    def _fuse(self, links: list[PreparedPart]) -> PreparedPart:
+        def make() -> PreparedPart:
+            mesh = fused_mesh([each.mesh for each in links], [each.link or 0 for each in links])
+            fused = self._make_part(Part(mesh, links[0].batch.material), None, None)
+            fused.members = [member for each in links for member in each.members or [each]]
+            fused.own_modules = (Module("deform/link_of_vertex.glsl", only_with="linked"),)
+            return fused
+
+        return self._parts.take(("fused", *links), make)
 
     def _merged(self, parts: list[PreparedPart]) -> list[PreparedPart]:
         alike: dict[object, list[PreparedPart]] = {}
         for number, part in enumerate(parts):
             is_plain = part.path is DrawPath.INSTANCED and part.colors is None
             merges = is_plain and can_merge(part.mesh, part.placements, part.batch.key)
-            alike.setdefault(part.batch if merges else number, []).append(part)
+            alike.setdefault((part.batch, part.link) if merges else number, []).append(part)
         return [each[0] if len(each) == 1 else self._merge(each) for each in alike.values()]
 
     def _merge(self, members: list[PreparedPart]) -> PreparedPart:
         def make() -> PreparedPart:
             mesh = merged_mesh([(each.mesh, each.placements) for each in members])
             merged = self._make_part(Part(mesh, members[0].batch.material), None, None)
-            merged.members = members
+            merged.members, merged.link = members, members[0].link
             return merged
 
         return self._parts.take(tuple(members), make)
@@ -291,11 +382,13 @@ class Registry:
         return self._parts.take(pieces, make)
 
     def _prepare_part(
-        self, part: Part, placements: Array | None, colors: Array | None
+        self, part: Part, link: int | None, placements: Array | None, colors: Array | None
     ) -> PreparedPart:
         arrays = (each.tobytes() for each in (placements, colors) if each is not None)
-        identity = BatchKey.of(part.material, part.mesh), part.mesh, *arrays
-        return self._parts.take(identity, partial(self._make_part, part, placements, colors))
+        identity = BatchKey.of(part.material, part.mesh), part.mesh, link, *arrays
+        prepared = self._parts.take(identity, partial(self._make_part, part, placements, colors))
+        prepared.link = link
+        return prepared
 
     def _make_part(
         self,
@@ -311,30 +404,30 @@ class Registry:
         def make_batch() -> Batch:
             table = material.uniforms
             live = self._uniforms.take(id(table), lambda: LiveUniforms(device.values, table))
-            return Batch(device, next(self._batch_numbers), key, material, live)
+            batch = Batch(device, next(self._batch_numbers), key, material, live)
+            if key.finish or key.maps:
+                from manymesh.render.assets.maps import maps_for  # Matte scenes have none.
+
+                batch.maps += maps_for(batch, self._take_texture)
+            return batch
 
         def make_texture() -> ImageTexture:
             images = device, material.layers, isinstance(key.texture, tuple)
             if isinstance(key.texture, Lettering):
-                texture: ImageTexture = TextTexture(device, key.texture)
-            elif key.alpha_work:
-                texture = CutoutTexture(*images, *key.alpha_work)
-            else:
-                texture = ImageTexture(*images)
-            self.loading[texture] = None
-            self.textures_version += 1
-            return texture
+                return TextTexture(device, key.texture)
+            if key.alpha_work:
+                return CutoutTexture(*images, *key.alpha_work)
+            return ImageTexture(*images)
 
         batch = self._batches.take(key, make_batch)
         starts = triangle_starts(pieces.meshes) if pieces else None
         buffers = self._meshes.take(mesh, lambda: MeshBuffers(device, mesh, starts))
         stored_as = key.texture, key.alpha_work
-        texture = self.textures.take(stored_as, make_texture) if material.layers else None
+        texture = self._take_texture(stored_as, make_texture) if material.layers else None
         prepared = PreparedPart(device, part, placements, colors, batch, buffers, texture, pieces)
-        if key.skinned:
-            from manymesh.render.deform.skin import PreparedSkin  # Most scenes have none.
-
-            prepared.skin = PreparedSkin(device, cast("SkinnedMesh", mesh), self._poses)
+        if key.deformer:
+            module = import_module(f"manymesh.render.deform.{key.deformer}")
+            prepared.deformer = module.Prepared(device, prepared, self._poses)
         return prepared
 
 

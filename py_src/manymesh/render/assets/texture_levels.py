@@ -44,9 +44,10 @@ class TextureLevels:
         """For each part with a large texture: its row, the texture's place, and its density."""
         if self._uses is None or self._uses_key != version:
             found = [
-                (row, self.large[part.texture], part.units_per_uv)
+                (row, self.large[texture], part.units_per_uv(source))
                 for row, part in parts_by_row()
-                if part.texture is not None and part.texture in self.large
+                for texture, source in part.images
+                if texture in self.large
             ]
             rows, places, units_per_uv = np.array(found).reshape(-1, 3).T
             self._uses = rows.astype(np.intp), places.astype(np.intp), units_per_uv

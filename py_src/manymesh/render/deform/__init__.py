@@ -10,6 +10,7 @@ from manymesh.scene.contents import Member
 # A module is imported only for a set that may need it. Its `of` gives a deformer, or None.
 DEFORMERS: dict[str, Callable[[Member], object]] = {
     ".keyframes": lambda member: member.store.motion and member.store.motion.animation,
+    ".joints": lambda member: "link_poses" in member.store.fields,
 }
 
 

@@ -4,6 +4,8 @@ Each column that is used goes up once, as a table of keys by cell. A colouring o
 few steps of those keys, which all lie in one small table.
 """
 
+from array import array
+
 import numpy as np
 
 from manymesh.gpu.device import Device
@@ -16,6 +18,7 @@ from manymesh.render.deform.deformer import Deformer
 from manymesh.scene.columns.steps import Steps, keys_of
 from manymesh.scene.dirty import DirtyColumns, DirtyRows
 from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.sets import large
 from manymesh.scene.sets.data import DATA, Data
 from manymesh.scene.sets.fields import ATTRIBUTE
 from manymesh.scene.sets.store import FIRST_ID
@@ -38,12 +41,15 @@ def _test(number: int) -> Module:
 
 class DataRules(Deformer):
     follows_time = False
+    first_reach_version, paced_bytes = 0, 8 * 2**20
 
     def __init__(self, data: Data) -> None:
         self._data, self._edits = data, DirtyColumns(data.feed)
         self._version, self._listed_cells = -1, 0
         self._keys: dict[str, Table] = {}  # By column.
         self._used: dict[str, str] = {}  # The column of each sampler.
+        self._columns_for: object = None
+        self._head = 0, 0  # The oldest serial, and the number of rows.
         self._steps: Table | None = None
         self._sent_steps = b""
         self._bound: dict[str, int] = {}
@@ -84,7 +90,7 @@ class DataRules(Deformer):
         for table in filter(None, [self._steps, *self._keys.values()]):
             table.release()
         self._keys, self._used, self._bound, self._steps = {}, {}, {}, None
-        self._version, self.is_behind = -1, False
+        self._version, self._columns_for, self.is_behind = -1, None, False
 
     def _cells(self, serials: Array) -> Array:
         store = self._data.store
@@ -92,11 +98,24 @@ class DataRules(Deformer):
         return cells.clip(0, store.used_cells - 1)
 
     def _follow(self, device: Device) -> None:
-        """Sends the steps, and makes room for the columns that they read."""
-        data, store = self._data, self._data.store
+        """A new range or map of the same columns only sends its steps."""
+        data, code_version = self._data, self.code_version
         scale, tests = data.scale, data.tests
-        used = {f"mm_filtered{number}": DATA + heading for number, heading in enumerate(tests)}
-        modules = [*map(_test, range(len(tests)))]
+        source = data.rows_version, data.coloring and data.coloring.column, *tests
+        if is_new := source != self._columns_for:
+            self._choose_columns(device)
+            self._columns_for = source
+        self._send_steps(device, [scale.steps() if scale else None, *tests.values()])
+        if is_new or code_version != self.code_version:
+            assert self._steps
+            bound = {sampler: self._keys[name].handle for sampler, name in self._used.items()}
+            if (bound := bound | {"mm_steps": self._steps.handle}) != self._bound:
+                self._bound, self.code_version = bound, self.code_version + 1
+
+    def _choose_columns(self, device: Device) -> None:
+        data, store = self._data, self._data.store
+        used = {f"mm_filtered{number}": DATA + each for number, each in enumerate(data.tests)}
+        modules = [*map(_test, range(len(used)))]
         if data.coloring:
             used["mm_colored"] = DATA + data.coloring.column
             modules.append(_COLOR)
@@ -108,12 +127,7 @@ class DataRules(Deformer):
             modules.insert(0, _SEARCH)
         self._used, self.modules = used, (_ROWS, *modules) if used else ()
         self._make_room(device)
-        head = int(oldest) & SERIAL_MASK, store.used_cells
-        self._send_steps(device, head, [scale.steps() if scale else None, *tests.values()])
-        assert self._steps
-        bound = {sampler: self._keys[name].handle for sampler, name in used.items()}
-        if (bound := bound | {"mm_steps": self._steps.handle}) != self._bound:
-            self._bound, self.code_version = bound, self.code_version + 1
+        self._head = int(oldest) & SERIAL_MASK, store.used_cells
 
     def _make_room(self, device: Device) -> None:
         data, store, edits = self._data, self._data.store, self._edits
@@ -133,31 +147,30 @@ class DataRules(Deformer):
                 edits.cells[name] = DirtyRows()
                 edits.cells[name].add(slice(0, store.used_cells))
 
-    def _send_steps(self, device: Device, head: tuple[int, int], rules: list[Steps | None]) -> None:
-        """A texel about the rows, one that says where each rule's steps are, and then those."""
-        counts = [len(each.edges) if each else 0 for each in rules]
-        start = 1 + len(rules)
-        texels = np.zeros((start + sum(counts), 4), np.uint32)
-        texels[0, :2] = head
-        for number, (steps, count) in enumerate(zip(rules, counts, strict=True), 1):
-            texels[number, :2] = start, count
-            if steps:
-                own = texels[start : (start := start + count)]
-                own[:, :2], own[:, 2] = steps.edges.view(np.uint32).reshape(-1, 2), steps.results
-        if self._steps is None or self._steps.nbytes < texels.nbytes:
+    def _send_steps(self, device: Device, rules: list[Steps | None]) -> None:
+        """A texel about the rows, and one that says where each rule's steps are. Those follow: a
+        texel for each edge, and then one for every two results."""
+        places, steps, texels = array("I", self._head), b"", 1 + len(rules)
+        for rule in rules:
+            count = len(rule.edges) if rule else 0
+            places.extend((texels, count))
+            if rule:
+                steps += rule.edges.tobytes() + rule.results.tobytes() + bytes(count % 2 * 4)
+                texels += count + (count + 1) // 2
+        if self._steps is None or self._steps.nbytes < texels * _KEY_BYTES:
             if self._steps:
                 self._steps.release()
-            self._steps = Table(device, max(2 * len(texels), 1 << ROW_BITS), words=4)
+            self._steps = Table(device, max(2 * texels, 1 << ROW_BITS), words=2)
             self._sent_steps, self.code_version = b"", self.code_version + 1
-        if (packed := texels.tobytes()) != self._sent_steps:
-            self._steps.write(0, texels)
+        if (packed := places.tobytes() + steps) != self._sent_steps:
+            self._steps.write(0, np.frombuffer(packed, np.uint32))
             self._sent_steps = packed
 
     def _send(self, name: str, cells: Cells, allowance_bytes: float) -> int:
         """A key that has yet to arrive reads as missing, or as it was."""
         store, room = self._data.store, int(min(allowance_bytes, 2**62)) // _KEY_BYTES
         sent_bytes = 0
-        for start, stop in _spans(cells):
+        for start, stop in _in_pieces(_spans(cells)):
             some = slice(start, start + max(min(stop - start, room), 0))
             if some.stop > start:
                 if name == _SERIALS:
@@ -170,6 +183,11 @@ class DataRules(Deformer):
                 self._edits.cells[name].add(slice(some.stop, stop))
                 self.is_behind = True
         return sent_bytes
+
+
+def _in_pieces(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    step = large.PIECE_ROWS
+    return [(at, min(at + step, stop)) for start, stop in spans for at in range(start, stop, step)]
 
 
 def _spans(cells: Cells) -> list[tuple[int, int]]:

@@ -1,10 +1,12 @@
 """What moves a set's instances in the vertex shader, so that a frame sends next to nothing."""
 
+import math
+
 from manymesh.gpu.device import Device
 from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.model.transform import Array
-from manymesh.scene.feed import Columns
+from manymesh.scene.feed import Columns, RowChange
 
 
 class Deformer:
@@ -12,8 +14,11 @@ class Deformer:
 
     modules: tuple[Module, ...] = ()
     follows_time = True
+    moves_instances = True  # If not, it has no `resting`, and leaves a parent's motion to the CPU.
     pose_version = 0  # Goes up whenever `pose` would give something else.
     reach_version = 0  # And this, whenever `reach` would.
+    first_reach_version = -1  # 0 if it moves nothing, so that bounds made without it hold.
+    paced_bytes = math.inf  # The most that it sends in a frame, where large sets take several.
     code_version = 0  # And this, whenever `modules` or `code` would.
     toggled: Array | None = None  # The cells whose resting `visible` the last `advance` changed.
     is_behind = False  # A budget keeps it from showing the time that it was asked for.
@@ -22,6 +27,9 @@ class Deformer:
     def resting(self) -> Columns:
         """Fields that the set's buffers hold in place of the scene's, with a row for each cell."""
         return {}
+
+    def note(self, change: RowChange) -> None:
+        """Hears of an edit of its set's rows."""
 
     def advance(self, time: float, device: Device | None, allowance_bytes: float) -> int:
         """Brings its tables to that time, if there is a device. Returns the bytes that it sent."""

@@ -38,6 +38,8 @@ def of(member: Member, pivot: Array | None) -> Deformer | None:
     animation = motion.animation
     if not animation or motion.link or animation.flips or "path" in member.store.fields:
         return None
+    if not animation.changes:  # Another deformer plays them all.
+        return None
     # The position of a model that is drawn about its centre depends on how it is turned.
     return None if animation.turns and pivot is not None else Keyframes(motion, animation)
 
@@ -48,7 +50,9 @@ class Keyframes(Deformer):
         self._table: KeyframeTable | None = None
         self._moment = START  # The one on show.
         self._first: tuple[int, Columns] | None = None
-        self._blended = sorted(animation.tracks.keys() - FLAG_TRACKS)
+        self._blended = sorted(
+            n for n in animation.tracks.keys() - FLAG_TRACKS if TRACKS[n].changes
+        )
         self.modules = tuple(self._modules()) if self._blended else ()
 
     def _modules(self) -> Iterator[Module]:

@@ -25,12 +25,19 @@ class Setup(NamedTuple):
     covers: bool
 
     def draw(
-        self, vertices: VertexArray, body: bytes, calls: int, copies: int, uniforms: bytes = b""
+        self,
+        vertices: VertexArray,
+        body: bytes,
+        calls: int,
+        copies: int,
+        uniforms: bytes = b"",
+        runs: bytes = b"",
+        sent: int = 0,
     ) -> PartDraw:
         state = *self.state, uniforms, encode.bindVertexArray(vertices.handle)
         parts = len(self.part.members) or 1
-        totals = Totals(calls, copies * parts, copies * self.part.triangles, *self.hooks)
-        return PartDraw(self.order, state, self.around(body), totals, self)
+        totals = Totals(calls, copies * parts, copies * self.part.triangles, *self.hooks, sent)
+        return PartDraw(self.order, state, self.around(body), totals, self, vertices, runs)
 
     def around(self, body: bytes) -> bytes:
         """Few draws need this state, so it is not among that which every draw sets."""
@@ -41,6 +48,8 @@ class Setup(NamedTuple):
 
 
 def set_up(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
+    if part.deformer and part.encoded_version != part.deformer.code_version:
+        part.encoded, part.encoded_version = {}, part.deformer.code_version
     key = variant, eye_slot
     setup: Setup | None = part.encoded.get(key)
     if setup is None:
@@ -63,8 +72,10 @@ def _encoded(part: PreparedPart, variant: Variant, eye_slot: int) -> Setup:
         textures += program.texture("mm_placements", part.placement_texture)
         textures += program.uniform("mm_placement_count", (part.copies,))
         textures += program.uniform("mm_texels_per_placement", (3 + variant.placed_colors,))
-    if part.skin:
-        textures += part.skin.code(program)
+    if part.link is not None:
+        textures += program.uniform("mm_link", (part.link,))
+    if part.deformer:
+        textures += part.deformer.code(program)
     if solid:
         textures += solid.code(batch.device, program)
     state = (

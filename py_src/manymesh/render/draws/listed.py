@@ -47,6 +47,11 @@ def listed_draws(
     """In order: each draw has a way, a range of indices as (count, offset), and its instances."""
     blanks = {key: way.setup.draw(way.vertices, b"", 0, 0, way.code) for key, way in ways.items()}
     spans = merge_rows(np.arange(len(counts)), way_of_draw[1:] != way_of_draw[:-1])
+    shapes = np.ones((max(ways) + 1, 2), np.int64)
+    for key, mesh in zip(ways, map(_mesh, ways.values()), strict=True):
+        shapes[key] = 1 + mesh.back_first, mesh.index_count // mesh.primitives
+    sides, corners = shapes.take(way_of_draw, axis=0).T
+    sent = ranges[:, 0] // corners * counts
     if scratch.device.has_multi_draw and len(spans) <= _MOST_MULTI_DRAWS:
         draws, calls = [], len(spans)
         for first, length in spans.tolist():
@@ -59,16 +64,17 @@ def listed_draws(
                 ranges[some, 1],
                 counts[some],
             )
-            draws.append(blanks[key]._replace(body=ways[key].setup.around(body), totals=Totals()))
+            totals = Totals(sent=int(sent[some].sum()))
+            draws.append(blanks[key]._replace(body=ways[key].setup.around(body), totals=totals))
     else:
         body, calls = _one_by_one(ways, blanks, way_of_draw, ranges, counts), len(counts)
         first = way_of_draw.item(0)  # Only translucent draws have several ways.
-        draws = [blanks[first]._replace(body=ways[first].setup.around(body))]
-    sides = np.ones(max(ways) + 1, np.int64)
-    sides[list(ways)] = [1 + _mesh(way).back_first for way in ways.values()]
-    triangles = int((ranges[:, 0] // (3 * sides.take(way_of_draw)) * counts).sum())
+        totals = Totals(sent=int(sent.sum()))
+        draws = [blanks[first]._replace(body=ways[first].setup.around(body), totals=totals)]
+    triangles = int((ranges[:, 0] // (3 * sides) * counts).sum())
     hooked, timed = map(sum, zip(*(way.setup.hooks for way in ways.values()), strict=True))
-    draws[0] = draws[0]._replace(totals=Totals(calls, int(counts.sum()), triangles, hooked, timed))
+    totals = Totals(calls, int(counts.sum()), triangles, hooked, timed, draws[0].totals.sent)
+    draws[0] = draws[0]._replace(totals=totals)
     return draws
 
 

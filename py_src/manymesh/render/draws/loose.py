@@ -44,7 +44,8 @@ def loose_draws(
     items: list[Loose], blended: bool, view: View, eye_slot: int, stream: Stream, style: Style
 ) -> list[PartDraw]:
     """`eye_slot` holds no offset, since the records start at the eye."""
-    if (packed := _pack(items, blended, view)) is None:
+    is_named = not blended and style.tells_instances_apart
+    if (packed := _pack(items, blended, is_named, view)) is None:
         return []
     runs = merge_rows(np.arange(len(packed.keys)), packed.keys[1:] != packed.keys[:-1])
     parts = [part for part, _ in packed.kinds]
@@ -66,16 +67,16 @@ def _lacks_pointers(part: PreparedPart, layout: Layout) -> bool:
     return bool(part.pieces) or layout.locations > MOST_INSTANCE_LOCATIONS
 
 
-def _pack(items: list[Loose], blended: bool, view: View) -> _Packed | None:
+def _pack(items: list[Loose], blended: bool, is_named: bool, view: View) -> _Packed | None:
     kinds: dict[_Kind, tuple[int, PreparedPart]] = {}
     sizes: Counter[Layout] = Counter()
     blocks: list[tuple[Payload, Layout, int]] = []
     columns = []
     for part, values in items:
-        payload = values().spread(part)
+        payload = (values().with_set_number() if is_named else values()).spread(part)
         if not (size := len(payload.position)):
             continue
-        layout = payload.layout(part.batch.needs_serial)
+        layout = payload.layout(is_named or part.batch.needs_serial)
         number, _ = kinds.setdefault((part.batch, part.buffers, layout), (len(kinds), part))
         own = np.zeros((3, size), np.int32)
         own[0], own[1] = mirrors(payload.linear) + 2 * number, np.arange(size) + sizes[layout]
@@ -101,6 +102,7 @@ def _pack(items: list[Loose], blended: bool, view: View) -> _Packed | None:
 def _depths(part: PreparedPart, payload: Payload, view: View) -> Array:
     centres = payload.position - view.eye
     own = part.pieces.centres[payload.choice] if part.pieces else part.centre
+    own = part.deformer.bounds.mean(axis=0) if part.deformer else own
     if np.count_nonzero(own):
         centres += transformed(payload.linear, own).T
     depths: Array = np.einsum("ni,i->n", centres, view.forward)
@@ -122,7 +124,13 @@ def _run_encoder(
     has_own_uniforms = bool(part.batch.material.object_uniforms)
     alone = not style.instancing or has_own_uniforms or _lacks_pointers(part, layout)
     variant = Variant(
-        layout, style, bool(key & 1), blended=blended, per_object=alone, back_first=mesh.back_first
+        layout,
+        style,
+        bool(key & 1),
+        part.modules,
+        blended=blended,
+        per_object=alone,
+        back_first=mesh.back_first,
     )
     setup, source = set_up(part, variant, eye_slot), packed.records[layout]
     if alone:
@@ -139,9 +147,12 @@ def _run_encoder(
         nonlocal cursor
         first, cursor = cursor, cursor + count
         if alone:
-            return setup.draw(vertices, shared + commands[first:cursor].tobytes(), count, count)
-        body = vertices.draw_code(np.array([[first, count]], np.int32))
-        return setup.draw(vertices, body, 1, count)
+            own = commands[first:cursor]  # Each ends with its draw's count, type and offset.
+            sent = int(own[:, -3].sum()) * mesh.primitives // mesh.index_count
+            return setup.draw(vertices, shared + own.tobytes(), count, count, sent=sent)
+        run = np.array([[first, count]], np.int32)
+        body, sent = vertices.draw_code(run), count * mesh.primitives
+        return setup.draw(vertices, body, 1, count, b"", run.tobytes(), sent)
 
     return draw
 
@@ -172,7 +183,13 @@ def _listed(packed: _Packed, eye_slot: int, stream: Stream, style: Style) -> lis
     for key in np.flatnonzero(np.bincount(way_of_draw)).tolist():
         (_, mesh, layout), (_, _, part) = by_number[key >> 1]
         variant = Variant(
-            layout, style, bool(key & 1), listed=True, blended=True, back_first=mesh.back_first
+            layout,
+            style,
+            bool(key & 1),
+            part.modules,
+            listed=True,
+            blended=True,
+            back_first=mesh.back_first,
         )
         setup = set_up(part, variant, eye_slot)
         code = setup.program.texture("mm_list", list_texture)

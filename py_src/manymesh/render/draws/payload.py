@@ -8,7 +8,7 @@ import numpy as np
 
 from manymesh.gpu.layout import Attribute, Layout, float_type
 from manymesh.model.color import linear_from_srgb, srgb_from_linear
-from manymesh.model.transform import Array, transformed
+from manymesh.model.transform import Array, compose, transformed
 from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.declarations import CUSTOM
 from manymesh.render.shading import inputs
@@ -37,6 +37,8 @@ class Payload(NamedTuple):
     serial: Array
     others: dict[Attribute, Array]  # In their GPU form. Colour and light are always among them.
     choice: Array | None = None  # In a many-mesh set: each one's model or, once spread, its piece.
+    set_number: int = 0  # Until it is taken or spread.
+    link_moves: Array | None = None  # Likewise. In a fleet, as model/rig.py has them.
 
     @property
     def size(self) -> int:
@@ -45,6 +47,11 @@ class Payload(NamedTuple):
     def layout(self, numbered: bool) -> Layout:
         """One interleaved record, of 72 bytes if it has only a matrix, colour and light."""
         return _layout(tuple(self.others), numbered)
+
+    def with_set_number(self) -> "Payload":
+        """As an input of the shader, since draws that are packed afresh mix sets."""
+        number = np.array([[self.set_number]], np.float32)
+        return self._replace(others=self.others | {inputs.SET_NUMBER: number})
 
     def value_of(self, field: Field, row: int) -> Array:
         """One instance's, in its GPU form."""
@@ -75,6 +82,8 @@ class Payload(NamedTuple):
 
     def spread(self, part: PreparedPart) -> "Payload":
         """One instance for each copy of a mesh that the part draws for these."""
+        if self.link_moves is not None and part.link is not None:
+            return self._moved(self.link_moves[:, part.link]).spread(part)
         if part.pieces is None:
             return self if part.placements is None else self._placed(part.placements, part.colors)
         assert self.choice is not None
@@ -106,6 +115,13 @@ class Payload(NamedTuple):
             words[start : (start := start + len(own))] = own
         words[start:] = self.serial
         records.view(np.uint32).reshape(len(records), -1)[:] = words.T
+
+    def _moved(self, moves: Array) -> "Payload":
+        return self._replace(
+            position=self.position + transformed(self.linear, moves[:, :3]).T,
+            linear=self.linear @ compose(moves[:, 3:], np.ones((1, 3))),
+            link_moves=None,
+        )
 
     def _placed(self, placements: Array, colors: Array | None) -> "Payload":
         """The instances vary fastest. `colors` has each placement's linear RGBA."""

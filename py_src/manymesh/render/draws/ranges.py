@@ -22,3 +22,13 @@ def expand_runs(runs: Array) -> Array:
     jumps = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
     jumps += np.arange(len(jumps))
     return jumps
+
+
+def joined_runs(runs: Array) -> Array:
+    """The same records, in as few runs as can be."""
+    runs = runs.reshape(-1, 2)
+    runs = runs[runs[:, 1] > 0]
+    firsts, counts = runs.take(runs[:, 0].argsort(), axis=0).T
+    is_first = np.append(True, firsts[1:] != (firsts + counts)[:-1])[: len(firsts)]
+    ends = (firsts + counts)[np.roll(is_first, -1)]
+    return np.column_stack([firsts[is_first], ends - firsts[is_first]])

@@ -12,13 +12,13 @@ from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Scratch
 from manymesh.model.transform import Array
-from manymesh.render.assets.registry import PreparedPart
+from manymesh.render.assets.registry import PreparedModel, PreparedPart
 from manymesh.render.draws import classes
 from manymesh.render.draws.encoding import set_up
 from manymesh.render.draws.listed import Way, listed_draws, write_list
 from manymesh.render.draws.payload import Payload
 from manymesh.render.draws.table import PartDraw
-from manymesh.render.shading.variant import Style, Variant
+from manymesh.render.shading.variant import COLOR, DEPTH, Style, Variant
 from manymesh.scene.reasons import DrawPath, Reason
 
 Loose = tuple[PreparedPart, Callable[[], Payload]]
@@ -32,6 +32,16 @@ def path_of(part: PreparedPart, number: int, instancing: bool) -> tuple[DrawPath
     if not instancing and part.path is DrawPath.INSTANCED:
         return DrawPath.PER_OBJECT, Reason.INSTANCING_OFF
     return part.path, part.reason
+
+
+def fewest_parts(model: PreparedModel, number: int, style: Style) -> list[PreparedPart]:
+    """A robot's small links share a draw. Picks, caps and coarser levels need them apart."""
+    parts = model.drawn
+    if model.fused and style.instancing and number != classes.SORTED:
+        for fused, links in model.fused.items():
+            if style.output in (COLOR, DEPTH) and not style.cuts and {*links} <= {*parts}:
+                parts = [fused, *(each for each in parts if each not in links)]
+    return parts
 
 
 class Listing(NamedTuple):
@@ -92,7 +102,7 @@ def instanced_variant(
 ) -> Variant:
     mirrored = classes.is_mirrored(number) != part.mirrored
     placed = part.placements is not None, part.colors is not None
-    return Variant(layout, style, mirrored, deformers, *placed, listed)
+    return Variant(layout, style, mirrored, deformers + part.modules, *placed, listed)
 
 
 def _instanced(part: PreparedPart, number: int, style: Style, records: Records) -> list[PartDraw]:
@@ -106,7 +116,10 @@ def _instanced(part: PreparedPart, number: int, style: Style, records: Records) 
         body = vertices.draw_code(runs)
     else:
         body = vertices.numbered_code(runs, lambda *run: setup.program.uniform("mm_run", run))
-    return [setup.draw(vertices, body, len(runs), instances * part.copies, own)]
+    sent = sum(runs[:, 1].tolist()) * part.copies * part.buffers.primitives
+    return [
+        setup.draw(vertices, body, len(runs), instances * part.copies, own, runs.tobytes(), sent)
+    ]
 
 
 def _listed(part: PreparedPart, way: Way, listing: Listing) -> list[PartDraw]:

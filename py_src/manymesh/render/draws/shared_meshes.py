@@ -29,7 +29,7 @@ class SharedMeshes:
         """For each part, buffers that hold its mesh, and its number among their ranges."""
         wanted: dict[Batch, dict[MeshBuffers, Mesh]] = {}
         for part in parts:
-            is_joinable = not (part.pieces or part.skin) and part.mesh.shape != "spheres"
+            is_joinable = not (part.pieces or part.deformer) and part.mesh.shape != "spheres"
             if is_joinable and len(part.mesh.positions) <= _MOST_VERTICES_EACH:
                 wanted.setdefault(part.batch, {})[part.buffers] = part.mesh
         for batch, meshes in wanted.items():

@@ -97,7 +97,7 @@ class Solid:
 def solid_of(part: PreparedPart) -> Solid | None:
     """None unless it has a closed mesh, which keeps its shape in the shader."""
     key = part.batch.key
-    if key.shape != "triangles" or key.skinned or part.batch.material.vertex_hook:
+    if part.mesh.shape != "triangles" or key.deformer or part.batch.material.vertex_hook:
         return None
     if part.solid is None and len(part.mesh.indices):
         part.solid = Solid(part)

@@ -46,8 +46,8 @@ def fit_cascades(
     no more in the distance, so their cascades lie around the target.
     """
     focus = math.dist(eye, target)
-    near = _stepped(focus if reach is None else reach / (_AHEAD + _USABLE) / _FAR_PER_NEAR)
-    whole = _stepped((math.dist(*bounds) or focus) / 2 / _USABLE * 1.01)
+    near = stepped(focus if reach is None else reach / (_AHEAD + _USABLE) / _FAR_PER_NEAR)
+    whole = stepped((math.dist(*bounds) or focus) / 2 / _USABLE * 1.01)
     start, forward = (target, np.zeros(3)) if orthographic else (eye, (target - eye) / focus)
     everything = bounds.mean(axis=0), whole
     if whole <= near * 1.3:
@@ -58,16 +58,16 @@ def fit_cascades(
             (start + forward * (near * _AHEAD), near),
             everything if whole <= far else (start + forward * (far * _AHEAD), far),
         ]
-    axes = _sun_axes(*to_sun)
-    return [_cascade(center, radius, axes, bounds, tile_px) for center, radius in circles]
+    axes = sun_axes(*to_sun)
+    return [cascade_around(center, radius, axes, bounds, tile_px) for center, radius in circles]
 
 
-def _stepped(radius: float) -> float:
+def stepped(radius: float) -> float:
     # The odd phase keeps round distances, which cameras often orbit at, away from a step.
     return float(2 ** ((math.ceil(math.log2(radius) * 3 - 0.137) + 0.137) / 3))
 
 
-def _sun_axes(x: float, y: float, z: float) -> NDArray[np.float64]:
+def sun_axes(x: float, y: float, z: float) -> NDArray[np.float64]:
     """Rows right, up and towards the sun, right-handed."""
     length = math.hypot(x, y, z)
     x, y, z = x / length, y / length, z / length
@@ -77,7 +77,7 @@ def _sun_axes(x: float, y: float, z: float) -> NDArray[np.float64]:
     return np.array([(right_x, 0.0, right_z), up, (x, y, z)])
 
 
-def _cascade(
+def cascade_around(
     center: Vector, radius: float, axes: NDArray[np.float64], bounds: Vector, tile_px: int
 ) -> Cascade:
     texel = 2 * radius / tile_px

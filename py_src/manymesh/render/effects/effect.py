@@ -23,6 +23,7 @@ class Effect:
     modules: tuple[Module, ...] = ()  # What it adds to the meshes' shaders.
     mesh_reads: Sequence[Handle] = ()  # The targets that those read.
     viewpoints: Sequence[Viewpoint] = ()  # From which it draws the scene itself.
+    gathers = False  # It adds up frames at rest, so it must `look` whenever the picture changes.
 
     def __init__(self, device: Device) -> None:
         self.device = device

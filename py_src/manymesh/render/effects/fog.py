@@ -13,9 +13,10 @@ _GLSL = f"""
 #slot fragment
 #include "Fog"
 {AIR_GLSL}
-#slot output
+#slot air
 float fog = clamp((mm_ray_length(mm_from_eye) - fog_range.x) * fog_range.y, 0.0, 1.0);
 color.rgb = mix(color.rgb, air_color(mm_ray_through(mm_from_eye)), fog);
+mm_ambient *= 1.0 - fog;
 mm_glow *= 1.0 - fog;
 """
 

@@ -1,6 +1,6 @@
 """The passes that every picture has, and the effects' places among them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,8 @@ from manymesh.gl.commands import encode
 from manymesh.gpu.target_spec import TargetSpec, Usage
 from manymesh.render.effects.context import PassContext
 from manymesh.render.effects.effect import Effect
-from manymesh.render.effects.plan import Attachments, Plan
+from manymesh.render.effects.graph import Handle, Pass
+from manymesh.render.effects.plan import DRAWN_THEN_COPIED, Attachments, Layer, Plan
 from manymesh.render.frame import Output
 from manymesh.render.viewpoint import Viewpoint
 
@@ -31,19 +32,23 @@ def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
     reads = [handle for effect in shading for handle in effect.mesh_reads]
 
     opaque = graph.add_pass("opaque")
+    plan.drawn_layers = {}
     if plan.offscreen:
-        usage = Usage.ATTACH | (Usage.COPY_FROM if plan.samples else Usage.SAMPLE)
+        # A picture that is held must outlast the drawing of the next, and its depth that of glass.
+        usage = DRAWN_THEN_COPIED if plan.samples or needs.gathers else Usage.ATTACH | Usage.SAMPLE
         spec = TargetSpec(needs.color_format, usage, samples=plan.samples)
         plan.into = Attachments(
             opaque.create("color", spec),
             opaque.create("glow", spec) if needs.glow else None,
             opaque.create("depth", spec._replace(format="depth24")),
         )
+        for layer in plan.layers:
+            plan.drawn_layers[layer] = opaque.create(layer.name, spec._replace(format="rgba8"))
     else:
         plan.into = Attachments(opaque.write(screen))
     for handle in reads:
         opaque.read(handle)
-    opaque.execute(partial(_draw_opaque, into=plan.into, effects=shading, shared=needs.shared))
+    opaque.execute(partial(_draw_opaque, plan.into, plan.drawn_layers, shading, needs.shared))
     for effect in effects:
         effect.behind_glass(plan)
 
@@ -62,20 +67,49 @@ def declare_passes(plan: Plan, effects: Collection[Effect]) -> None:
             "translucent surfaces miss the passes that work on the whole picture: in a shared "
             "context they are drawn last, to blend with the host's picture"
         )
+    if plan.hold:
+        steps = [*graph.passes.values()]
+        _let_hold(steps[steps.index(opaque) :], *plan.hold)
+
+
+def _let_hold(steps: list[Pass], is_held: Callable[[], bool], but: Collection[Pass]) -> None:
+    """Those that still run while the picture is held find what they read as it was left."""
+
+    def unless_held(run: Callable[[PassContext], None], context: PassContext) -> None:
+        run(context)
+        needed, viewpoint = context.recording.needed, context.viewpoint
+        context.recording.needed = lambda: (
+            (viewpoint.is_volatile or not is_held()) and (needed is None or needed())
+        )
+
+    running = [
+        step
+        for step in steps
+        if step in but or any(handle.resource.spec is None for handle in step.writes)
+    ]
+    for step in steps:
+        if step not in running:
+            step.run = step.run and partial(unless_held, step.run)
+        for resource, version in step.reads if step in running else ():
+            resource.kept |= resource.writers[version] not in running
 
 
 def _draw_opaque(
-    context: PassContext, into: Attachments, effects: list[Effect], shared: bool
+    into: Attachments,
+    layers: dict[Layer, Handle],
+    effects: list[Effect],
+    shared: bool,
+    context: PassContext,
 ) -> None:
-    recording, output = context.recording, context.destination(*into)
-    recording.draw_into(*output)
+    recording = context.recording
+    recording.draw_into(*context.destination(*into, *layers.values()))
     red, green, blue, alpha = _CLEAR if shared else context.frame.contents.effects.background
     background = red * alpha, green * alpha, blue * alpha, alpha
     is_ours = into.depth or not shared
-    if into.glow:
+    if others := [_CLEAR] * bool(into.glow) + [layer.background for layer in layers]:
         recording.clear()
-        recording.add(encode.clearBufferfv(C.COLOR, 0, background))
-        recording.add(encode.clearBufferfv(C.COLOR, 1, _CLEAR))
+        for location, values in enumerate([background, *others]):
+            recording.add(encode.clearBufferfv(C.COLOR, location, values))
     elif is_ours:
         recording.clear(background)
     if context.frame.rehearsal:
@@ -85,6 +119,7 @@ def _draw_opaque(
         from manymesh.render.effects.fullscreen import draw_statements
 
         # The samples that the edge of a point or a line covers got that share as their alpha.
+        output = context.destination(*into)
         draw_statements(context, "color.a = 1.0;", output, {}, **_ALPHA_WHERE_DRAWN)
 
 

@@ -8,9 +8,10 @@ from manymesh.gl import constants as C
 from manymesh.gl.state import CachedGL
 from manymesh.gpu.target_spec import TargetFormat, TargetSpec, Usage
 from manymesh.render.effects.context import PassContext
-from manymesh.render.effects.graph import FrameGraph, Handle
+from manymesh.render.effects.graph import FrameGraph, Handle, Pass
 from manymesh.render.frame import Output
 
+DRAWN_THEN_COPIED = Usage.ATTACH | Usage.COPY_FROM
 _CANVAS_SAMPLES = 4
 _NO_FILTER: tuple[str, str, dict[str, Any]] = "present", "", {}
 
@@ -26,6 +27,7 @@ class Needs:
     shared: bool  # It is drawn into a host's picture.
     offscreen: bool  # In targets that a later pass can read.
     color_format: TargetFormat = "rgba8"
+    gathers: bool = False  # An effect adds up frames at rest, while the last picture is held.
     glow: bool = False  # A second target takes the light that is emitted.
     notes: list[str] = field(default_factory=list)  # Why something is less than was asked for.
 
@@ -38,6 +40,14 @@ class Attachments(NamedTuple):
     depth: Handle | None = None
 
 
+class Layer(NamedTuple):
+    """A further 8-bit target, which only the opaque meshes draw into. Its alpha is kept for
+    triangles; points, lines and spheres must write 1."""
+
+    name: str
+    background: tuple[float, float, float, float]
+
+
 def _canvas_samples(needs: Needs, gl: CachedGL) -> int:
     """None are counted on in a host's picture."""
     if needs.shared:
@@ -48,11 +58,14 @@ def _canvas_samples(needs: Needs, gl: CachedGL) -> int:
 
 class Plan:
     into: Attachments  # The picture so far.
+    hold: tuple[Callable[[], bool], tuple[Pass, ...]] | None = None
+    drawn_layers: dict[Layer, Handle]  # From the opaque pass on.
 
     def __init__(self, needs: Needs, gl: CachedGL) -> None:
         self.needs, self.notes, self.graph = needs, [*needs.notes], FrameGraph()
         self.samples = needs.msaa if needs.msaa > 1 else 0
         self.offscreen = needs.offscreen
+        self.layers: list[Layer] = []
         self._filter = _NO_FILTER
         self._resolved: dict[Handle, Handle] = {}
         # With the last vertex, flat varyings cost a pass on Metal and Direct3D. A host has its own.
@@ -71,6 +84,11 @@ class Plan:
             self.offscreen or _canvas_samples(needs, gl) > 0
         )
 
+    def add_layer(self, layer: Layer) -> int:
+        """Call it before the meshes. Returns the location of their shaders' output for it."""
+        self.layers.append(layer)
+        return self.needs.glow + len(self.layers)
+
     def draw_over(
         self, name: str, draw: Callable[[PassContext, Output], None], *reads: Handle
     ) -> None:
@@ -83,12 +101,25 @@ class Plan:
             step.read(handle)
         step.execute(lambda context: draw(context, context.destination(*into)))
 
+    def draw_over_color(
+        self, name: str, draw: Callable[[PassContext, Output], None], *reads: Handle
+    ) -> None:
+        """Adds a pass into the picture's colour alone, which may therefore read its depth."""
+        others, self.into = self.into, Attachments(self.into.color)
+        self.draw_over(name, draw, *reads)
+        self.into = others._replace(color=self.into.color)
+
+    def hold_picture(self, is_held: Callable[[], bool], *but: Pass) -> None:
+        """While `is_held()`, a frame runs only these passes, and shows the last picture again."""
+        self.hold = is_held, but
+
     def readable(self, source: Handle | None) -> Handle:
         """One of `into`, in a target that shaders can read."""
         assert source and source.resource.spec, "this takes needs.offscreen"
         spec = source.resource.spec
-        if spec.samples and source not in self._resolved:
+        if (spec.samples or spec.usage == DRAWN_THEN_COPIED) and source not in self._resolved:
             name, usage = source.resource.name, Usage.COPY_TO | Usage.SAMPLE | Usage.ATTACH
+            name += " again" * (f"resolve {name}" in self.graph.passes)
             step = self.graph.add_pass(f"resolve {name}")
             step.read(source, Usage.COPY_FROM)
             into = step.create(f"resolved {name}", TargetSpec(spec.format, usage))

@@ -73,6 +73,7 @@ class Shadows(Effect):
             "shadows",
             _GLSL,
             needs=(FROM_EYE,),
+            gives=("shadows",),
             only_with="sunlit",
             blocks=(block,),
             pass_samplers=("shadow_map",),

@@ -1,7 +1,7 @@
 """Where a scene's guides go, for one view."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +16,17 @@ from manymesh.render.scene_box import SceneBox
 from manymesh.render.view import View
 from manymesh.scene.camera import Camera
 from manymesh.scene.contents import Contents
-from manymesh.scene.overlay.elements import Rect, Stratum, read_anchor
-from manymesh.scene.overlay.guides import Axes, ColorBar, Grid, Legend, ScaleBar
+from manymesh.scene.fit import FILL, fit, reach_of
+from manymesh.scene.flat_data import face_flat_data
+from manymesh.scene.overlay.elements import Box, Rect, Stamped, Texts, read_anchor
+from manymesh.scene.overlay.guides import Axes, ColorBar, Grid, Legend, Lettered, ScaleBar
+from manymesh.scene.reach import box_reach
 from manymesh.scene.scene import Scene, contents_of
 
 _LEAST_CELL_PX = 28
 _LEAST_GIVEN_CELL_PX = 6  # Below this, a grid with a spacing shows only every tenth line.
 _LEAST_PLAN_PX = 64  # The axes of a narrower plan reach beyond it, to have room for numbers.
+_FILL_BETWEEN_AXES = 0.96  # The room for their numbers is a margin already.
 _FEW_INSTANCES = 20_000  # So many can be measured in every frame that moves them.
 
 
@@ -33,6 +37,9 @@ class _Margins(NamedTuple):
     bottom: float
 
 
+LaidOut = tuple[list[Box | Texts], list[Stamped], GridPatch | None]  # Axes, keys and grid.
+
+
 class GuideLayout:
     def __init__(self, measure: Measure) -> None:
         self.follows_view = False  # If not, what it last laid out holds for any camera.
@@ -40,14 +47,14 @@ class GuideLayout:
         self._measure = lru_cache(maxsize=2048)(measure)
         self._box, self._measurings = SceneBox(), 0
         self._source: object = None
-        self._strata: list[Stratum] = []
-        self._grid: GridPatch | None = None
+        self._laid_out: LaidOut = [], [], None
+        self._pen = lru_cache(maxsize=1)(Pen)  # It remembers the keys that it has drawn.
 
     def note_frame(self, scene: Scene, instances_changed: bool) -> None:
         """A large scene is measured again only when it has come to rest."""
         contents = contents_of(scene)
         self._box.is_outdated |= instances_changed
-        if instances_changed:
+        if instances_changed and contents.guides:  # Keys alone need no box.
             count = sum(map(len, contents.sets)) + sum(call.count for call in contents.queued)
             self._measurings += count <= _FEW_INSTANCES
         else:
@@ -58,51 +65,62 @@ class GuideLayout:
         contents, camera, box = contents_of(scene), scene.camera, self._box_of(scene)
         if box is None:
             return
-        pen = Pen(size_px, ratio, ink_and_paper(contents), self._measure)
+        pen = self._pen(
+            size_px, ratio, ink_and_paper(contents), self._measure, contents.effects.text_size
+        )
         width, height = pen.size
+        face_flat_data(scene)
         camera.frame(box, width / height)  # The numbers have the most digits at this size.
-        view = View.of(camera, size_px)
-        left, top, right, bottom = _margins(contents, box, view, pen)
-        camera.frame(box, (width - left - right) / (height - top - bottom))
-        camera.zoom(height / (height - top - bottom))
-        camera.pan((right - left) / 2 / height, (top - bottom) / 2 / height)
+        left, top, right, bottom = _margins(contents, box, View.of(camera, size_px), pen)
+        room = (
+            2 * left / width - 1,
+            2 * bottom / height - 1,
+            1 - 2 * right / width,
+            1 - 2 * top / height,
+        )
+        reach, fill = reach_of(contents, box), FILL
+        if any(isinstance(each, Axes) for each in contents.guides):
+            reach, fill = partial(box_reach, box), _FILL_BETWEEN_AXES
+        fit(camera, reach, width / height, room, fill)
 
-    def lay_out(self, frame: Frame) -> tuple[list[Stratum], GridPatch | None]:
+    def lay_out(self, frame: Frame) -> LaidOut:
         contents, view, ratio = frame.contents, frame.view, frame.options.pixel_ratio
         by_kind = {type(each): each for each in contents.guides}
         axes, grid = by_kind.get(Axes), by_kind.get(Grid)
         box = self._box_of(frame.scene) if axes or grid else None
         colors = ink_and_paper(contents, frame.options.shared)
+        pen = self._pen(view.size_px, ratio, colors, self._measure, contents.effects.text_size)
         self.follows_view = bool(axes or grid or ScaleBar in by_kind)
         source = (
-            (contents.guides, contents.keys, view.size_px, ratio, colors),
+            (contents.guides, contents.keys, pen),
             (view.key, contents.camera.state()) if self.follows_view else None,
             None if box is None else box.tobytes(),
         )
         if source == self._source:
-            return self._strata, self._grid
-        pen, camera = Pen(view.size_px, ratio, colors, self._measure), contents.camera
-        px_per_unit = view.px_per_unit(camera.distance) / ratio
-        self._grid = None
+            return self._laid_out
+        placed, elements, patch = _placed_keys(contents, view, pen), [], None
+        stamps, self.covered = keys.stamps_of(placed, pen), [paper for _, paper in placed]
         if box is not None:
+            camera = contents.camera
+            px_per_unit = view.px_per_unit(camera.distance) / ratio
+            axes_pen = pen.blank(axes.text_size if isinstance(axes, Axes) else None)
             if axes and camera.is_plan:
                 lacking = np.maximum(_LEAST_PLAN_PX / px_per_unit - np.ptp(box, axis=0), 0)
                 box = box + np.outer((-0.5, 0.5), lacking * (np.abs(view.forward) < 0.5))
-                box = _cut_to_frame(box, view, _margins(contents, box, view, pen), pen)
+                box = _cut_to_frame(box, view, _margins(contents, box, view, pen), axes_pen)
             extent = float(np.ptp(box, axis=0).max())
             step = round_step(min(_LEAST_CELL_PX / px_per_unit, extent / 5 or math.inf))
             step = max(step, round_step(4 / px_per_unit))
             if isinstance(axes, Axes) and (box[0] <= box[1]).all():
-                draw_axes(axes.labels, box, step, view, pen)
+                draw_axes(axes, box, step, view, axes_pen)
             if isinstance(grid, Grid):
                 if grid.spacing:
                     too_close = _LEAST_GIVEN_CELL_PX / px_per_unit / grid.spacing
                     step = grid.spacing * 10.0 ** max(math.ceil(math.log10(too_close)), 0)
-                self._grid = _grid_patch(grid, box, bool(axes), step, camera, pen)
-        keys.draw_keys(_placed_keys(contents, view, pen), pen)
-        self.covered = pen.covered
-        self._strata, self._source = [Stratum(pen.elements)] if pen.elements else [], source
-        return self._strata, self._grid
+                patch = _grid_patch(grid, box, bool(axes), step, camera, pen)
+            elements, self.covered = axes_pen.elements, self.covered + axes_pen.covered
+        self._laid_out, self._source = (elements, stamps, patch), source
+        return self._laid_out
 
     def _box_of(self, scene: Scene) -> Array | None:
         for guide in contents_of(scene).guides:
@@ -118,37 +136,41 @@ class GuideLayout:
 
 def _margins(contents: Contents, box: Array, view: View, pen: Pen) -> _Margins:
     (width, height), left, top, right, bottom = pen.size, 0.0, 0.0, 0.0, 0.0
-    for key, (x, y, wide, high) in _placed_keys(contents, view, pen):
+    for (key, _), (x, y, wide, high) in _placed_keys(contents, view, pen):
         across, down = read_anchor(key.anchor, "anchor")
         if across != 0.5 and (down == 0.5 or key.is_tall):
             left, right = max(left, (x + wide) * (across == 0)), max(right, (width - x) * across)
         elif down != 0.5:
             top, bottom = max(top, (y + high) * (down == 0)), max(bottom, (height - y) * down)
-    if any(isinstance(each, Axes) for each in contents.guides):
-        camera = contents.camera
-        upright = box[:, np.abs(camera.axes()[1]) > 0.5] if camera.is_plan else box
+    for axes in (each for each in contents.guides if isinstance(each, Axes)):
+        camera, pen = contents.camera, pen.blank(axes.text_size)
+        upright = [int(np.abs(camera.axes()[1]).argmax())] if camera.is_plan else [0, 1, 2]
         px_per_unit = view.px_per_unit(camera.distance) / pen.ratio
-        beside, below = room_for_axes(upright.ravel().tolist(), px_per_unit, pen)
-        left, top, bottom = left + beside, top + 12, bottom + below
-        right += 16 if camera.is_plan else beside  # Seen from a corner, both sides have an axis.
+        beside, below = room_for_axes(axes, box, upright, px_per_unit, pen)
+        left, top, bottom = left + beside, top + pen.px(12), bottom + below
+        # Seen from a corner, both sides have an axis.
+        right += pen.px(16) if camera.is_plan else beside
     # On a small canvas the scene keeps a third, and the guides lie over it.
     across, down = max(1.5 * (left + right) / width, 1), max(1.5 * (top + bottom) / height, 1)
     return _Margins(left / across, top / down, right / across, bottom / down)
 
 
 def _placed_keys(contents: Contents, view: View, pen: Pen) -> list[tuple[keys.Key, Rect]]:
-    found, distance = [], contents.camera.distance
-    px_per_unit = view.px_per_unit(distance) / pen.ratio
+    found = []
     for guide in contents.guides + contents.keys:
+        text_px = guide.text_size if isinstance(guide, Lettered) else None
+        own = pen.once(Pen.blank, text_px) if text_px else pen
         if isinstance(guide, ColorBar):
-            found.append(keys.color_bar(guide, pen))
+            found.append(keys.color_bar(own, guide))
         elif isinstance(guide, Legend) and guide.names:
-            found.append(keys.legend(guide, pen))
+            found.append(own.once(keys.legend, guide))
         elif isinstance(guide, ScaleBar):
+            distance = contents.camera.distance
+            px_per_unit = view.px_per_unit(distance) / pen.ratio
             found.append(
-                keys.scale_bar(guide, pen, px_per_unit, None if view.orthographic else distance)
+                keys.scale_bar(own, guide, px_per_unit, None if view.orthographic else distance)
             )
-    return keys.arranged(found, pen)
+    return [*zip(found, pen.once(keys.arranged, tuple([key.shape for key in found])), strict=True)]
 
 
 def _cut_to_frame(box: Array, view: View, margins: _Margins, pen: Pen) -> Array:

@@ -1,20 +1,31 @@
 """Draws lines and words in CSS pixels, in an ink that shows on the scene's background."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from manymesh.model.color import Rgba
 from manymesh.model.material import Texture
 from manymesh.scene.contents import Contents
-from manymesh.scene.overlay.elements import ERASER, Box, Pose, Rect, Texts, TextStyle
+from manymesh.scene.overlay.elements import (
+    DARK_INK,
+    ERASER,
+    Box,
+    Pose,
+    Rect,
+    Texts,
+    TextStyle,
+    is_light,
+)
 
 Point = tuple[float, float]
 Measure = Callable[[str, str, bool, int], float]  # Text, font, bold and size to a width, in pixels.
+Drawn = TypeVar("Drawn")
 
-TICK_PX = 5
-NUMBER_PX, TITLE_PX = 12, 13  # Sizes of text.
+_USUAL_TEXT_PX = 12
+_MOST_REMEMBERED = 512
 _FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
-_DARK_INK, _LIGHT_INK = (0.11, 0.12, 0.14, 1.0), (0.9, 0.92, 0.95, 1.0)
+_LIGHT_INK = (0.9, 0.92, 0.95, 1.0)
 _PAPER_OPACITY = 0.85
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 
@@ -25,8 +36,7 @@ def ink_and_paper(contents: Contents, shared: bool = False) -> tuple[Rgba, Rgba]
     if contents.effects.sky:
         (red, green, blue), alpha = contents.light.horizon_color[:3], 1.0
     alpha = 1.0 if shared else alpha  # A host's picture is not ours to rub out.
-    is_light = 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.19
-    return _DARK_INK if is_light else _LIGHT_INK, (red, green, blue, alpha)
+    return DARK_INK if is_light((red, green, blue)) else _LIGHT_INK, (red, green, blue, alpha)
 
 
 def overlap(a: Rect, b: Rect) -> bool:
@@ -35,13 +45,39 @@ def overlap(a: Rect, b: Rect) -> bool:
 
 class Pen:
     def __init__(
-        self, size_px: tuple[int, int], ratio: float, colors: tuple[Rgba, Rgba], measure: Measure
+        self,
+        size_px: tuple[int, int],
+        ratio: float,
+        colors: tuple[Rgba, Rgba],
+        measure: Measure,
+        text_px: float,
     ) -> None:
         self.size = size_px[0] / ratio, size_px[1] / ratio
         self.ratio, (self.ink, self._paper) = ratio, colors
         self.elements: list[Box | Texts] = []
         self.covered: list[Rect] = []
-        self._measure = measure
+        self.zoom = text_px / _USUAL_TEXT_PX  # Bars, ticks and gaps grow with the text.
+        self.number_px, self.title_px, self.tick_px = text_px, self.px(13), self.px(5)
+        self._measure, self._given = measure, (size_px, ratio, colors, measure)
+        self._remembered: dict[Hashable, Any] = {}
+
+    def px(self, usual_px: float) -> int:
+        """What is that long beside text of the usual size."""
+        return max(round(usual_px * self.zoom), 1)
+
+    def blank(self, text_px: float | None = None) -> "Pen":
+        return Pen(*self._given, text_px or self.number_px)
+
+    def once(self, draw: Callable[..., Drawn], *arguments: Hashable) -> Drawn:
+        """The result of `draw(pen, *arguments)` for a blank pen, which is remembered."""
+        if (known := self._remembered.get((draw, arguments))) is None:
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            known = self._remembered[draw, arguments] = draw(self.blank(), *arguments)
+        return known
+
+    def to_device(self, css_px: float) -> int:
+        return math.floor(css_px * self.ratio + 0.501)
 
     def width(self, text: str, size: float, bold: bool = False) -> float:
         return self._measure(text, _FONT, bold, max(round(size * self.ratio), 1)) / self.ratio
@@ -58,8 +94,8 @@ class Pen:
         self.elements.append(Box(Pose(), (), self._sharp(rect), color, radius, image))
 
     def cover(self, rect: Rect, radius: float = 0, opacity: float = _PAPER_OPACITY) -> None:
-        """Hides the scene there, from the eye and from the pointer."""
-        self.elements += self._sheets(Pose(), self._sharp(rect), radius, opacity)
+        """Hides the scene there, beneath all that the pen draws."""
+        self.elements[:0] = self._sheets(Pose(), self._sharp(rect), radius, opacity)
         self.covered.append(rect)
 
     def line(self, start: Point, end: Point) -> None:
@@ -107,4 +143,4 @@ class Pen:
         return self._whole(x), self._whole(y), next(sides), next(sides)
 
     def _whole(self, css_px: float) -> float:
-        return math.floor(css_px * self.ratio + 0.501) / self.ratio
+        return self.to_device(css_px) / self.ratio

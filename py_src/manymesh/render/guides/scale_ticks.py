@@ -1,11 +1,12 @@
-"""Round places on a colour bar of dates, durations or logarithms: each a share and its text."""
+"""The ticks of a colour bar: for each, its share of the way along the bar, and its text."""
 
 import math
 
 import numpy as np
 
-from manymesh.render.guides.ticks import multiples, round_step, written
+from manymesh.render.guides.ticks import all_written, multiples, round_step, written
 from manymesh.scene.columns import text
+from manymesh.scene.overlay.guides import ColorBar
 
 Ticks = list[tuple[float, str]]
 
@@ -14,7 +15,36 @@ _ROUND_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_80
 _LONGEST_S = 1e17  # Seconds beyond this are near the end of an int64.
 
 
-def log_ticks(low: float, high: float, least_share: float) -> Ticks:
+def bar_ticks(bar: ColorBar, least_share: float) -> Ticks:
+    """Those that were given, or else round ones that are at least that far apart."""
+    if bar.ticks is not None:
+        return _given_ticks(bar)
+    if bar.scale in ("date", "duration"):
+        return _time_ticks(bar.vmin, bar.vmax, least_share, bar.scale == "date")
+    span, size = bar.vmax - bar.vmin, max(abs(bar.vmin), abs(bar.vmax))
+    if span <= max(1e-14 * size, 1e-200):
+        return [(0.5, f"{bar.vmin:g}")]
+    if bar.scale == "log":
+        return _log_ticks(bar.vmin, bar.vmax, least_share)
+    step = round_step(span * least_share)
+    values = [count * step for count in multiples(step, bar.vmin, bar.vmax)]
+    if len(values) < 2:  # One number gives no scale.
+        values, step = [bar.vmin, bar.vmax], round_step(span / 100)
+    return [((value - bar.vmin) / span, written(value, step)) for value in values]
+
+
+def _given_ticks(bar: ColorBar) -> Ticks:
+    if bar.scale == "log":
+        ticks = [(math.log(at), text) for at, text in all_written(bar.ticks, alike=False) if at > 0]
+        low, high = math.log(bar.vmin), math.log(bar.vmax)
+    else:
+        ticks, low, high = all_written(bar.ticks), bar.vmin, bar.vmax
+    slack = (high - low) * 1e-4
+    within = [(at, text) for at, text in ticks if low - slack <= at <= high + slack]
+    return [((at - low) / (high - low) if high > low else 0.5, text) for at, text in within]
+
+
+def _log_ticks(low: float, high: float, least_share: float) -> Ticks:
     first, last = math.log10(low), math.log10(high)
     decades = (last - first) * least_share
     digits = (1, 2, 5) if decades < 0.3 else (1,)
@@ -27,7 +57,7 @@ def log_ticks(low: float, high: float, least_share: float) -> Ticks:
     return [*zip(shares, map(written, values, steps), strict=True)]
 
 
-def time_ticks(low_s: float, high_s: float, least_share: float, are_dates: bool) -> Ticks:
+def _time_ticks(low_s: float, high_s: float, least_share: float, are_dates: bool) -> Ticks:
     low_s, high_s = (min(max(each, -_LONGEST_S), _LONGEST_S) for each in (low_s, high_s))
     least_s = (high_s - low_s) * least_share
     if are_dates and least_s > 15 * _DAY_S:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from manymesh.gpu.layout import Layout
-from manymesh.model.model import Mesh
+from manymesh.model.choice import ModelChoice
+from manymesh.model.model import Mesh, Model
 from manymesh.model.transform import Array, affine, transformed
 from manymesh.render.assets.batch import BatchKey
 from manymesh.render.assets.pieces import Pieces
@@ -29,6 +30,8 @@ from manymesh.scene.sets.rows import as_indices
 
 Drawn = tuple[Frame, Viewpoint]
 """A frame, and its main view."""
+Drafted = dict[RenderSet, str]
+"""What a draft has left out of some sets. The reports are of the picture that it stands for."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,8 @@ class InstanceReport:
 class _Reporter:
     """Numbers the batches of one frame in the order in which they are met."""
 
-    def __init__(self, frame: Frame, viewpoint: Viewpoint) -> None:
-        self.frame = frame
+    def __init__(self, frame: Frame, viewpoint: Viewpoint, drafted: Drafted) -> None:
+        self.frame, self.drafted = frame, drafted
         self.plans = {each: planner.plan for each, planner in viewpoint.planners.items()}
         self._numbers: dict[BatchKey, int] = {}
 
@@ -156,7 +159,7 @@ def _report(
     key: BatchKey | None = None,
 ) -> PartReport:
     material = part.batch.material.name
-    detail = "; ".join(map(str, part.texture.problems)) if part.texture else ""
+    detail = "; ".join(str(each) for texture, _ in part.images for each in texture.problems)
     instances = count * part.copies
     about = part.mesh, material, detail, key, batch_tint(part.batch.number)
     return PartReport(name, group, path, reason, instances, batch, *about)
@@ -187,24 +190,34 @@ def _why_undrawn(render_set: RenderSet, slots: Array) -> Reason:
     return Reason.CULLED if classes_of(render_set, slots).any() else Reason.OVER_DRAW_LIMIT
 
 
+def _levels_drawn(reporter: _Reporter, render_set: RenderSet) -> Array:
+    """Each slot's level of detail, given or automatic; -1 if it was not drawn."""
+    flags = render_set.replica.tags.flags
+    levels = np.full(len(flags), -1, np.int8)
+    for found in reporter.plans[render_set].found:
+        slots = slots_of(render_set, found)
+        levels[slots] = found.rung or classes.levels(flags[slots])
+    return levels
+
+
 def _reports(
     reporter: _Reporter, name: str, models: list[PreparedModel], render_set: RenderSet, among: Array
 ) -> list[PartReport]:
     """On the instances in some slots of a set."""
-    replica, plan, reports = render_set.replica, reporter.plans[render_set], []
-    drawn = np.zeros(replica.slots.capacity, bool)
-    for found in plan.found:
-        drawn[slots_of(render_set, found)] = True
-    if not len(slots := replica.snapshot.kept(among[drawn[among]])):
+    replica, reports, levels = render_set.replica, [], _levels_drawn(reporter, render_set)
+    if not len(slots := replica.snapshot.kept(among[levels[among] >= 0])):
         return _undrawn(name, models[0], _why_undrawn(render_set, among))
-    flags, layout = replica.tags.flags[slots], replica.gpu.layout if replica.gpu else None
-    numbers, levels = classes.of_flags(flags), classes.levels(flags)
-    for level, model in enumerate(models):
+    numbers, levels = classes.of_flags(replica.tags.flags[slots]), levels[slots]
+    layout, detail = replica.gpu.layout if replica.gpu else None, render_set.detail
+    for level, model in enumerate(detail.models if detail else models):
+        note = f"automatic level {level}: {model.triangles} of {models[0].triangles} triangles"
         for number, count in _counted(numbers[levels == level]):
             choice = replica.snapshot.choice
             if choice is not None:
                 choice = choice[slots[(levels == level) & (numbers == number)]]
-            reports += reporter.drawn(name, model, count, layout, number, choice)
+            own = reporter.drawn(name, model, count, layout, number, choice)
+            reports += [_with_detail(each, note) for each in own] if detail and level else own
+    reports = [_with_detail(each, reporter.drafted.get(render_set, "")) for each in reports]
     return reports or _undrawn(name, models[0], Reason.OTHER_LOD)
 
 
@@ -226,21 +239,23 @@ def _frame_reports(reporter: _Reporter) -> Explanation:
     return reports
 
 
-def parts(drawn: Drawn | None) -> Explanation:
+def parts(drawn: Drawn | None, drafted: Drafted) -> Explanation:
     if drawn is None:
         return Explanation()
-    frame, reports = drawn[0], _frame_reports(_Reporter(*drawn))
+    frame, reports = drawn[0], _frame_reports(_Reporter(*drawn, drafted))
     for name, reason, detail in [*frame.skipped, *frame.sets.stale.values()]:
         reports.append(PartReport(name, "", DrawPath.SKIPPED, reason, detail=detail))
     return reports
 
 
-def instance(drawn: Drawn | None, what: Hit | InstanceSet, id: int | None) -> InstanceReport:
+def instance(
+    drawn: Drawn | None, drafted: Drafted, what: Hit | InstanceSet, id: int | None
+) -> InstanceReport:
     if drawn is None:
         raise ValueError("there is nothing to explain until a frame has been rendered")
     if not isinstance(what, Hit) and (id is None or not isinstance(what, InstanceSet)):
         raise ValueError(f"explain takes nothing, a hit, or a set and an id; got {what!r}, {id!r}")
-    reporter = _Reporter(*drawn)
+    reporter = _Reporter(*drawn, drafted)
     _frame_reports(reporter)  # So that batches have the same numbers as in the whole frame's.
     if isinstance(what, InstanceSet):
         return _retained_instance(reporter, what, id)
@@ -282,24 +297,52 @@ def _retained_instance(
     if segments and not len(cells := segments.cells_of(cells)):
         report = PartReport(name, "", DrawPath.SKIPPED, Reason.NOT_DRAWABLE)
         return InstanceReport(name, id, False, False, Explanation([report]))
+    if replica.intake and replica.intake.waiting[cells].any():
+        report = PartReport(name, "", DrawPath.SKIPPED, Reason.PENDING)
+        return InstanceReport(name, id, False, True, Explanation([report]))
     slot = as_indices(replica.slots.slots_of(cells))
     flags = int(replica.tags.flags[slot[0]])
-    level = int(classes.levels(replica.tags.flags[slot])[0])
+    given_level = classes.levels(replica.tags.flags[slot]).item(0)
+    level = max(given_level, _levels_drawn(reporter, render_set).item(slot[0]))
     reports, snapshot = (
         _reports(reporter, name, render_set.models, render_set, slot),
         replica.snapshot,
     )
-    values = _values(snapshot.payload(slot), snapshot.pivot) if flags & classes.ARRIVED else {}
+    payload = snapshot.payload(slot) if flags & classes.ARRIVED else None
+    values = _values(payload, snapshot.pivot) if payload else {}
+    if payload and frame.planes and _is_cut_away(frame, payload, snapshot.pivot, instances.model):
+        cut = {"path": DrawPath.SKIPPED, "reason": Reason.CUT_AWAY, "instances": 0, "batch": None}
+        reports = [replace(each, **cut) if each.instances else each for each in reports]  # type: ignore[arg-type]
     drawn = any(report.path is not DrawPath.SKIPPED for report in reports)
     pending = replica.are_pending(slot)
     return InstanceReport(name, int(id), drawn, pending, Explanation(reports), level, **values)
 
 
+def _is_cut_away(frame: Frame, payload: Payload, pivot: Array | None, model: Model) -> bool:
+    """Whether nothing is left of an instance, or of any segment of a line."""
+    from manymesh.scene.reach import model_reach
+
+    position = _positions(payload, pivot)
+    linear = np.broadcast_to(payload.linear, (len(position), 3, 3))
+    if isinstance(model, ModelChoice) and payload.choice is not None:
+        model = model.models[payload.choice[0]]
+    is_gone = np.zeros(len(position), bool)
+    for plane in frame.planes:
+        depth = 0 if plane.whole else model_reach(model, -np.array(plane.normal) @ linear)
+        is_gone |= plane.heights(position) > depth
+    return bool(is_gone.all())
+
+
+def _positions(payload: Payload, pivot: Array | None) -> Array:
+    if pivot is None:
+        return payload.position
+    own = pivot if payload.choice is None else pivot[payload.choice]
+    position: Array = payload.position - transformed(payload.linear, own).T
+    return position
+
+
 def _values(payload: Payload, pivot: Array | None) -> dict[str, Any]:
-    position = payload.position
-    if pivot is not None:
-        own = pivot if payload.choice is None else pivot[payload.choice]
-        position = position - transformed(payload.linear, own).T
+    position = _positions(payload, pivot)
     color, light, (layer,) = (
         payload.value_of(FIELDS[name], 0).tolist() for name in ("color", "light", "layer")
     )

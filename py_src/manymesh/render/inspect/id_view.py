@@ -76,7 +76,7 @@ class IdView(Viewpoint):
 
     def _draws_of(self, render_set: RenderSet, leaves: Array | None) -> Iterator[PartDraw]:
         render_set.prepare_draws(self._frame.options.view_mode)  # It may have lost an instance.
-        self._plans.append(planner := Planner(render_set, self.style, self._eyes))
+        self._plans.append(planner := Planner(render_set, self.style, self.eyes))
         planner.show(leaves)
         planner.update()
         routes, common = planner.plan.routes, (self.view, self._own_eye, self.stream, self.style)

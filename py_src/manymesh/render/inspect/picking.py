@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from manymesh.scene.sets.rows import as_indices
 from manymesh.scene.sets.store import FIRST_ID
 
 if TYPE_CHECKING:
+    from manymesh.render.deform import surface as surfaces
     from manymesh.render.inspect.cut_ray import CutRay
 
 
@@ -128,12 +129,20 @@ def _met_by(
             payload = replica.snapshot.payload(slots[levels == level])
             payload = payload._replace(serial=slots[levels == level])  # Each copy keeps its slot.
             for part in render_set.models[level].parts:
+                surface = _surface_of(part)
                 copies, primitives = payload.spread(part), np.arange(len(part.mesh.indices))
                 met = crossings(part, copies, primitives, ray, ray.reach_px)
                 for each in cut.with_caps(met, part, copies) if cut else met:
-                    if each.depth < ray.view.far and not is_hole(part, copies, each):
+                    is_filtered = surface and not surface.shows_at(each.primitive, each.weights)
+                    if each.depth < ray.view.far and not (
+                        is_filtered or is_hole(part, copies, each)
+                    ):
                         slot = copies.serial.item(each.copy % len(copies.serial))
                         yield _Found(render_set, slot, part, _piece_of(copies, each), each)
+
+
+def _surface_of(part: PreparedPart) -> "surfaces.Prepared | None":
+    return cast("surfaces.Prepared", part.deformer) if part.mesh.deformer == "surface" else None
 
 
 def _nearest(found: list[_Found]) -> _Found | None:
@@ -164,9 +173,12 @@ def _hit(found: _Found, ray: Ray) -> Hit:
     assert render_set.member
     instances, store, _ = render_set.member
     instance_id = FIRST_ID + replica.snapshot.serials(slot).item()
-    index, key = int(instances.ids.searchsorted(instance_id)), store.key_of_id.get(instance_id)
+    index, key = store.row_of(instance_id), store.key_of_id.get(instance_id)
     group = _group(found, render_set.models[classes.levels(replica.tags.flags[slot]).item()])
-    return Hit(instances, instance_id, key, index, instances.name, group, (x, y, z), distance)
+    hit = Hit(instances, instance_id, key, index, instances.name, group, (x, y, z), distance)
+    if surface := _surface_of(found.part):
+        return surface.described(hit, found.crossing.primitive, found.crossing.weights)
+    return hit
 
 
 def _group(found: _Found, model: PreparedModel) -> str:

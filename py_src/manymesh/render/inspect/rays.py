@@ -10,7 +10,7 @@ from manymesh.render.assets.registry import PreparedPart
 from manymesh.render.declarations import SEGMENT
 from manymesh.render.draws.payload import Payload
 from manymesh.render.view import View
-from manymesh.scene.sets.fields import CLIP_FIELDS, FIELDS, SIZE_PX
+from manymesh.scene.sets.fields import FIELDS, SIZE_PX
 
 _BLOCK_PRIMITIVES = 131_072  # Tested at once.
 _LEAST_REACH_PX = 2  # In CSS pixels. Nobody can hold a pointer on a hairline.
@@ -59,10 +59,8 @@ def crossings(
         yield from _on_spheres(offsets, np.linalg.norm(linear[:, :, 0], axis=1), ray)
         return
     for rows, some in _blocks(part, copies, linear, primitives, ray):
-        vertices = mesh.positions
-        if mesh.clips:
-            playing = np.hstack([copies.value_of(FIELDS[name], rows[0]) for name in CLIP_FIELDS])
-            vertices = mesh.played(playing, ray.time)
+        deformer = part.deformer
+        vertices = deformer.vertices(copies, rows[0], ray.time) if deformer else mesh.positions
         own = vertices[mesh.indices[some]]
         corners = own.reshape(-1, 3) @ linear[rows].swapaxes(1, 2) + offsets[rows, None]
         corners, rows = corners.reshape(-1, *own.shape[1:]), rows.repeat(len(some))
@@ -85,7 +83,8 @@ def _blocks(
 ) -> Iterator[tuple[Array, Array]]:
     """Rows of copies that may be met, with the primitives that all of them have."""
     rows, meshes = np.arange(copies.size), np.zeros(copies.size, np.intp)
-    centre, radius = part.centre, np.linalg.norm(part.mesh.bounds[1] - part.centre)
+    low, high = (part.deformer or part.mesh).bounds
+    centre, radius = (low + high) / 2, np.linalg.norm(high - low) / 2
     if pieces := part.pieces:
         centre, radius = pieces.centres[copies.choice], pieces.radii[copies.choice]
         meshes = pieces.mesh_of_piece[copies.choice]
@@ -156,7 +155,7 @@ def is_hole(part: PreparedPart, copies: Payload, crossing: Crossing) -> bool:
     if material.layers and not material.alpha_map:
         layer = int(copies.value_of(FIELDS["layer"], crossing.copy)[0])
         if (pixels := material.layers[min(layer, len(material.layers) - 1)].pixels) is not None:
-            u, v = (0, 0) if mesh.uvs is None else weights @ mesh.uvs[corners]
+            u, v = (0, 0) if mesh.uvs is None else weights @ mesh.uvs[corners, :2]
             places = _WRAPS[material.wrap_v](v), _WRAPS[material.wrap_u](u)
             y, x = (
                 min(int(t * size), size - 1) for t, size in zip(places, pixels.shape, strict=False)

@@ -134,6 +134,8 @@ def _cells_in(cone: _Cone, member: Member, frame: Frame) -> Array:
     held = cone.holds(points) & kept(planes, points, SLACK * frame.distance)
     cells = np.concatenate([inside, unsure[held]])
     shows = read("visible", cells) & store.passing(cells)
+    if store.arrival:
+        shows &= store.arrival.has(cells)
     if (limit := instances.draw_limit) is not None and limit < store.count:
         shows &= cells < store.cells_before(store.ids[limit])
     return cells if shows.all() else cells[shows]
@@ -149,7 +151,7 @@ def _sorted_out(cone: _Cone, member: Member, frame: Frame) -> tuple[Array, Array
         return None
     replica = render_set.replica
     snapshot, bounds = replica.snapshot, replica.bounds
-    is_behind = replica.backlog and replica.backlog.count
+    is_behind = replica.intake or (replica.backlog and replica.backlog.count)
     if is_behind or "position" in dict(replica.dirty.keys()) or snapshot.pivot is not None:
         return None
     bounds.refresh()

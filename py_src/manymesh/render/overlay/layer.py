@@ -12,6 +12,7 @@ from manymesh.render.overlay.painter import Painter
 from manymesh.render.picture import Picture
 from manymesh.render.view import View
 from manymesh.render.viewpoint import Viewpoint
+from manymesh.scene.camera import Camera
 
 if TYPE_CHECKING:
     from manymesh.render.guides.layout import GuideLayout
@@ -43,9 +44,10 @@ class OverlayLayer:
 
     def lay_out(self, frame: Frame) -> int:
         painter, guides = self.painter, self.guides
-        strata, frame.grid = guides.lay_out(frame) if guides else ([], None)
+        grid = frame.grid
+        axes, keys, frame.grid = guides.lay_out(frame) if guides else ([], [], None)
         frame.covered = guides.covered if guides else ()
-        painter.lay_out(frame, strata)
+        painter.lay_out(frame, axes, keys)
         painter.upload(frame)
         self.follows_view = painter.follows_view or bool(guides and guides.follows_view)
         frame.stats.images_pending += painter.images_pending
@@ -56,10 +58,14 @@ class OverlayLayer:
             self.insets.append(Picture(self._device, self._targets, is_inset=True))
         while len(self.insets) > len(painter.insets):
             self.insets.pop().release()
-        return due.VIEW | due.TABLE | (due.EFFECTS if self.insets or had_insets else 0)
+        if self.insets or had_insets:
+            return due.VIEW | due.TABLE | due.EFFECTS
+        raised = due.VIEW | due.TABLE if grid or frame.grid else 0
+        return raised | due.TABLE if self.painter.is_outdated(frame) else raised
 
-    def aim_insets(self, frame: Frame) -> None:
+    def aim_insets(self, frame: Frame, is_private: bool) -> None:
         for picture, (_, size_px) in zip(self.insets, self.painter.insets, strict=True):
+            picture.is_private = is_private
             picture.aim(frame, size_px)
 
     def look_through_insets(self, frame: Frame) -> list[Viewpoint]:
@@ -69,10 +75,21 @@ class OverlayLayer:
             picture.look(frame, camera, View.of(camera, size_px))
         return [viewpoint for picture in self.insets for viewpoint in picture.viewpoints]
 
+    def inset_outputs(self, frame: Frame) -> list[tuple[Camera, tuple[int, int], Output]]:
+        """Each inset's camera and size, and where it is to be drawn."""
+        outputs = []
+        for (camera, size_px), target in zip(
+            self.painter.insets, self.painter.record(frame)[1], strict=True
+        ):
+            if camera.orthographic:
+                self._aim.hold_in_depth(camera, frame.scene)
+            framebuffer = self._targets.framebuffer([target.view()])
+            outputs.append((camera, size_px, Output(framebuffer, (0, 0, *target.size))))
+        return outputs
+
     def record(self, frame: Frame) -> list[Recording]:
-        overlay, targets = self.painter.record(frame)
         recordings: list[Recording] = []
-        for picture, target in zip(self.insets, targets, strict=True):
-            output = Output(self._targets.framebuffer([target.view()]), (0, 0, *target.size))
+        outputs = self.inset_outputs(frame) if self.insets else []
+        for picture, (_, _, output) in zip(self.insets, outputs, strict=True):
             recordings += picture.record(frame, output)
-        return [*recordings, overlay]
+        return [*recordings, self.painter.record(frame)[0]]

@@ -36,11 +36,14 @@ from manymesh.render.overlay.quads import (
     build_quads,
     clip_box,
 )
+from manymesh.render.overlay.stamps import stamped_quads
 from manymesh.render.overlay.typeset import FILLS, GLYPH, OPAQUE_IMAGE, SOLID, Typesetter
-from manymesh.scene.overlay.elements import ERASER, Stratum, Texts
+from manymesh.scene.overlay.elements import ERASER, Box, Stamped, Stratum, Texts, is_light
 
 _NAMES = "quad_origin", "quad_axes", "quad_uv", "quad_color", "quad_clip"
 QUAD_LAYOUT = Layout((tuple(Attribute(name, "vec4") for name in _NAMES),))
+Quads = tuple[NDArray[np.float32], list[QuadRun]]
+_NO_QUADS = np.zeros((0, QUAD_FLOATS), np.float32)
 _IDLE_FRAMES = 120  # An image that blinks is not decoded again each time.
 _FILLS = constants_glsl("int", SOLID=SOLID, OPAQUE_IMAGE=OPAQUE_IMAGE, GLYPH=GLYPH, FILLS=FILLS)
 
@@ -66,6 +69,8 @@ class Painter:
         self._buffer = Buffer(device, 0)
         self._vertices = VertexArray(device, None, QUAD_LAYOUT, [self._buffer], moves=True)
         self._images: dict[Texture, tuple[ImageTexture, int]] = {}  # With the last frame of use.
+        self._in_use: dict[Texture, None] = {}
+        self._is_loaded = False
         self._laid_out_for: object = None
         self._layout_notes: list[str] = []
         self._unsent: NDArray[np.float32] | None = None
@@ -75,77 +80,101 @@ class Painter:
         self._recording = Recording()
         self._inset_targets: list[Target] = []
 
-    def lay_out(self, frame: Frame, guides: Sequence[Stratum]) -> None:
-        strata, view = [*guides, *frame.contents.overlay.strata], frame.view
-        own = [each for stratum in strata[len(guides) :] for each in stratum.elements]
-        has_labels = any(isinstance(each, Texts) and each.world is not None for each in own)
+    def lay_out(self, frame: Frame, axes: list[Box | Texts], keys: Sequence[Stamped]) -> None:
+        """The guides lie beneath the scene's own strata."""
+        strata, ratio = frame.contents.overlay.strata, frame.options.pixel_ratio
+        own = [each for stratum in strata for each in stratum.elements]
+        has_labels = bool(own) and any(
+            isinstance(each, Texts) and each.world is not None for each in own
+        )
+        effects = frame.contents.effects
+        on_light = bool(own) and not effects.sky and is_light(effects.background)
         # Labels follow the camera, and hold arrays.
-        source = None if has_labels else (strata, frame.output, frame.options.pixel_ratio)
+        source = None if has_labels else (axes, keys, strata, frame.output, ratio, on_light)
         if source is None or source != self._laid_out_for:
             self._laid_out_for = None
-            size_px, ratio = frame.output.size_px, frame.options.pixel_ratio
-            canvas = Canvas(size_px, ratio, view)
-            self._build(strata, canvas, can_blur=not frame.output.framebuffer)
+            canvas = Canvas(frame.output.size_px, ratio, frame.view, on_light)
+            self._build(axes, keys, strata, canvas, can_blur=not frame.output.framebuffer)
             self._laid_out_for, self.follows_view = source, has_labels or bool(self.insets)
 
     def upload(self, frame: Frame) -> None:
-        if self._unsent is not None:
+        if self._unsent is not None and len(self._unsent):
             Uploader(self._device.gl).write_buffer(self._buffer, self._unsent)
             frame.stats.exempt_bytes += self._unsent.nbytes
-            self._unsent = None
+        self._unsent = None
+        if not self._is_loaded:
+            self._load_images(frame.number)
+        self.is_idle = self._is_loaded and not frame.contents.overlay.strata
+
+    def _load_images(self, frame_number: int) -> None:
+        """Until those in use have come, and the others have gone."""
         self.problems = [Problem("note", "overlay", note) for note in self._layout_notes]
         textures = dict.fromkeys(each for run in self._runs for each in _images_of(run.content))
-        pending = {each for each in textures if not self._load(each, frame.number)}
+        pending = {each for each in textures if not self._load(each, frame_number)}
         self._ready_runs = [
             run for run in self._runs if pending.isdisjoint(_images_of(run.content))
         ]
+        for texture in self._in_use.keys() - textures.keys():  # It was until the last frame.
+            self._images[texture] = self._images[texture][0], frame_number - 1
+        self._in_use = textures
         for texture, (image, last_used) in list(self._images.items()):
             # Pixels need no decoding, and a scene may well make new ones in every frame.
-            if frame.number - last_used > (_IDLE_FRAMES if texture.data else 1):
+            if frame_number - last_used > (_IDLE_FRAMES if texture.data else 1):
                 image.release()
                 del self._images[texture]
         self.images_pending = len(pending)
-        self.is_idle = not frame.contents.overlay.strata and len(self._images) == len(textures)
+        self._is_loaded = not pending and len(self._images) == len(textures)
+
+    def is_outdated(self, frame: Frame) -> bool:
+        """Whether `record` would give other commands. Quads that only move need none."""
+        return self._source(frame) != self._recorded_for
 
     def record(self, frame: Frame) -> tuple[Recording, list[Target]]:
         """Also gives the targets that each of `insets` must be drawn into first."""
-        handles = [image.handle for image, _ in self._images.values()]
-        source = self._ready_runs, frame.output, handles, self._typesetter.atlas.generation
-        if source != self._recorded_for:
+        if (source := self._source(frame)) != self._recorded_for:
             self._recorded_for = None
             self._record(frame)
             self._recorded_for = source
         return self._recording, self._inset_targets
 
-    def _build(self, strata: Sequence[Stratum], canvas: Canvas, can_blur: bool) -> None:
-        atlas, notes = self._typesetter.atlas, []
+    def _source(self, frame: Frame) -> object:
+        handles = [image.handle for image, _ in self._images.values()]
+        return self._ready_runs, frame.output, handles, self._typesetter.atlas.generation
+
+    def _build(
+        self,
+        axes: list[Box | Texts],
+        keys: Sequence[Stamped],
+        strata: Sequence[Stratum],
+        canvas: Canvas,
+        can_blur: bool,
+    ) -> None:
+        typesetter, atlas, notes = self._typesetter, self._typesetter.atlas, []
         for attempt in count():
             try:
-                built = [build_quads(each.elements, canvas, self._typesetter) for each in strata]
+                pieces = [build_quads(axes, canvas, typesetter)] if axes else []
+                pieces += [stamped_quads(keys, canvas, typesetter)] if keys else []
+                built = [build_quads(each.elements, canvas, typesetter) for each in strata]
                 break
             except AtlasFullError:
                 atlas.make_room(attempt)
         atlas.end_layout()
-        if atlas.dropped and strata:
+        if atlas.dropped and (pieces or built):
             notes.append(
                 f"{atlas.dropped} glyphs are left out: they do not fit in an atlas of "
                 f"{atlas.size_px} pixels; use fewer sizes, smaller text or shorter lines"
             )
-        pieces = []
         for stratum, piece in zip(strata, built, strict=True):
             if stratum.blur and not can_blur:
                 notes.append("the blur is left out: the host's framebuffer may not be readable")
             elif stratum.blur:
                 pieces.append(_blurred_quad(stratum, canvas))
             pieces.append(piece)
-        self._runs, first = [], 0
-        for quads, runs in pieces:
-            self._runs += [run._replace(first=first + run.first) for run in runs]
-            first += len(quads)
-        self._unsent = np.concatenate([quads for quads, _ in pieces]) if first else None
-        contents = dict.fromkeys(run.content for run in self._runs)
-        self.insets = [each for each in contents if isinstance(each, Inset)]
-        self._layout_notes = notes
+        self._unsent, runs = pieces[0] if len(pieces) == 1 else _joined(pieces)
+        if runs != self._runs or notes != self._layout_notes:
+            self._runs, self._layout_notes, self._is_loaded = runs, notes, False
+            contents = dict.fromkeys(run.content for run in runs)
+            self.insets = [each for each in contents if isinstance(each, Inset)]
 
     def _load(self, texture: Texture, frame_number: int) -> bool:
         known = self._images.get(texture)
@@ -204,6 +233,19 @@ class Painter:
         recording.draw_arrays(self._vertices.handle, 4, length, C.TRIANGLE_STRIP)
 
 
+def _joined(pieces: list[Quads]) -> Quads:
+    """A run joins the one before it, if one draw can cover both."""
+    runs, first = list[QuadRun](), 0
+    for quads, own_runs in pieces:
+        for content, start, length in own_runs:
+            if runs and runs[-1].content is content:
+                runs[-1] = runs[-1]._replace(length=runs[-1].length + length)
+            else:
+                runs.append(QuadRun(content, first + start, length))
+        first += len(quads)
+    return np.concatenate([_NO_QUADS, *(quads for quads, _ in pieces)]), runs
+
+
 def _images_of(content: Any) -> tuple[Texture, ...]:
     return (
         content.images if isinstance(content, Bank) else (content,) * isinstance(content, Texture)
@@ -222,10 +264,10 @@ def _bank_glsl(images: int) -> tuple[str, str]:
     return "the overlay's bank", f"#define BANK\n{samplers}{function}" if images else ""
 
 
-def _blurred_quad(stratum: Stratum, canvas: Canvas) -> tuple[NDArray[np.float32], list[QuadRun]]:
+def _blurred_quad(stratum: Stratum, canvas: Canvas) -> Quads:
     x0, y0, x1, y1 = clip = clip_box(stratum.blur_scissors, canvas)
     if not (x0 < x1 and y0 < y1):
-        return np.zeros((0, QUAD_FLOATS), np.float32), []
+        return _NO_QUADS, []
     width, height = canvas.size_px
     shape = x0, y0, OPAQUE_IMAGE, 0, x1 - x0, 0, 0, y1 - y0
     uv = x0 / width, 1 - y0 / height, x1 / width, 1 - y1 / height

@@ -24,6 +24,7 @@ _FEW_RUNS = 8  # A bank's shader is slower, so it has to save more draws than th
 _LARGEST_GLYPH_PX = 192  # Larger text is magnified.
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+_EVERYWHERE = -1e9, -1e9, 1e9, 1e9
 
 
 class Canvas(NamedTuple):
@@ -32,6 +33,8 @@ class Canvas(NamedTuple):
     size_px: tuple[int, int]
     pixel_ratio: float
     view: View
+    is_light: bool = False  # Its background is.
+    cuts: bool = True  # If not, what lies beyond its edges is kept too.
 
 
 class QuadRun(NamedTuple):
@@ -58,7 +61,7 @@ class Inset(NamedTuple):
 def clip_box(scissors: Scissors, canvas: Canvas) -> Bounds:
     """What the scissors leave of the canvas. A turned scissor cuts to its bounding box."""
     (width, height), ratio = canvas.size_px, canvas.pixel_ratio
-    x0, y0, x1, y1 = 0.0, 0.0, float(width), float(height)
+    x0, y0, x1, y1 = (0.0, 0.0, float(width), float(height)) if canvas.cuts else _EVERYWHERE
     for pose, (x, y, w, h) in scissors:
         corners = (x, y), (x + w, y), (x, y + h), (x + w, y + h)
         xs = [(pose.a * u + pose.c * v + pose.tx) * ratio for u, v in corners]
@@ -107,7 +110,8 @@ class _Gathered:
             unit, ink, plate, is_text = 1.0, element.color, element.color, False
         else:
             style, (offset_x, offset_y) = element.style, element.offset
-            ink, plate, is_text = style.color, style.background, True
+            usual, is_text = (style.color, style.background), True
+            ink, plate = (self.canvas.is_light and style.on_light) or usual
             scale = max(scale_x, scale_y)
             size_px = min(max(round(style.size * scale), 1), _LARGEST_GLYPH_PX)
             unit = style.size / size_px if size_px == _LARGEST_GLYPH_PX else 1 / scale

@@ -18,6 +18,7 @@ from manymesh.scene.feed import Cells
 from manymesh.scene.sets.rows import as_indices, distinct, length_of
 
 _EMPTY = np.float32(1e38)  # An empty box runs from this to minus this, and is outside any view.
+_NO_BOX = np.repeat([[float(_EMPTY)], [-float(_EMPTY)]], 3, axis=0)
 _BLOCK_SLOTS = 32_768
 _FLOAT32_SLACK = 2.0**-21
 _OUTWARDS = np.repeat([[-_FLOAT32_SLACK], [_FLOAT32_SLACK]], 3, axis=0)
@@ -45,16 +46,22 @@ class Bounds:
         self.box_version = 0  # And this, whenever `box` may have.
         self.stale = False  # Whether `box` may have lost some instance.
         self.loose: DirtyRows | None = None  # The slots that their leaves may have lost.
+        self.leaf_slots, self._leaves = 1, np.zeros((6, 0))
         self.grow()
 
     def grow(self) -> None:
-        capacity = self._snapshot.slots.capacity
+        capacity, old = self._snapshot.slots.capacity, self._leaves
         self.leaf_slots = LEAF_SLOTS if capacity > LEAF_SLOTS * GROUP_LEAVES else 1
-        self._leaves = np.zeros((6, capacity // self.leaf_slots))
-        self._groups = self._leaves
+        self._leaves = self._groups = _NO_BOX.repeat(capacity // self.leaf_slots, axis=1)
         self._spread: float | None = None
-        if capacity:
-            self.touch(slice(0, capacity))
+        if old.shape[1] > LEAF_SLOTS * GROUP_LEAVES:  # Too many to measure again for nothing.
+            self._leaves[:, : old.shape[1]] = old
+            self._groups = _merged(self._leaves, GROUP_LEAVES)
+            self.version += 1
+        elif capacity:
+            if self._leaves.shape[1] > _FEW_GROUPS * GROUP_LEAVES:
+                self._groups = _NO_BOX.repeat(self._leaves.shape[1] // GROUP_LEAVES, axis=1)
+            self.touch(slice(0, self._snapshot.slots.used))
 
     def touch(self, slots: Cells, moved_to: Array | None = None) -> None:
         """`moved_to` has the new centres, if nothing else about these instances has changed."""
@@ -94,6 +101,17 @@ class Bounds:
                 own = 2 * self.model_radius * self.largest_scale
                 self._spread = max(float(widths.mean()) - own, 0) / whole
         return self._spread
+
+    def boxes(self, slots_each: int) -> Array:
+        """(6, N), for every so many slots, a power of two: low, then high, from the origin."""
+        self.refresh()
+        known, size = self._leaves, slots_each // self.leaf_slots
+        if size >= GROUP_LEAVES and self._groups.shape != known.shape:
+            known, size = self._groups, size // GROUP_LEAVES
+        if not size:
+            return known.repeat(self.leaf_slots // slots_each, axis=1)
+        spare = -known.shape[1] % size
+        return _merged(np.hstack([known, known[:, -1:].repeat(spare, 1)]) if spare else known, size)
 
     def slots_in(self, leaves: Array) -> Array:
         if self.leaf_slots == 1:

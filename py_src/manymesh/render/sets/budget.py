@@ -1,6 +1,7 @@
-"""Sends the sets' edits, and shares a frame's upload budget between them."""
+"""Shares a frame's upload budget between the sets, and its time for taking in large batches."""
 
 import math
+import time
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -12,6 +13,14 @@ class BudgetError(ValueError):
     """The budget is too small for anything to go."""
 
     least_bytes: int
+
+
+class GpuMemoryError(MemoryError):
+    def __init__(self, instances: int, size_bytes: int) -> None:
+        super().__init__(
+            f"Its {instances:,} instances need {size_bytes / 2**30:.1f} GiB of the GPU's memory, "
+            "which is more than this browser gives. Show fewer, or divide them between sets."
+        )
 
 
 def share_budget(
@@ -46,6 +55,37 @@ def share_budget(
         backlog = each.replica.rank()
         backlog.now += 1
         stats.pending += backlog.count
+
+
+def take_in(
+    sets: Sequence[RenderSet], slice_s: float, budget_bytes: int | None, stats: FrameStats
+) -> float:
+    """Gives slots to their intakes for so long. Returns how far they have got, from 0 to 1."""
+    until_s, done, total, has_worked = time.monotonic() + slice_s, 0.0, 0, False
+    # Each shows its sample before any goes further.
+    for each in sorted(sets, key=lambda each: each.replica.slots.used > 0):
+        replica = each.replica
+        own_until_s = until_s if each.member else math.inf  # A queued one lasts only this frame.
+        if replica.intake and (not has_worked or time.monotonic() <= own_until_s):
+            has_worked = True
+            for _ in replica.take_in(own_until_s):
+                if left_for(each, budget_bytes, stats) == math.inf:
+                    _commit_piece(each, stats)
+        done += (replica.intake.progress if replica.intake else 1) * replica.store.count
+        total += replica.store.count
+        stats.pending += replica.intake.count if replica.intake else 0
+    return done / max(total, 1)
+
+
+def _commit_piece(render_set: RenderSet, stats: FrameStats) -> None:
+    """At once, since the temporaries of all the pieces together might not fit."""
+    replica = render_set.replica
+    stats.exempt_bytes += render_set.reshape() if replica.is_reshaped else 0
+    sent_bytes = replica.commit()
+    stats.exempt_bytes += sent_bytes * render_set.is_immediate
+    stats.uploaded_bytes += sent_bytes * (not render_set.is_immediate)
+    replica.bounds.refresh()
+    stats.exempt_bytes += replica.gpu.send_tags() if replica.gpu else 0
 
 
 def left_for(render_set: RenderSet, budget_bytes: int | None, stats: FrameStats) -> float:

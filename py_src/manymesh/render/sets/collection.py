@@ -7,7 +7,7 @@ from operator import attrgetter
 from manymesh.model.transform import Array
 from manymesh.render import due
 from manymesh.render.assets.registry import Lease, ModelHandle, PreparedPart, Registry
-from manymesh.render.sets.budget import left_for, share_budget
+from manymesh.render.sets.budget import left_for, share_budget, take_in
 from manymesh.render.sets.overview import Overview
 from manymesh.render.sets.retained import RetainedSet
 from manymesh.render.sets.set import RenderSet
@@ -35,6 +35,7 @@ class RenderSets:
         self.to_cull: Some = {}
         self.to_draw: Some = {}
         self.to_tighten: Some = {}
+        self.to_simplify: Some = {}
         # Those that are of a kind.
         self.timed: Some = {}  # They move with the time.
         self.posed_by_time: Some = {}  # And the CPU has to pose these.
@@ -42,6 +43,11 @@ class RenderSets:
         self.with_levels: Some = {}
         self.textured: Some = {}
         self.textured_version = 0
+        self.slice_s = math.inf  # For how long a frame takes in large batches.
+        self.intake_progress: float | None = None  # While any of them is unfinished.
+        self._taking: dict[
+            RenderSet, None
+        ] = {}  # Until the last is in, so that progress only grows.
         self._largest_px = 0.0
 
     @property
@@ -128,6 +134,8 @@ class RenderSets:
                 known.name, known.is_immediate = instances.name, instances.immediate
                 if member.store.data:
                     known.follow_data()
+                known.forget_detail()
+                self.to_simplify.pop(known, None), self.with_levels.pop(known, None)
                 known.use_gpu(registry.device if instancing else None)
                 self.timed.pop(known, None), self.posed_by_time.pop(known, None)
                 (self.show if instances.shown else self.hide)(known)
@@ -141,15 +149,20 @@ class RenderSets:
         self.waiting[render_set] = self.to_cull[render_set] = self.to_draw[render_set] = None
         if render_set.deformers:
             self.deformed[render_set] = None
+        if render_set.upkeep.has_levels:
+            self.with_levels[render_set] = None
         if render_set.is_shown:
             return
         render_set.is_shown = True
         self.overview.touch(render_set)
-        if len(render_set.models) > 1:
-            self.with_levels[render_set] = None
         if any(model.textured for model in render_set.models):
             self.textured[render_set] = None
             self.textured_version += 1
+
+    def give_detail(self, render_set: RenderSet, detail: object) -> None:
+        """Its automatic levels are ready."""
+        render_set.detail, render_set.upkeep.has_levels = detail, True
+        self.with_levels[render_set] = self.to_cull[render_set] = None
 
     def hide(self, render_set: RenderSet) -> None:
         render_set.hide()
@@ -157,6 +170,7 @@ class RenderSets:
         for group in (
             *(self.waiting, self.tidying, self.to_cull, self.to_draw, self.to_tighten),
             *(self.timed, self.posed_by_time, self.deformed, self.with_levels, self.textured),
+            *(self.to_simplify, self._taking),
         ):
             group.pop(render_set, None)
         self.overview.discard(render_set)
@@ -165,12 +179,18 @@ class RenderSets:
         self, budget_bytes: int | None, is_marking: bool, view: View, stats: FrameStats, frame: int
     ) -> int:
         """Commits the waiting sets' edits. Those with more to do stay `waiting`."""
-        budgeted, raised = [], 0
+        budgeted, taking, raised, self.intake_progress = [], self._taking, 0, None
+        for each in self.waiting:
+            if each.replica.intake:
+                taking[each] = self.to_tighten[each] = None
+        if taking:
+            self.intake_progress = take_in([*taking], self.slice_s, budget_bytes, stats)
+            if not any(each.replica.intake for each in taking):
+                self.intake_progress, self._taking = None, {}
         for each in self.waiting:
             replica = each.replica
             if replica.is_reshaped:
-                stats.exempt_bytes += replica.reshape()
-                each.first_record_bytes = each.first_record_bytes or replica.record_bytes
+                stats.exempt_bytes += each.reshape()
             replica.sent = DirtyRows() if is_marking else None
             if each.is_immediate:
                 stats.exempt_bytes += replica.commit()
@@ -193,10 +213,13 @@ class RenderSets:
         for each in visited:
             replica = each.replica
             is_marked = (is_marking or replica.tags.marks is not None) and each.mark_uploads()
-            if is_marked or each.upkeep.is_unbounded or (replica.backlog and replica.backlog.count):
+            is_behind = replica.intake or (replica.backlog and replica.backlog.count)
+            if is_marked or each.upkeep.is_unbounded or is_behind:
                 self.waiting[each] = None
             if replica.bounds.loose:
                 self.to_tighten[each] = None
+            if replica.slots.used >= each.simplify_from:
+                self.to_simplify[each], raised = None, raised | due.LEVELS
             raised |= (own := each.what_is_due())
             if own & due.BOUNDS:
                 self.to_cull[each] = None
@@ -212,7 +235,7 @@ class RenderSets:
         raised, has_more, left = 0, False, len(self.deformed)
         for each in self.deformed:
             allowance_bytes = left_for(each, budget_bytes, stats) if budget_bytes else math.inf
-            sent_bytes, own = each.deform(time, allowance_bytes / left)
+            sent_bytes, own = each.deform(time, allowance_bytes / left, self.slice_s < math.inf)
             stats.exempt_bytes += sent_bytes * each.is_immediate
             stats.uploaded_bytes += sent_bytes * (not each.is_immediate)
             for deformer in each.deformers:

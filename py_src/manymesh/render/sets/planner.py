@@ -8,12 +8,13 @@ from manymesh.gpu.module import Module
 from manymesh.gpu.program import Program
 from manymesh.gpu.table import Scratch
 from manymesh.model.transform import Array
+from manymesh.render.assets.registry import PreparedModel
 from manymesh.render.draws import classes
 from manymesh.render.draws.eyes import Eyes
 from manymesh.render.draws.payload import Payload
-from manymesh.render.draws.routing import Listing, Records, Routes, instanced_variant
+from manymesh.render.draws.routing import Listing, Records, Routes, fewest_parts, instanced_variant
 from manymesh.render.sets.runs import ClassRuns, class_runs, slots_of
-from manymesh.render.sets.set import RenderSet
+from manymesh.render.sets.set import RenderSet, Rungs
 from manymesh.render.sets.snapshot import Snapshot
 from manymesh.render.shading.variant import Style
 from manymesh.render.view import Margin, View
@@ -26,6 +27,7 @@ class Plan(NamedTuple):
 
 
 NO_PLAN = Plan(Routes(), [])
+UNSEEN_ERROR_PX = 0.5
 
 
 class SlotValues:
@@ -46,6 +48,7 @@ class Planner:
     def __init__(self, render_set: RenderSet, style: Style, eyes: Eyes) -> None:
         self.set, self._style, self._eyes = render_set, style, eyes
         self.leaves: Array | None = None  # Those in view; None for all.
+        self.rungs: Rungs | None = None  # Of the set's automatic levels; None for the real mesh.
         self.plan = NO_PLAN
         self._origin = render_set.replica.snapshot.origin
         self._eye_slot = eyes.take(self._origin)
@@ -64,6 +67,11 @@ class Planner:
         """In place of `cull`: all of the set, or none."""
         self.leaves, self._culled_for = leaves, None
 
+    def choose(self, view: View, error_px: float = UNSEEN_ERROR_PX) -> bool:
+        """Among the set's automatic levels. Returns whether it now has others."""
+        before, self.rungs = self.rungs, self.set.detail.rungs_for(view, error_px)
+        return bool(self.rungs != before)
+
     def start_compiling(self) -> None:
         """The programs that its first plan will need, so that they all compile side by side."""
         replica, style = self.set.replica, self._style
@@ -72,7 +80,8 @@ class Planner:
         about = style, replica.gpu.layout, self._modules, replica.gpu.is_listed
         for number, count in enumerate(replica.tags.population):
             if count and number >= classes.FIRST_OPAQUE:
-                for part in filter(style.draws, self.set.models[classes.level_of(number)].drawn):
+                model = self.set.models[classes.level_of(number)]
+                for part in filter(style.draws, fewest_parts(model, number, style)):
                     if part.path is DrawPath.INSTANCED:
                         part.batch.start_compiling(instanced_variant(part, number, *about))
 
@@ -89,6 +98,7 @@ class Planner:
         source = (
             *(replica, gpu, gpu and gpu.version, self._eye_slot, self.set.window),
             self.set.code_version,
+            self.set.detail and (self.set.detail.ladder, self.rungs),
             replica.tags.version + snapshot.choice_version,
             None if leaves is None else leaves.tobytes(),
         )
@@ -110,12 +120,15 @@ class Planner:
         render_set, style, routes = self.set, self._style, Routes()
         snapshot, gpu = render_set.replica.snapshot, render_set.replica.gpu
         all_found = class_runs(render_set, self.leaves)
+        if (detail := render_set.detail) and self.rungs:
+            all_found = [each for found in all_found for each in detail.split(found, self.rungs)]
         for found in all_found:
+            levels = [detail.models[found.rung]] if found.rung else render_set.models
             if found.number == classes.SORTED:
                 if not style.depth_only:
-                    self._add_faded(routes, slots_of(render_set, found))
+                    self._add_faded(routes, levels, slots_of(render_set, found))
                 continue
-            model, records = render_set.models[classes.level_of(found.number)], None
+            model, records = levels[classes.level_of(found.number)], None
             is_plain = gpu and not (gpu.is_listed or model.has_loose_parts)
             slots = found.runs[:0, 0] if is_plain else slots_of(render_set, found)
             if gpu:
@@ -126,15 +139,16 @@ class Planner:
                 how = gpu.layout, self._modules, self._code, gpu.vertex_array, self._eye_slot
                 records = Records(*how, found.runs, found.instances, render_set.window, listing)
             routes.instances += found.instances * model.copies
-            routes.add(model.drawn, found.number, style, records, SlotValues(snapshot, slots))
+            parts = fewest_parts(model, found.number, style)
+            routes.add(parts, found.number, style, records, SlotValues(snapshot, slots))
         return Plan(routes, all_found)
 
-    def _add_faded(self, routes: Routes, slots: Array) -> None:
+    def _add_faded(self, routes: Routes, models: list[PreparedModel], slots: Array) -> None:
         """Their class does not say their level of detail."""
         replica = self.set.replica
         levels = classes.levels(replica.tags.flags.take(slots))
         for level in np.flatnonzero(np.bincount(levels)).tolist():
-            model, some = self.set.models[level], slots[levels == level]
+            model, some = models[level], slots[levels == level]
             routes.instances += len(some) * model.copies
             values = SlotValues(replica.snapshot, some)
             routes.add(model.drawn, classes.SORTED, self._style, None, values)
@@ -145,5 +159,4 @@ class Planner:
 
     def _code(self, program: Program) -> bytes:
         assert self.set.replica.gpu
-        deformed = b"".join([each.code(program) for each in self.set.deformers])
-        return self.set.replica.gpu.code(program) + deformed
+        return self.set.replica.gpu.code(program) + self.set.code(program)

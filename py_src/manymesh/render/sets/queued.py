@@ -20,6 +20,7 @@ from manymesh.render.assets.registry import (
     PreparedPart,
     Registry,
 )
+from manymesh.render.declarations import FIRST_QUEUED_RANK
 from manymesh.render.deform.deformer import Deformer
 from manymesh.render.sets.collection import RenderSets
 from manymesh.render.sets.numbered import NumberedStore
@@ -29,7 +30,6 @@ from manymesh.scene.feed import Columns
 from manymesh.scene.sets.fields import FIELDS
 from manymesh.scene.sets.store import Store
 
-_FIRST_RANK = 1 << 40  # After every retained set.
 _USUAL = frozenset(name for name, field in FIELDS.items() if not field.is_optional)
 
 Call = tuple[Queued, PreparedModel]
@@ -107,7 +107,7 @@ class Pool:
         self._sets, self._registry = sets, registry
         self._shown: dict[Hashable, QueuedSet] = {}
         self._idle: dict[Hashable, QueuedSet] = {}
-        self._shared, self._ranks = Counted[Any](), count(_FIRST_RANK)
+        self._shared, self._ranks = Counted[Any](), count(FIRST_QUEUED_RANK)
 
     def fill(
         self, queued: list[Queued], frame: int, instancing: bool, culling: bool

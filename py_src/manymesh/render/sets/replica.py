@@ -1,8 +1,10 @@
 """A set's instances in one order of slots: notes their edits, and commits them to the GPU."""
 
 import math
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,8 +19,12 @@ from manymesh.render.sets.slots import morton_order
 from manymesh.render.sets.snapshot import LOW, SIZES_PX, Snapshot
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells, RowChange, RowsAdded, RowsRemoved, RowsWritten
-from manymesh.scene.sets.rows import as_indices, distinct, length_of
+from manymesh.scene.sets import large
+from manymesh.scene.sets.rows import as_indices, capacity_for, distinct, length_of
 from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
+
+if TYPE_CHECKING:
+    from manymesh.render.sets.intake import Intake
 
 # This many instance radii from the origin, float32 misplaces one by 1/4096 of its radius.
 _FLOAT32_REACH_RADII = 4096
@@ -33,11 +39,14 @@ class Replica:
         radii: Array,
         deformers: Sequence[Deformer],
         sort_from: float,
-        order: Array | None = None,
     ) -> None:
-        """`radii` are the model's. Batches of `sort_from` or more are laid out along the curve,
-        and the first one in `order`, if that is given."""
-        self.store, self.sort_from = store, math.inf
+        """`radii` are the model's. Batches of `sort_from` or more are laid out along the curve.
+
+        It starts with no instances: `add` or `place` those of the store.
+        """
+        self.store, self.sort_from = store, sort_from
+        self.intake: Intake | None = None  # While some of a large batch have no slots.
+        self._room: Iterator[None] | None = None
         self.snapshot = snapshot = Snapshot(store, pivot, deformers)
         self.slots, self.tags, self.bounds = snapshot.slots, snapshot.tags, Bounds(snapshot, radii)
         self.gpu: SetBuffers | None = None
@@ -50,8 +59,6 @@ class Replica:
         self._bit_of: dict[str, int] = {}  # Each stream's, in the backlog.
         self._float32_reach = 0.0
         self._has_unarrived = self._has_removed = False
-        self._place(store.living_cells(), 0, sort_from, order)
-        self.sort_from = sort_from
 
     @property
     def record_bytes(self) -> int:
@@ -64,6 +71,10 @@ class Replica:
         self.is_reshaped = True
 
     def note(self, change: RowChange) -> None:
+        if self.intake:
+            change = self.intake.note(change)
+            if isinstance(change, RowsWritten) and not length_of(change.cells):
+                return
         if isinstance(change, RowsWritten):
             _, cells, columns, priority = change
             self._mark(self.slots.slots_of(cells), columns, priority)
@@ -73,7 +84,7 @@ class Replica:
                 if given.itemsize > 4 or self.snapshot.is_shifted:
                     self._check_reach(cells, priority)
         elif isinstance(change, RowsAdded):
-            self._place(change.cells, change.priority, self.sort_from)
+            self.add(change.cells, change.priority)
         elif isinstance(change, RowsRemoved):
             slots = self.slots.release(change.cells)
             if self.backlog:
@@ -83,7 +94,43 @@ class Replica:
                 self.bounds.touch(slots)
                 self._has_removed = True
         else:
-            self.slots.renumber(change.kept_cells)
+            cells = slice(0, len(change.kept_cells))
+            placed = self.intake.placed(cells) if self.intake else cells
+            self.slots.renumber(change.kept_cells, placed)
+
+    def add(self, cells: Cells, priority: int) -> None:
+        """New instances. Those of a large batch wait for `take_in`."""
+        count = length_of(cells)
+        most = large.LARGE_ROWS if self.slots.used else large.MEDIUM_ROWS
+        if not (self.intake or self.store.arrival or count > most):
+            self.place(cells, priority, self._order_of(cells) if count >= self.sort_from else None)
+            return
+        if self.intake is None:
+            from manymesh.render.sets.intake import Intake  # Most sets are small.
+
+            is_sorted = count >= self.sort_from
+            self.intake = Intake(self.store, self.snapshot.latest_positions if is_sorted else None)
+        self.intake.add(cells, priority)
+
+    def take_in(self, until_s: float) -> Iterator[None]:
+        """Gives slots to pieces of the intake until that time. Commit after each step."""
+        intake, slots = self.intake, self.slots
+        assert intake
+        while intake.count:
+            wanted = slots.used + intake.count - len(slots.free)
+            if wanted > slots.capacity and slots.used:  # The first piece does not wait for room.
+                self._room = self._room or self._reserve(wanted, len(intake.waiting))
+                next(self._room, None)
+            elif (cells := intake.take()) is None:
+                return
+            elif length_of(cells):
+                order = self._order_of(cells) if intake.is_sorted else None
+                self.place(cells, intake.priority, order)
+                yield
+            if time.monotonic() > until_s:
+                break
+        if not intake.count:
+            self.intake = self._room = None
 
     def are_pending(self, slots: Array) -> bool:
         noted = (np.isin(slots, as_indices(each.rows())).any() for each in self.dirty.values())
@@ -185,29 +232,42 @@ class Replica:
             if LOW in streams and (is_placing or name == "position"):
                 self.dirty[LOW, priority].add(slots)
 
-    def _place(
-        self, cells: Cells, priority: int, sort_from: float, order: Array | None = None
-    ) -> None:
+    def place(self, cells: Cells, priority: int, order: Array | None) -> None:
+        """Gives slots to new instances, taken in `order`."""
         store, snapshot = self.store, self.snapshot
         if not length_of(cells):
             return
         if not self.slots.used:
             self._choose_origin(cells)
-        if order is None and length_of(cells) >= sort_from:
-            order = morton_order(snapshot.latest_positions(cells))
         self.sorted_slots += 0 if order is None else len(order)
         slots = self.slots.allocate(cells, order)
         if self.slots.capacity > len(self.tags.flags):
-            snapshot.grow()
-            self.bounds.grow()
-            if self.backlog:
-                self.backlog.grow(self.slots.capacity)
-            self.is_reshaped = True
+            self._grow()
         self.tags.start(slots, store.rows("visible", self.slots.cells_of(slots)))
         self._mark(slots, [name for name in store.fields if name != "visible"], priority)
         if snapshot.is_shifted or store.rows("position", slice(0, 0)).itemsize > 4:
             self._check_reach(cells, priority)
         self._has_unarrived = True
+
+    def _order_of(self, cells: Cells) -> Array:
+        return morton_order(self.snapshot.latest_positions(cells))
+
+    def _reserve(self, slots: int, cells: int) -> Iterator[None]:
+        from manymesh.scene.heap import room_steps
+
+        capacity = capacity_for(slots, self.slots.capacity)
+        sizes = [*map(self._bytes_of, self.snapshot.streams), 4, 4, 3]  # Then both maps and boxes.
+        yield from room_steps(capacity * each for each in sizes)
+        self.slots.reserve(slots, cells)
+        self._grow()
+        self._room = None
+
+    def _grow(self) -> None:
+        self.snapshot.grow()
+        self.bounds.grow()
+        if self.backlog:
+            self.backlog.grow(self.slots.capacity)
+        self.is_reshaped = True
 
     def _living(self, slots: Cells) -> Cells:
         if not (self._has_removed and len(self.slots.free)):

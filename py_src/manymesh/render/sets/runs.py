@@ -31,6 +31,7 @@ class ClassRuns(NamedTuple):
     number: int
     runs: Array  # (first, count) rows, in slots.
     instances: int
+    rung: int = 0  # Of the set's automatic levels.
 
 
 def classes_of(render_set: RenderSet, slots: Cells) -> Array:

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from manymesh.gpu.device import Device
+from manymesh.gpu.program import Program
 from manymesh.model.transform import Array
 from manymesh.render import due
 from manymesh.render.assets.registry import PreparedModel
 from manymesh.render.declarations import SERIAL_MASK
 from manymesh.render.deform.deformer import Deformer
 from manymesh.render.sets.replica import Replica
-from manymesh.render.sets.upkeep import Upkeep
+from manymesh.render.sets.upkeep import MOST_SLOTS_TO_LAY_OUT, Upkeep
+from manymesh.render.shading.variant import Style
 from manymesh.scene.contents import Member
 from manymesh.scene.feed import RowChange
 from manymesh.scene.sets.store import FIRST_ID, Store
@@ -30,10 +32,19 @@ NO_LIMIT = (0, SERIAL_MASK + 1)
 class Viewer(Protocol):
     """A view that draws a set."""
 
+    style: Style
+
     def note_new_values(self, render_set: "RenderSet") -> int:
         """Returns what that makes due."""
 
     def drop(self, render_set: "RenderSet") -> None: ...
+
+
+class Rungs(NamedTuple):
+    """A view's choice among a set's automatic levels: a byte for each chunk of so many slots."""
+
+    of_chunk: bytes
+    chunk_slots: int
 
 
 class RenderSet:
@@ -47,14 +58,21 @@ class RenderSet:
         pivot: Array | None,
         culling: bool,
         deformers: Sequence[Deformer] = (),
+        simplify_from: float = math.inf,
     ) -> None:
         """`rank` settles the order of draws that are otherwise alike. `models` are by level."""
         self.rank, self.models, self.deformers = rank, models, deformers
         self.upkeep = Upkeep(models, bool(deformers))
-        sort_from = _SORT_FROM_INSTANCES if culling and not self.upkeep.prefers_plain else math.inf
+        sort_from = _SORT_FROM_INSTANCES if culling else math.inf
+        if culling and self.upkeep.prefers_plain:  # Unless it could not be sorted later.
+            sort_from = MOST_SLOTS_TO_LAY_OUT
         sort_from = _SORT_FROM_INSTANCES_WITH_LOD if len(models) > 1 else sort_from
+        sort_from = min(sort_from, max(simplify_from, _SORT_FROM_INSTANCES_WITH_LOD))
+        self.simplify_from = simplify_from  # With so many slots, it wants automatic levels.
+        self.detail: Any = None  # A Detail, once it has them.
         radii = reduce(np.maximum, [model.radii for model in models])
         self.replica = Replica(store, pivot, radii, deformers, sort_from)
+        self.replica.add(store.living_cells(), 0)
         self.draws: dict[Viewer, Any] = {}  # A Planner for each view.
         self.member: Member | None = None  # Unless it is queued.
         self.inlet: Any = self  # Whatever is first to hear of the scene's edits.
@@ -69,6 +87,7 @@ class RenderSet:
         self._drawn_for: object = None
         self._bounded_for: tuple[object, ...] = ()
         self.code_version = 0  # The sum of its deformers'.
+        self.poses = 0  # How many of its snapshot's versions have come from the time alone.
         self._posed_for: dict[int, tuple[int, int]] = {}
         self._values_version = -1
 
@@ -76,6 +95,8 @@ class RenderSet:
         self.replica.note(change)
         if self.upkeep.successor:
             self.upkeep.successor.note(change)
+        for deformer in self.deformers:
+            deformer.note(change)
 
     def use_gpu(self, device: Device | None) -> None:
         if device is not self.device:
@@ -91,18 +112,26 @@ class RenderSet:
         for viewer in list(self.draws):
             viewer.drop(self)
 
+    def reshape(self) -> int:
+        """Comes before a commit, if its replica `is_reshaped`. Returns the bytes resent."""
+        resent_bytes, replica = self.replica.reshape(), self.replica
+        self.first_record_bytes = self.first_record_bytes or replica.record_bytes
+        return resent_bytes
+
     def mark_uploads(self) -> bool:
         """Tints what waits and what was just sent, if `sent` is kept. Returns whether any is."""
         replica = self.replica
         pending = replica.backlog.bits if replica.backlog and replica.sent else None
         return replica.tags.mark(pending, replica.sent.rows() if replica.sent else slice(0, 0))
 
-    def deform(self, time: float, allowance_bytes: float) -> tuple[int, int]:
+    def deform(self, time: float, allowance_bytes: float, is_paced: bool) -> tuple[int, int]:
         """Returns the bytes that its deformers sent, and what they have made due."""
         sent_bytes, raised, code_version, replica = 0, 0, 0, self.replica
         for number, deformer in enumerate(self.deformers):
-            sent_bytes += deformer.advance(time, self.device, allowance_bytes - sent_bytes)
-            pose, reach = self._posed_for.get(number, (-1, -1))
+            left_bytes = allowance_bytes - sent_bytes
+            left_bytes = min(left_bytes, deformer.paced_bytes) if is_paced else left_bytes
+            sent_bytes += deformer.advance(time, self.device, left_bytes)
+            pose, reach = self._posed_for.get(number, (-1, deformer.first_reach_version))
             self._posed_for[number] = deformer.pose_version, deformer.reach_version
             if deformer.reach_version != reach and replica.slots.used:
                 replica.bounds.touch(slice(0, replica.slots.used))
@@ -112,13 +141,19 @@ class RenderSet:
                 raised |= self.what_is_due()
             if deformer.pose_version != pose:
                 self._values_version = replica.snapshot.version = replica.snapshot.version + 1
-                raised |= due.BOUNDS * (len(self.models) > 1)
+                self.poses += deformer.follows_time
+                raised |= due.BOUNDS * self.upkeep.has_levels
                 for viewer in self.draws:
                     raised |= viewer.note_new_values(self)
             code_version += deformer.code_version
         if code_version != self.code_version:
             self.code_version, raised = code_version, raised | due.DRAWS
         return sent_bytes, raised
+
+    def code(self, program: Program) -> bytes:
+        """Gives a program the set's number, and its deformers' tables."""
+        number = program.uniform("mm_set_number", (self.replica.snapshot.set_number,))
+        return number + b"".join([each.code(program) for each in self.deformers])
 
     def what_is_due(self) -> int:
         """After a commit. For most edits it is nothing, and the last frame's commands will do."""
@@ -128,11 +163,12 @@ class RenderSet:
             self._values_version = snapshot.version
             for viewer in self.draws:
                 raised |= viewer.note_new_values(self)
-        is_searched = len(self.models) > 1
+        is_searched = self.upkeep.has_levels
         for planner in self.draws.values():
             is_searched |= planner.leaves is not None
         version = bounds.version if is_searched else bounds.box_version
-        bounded_for = replica, is_searched, None if self.upkeep.is_unbounded else version
+        is_ignored = self.upkeep.is_unbounded and not self.upkeep.has_levels
+        bounded_for = replica, is_searched, None if is_ignored else version
         if bounded_for != self._bounded_for:
             self._bounded_for, raised = bounded_for, raised | due.BOUNDS
         drawn_for = replica, replica.tags.version + snapshot.choice_version, gpu and gpu.version
@@ -159,6 +195,7 @@ class RenderSet:
                 or len(self.models) > 1
             )
             or any(part.batch.needs_serial for part in self.models[0].drawn)
+            or any(viewer.style.tells_instances_apart for viewer in self.draws)
         ):
             tags.are_read = True
             replica.gpu.fit(replica.committed_slots)

@@ -9,6 +9,7 @@ from collections.abc import Generator
 
 import numpy as np
 
+from manymesh.formats.steps import result_of
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Cells
 from manymesh.scene.sets.rows import (
@@ -38,18 +39,41 @@ def _curve_tables(extents: list[float]) -> list[Array]:
     return tables
 
 
+class Curve:
+    """Through a box. What lies outside that counts as on its surface."""
+
+    def __init__(self, lows: Array, highs: Array) -> None:
+        self._lows, self._extents = lows, (highs - lows).tolist()
+        self._tables = _curve_tables(self._extents)
+
+    def codes(self, axes: Array) -> Array:
+        """How far along it each of (3, N) positions is."""
+        codes = np.zeros(axes.shape[1], np.uint32)
+        for axis, low, extent, table in zip(
+            axes, self._lows, self._extents, self._tables, strict=True
+        ):
+            cells = (axis - low) * (_CELLS / max(extent, 1e-30))
+            with np.errstate(invalid="ignore"):  # For one that lies far outside, any cell will do.
+                codes |= table.take(cells.astype(np.intp), mode="clip")
+        return codes
+
+
+def crowded_box(axes: Array) -> tuple[Array, Array]:
+    """Their bounds, less a few far strays, which would leave the others a single cell."""
+    some = np.sort(axes[:, :: axes.shape[1] // 512 + 1])
+    lows, highs = some[:, some.shape[1] // 100], some[:, -1 - some.shape[1] // 100]
+    reach = 2 * (highs - lows).max() or np.inf
+    return np.maximum(axes.min(axis=1), lows - reach), np.minimum(axes.max(axis=1), highs + reach)
+
+
 def morton_steps(position: Array) -> Generator[None, None, Array]:
     """The order along the curve, in steps that each take a small part of the time."""
     axes = np.ascontiguousarray(position.T)
-    lows = axes.min(axis=1)
-    extents = (axes.max(axis=1) - lows).tolist()
-    tables, codes = _curve_tables(extents), np.zeros(len(position), np.uint32)
+    curve, codes = Curve(*crowded_box(axes)), np.empty(len(position), np.uint32)
     for start in range(0, len(position), _CACHED_ROWS):
         yield
         some = slice(start, start + _CACHED_ROWS)
-        for axis, low, extent, table in zip(axes, lows, extents, tables, strict=True):
-            cells = (axis[some] - low) * (_CELLS / max(extent, 1e-30))
-            codes[some] |= table.take(cells.astype(np.intp), mode="clip")
+        codes[some] = curve.codes(axes[:, some])
     # NumPy sorts 16-bit keys by radix. One pass is enough, unless the instances crowd together.
     yield
     coarse = (codes >> 16).astype(np.uint16)
@@ -63,13 +87,7 @@ def morton_steps(position: Array) -> Generator[None, None, Array]:
 
 
 def morton_order(position: Array) -> Array:
-    steps = morton_steps(position)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as done:
-        order: Array = done.value
-        return order
+    return result_of(morton_steps(position))
 
 
 def take_rows(array: Array, rows: Cells) -> Array:
@@ -131,16 +149,24 @@ class Slots:
             self._slot_of_cell[new_cells] = as_indices(slots)
         return slots
 
+    def reserve(self, slots: int, cells: int) -> None:
+        """Makes room for a large batch, and for finding its slots without a pass over them all."""
+        if slots > self.capacity:
+            self.capacity = capacity_for(slots, self.capacity)
+        if not self.in_order:
+            self._cell_of_slot = grown(self._cell_of_slot, self.capacity)
+            self._slot_of_cell = grown(self._inverse(), max(cells, len(self._inverse())))
+
     def release(self, cells: Array) -> Array:
         slots = as_indices(self.slots_of(cells))
         self.free = np.concatenate([self.free, slots])
         return slots
 
-    def renumber(self, kept_cells: Array) -> None:
-        """The store has closed its holes."""
+    def renumber(self, kept_cells: Array, placed: Cells) -> None:
+        """The store has closed its holes. Of its cells, only those `placed` have slots."""
         self._leave_order()
-        self._slot_of_cell = self._inverse().take(kept_cells)
-        self._cell_of_slot[self._slot_of_cell] = np.arange(len(kept_cells))
+        self._slot_of_cell = self._inverse().take(kept_cells, mode="clip")
+        self._cell_of_slot[self._slot_of_cell[placed]] = as_indices(placed)
 
     def _leave_order(self) -> None:
         if self.in_order:

@@ -12,7 +12,7 @@ import numpy as np
 
 from manymesh.gpu.layout import Attribute
 from manymesh.model.transform import Array, compose, mirrors, stretch, transformed
-from manymesh.render.declarations import SEGMENT
+from manymesh.render.declarations import FIRST_QUEUED_RANK, SEGMENT
 from manymesh.render.deform.deformer import Deformer
 from manymesh.render.draws import classes
 from manymesh.render.draws.payload import Payload, input_of
@@ -150,6 +150,12 @@ class Snapshot:
                 slots = slots[shows]
         return slots
 
+    @property
+    def set_number(self) -> int:
+        """As shaders know it, exact in a float32. It is negative for a set of queued calls."""
+        number = self.store.number
+        return number % 2**23 - 2**23 * (number >= FIRST_QUEUED_RANK)
+
     def payload(self, slots: Array) -> Payload:
         values, serials = self._values(slots, *self.rows), self.serials(slots)
         values["position"] = values["position"] + np.array(self.origin)
@@ -160,7 +166,8 @@ class Snapshot:
         fields = [self.store.fields[name] for name in sorted(names - TRANSFORM_COLUMNS)]
         others = {input_of(each): values[each.name] for each in fields if each.input}
         choice = None if self.choice is None else self.choice.take(slots)
-        return Payload(values["position"], _linear_of(values), serials, others, choice)
+        placed, moves = (values["position"], _linear_of(values)), values.get("link_moves")
+        return Payload(*placed, serials, others, choice, self.set_number, moves)
 
     def _values(self, slots: Cells, *names: str) -> Columns:
         return {

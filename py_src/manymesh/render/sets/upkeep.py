@@ -28,9 +28,14 @@ _SAMPLE_SLOTS = 256
 _FRAMES_BETWEEN_SAMPLES = 16
 
 _TIDY_FROM_SLOTS = 2048
+MOST_SLOTS_TO_LAY_OUT = 1 << 23  # A second replica of more might not fit in the page.
 _SPREAD_ALLOWED = 3  # Times what it was when the set was laid out.
 _FRAMES_BETWEEN_LAYOUTS = 120
 _FRAMES_TO_FILL, _LEAST_RECORDS_A_FRAME = 32, 4096
+
+
+def _may_lay_out(replica: Replica) -> bool:
+    return not replica.intake and replica.slots.used <= MOST_SLOTS_TO_LAY_OUT
 
 
 class Upkeep:
@@ -39,8 +44,8 @@ class Upkeep:
         self.is_searched = False  # A view or a pick has gone through leaves that have changed.
         self.relayout: Generator[None, None, None] | None = None  # The making of the successor.
         self.successor: Replica | None = None
-        self._triangles, self._has_levels = models[0].triangles, len(models) > 1
-        is_light = self._triangles < _CULLING_TRIANGLES and not self._has_levels
+        self._triangles, self.has_levels = models[0].triangles, len(models) > 1
+        is_light = self._triangles < _CULLING_TRIANGLES and not self.has_levels
         self.prefers_plain = is_deformed and is_light
         self._moves_in_a_row = 0
         self._moved_frame = self._sampled_frame = -math.inf
@@ -57,7 +62,7 @@ class Upkeep:
 
     def note_searched(self, replica: Replica) -> bool:
         """Returns whether their order is worth a look."""
-        is_large = replica.slots.used >= _TIDY_FROM_SLOTS
+        is_large = replica.slots.used >= _TIDY_FROM_SLOTS and _may_lay_out(replica)
         self.is_searched |= is_large and self._checked_version != replica.bounds.version
         return self.is_searched
 
@@ -76,8 +81,13 @@ class Upkeep:
             return
         if frame >= self._sampled_frame + _FRAMES_BETWEEN_SAMPLES:
             self._sampled_frame, self._culling_pays = frame, self._sample(replica, view)
-            wants_plain = not (self._culling_pays or self._has_levels or replica.slots.in_order)
-            if wants_plain and may_reorder and frame >= self._next_plain_frame:
+            wants_plain = not (self._culling_pays or self.has_levels or replica.slots.in_order)
+            if (
+                wants_plain
+                and may_reorder
+                and _may_lay_out(replica)
+                and frame >= self._next_plain_frame
+            ):
                 self.relayout = self.relayout or self._lay_out(replica, by_place=False)
         self.is_unbounded = not self._culling_pays
 
@@ -87,7 +97,7 @@ class Upkeep:
             return
         self.is_searched, self._checked_version = False, replica.bounds.version
         self._next_check_frame = frame + _FRAMES_BETWEEN_SAMPLES
-        if self.is_unbounded or self.relayout:
+        if self.is_unbounded or self.relayout or not _may_lay_out(replica):
             return
         spread, used = replica.bounds.spread(), replica.slots.used
         if replica.sorted_slots == used and not replica.has_moved:
@@ -141,8 +151,8 @@ class Upkeep:
                 rows = np.searchsorted(store.ids, ids[np.isin(ids, store.ids)])
                 order = np.concatenate([rows, np.arange(len(rows), store.count)])
         alike = snapshot.pivot, old.bounds.model_radii, snapshot.deformers
-        self.successor = Replica(store, *alike, math.inf, order)
-        self.successor.sort_from = old.sort_from
+        self.successor = Replica(store, *alike, old.sort_from)
+        self.successor.place(store.living_cells(), 0, order)
         self.successor.use_gpu(old.gpu.device if old.gpu else None)
         yield
 

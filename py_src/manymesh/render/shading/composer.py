@@ -1,6 +1,7 @@
 """The modules of one mesh program, in the order in which they fill each slot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from manymesh.gpu.layout import Layout
@@ -12,7 +13,7 @@ from manymesh.render.shading.variant import COLOR, Variant
 
 # What any module may need. A sphere finds the first two for itself.
 FROM_EYE = Module("surface/from_eye.glsl", unless="impostor")
-NORMAL = Module("surface/normal.glsl", unless="impostor")
+NORMAL = Module("surface/normal.glsl", unless="own normal")
 UV = Module("surface/uv.glsl")
 
 VERTEX_HOOK = Module("deform/vertex_hook.glsl")
@@ -21,24 +22,28 @@ COLOR_HOOK = Module("surface/color_hook.glsl", needs=(UV, NORMAL, FROM_EYE))
 _MARKS = Module("project/marks.glsl")
 _SHAPES = {
     "triangles": Module("project/triangles.glsl"),
-    "points": Module("project/points.glsl", needs=(_MARKS,)),
-    "lines": Module("project/lines.glsl", needs=(_MARKS,)),
+    "points": Module("project/points.glsl", needs=(_MARKS,), gives=("marks",)),
+    "lines": Module("project/lines.glsl", needs=(_MARKS,), gives=("marks",)),
     "spheres": Module(
         "project/spheres.glsl",
         needs=(Module("project/sphere_edge.glsl", only_with="picture"),),
-        gives=("impostor",),
+        gives=("impostor", "own normal"),
     ),
 }
-_MATTE = Module("light/matte.glsl")
+_SPHERE_DEPTH = Module("project/sphere_depth.glsl", only_with="impostor")
 _LIGHTS = {
     "world": (
-        Module("light/daylight.glsl", needs=(NORMAL,), gives=("sunlit",)),
+        Module("light/sky.glsl", gives=("sunlit",), unless="environment"),
         Module("light/lightmap.glsl", only_with="mm_light"),
-        _MATTE,
     ),
-    "full": (Module("light/lamps.glsl", needs=(NORMAL,)), _MATTE),
-    "unlit": (),
+    "full": (Module("light/lamps.glsl"),),
 }
+_MATTE = Module("light/daylight.glsl", only_with="sunlit"), Module("light/matte.glsl")
+_METALLIC_ROUGHNESS = (
+    Module("cut/flat_cap.glsl", only_with="cut surfaces"),
+    Module("light/horizon.glsl", unless="environment"),
+    Module("light/metallic_roughness.glsl", gives=("sunlit",)),
+)
 
 
 class Subject(NamedTuple):
@@ -47,10 +52,11 @@ class Subject(NamedTuple):
     material: Material
     vertex_layout: Layout
     shape: str
-    skinned: bool
     light_mode: str
     emits: bool
     has_holes: bool  # Its texture is stored as gpu/cutout_texture.py has it.
+    has_finish: bool = False  # It is metallic-roughness, and not matte.
+    uv_sets: Mapping[str, int] = MappingProxyType({})  # Of its maps, by their names.
 
 
 def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[Module, ...]:
@@ -64,10 +70,14 @@ def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[M
         Module("place/normals.glsl" if shape == "triangles" else "place/vectors.glsl"),
         *variant.deformers,
         *_deforming(subject, variant),
+        Module("deform/draft.glsl", only_with="mm_draft_sizes"),
+        *[Module("project/draft_cloud.glsl", only_with="mm_draft_sizes")] * (shape == "points"),
         Module("place/scale.glsl", only_with="mm_scale"),
         Module("place/rotation.glsl", only_with="mm_rotation"),
         Module("place/linear.glsl", only_with="mm_linear"),
         _SHAPES[shape],
+        # A disc through its centre casts the same shadow as a whole sphere, for much less.
+        *[_SPHERE_DEPTH] * bool(style.cuts or not style.depth_only),
         *_segments(variant) * (shape == "lines"),
         *_surface(subject, variant),
         *style.cuts,
@@ -83,8 +93,6 @@ def compose(subject: Subject, variant: Variant, has_multi_draw: bool) -> tuple[M
 
 
 def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
-    if subject.skinned:
-        yield Module("deform/skin.glsl", timed=True)
     yield Module("deform/instance_color.glsl", only_with="mm_color")
     if variant.placed:
         yield Module("fetch/copy.glsl", unless="list")
@@ -92,12 +100,14 @@ def _deforming(subject: Subject, variant: Variant) -> Iterator[Module]:
     if variant.placed_colors:
         yield Module("deform/placement_color.glsl")
     yield Module("deform/paint.glsl")
+    yield Module("deform/short_arrow.glsl", only_with=CUSTOM + "arrow_least_px")
     if subject.material.vertex_hook:
         yield VERTEX_HOOK
     if variant.back_first:
         yield Module("deform/back_first.glsl")
     if variant.placed:
         yield Module("deform/placement_turn.glsl")
+    yield Module("deform/link_shift.glsl", only_with="linked")
 
 
 def _segments(variant: Variant) -> list[Module]:
@@ -129,11 +139,20 @@ def _surface(subject: Subject, variant: Variant) -> Iterator[Module]:
         yield Module("surface/alpha.glsl")
     if material.layers and material.alpha_mode != "opaque":
         yield Module("surface/texel_alpha.glsl")
-    reads_normal = has_hook or (is_shaded and subject.light_mode != "unlit")
-    if reads_normal and material.double_sided and not variant.back_first:
+    is_lit = is_shaded and subject.light_mode != "unlit"
+    if (has_hook or is_lit) and material.double_sided and not variant.back_first:
         yield Module("surface/double_sided.glsl", needs=(NORMAL,), unless="impostor")
+    if is_lit:
+        yield NORMAL
+    if is_lit and "normal_map" in subject.uv_sets:
+        from manymesh.render.shading.maps import tilting  # Most materials have no maps.
+
+        yield FROM_EYE
+        yield tilting(subject.uv_sets["normal_map"], subject.vertex_layout, variant.back_first)
     if has_hook:
         yield COLOR_HOOK
+    if is_lit and subject.has_finish:
+        yield Module("surface/finish.glsl", needs=(FROM_EYE,))
 
 
 def _discards(subject: Subject, variant: Variant) -> Iterator[Module]:
@@ -150,9 +169,16 @@ def _discards(subject: Subject, variant: Variant) -> Iterator[Module]:
 
 
 def _light(subject: Subject) -> list[Module]:
-    modules = [*_LIGHTS[subject.light_mode]]
+    material, modules = subject.material, list[Module]()
+    if subject.uv_sets:
+        from manymesh.render.shading.maps import lighting
+
+        modules += lighting(subject.uv_sets, subject.vertex_layout)
+    if subject.light_mode != "unlit":
+        modules += _LIGHTS[subject.light_mode]
+        modules += _METALLIC_ROUGHNESS if subject.has_finish else _MATTE
     if subject.emits:
         modules.append(Module("light/emissive.glsl"))
-        if subject.material.emissive_textured and subject.material.layers:
+        if material.emissive_textured and material.layers and not material.emissive_map:
             modules.append(Module("surface/emissive_texel.glsl"))
-    return modules
+    return modules + [Module("light/neutral.glsl")] * subject.has_finish

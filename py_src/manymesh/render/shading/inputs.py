@@ -15,21 +15,21 @@ from manymesh.scene.sets.fields import SIZE_PX
 
 POSITION = Attribute("mm_position", "vec3")
 POSITION_LOW = Attribute("mm_position_low", "vec3")  # What float32 left over.
-ROTATION = Attribute("mm_rotation", "vec4")
-SCALE = Attribute("mm_scale", "vec3")
 LINEAR = Attribute("mm_linear", "mat3")
 MATRIX = Attribute("mm_matrix", "mat4")  # A position and a linear part in one.
 COLOR = Attribute("mm_color", "vec4", "u1", normalized=True)
 LIGHT = Attribute("mm_light", "vec4", "u1")  # Block and sky. The other two are spare.
 TAG = Attribute("mm_tag", "uint", "u4")
 SERIAL = Attribute("mm_serial", "uint", "u4")  # For records that are all drawn, and have no tag.
+SET_NUMBER = Attribute("mm_set_number", "float")  # With the serial, it tells instances apart.
+DRAFT_SIZES = Attribute("mm_draft_sizes", "vec3")  # For records that stand for others too.
 SLOT = Attribute("mm_slot", "float")  # For records that were copied out of their set.
 
 Fetching = Literal["attributes", "uniforms", "list", "multi-draw list"]
 
 # What each input sets.
 _STATEMENTS = {
-    "mm_uv": "uv = mm_uv;",
+    "mm_uv": "uv = mm_uv.xy;",
     "mm_vertex_color": "color = mm_vertex_color;",
     "mm_matrix": "mm_instance.position = mm_matrix[3].xyz; mm_instance.linear = mat3(mm_matrix);",
     "mm_position": "mm_instance.position = mm_position;",

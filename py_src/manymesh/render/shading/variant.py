@@ -8,7 +8,7 @@ from manymesh.gpu.module import Module
 _SRGB = Module("output/srgb.glsl", unless="srgb")
 _SELECTED = Module("output/selected.glsl", only_with="mm_selected")
 COLOR = Module("output/color.glsl", needs=(_SRGB, _SELECTED), gives=("picture",))
-DEPTH = Module("output/depth.glsl")
+DEPTH = Module("output/depth.glsl", gives=("depth only",))
 
 
 class _Part(Protocol):
@@ -37,6 +37,11 @@ class Style(NamedTuple):
     def pass_samplers(self) -> tuple[str, ...]:
         """They have the first texture units, in every program of the pass."""
         return tuple(name for each in self.effects for name in each.pass_samplers)
+
+    @property
+    def tells_instances_apart(self) -> bool:
+        """Whether its shaders read the serial and the set's number."""
+        return any("identity" in each.gives for each in self.effects)
 
     def unit(self, sampler: str) -> int:
         return self.pass_samplers.index(sampler)

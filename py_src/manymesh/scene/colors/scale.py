@@ -1,8 +1,9 @@
 """What a colour map makes of a column. Colours, shaders and keys are all taken from this."""
 
 import math
+import struct
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from manymesh.scene.columns.column import Column, Number
 from manymesh.scene.columns.steps import LAST_KEY, Steps, first_keys, key_after, keys_of
 
 MISSING = "#808080"
+_MOST_COUNTED = 1 << 16
 
 
 class Survey:
@@ -36,25 +38,39 @@ class Survey:
 
     @cached_property
     def is_whole(self) -> bool:
+        if self.column.kind != "number" or self.column.values.dtype.kind != "f":
+            return self.column.kind == "number"
         values = self.column.values[self.column.known]
-        return self.column.kind == "number" and bool((values == np.round(values)).all())
+        return bool((values == np.round(values)).all())
 
     @cached_property
     def categories(self) -> "Categories":
+        if counted := self._counted():
+            return counted
         column = self.column.as_categories()
         assert column.labels is not None
-        codes, rows = column.ordered_codes(), np.flatnonzero(column.known)
-        counts = np.bincount(column.values[rows], minlength=len(column.labels))
-        if self.column.kind == "truth" and len(codes) < 2:  # Each keeps its colour when alone.
-            both = Survey(Column(np.array([False, True]), np.ones(2, bool))).categories
-            return both._replace(counts=np.bincount(self.column.numbers[rows], minlength=2))
+        codes, counts = column.ordered_codes(), column.counts(0, len(column.labels))
         if self.column.labels is None:
-            some_row = np.zeros(len(codes), np.intp)
+            some_row, rows = np.zeros(len(codes), np.intp), np.flatnonzero(column.known)
             some_row[column.values[rows]] = rows
             one_of_each = self.column.take(some_row[codes])
         else:
             one_of_each = Column(np.array(codes, np.int32), np.ones(len(codes), bool), [])
         return Categories([column.labels[c] for c in codes], keys_of(one_of_each), counts[codes])
+
+    def _counted(self) -> "Categories | None":
+        """For small whole numbers, such as a survey's classes, which need no sorting."""
+        column, is_truth = self.column, self.column.kind == "truth"
+        if not (is_truth or (column.kind == "number" and column.values.dtype.kind in "iu")):
+            return None
+        least, most = map(int, (0, 1) if is_truth else self.extent or (0, 0))
+        if max(-least, most) > _MOST_COUNTED:
+            return None
+        counts = column.counts(least, most - least + 1)
+        places = np.flatnonzero(counts + is_truth)  # True and False keep their colours when alone.
+        values = (places + least).astype(column.values.dtype)
+        keys = keys_of(Column(values, np.ones(len(values), bool)))
+        return Categories(values.tolist(), keys, counts[places])
 
 
 class Categories(NamedTuple):
@@ -72,44 +88,50 @@ class Ramp(NamedTuple):
     missing: Any
     has_missing: bool
 
-    def colors(self) -> Colors:
-        (levels, beyond, *_), numbers, low = self.palette, self.column.numbers, self.low
+    def fractions(self, column: Column) -> Array:
+        """How far each value is from `low` to `high`, with no logarithm."""
         with np.errstate(all="ignore"):
-            if (
-                numbers.dtype.kind != "f" and abs(low) > 2**53 > self.high - low
-            ):  # A float would lose the digits.
-                offsets = numbers.astype(np.int64) - np.array(int(low) % 2**64).astype(np.int64)
-            else:
-                offsets = np.subtract(numbers, low, dtype=np.float64)
-            if self.high > low:
-                fraction = offsets / float(self.high - low)
-            else:
-                fraction = np.where(offsets == 0, 0.5, 2.0 * np.sign(offsets))
+            offsets = column.offsets_from(self.low)
+            if self.high > self.low:
+                return offsets / float(self.high - self.low)
+            return np.where(offsets == 0, 0.5, 2.0 * np.sign(offsets))
+
+    def colors(self) -> Colors:
+        (levels, beyond, *_), fraction = self.palette, self.fractions(self.column)
         unknown = ~self.column.known
         fraction[unknown] = 0
         level = np.clip(fraction * len(levels), 0, len(levels) - 1).astype(np.intp)
-        colors = levels.take(level, axis=0)
+        colors: Colors = levels.take(level, axis=0)
         if (beyond != levels[[0, -1]]).any():
             colors[fraction < 0], colors[fraction > 1] = beyond
         if unknown.any():
             colors[unknown] = self.missing
         return colors
 
-    def steps(self) -> Steps:
-        (levels, beyond, *_), low, high = self.palette, self.low, self.high
-        if high == low:
+    def words(self) -> Array:
+        """The colours of missing values and of those below it, its own, and that of those above."""
+        levels, beyond, *_ = self.palette
+        if self.high == self.low:
             levels = levels[len(levels) // 2][None]
-        places = np.arange(len(levels))
+        return _ramp_words(self.missing, levels.tobytes(), beyond.tobytes())
+
+    def steps(self) -> Steps:
+        words, low, high = self.words(), self.low, self.high
+        places, shares = _places(levels := len(words) - 3)
         if self.log:
-            offsets = low * np.expm1(places * (math.log(high / low) / len(levels)))
-        else:
-            offsets = places * float(high - low) / len(levels)
-        edges = np.zeros(len(levels) + 3, np.uint64)
-        edges[1], edges[-1] = 1, min(key_after(self.column, high), LAST_KEY)
-        np.minimum(first_keys(self.column, low, offsets), edges[-1], out=edges[2:-1])
-        return Steps(
-            edges, _words(np.concatenate([[self.missing], beyond[:1], levels, beyond[1:]]))
+            offsets = low * np.expm1(shares * math.log(high / low))
+        elif self.column.values.dtype.kind == "f":
+            offsets = shares * float(high - low)
+        else:  # An edge that is a whole number must come out as that.
+            offsets = places * float(high - low) / levels
+        keys, last = (
+            first_keys(self.column, low, offsets),
+            min(key_after(self.column, high), LAST_KEY),
         )
+        if keys.item(-1) > last:
+            keys = np.minimum(keys, np.uint64(last))
+        edges = struct.pack("QQ", 0, 1) + keys.tobytes() + struct.pack("Q", last)
+        return Steps(np.frombuffer(edges, np.uint64), words)
 
 
 class Swatches(NamedTuple):
@@ -140,7 +162,7 @@ def scale_of(
     if column.kind == "vector":
         raise ValueError("give one number or one category for each instance, and not several")
     is_ranged = vmin is not None or vmax is not None or log
-    if isinstance(name, Mapping) or column.labels is not None:
+    if column.labels is not None or (not isinstance(name, str) and isinstance(name, Mapping)):
         if is_ranged:
             raise ValueError("with vmin, vmax or log, a colour map needs numbers, not categories")
     elif is_ranged or not (column.kind == "truth" or (palette_of(name).is_set and survey.is_whole)):
@@ -156,7 +178,7 @@ def scale_of(
 
 
 def _range(survey: Survey, vmin: Any, vmax: Any, log: bool) -> tuple[Number, Number]:
-    low, high = (_limit(survey.column, *each, log) for each in (("vmin", vmin), ("vmax", vmax)))
+    low, high = _limit(survey.column, "vmin", vmin, log), _limit(survey.column, "vmax", vmax, log)
     if low is not None and high is not None:
         if low > high:
             raise ValueError(
@@ -177,6 +199,21 @@ def _limit(column: Column, name: str, value: Any, log: bool) -> Number | None:
     if log and number <= 0:
         raise ValueError(f"{name} is {value}; with log=True it must be above 0")
     return number
+
+
+@lru_cache(maxsize=16)
+def _places(levels: int) -> tuple[Array, Array]:
+    """Where each level starts: its number, and its share of the range."""
+    places = np.arange(levels, dtype=np.float64)
+    return places, places / levels
+
+
+@lru_cache(maxsize=16)
+def _ramp_words(missing: Any, levels: bytes, beyond: bytes) -> Array:
+    """A range may move in every frame, and its colours stay."""
+    half = len(beyond) // 2
+    floats = np.frombuffer(beyond[:half] + levels + beyond[half:], np.float32).reshape(-1, 4)
+    return _words(np.concatenate([[missing], floats]))
 
 
 def _words(colors: Array) -> Array:

@@ -1,6 +1,7 @@
 """A typed column: numbers, dates, durations or categories, any of which may be missing."""
 
 import math
+import struct
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ _UNITS_AS = {
     **{unit: s * 10**18 for unit, s in (("m", 60), ("h", 3600), ("D", 86_400), ("W", 604_800))},
 }
 LARGEST = 1e100  # Ranges and ticks are worked out with sums and products of numbers up to this.
+_PIECE_ROWS = 1 << 18
 _KINDS = {"M": "date", "m": "duration", "b": "truth"}
 _EXAMPLES = {"date": "a date, such as '2024-05-01 08:30'", "duration": "a duration, as '1:30:00'"}
 
@@ -110,14 +112,27 @@ class Column:
         assert self.labels is not None
         if self.is_declared:
             return [*range(len(self.labels))]
-        labels, codes = self.labels, np.flatnonzero(np.bincount(self.values[self.known])).tolist()
+        labels, codes = self.labels, np.flatnonzero(self.counts(0, len(self.labels))).tolist()
         try:
             return sorted(codes, key=labels.__getitem__)
         except TypeError:
             return sorted(codes, key=lambda code: str(labels[code]))
 
+    def counts(self, least: int, length: int) -> Array:
+        """How many rows have each whole number from `least` on."""
+        counts, step = np.zeros(length, np.intp), max(_PIECE_ROWS, length)
+        for start in range(0, len(self), step):
+            some = self.take(slice(start, start + step))
+            numbers = some.numbers if some.known.all() else some.numbers[some.known]
+            counts += np.bincount(numbers.astype(np.intp) - least, minlength=length)
+        return counts
+
     def extent(self, positive: bool = False) -> tuple[Number, Number] | None:
         """The least and the greatest of its numbers, but for infinity and its stand-ins."""
+        if len(self) > (step := _PIECE_ROWS):  # So that the temporaries stay in the cache.
+            pieces = (self.take(slice(at, at + step)) for at in range(0, len(self), step))
+            ends = [end for each in pieces for end in each.extent(positive) or ()]
+            return (min(ends), max(ends)) if ends else None
         numbers, counted = self.numbers, self.known
         if numbers.dtype.kind == "f":
             counted = counted & (abs(numbers) <= min(LARGEST, float(np.finfo(numbers.dtype).max)))
@@ -125,6 +140,15 @@ class Column:
             counted = counted & (numbers > 0)
         numbers = numbers if counted.all() else numbers[counted]
         return (numbers.min().item(), numbers.max().item()) if numbers.size else None
+
+    def offsets_from(self, start: Number) -> Array:
+        """Its numbers less that one, as floats. Long ids and dates keep their last digits."""
+        numbers = self.numbers
+        offsets: Array = np.subtract(numbers, float(start), dtype=np.float64)
+        if numbers.dtype.kind == "f" or abs(start) <= 2**53:
+            return offsets
+        exact = numbers.astype(np.int64) - np.array(int(start) % 2**64, np.uint64).astype(np.int64)
+        return np.where(abs(offsets) < 2**53, exact, offsets)
 
     def number(self, value: Any, name: str) -> Number:
         """A limit of this column's kind, or its text, as one of its `numbers`."""
@@ -161,6 +185,10 @@ class Column:
 
     def _number(self, value: Any) -> Number:
         dtype = self.values.dtype
+        if (
+            type(value) is float and dtype.kind == "f"
+        ):  # The usual limit, which may move each frame.
+            return _as_stored(value, dtype)
         if is_blank(value):
             return math.nan
         if self.kind == "date":
@@ -171,8 +199,8 @@ class Column:
             value = read_duration(value)
         elif isinstance(value, np.datetime64 | np.timedelta64):
             return math.nan
-        elif dtype.kind == "f":  # As NumPy compares them: a float32 of 0.7 is not below 0.7.
-            return float(dtype.type(value) if abs(float(value)) < np.finfo(dtype).max else value)
+        elif dtype.kind == "f":
+            return _as_stored(float(value), dtype)
         elif isinstance(value, int | np.integer) or str(value).strip().lstrip("+-").isdecimal():
             return int(value)
         else:
@@ -180,6 +208,15 @@ class Column:
         value = with_fixed_unit(value)
         count, rest = divmod(int(value.astype(np.int64)) * _unit_as(value.dtype), _unit_as(dtype))
         return count + 0.5 if rest else count
+
+
+def _as_stored(value: float, dtype: Any) -> float:
+    """As NumPy compares them: a float32 of 0.7 is not below 0.7."""
+    try:
+        code = "<" + dtype.char.replace("g", "d")
+        return float(struct.unpack(code, struct.pack(code, value))[0])
+    except OverflowError:
+        return value
 
 
 def with_fixed_unit(times: Any) -> Any:

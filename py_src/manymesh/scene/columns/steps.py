@@ -5,6 +5,8 @@ long ids, timestamps and float64 exactly, and finds the same step as NumPy.
 """
 
 import math
+import struct
+from array import array
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from manymesh.scene.columns.column import Column, Number
 from manymesh.scene.columns.text import is_blank, written
 
 _SIGN, LAST_KEY = 1 << 63, (1 << 64) - 1
+_SIGN_BIT = np.array(_SIGN, np.uint64)
 
 
 class Steps(NamedTuple):
@@ -37,9 +40,10 @@ def keys_of(column: Column) -> Array:
 
 
 def first_keys(column: Column, start: Number, offsets: Array) -> Array:
-    """For each `start + offset`, the least key of a value that is not below it."""
+    """For each `start + offset`, from 0 up, the least key of a value that is not below it."""
     if column.values.dtype.kind == "f":
-        return _float_keys(start + offsets)
+        numbers = offsets + start
+        return (numbers.view(np.uint64) | _SIGN_BIT) if start > 0 else _float_keys(numbers)
     start = min(max(start, -2.0 * LAST_KEY), 2.0 * LAST_KEY)
     wanted = math.floor(start) + _zero_key(column)
     first = min(max(wanted, 1), LAST_KEY)
@@ -53,7 +57,7 @@ def first_keys(column: Column, start: Number, offsets: Array) -> Array:
 def key_after(column: Column, number: Number) -> int:
     """The least key of a value above it; `LAST_KEY + 1` if there can be none."""
     if column.values.dtype.kind == "f":
-        return int(_float_keys(np.array([number], float))[0]) + 1
+        return _float_key(number) + 1
     whole = math.floor(min(max(number, -LAST_KEY), LAST_KEY))
     return min(max(whole + 1 + _zero_key(column), 1), LAST_KEY + 1)
 
@@ -79,7 +83,9 @@ def among(column: Column, values: Sequence[Any], name: str) -> Steps:
 
 
 def _keys_within(column: Column, low: Number, high: Number) -> tuple[int, int]:
-    is_beyond = column.values.dtype.kind != "f" and low + _zero_key(column) > LAST_KEY + 1
+    if column.values.dtype.kind == "f":
+        return _float_key(low), _float_key(high) + 1
+    is_beyond = low + _zero_key(column) > LAST_KEY + 1
     first = int(first_keys(column, low, np.zeros(1))[0])
     return first, 0 if is_beyond else key_after(column, high)
 
@@ -87,12 +93,19 @@ def _keys_within(column: Column, low: Number, high: Number) -> tuple[int, int]:
 def _passing(ranges: list[tuple[int, int]], missing_pass: bool) -> Steps:
     """From the first key of each range that passes, and the first after it."""
     ends = [end for each in sorted(ranges) if each[0] < each[1] for end in each if end <= LAST_KEY]
-    results = [missing_pass, *(place % 2 for place in range(len(ends) + 1))]
-    return Steps(np.array([0, 1, *ends], np.uint64), np.array(results, np.uint32))
+    results = [missing_pass, *([0, 1] * len(ends))[: len(ends)], len(ends) % 2]
+    edges = np.frombuffer(array("Q", [0, 1, *ends]), np.uint64)  # Far quicker than `np.array`.
+    return Steps(edges, np.frombuffer(array("I", results), np.uint32))
 
 
 def _zero_key(column: Column) -> int:
     return 1 if column.numbers.dtype.kind == "u" else _SIGN
+
+
+def _float_key(number: Number) -> int:
+    """As `_float_keys`. For one number, NumPy's calls would cost many times as much."""
+    bits = int.from_bytes(struct.pack(">d", number + 0.0))
+    return bits ^ (LAST_KEY if bits >= _SIGN else _SIGN)
 
 
 def _float_keys(numbers: Array) -> Array:

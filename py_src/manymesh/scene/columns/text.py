@@ -34,8 +34,12 @@ def written(value: Any, utc_offset_s: int | None = None) -> str:
         exact = str(value).removesuffix(".0")
         if len(exact.lstrip("-0.")) <= _EXACT_DIGITS + 1 or abs(float(value)) >= 1e10:
             return exact
-        return f"{value:.6g}" if abs(float(value)) < 1 else f"{value:.6f}".rstrip("0").rstrip(".")
+        return rounded(value)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def rounded(value: Any) -> str:
+    return f"{value:.6g}" if abs(float(value)) < 1 else f"{value:.6f}".rstrip("0").rstrip(".")
 
 
 def _date(value: np.datetime64, utc_offset_s: int | None) -> str:

@@ -23,6 +23,8 @@ _ANCHORS = {
     "bottom-right": (1.0, 1.0),
 }
 
+DARK_INK = (0.11, 0.12, 0.14, 1.0)
+
 Rect = tuple[float, float, float, float]  # x, y, width, height
 
 
@@ -84,6 +86,7 @@ class TextStyle(NamedTuple):
     background: Rgba
     shadow: bool
     align: tuple[float, float]  # The point of the text's box that lies at its position.
+    on_light: tuple[Rgba, Rgba] | None = None  # Both colours, for a light scene.
 
 
 class Texts(NamedTuple):
@@ -102,6 +105,23 @@ class Stratum(NamedTuple):
     elements: list[Box | Texts]
     blur: float = 0.0
     blur_scissors: Scissors = ()
+
+
+class Stamp:
+    """Elements around (0, 0) that stay the same while their place changes, as a tick does."""
+
+    def __init__(self, elements: Sequence[Box | Texts]) -> None:
+        self.elements = elements
+        self.built: Any = None  # What the one painter that draws it has made of it.
+
+
+Stamped = tuple[Stamp, int, int]  # With its place, in device pixels.
+
+
+def is_light(color: Sequence[float], above: float = 0.19) -> bool:
+    """By its luminance. By default, whether dark ink shows better on it than white."""
+    red, green, blue = color[:3]
+    return bool(0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > above)
 
 
 def read_number(value: Any, name: str, least: float = -math.inf) -> float:

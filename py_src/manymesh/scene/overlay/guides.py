@@ -6,7 +6,8 @@ Each is plain data that checks itself, since it may also come from a file.
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,8 @@ from manymesh.scene.colors.scale import Ramp, Survey, Swatches, scale_of
 from manymesh.scene.columns.column import LARGEST
 from manymesh.scene.columns.reading import read_column
 from manymesh.scene.columns.text import NO_VALUE, written
+from manymesh.scene.columns.ticks import Ticks, one_line, read_ticks, read_ticks_of_axes
+from manymesh.scene.effects import read_text_size
 from manymesh.scene.overlay.elements import read_anchor, read_number
 
 _MOST_STRIPES = 6
@@ -28,10 +31,6 @@ def _finite(value: Any, name: str) -> float:
     if abs(number := read_number(value, name)) > LARGEST:
         raise ValueError(f"{name} is {value!r}; give a number within +-{LARGEST:g}")
     return number
-
-
-def _line(text: Any) -> str:
-    return "" if text is None else " ".join(str(text).split())
 
 
 def _bytes(colors: Any) -> bytes:
@@ -51,8 +50,18 @@ class Guide:
         vars(self).update(checked)
 
 
+@dataclass(frozen=True)
+class Lettered(Guide):
+    text_size: float | None = field(default=None, kw_only=True)  # By default, the scene's.
+
+    def _settle(self, **checked: Any) -> None:
+        if self.text_size is not None:
+            checked["text_size"] = read_text_size(self.text_size, "text_size")
+        vars(self).update(checked)
+
+
 @dataclass(frozen=True, repr=False)
-class ColorBar(Guide):
+class ColorBar(Lettered):
     levels: bytes  # RGBA, from vmin to vmax.
     vmin: float
     vmax: float
@@ -60,6 +69,7 @@ class ColorBar(Guide):
     anchor: str = "right"
     scale: str = "linear"  # The limits of dates and durations are in seconds.
     missing: bytes = b""  # RGBA, if some rows have no value.
+    ticks: Ticks = None
 
     def __post_init__(self) -> None:
         vmin, vmax = _finite(self.vmin, "vmin"), _finite(self.vmax, "vmax")
@@ -74,10 +84,10 @@ class ColorBar(Guide):
         if not (isinstance(self.missing, bytes) and len(self.missing) in (0, 4)):
             raise ValueError("a colour bar needs four bytes for what is missing, or none")
         read_anchor(self.anchor, "anchor")
-        self._settle(vmin=vmin, vmax=vmax, label=_line(self.label))
+        self._settle(vmin=vmin, vmax=vmax, label=one_line(self.label), ticks=read_ticks(self.ticks))
 
     @classmethod
-    def of(cls, name: Any, vmin: Any, vmax: Any, label: str, anchor: str) -> "ColorBar":
+    def of(cls, name: Any, vmin: Any, vmax: Any, ticks: Any, **looks: Any) -> "ColorBar":
         palette = palette_of(name)
         if vmin is None or vmax is None:
             raise ValueError(
@@ -86,10 +96,11 @@ class ColorBar(Guide):
             )
         limits = read_column([vmin, vmax])
         if limits.kind not in _SCALES:
-            return cls(_bytes(palette.levels), vmin, vmax, label, anchor)
+            return cls(_bytes(palette.levels), vmin, vmax, ticks=ticks, **looks)
         low, high = limits.number(vmin, "vmin"), limits.number(vmax, "vmax")
         ends_s = limits.seconds(low), limits.seconds(high)
-        return cls(_bytes(palette.levels), *ends_s, label, anchor, limits.kind)
+        ticks = read_ticks(ticks, limits)
+        return cls(_bytes(palette.levels), *ends_s, scale=limits.kind, ticks=ticks, **looks)
 
     @property
     def slot(self) -> object:
@@ -97,7 +108,7 @@ class ColorBar(Guide):
 
 
 @dataclass(frozen=True, repr=False)
-class Legend(Guide):
+class Legend(Lettered):
     names: tuple[str, ...]  # Neighbours that are equal share a striped swatch.
     colors: bytes  # RGBA, one for each name.
     label: str = ""
@@ -107,15 +118,15 @@ class Legend(Guide):
         if not (isinstance(self.colors, bytes) and len(self.colors) == 4 * len(self.names)):
             raise ValueError("a legend needs four bytes for each name")
         read_anchor(self.anchor, "anchor")
-        self._settle(names=tuple(map(_line, self.names)), label=_line(self.label))
+        self._settle(names=tuple(map(one_line, self.names)), label=one_line(self.label))
 
     @classmethod
-    def of(cls, entries: Any, color: Any, label: str, anchor: str) -> "Legend":
+    def of(cls, entries: Any, color: Any, **looks: Any) -> "Legend":
         if isinstance(entries, Mapping):
             if color is not None:
                 raise ValueError(f"a dict brings its own colours; got color={color!r:.60} as well")
             listed = [parse_color(each, f"{name!r}") for name, each in entries.items()]
-            return cls(tuple(entries), _bytes(listed), label, anchor)
+            return cls(tuple(entries), _bytes(listed), **looks)
         column = read_column(entries)
         if column.kind == "vector" or isinstance(entries, str) or not np.iterable(entries):
             raise ValueError(
@@ -147,16 +158,19 @@ class Legend(Guide):
             for pair in pairs[first : first + count : math.ceil(count / _MOST_STRIPES)].tolist()
         ]
         colors = b"".join((pair & 0xFFFFFFFF).to_bytes(4) for pair in shown)
-        return cls(tuple(names[pair >> 32] for pair in shown), colors, label, anchor)
+        return cls(tuple(names[pair >> 32] for pair in shown), colors, **looks)
 
     @property
     def slot(self) -> object:
         return Legend, self.label
 
 
-def keys_to(colorings: list[tuple[str, str, Ramp | Swatches]]) -> tuple[Guide, ...]:
-    """From each set's name, column and scale. Sets that are coloured alike share one."""
-    named = {_key_to(scale, heading): name for name, heading, scale in colorings}
+def keys_to(colorings: list[tuple[str, Any, Ramp | Swatches]]) -> tuple[Guide, ...]:
+    """From each set's name, colouring and scale. Sets that are coloured alike share one."""
+    if len(colorings) == 1:
+        ((_, coloring, scale),) = colorings
+        return (_key_to(scale, coloring.column, coloring.ticks),)
+    named = {_key_to(scale, each.column, each.ticks): name for name, each, scale in colorings}
     for key in [each for each in named if isinstance(each, ColorBar) and each.missing]:
         named.pop(replace(key, missing=b""), None)
     labels = [key.label for key in named]
@@ -166,19 +180,29 @@ def keys_to(colorings: list[tuple[str, str, Ramp | Swatches]]) -> tuple[Guide, .
     )
 
 
-def _key_to(scale: Ramp | Swatches, label: str) -> ColorBar | Legend:
-    missing = _bytes(scale.missing) * scale.has_missing
+def _key_to(scale: Ramp | Swatches, label: str, ticks: Ticks) -> ColorBar | Legend:
+    missing = _bytes(scale.missing) if scale.has_missing else b""
     if isinstance(scale, Swatches):
         labels, _, counts = scale.categories
         names = [written(labels[place]) for place in np.flatnonzero(counts).tolist()]
         colors = _opaque(scale.of_each[counts > 0]) + missing
         return Legend((*names, *[NO_VALUE] * scale.has_missing), colors, label)
-    column, ends, kind = scale.column, [scale.low, scale.high], scale.column.kind
-    ends = [column.seconds(end) if kind in _SCALES else float(end) for end in ends]
-    low, high = (min(max(end, -LARGEST), LARGEST) for end in ends)
-    kind = "log" if scale.log else kind if kind in _SCALES else "linear"
-    label += " (s)" * (scale.log and column.kind == "duration")
-    return ColorBar(_opaque(scale.palette.levels), low, high, label, "right", kind, missing)
+    kind = scale.column.kind
+    as_float = scale.column.seconds if kind in _SCALES else float
+    low, high = [min(max(as_float(end), -LARGEST), LARGEST) for end in (scale.low, scale.high)]
+    bar = _bar(scale.palette.levels.tobytes(), label, kind, scale.log, missing, ticks)
+    moved = object.__new__(ColorBar)  # A range may move in every frame, and has been checked.
+    vars(moved).update(vars(bar), vmin=low, vmax=high)
+    return moved
+
+
+@lru_cache(maxsize=16)
+def _bar(floats: bytes, label: str, kind: str, log: bool, missing: bytes, ticks: Ticks) -> ColorBar:
+    """With any range."""
+    levels = _opaque(np.frombuffer(floats, np.float32).reshape(-1, 4))
+    label += " (s)" * (log and kind == "duration")
+    scale = "log" if log else kind if kind in _SCALES else "linear"
+    return ColorBar(levels, 1, 1, label, "right", scale, missing, ticks)
 
 
 def _opaque(colors: Any) -> bytes:
@@ -187,15 +211,16 @@ def _opaque(colors: Any) -> bytes:
 
 
 @dataclass(frozen=True)
-class Axes(Guide):
+class Axes(Lettered):
     labels: tuple[str, ...] = ("x", "y", "z")
     bounds: tuple[Vector, Vector] | None = None  # By default, the scene's.
+    ticks: tuple[Ticks, ...] = (None, None, None)
 
     def __post_init__(self) -> None:
         labels = self.labels
         if isinstance(labels, str) or not np.iterable(labels) or len(labels := (*labels,)) != 3:
             raise ValueError(f"labels must be three texts, for x, y and z; got {labels!r}")
-        self._settle(labels=tuple(map(_line, labels)))
+        self._settle(labels=tuple(map(one_line, labels)), ticks=read_ticks_of_axes(self.ticks))
         if self.bounds is not None:
             try:
                 box = np.asarray(self.bounds, np.float64)
@@ -220,13 +245,13 @@ class Grid(Guide):
 
 
 @dataclass(frozen=True)
-class ScaleBar(Guide):
+class ScaleBar(Lettered):
     unit: str = ""
     anchor: str = "bottom-left"
 
     def __post_init__(self) -> None:
         read_anchor(self.anchor, "anchor")
-        self._settle(unit=_line(self.unit))
+        self._settle(unit=one_line(self.unit))
 
 
 GUIDES = ColorBar, Legend, Axes, Grid, ScaleBar

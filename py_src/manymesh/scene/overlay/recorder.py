@@ -13,6 +13,7 @@ from manymesh.model.color import Rgba, parse_color
 from manymesh.model.material import Texture
 from manymesh.scene.camera import Camera
 from manymesh.scene.overlay.elements import (
+    DARK_INK,
     Box,
     Pose,
     Rect,
@@ -20,11 +21,15 @@ from manymesh.scene.overlay.elements import (
     Stratum,
     Texts,
     TextStyle,
+    is_light,
     read_anchor,
     read_number,
 )
 
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
+_LIGHT_PLATE = (1.0, 1.0, 1.0, 0.85)
+_PALE = 0.45  # Ink with more luminance needs a dark plate.
+_AUTO = "auto"
 
 
 class StaleRecorderError(RuntimeError):
@@ -71,14 +76,26 @@ def _style(*values: Any) -> TextStyle:
 def _checked_style(
     size: float, font: str, bold: bool, color: Any, background: Any, shadow: bool, align: str
 ) -> TextStyle:
+    """Colours that are "auto" suit the text's plate, or else the scene's background."""
+    has_ink, has_plate = (not (isinstance(c, str) and c == _AUTO) for c in (color, background))
+    ink = _color(color if has_ink else "#fff", "color")
+    plate = _color(background if has_plate else "#000a", "background")
+    on_light = None
+    if not has_ink and has_plate and plate[3] >= 0.5:
+        ink = DARK_INK if is_light(plate) else ink
+    elif not (has_ink or shadow):
+        on_light = DARK_INK, plate if has_plate else _LIGHT_PLATE
+    elif not has_plate and not is_light(ink, _PALE):
+        on_light = ink, _LIGHT_PLATE
     return TextStyle(
         read_number(size, "size", 1),
         str(font),
         bool(bold),
-        _color(color, "color"),
-        _color(background, "background"),
+        ink,
+        plate,
         bool(shadow),
         read_anchor(align, "align"),
+        on_light,
     )
 
 
@@ -98,6 +115,7 @@ class Recorder:
         self._sheet, self._strata = sheet, sheet.strata
         self._pose = Pose()
         self._scissors: Scissors = ()
+        self._has_boxes = False
 
     def rect(
         self,
@@ -174,7 +192,7 @@ class Recorder:
         y: float,
         *,
         size: float = 14,
-        color: Any = "#fff",
+        color: Any = _AUTO,
         background: Any = None,
         align: str = "top-left",
         font: str = "sans-serif",
@@ -184,6 +202,8 @@ class Recorder:
         """Text in any script, on one or more lines. `align` names the point of it at (x, y)."""
         self._check()
         style = _style(size, font, bold, color, background, shadow, align)
+        if self._has_boxes and style.on_light:  # It may well lie on one, and not on the scene.
+            style = style._replace(on_light=None)
         offset = read_number(x, "x"), read_number(y, "y")
         self._strata[-1].elements.append(
             Texts(self._pose, self._scissors, offset, style, (str(text),), None, math.inf)
@@ -195,8 +215,8 @@ class Recorder:
         position: Any,
         *,
         size: float = 14,
-        color: Any = "#fff",
-        background: Any = "#000a",
+        color: Any = _AUTO,
+        background: Any = _AUTO,
         align: str = "bottom",
         font: str = "sans-serif",
         bold: bool = False,
@@ -288,6 +308,7 @@ class Recorder:
     def _box(self, rect: Rect, color: Any, radius: float, content: Texture | Camera | None) -> None:
         self._check()
         rgba, radius = _color(color, "color"), read_number(radius, "radius", 0)
+        self._has_boxes = True
         self._strata[-1].elements.append(
             Box(self._pose, self._scissors, rect, rgba, radius, content)
         )

@@ -1,7 +1,7 @@
 """A set's columns and tooltips, cell by cell, and the colouring and filter that read them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,10 +10,11 @@ import numpy as np
 from manymesh.model.transform import Array
 from manymesh.scene.colors.palette import VIRIDIS
 from manymesh.scene.colors.scale import Ramp, Survey, Swatches, scale_of
-from manymesh.scene.columns.column import Column, alike
+from manymesh.scene.columns.column import Column, Number, alike
 from manymesh.scene.columns.reading import named_columns, read_column
 from manymesh.scene.columns.steps import Steps, among, keys_of, within
-from manymesh.scene.feed import Cells, Feed, RowsCompacted, RowsWritten, SetChanged
+from manymesh.scene.columns.ticks import Ticks, read_ticks
+from manymesh.scene.feed import Cells, Feed, RowsCompacted, RowsWritten, RulesChanged, SetChanged
 from manymesh.scene.sets.rows import distinct, length_of
 from manymesh.scene.sets.store import Store
 
@@ -30,6 +31,7 @@ class Coloring:
     vmin: Any = None
     vmax: Any = None
     log: bool = False
+    ticks: Ticks = None  # Of its key.
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,12 @@ class Rows:
     tooltips: dict[str, Column] | None
 
     @classmethod
-    def read(cls, data: Any, tooltip: Any, count: int) -> "Rows":
+    def read(cls, data: Any, tooltip: Any, count: int, rows_are: str) -> "Rows":
         if isinstance(tooltip, bool):
             raise ValueError(f"for the whole set, write instances.tooltip = {tooltip}")
         return cls(
-            {} if data is None else _read_table(data, count, DATA),
-            None if tooltip is None else _read_table(tooltip, count, TOOLTIP),
+            {} if data is None else _read_table(data, count, rows_are, DATA),
+            None if tooltip is None else _read_table(tooltip, count, rows_are, TOOLTIP),
         )
 
     def put(self, store: Store, cells: Cells) -> None:
@@ -59,7 +61,7 @@ class Rows:
         data.write(cells, columns)
 
 
-def _read_table(given: Any, count: int, part: str) -> dict[str, Column]:
+def _read_table(given: Any, count: int, rows_are: str, part: str) -> dict[str, Column]:
     """Columns of `count` rows, or of one that stands for all, under their names in a `Data`."""
     what, named = "data" if part == DATA else "tooltip", named_columns(given)
     if named is None:  # One text or column. In the data it needs a heading.
@@ -69,7 +71,7 @@ def _read_table(given: Any, count: int, part: str) -> dict[str, Column]:
     for name, column in columns.items():
         if len(column) not in (1, count):
             what = f"the {what}'s column {name[1:]!r}" if name[1:] else what
-            raise ValueError(f"{what} has {len(column)} rows for {count} instances")
+            raise ValueError(f"{what} has {len(column)} rows for {count} {rows_are}")
     return columns
 
 
@@ -78,6 +80,15 @@ def data_of(store: Store) -> "Data":
         store.data = Data(store)
     data: Data = store.data
     return data
+
+
+def tooltip_of(columns: Mapping[str, Column], row: int, shows_data: bool) -> str:
+    """The row's own, or else its data."""
+    for part in TOOLTIP + DATA * shows_data:
+        texts = ((name[1:], each.text(row)) for name, each in columns.items() if name[0] == part)
+        if lines := [f"{name}: {text}" if name else text for name, text in texts if text]:
+            return "\n".join(lines)
+    return ""
 
 
 class Data:
@@ -91,6 +102,7 @@ class Data:
         self.filter: Filter = {}  # Replaced, and never edited.
         self.feed = Feed()  # Of the columns' edits.
         self.version = 0  # Goes up with any change at all.
+        self.rows_version = 0  # With any but one of the colouring or the filter.
         self._surveys: dict[str, Survey] = {}
         self._scale: Ramp | Swatches | None = None
         self._tests: dict[str, Steps] | None = None
@@ -104,12 +116,18 @@ class Data:
         return any(name[0] == TOOLTIP or self.gives_tooltips for name in self.columns)
 
     def tooltip(self, cell: int) -> str:
-        """An instance's own, or else its row of the data."""
-        for part in TOOLTIP + DATA * self.gives_tooltips:
-            texts = ((n[1:], each.text(cell)) for n, each in self.columns.items() if n[0] == part)
-            if lines := [f"{name}: {text}" if name else text for name, text in texts if text]:
-                return "\n".join(lines)
-        return ""
+        return tooltip_of(self.columns, cell, self.gives_tooltips)
+
+    def tooltip_at(self, hit: Any, time: float) -> str:
+        return self.tooltip(self.store.cells_before(np.array(hit.id)))
+
+    @property
+    def keyframe(self) -> int:
+        """That whose values `column` gives. Only a surface's columns have keyframes."""
+        return 0
+
+    def own_values(self, heading: str) -> Array:
+        return self.columns[DATA + heading].take(self.store.living_cells()).as_array()
 
     def column(self, heading: str) -> Column:
         if DATA + heading not in self.columns:
@@ -118,9 +136,11 @@ class Data:
         return self.columns[DATA + heading]
 
     def survey(self, heading: str) -> Survey:
-        """Of the living rows."""
+        """Of the living rows; or of their sample, while the rest are crossing."""
         if heading not in self._surveys:
-            self._surveys[heading] = Survey(self.column(heading).take(self.store.living_cells()))
+            store = self.store
+            cells = store.arrival.sampled if store.arrival else store.living_cells()
+            self._surveys[heading] = Survey(self.column(heading).take(cells))
         return self._surveys[heading]
 
     def write(self, cells: Cells, columns: Mapping[str, Column]) -> None:
@@ -141,8 +161,7 @@ class Data:
             self.columns[name] = column
             written = cells if column is old else everywhere
             self.feed.publish(RowsWritten(store.number, written, {name: column.values}, 0))
-        self.note_rows()
-        self._drop_what_no_longer_fits()
+        self.note_types()
 
     def drop(self, heading: str) -> None:
         self.keep(name for name in self.columns if name != DATA + heading)
@@ -153,15 +172,20 @@ class Data:
     def keep(self, names: Iterable[str]) -> None:
         """Only those columns, and in that order."""
         self.columns = {name: self.columns[name] for name in names}
-        self.note_rows()
-        self._drop_what_no_longer_fits()
+        self.note_types()
+
+    def read_coloring(
+        self, heading: str, colors: Any, vmin: Any, vmax: Any, log: bool, ticks: Any
+    ) -> Coloring:
+        ticks = None if ticks is None else read_ticks(ticks, self.column(heading))
+        return Coloring(heading, colors, vmin, vmax, bool(log), ticks)
 
     def color_by(self, coloring: Coloring | None) -> None:
         self._scale, self.coloring = self._scale_for(coloring) if coloring else None, coloring
-        self._changed()
+        self._changed(RulesChanged)
 
     def filter_by(self, given: Mapping[Any, Any]) -> None:
-        if not isinstance(given, Mapping):
+        if not isinstance(given, (dict, Mapping)):  # The first is quicker to test.
             raise ValueError(
                 f"filter takes a dict, such as {{'score': (0.2, 0.9)}}; got {given!r:.60}. "
                 "To hide rows by a mask, set `visible`"
@@ -170,7 +194,7 @@ class Data:
             raise ValueError(f"a filter reads at most {MAX_FILTERS} columns; got {len(given)}")
         rules = {str(heading): _rule(each) for heading, each in given.items()}
         self._tests, self.filter = {h: self._test_for(h, each) for h, each in rules.items()}, rules
-        self._changed()
+        self._changed(RulesChanged)
 
     def give_tooltips(self, gives: bool) -> None:
         self.gives_tooltips = gives
@@ -188,6 +212,10 @@ class Data:
         if self._tests is None:
             self._tests = {h: self._test_for(h, rule) for h, rule in self.filter.items()}
         return self._tests
+
+    def limits(self, heading: str) -> tuple[Number, Number]:
+        """Those of one of the filter's ranges, in its column's unit."""
+        return _limits(self.column(heading), heading, self.filter[heading])
 
     def plain_rule(self, heading: str) -> Any:
         """One of the filter's, made only of what JSON has."""
@@ -213,13 +241,20 @@ class Data:
 
     def note_rows(self) -> None:
         """Some have come, gone or changed, so a range that follows them may have."""
-        self._surveys, self._scale, self._tests = {}, None, None
+        if not self.store.arrival:  # Its sample's ranges hold until the last piece has come.
+            self._surveys, self._scale, self._tests = {}, None, None
         self._changed()
 
-    def _changed(self) -> None:
+    def note_types(self) -> None:
+        """Columns have come, gone or changed, so a rule may no longer suit its own."""
+        self.note_rows()
+        self._drop_what_no_longer_fits()
+
+    def _changed(self, kind: type[SetChanged] = SetChanged) -> None:
         self.version += 1
+        self.rows_version += kind is SetChanged
         self.store.feed.keys_are_stale = True
-        self.store.feed.publish(SetChanged(self.store.number))
+        self.store.feed.publish(kind(self.store.number))
 
     def _drop_what_no_longer_fits(self) -> None:
         """As when a range's column has become text, or has gone."""
@@ -240,7 +275,7 @@ class Data:
         return scale_of(survey, colors, coloring.vmin, coloring.vmax, coloring.log)
 
     def _test_for(self, heading: str, rule: tuple[Any, Any] | list[Any]) -> Steps:
-        column, name = self.column(heading), f"a limit of {heading!r}"
+        column = self.column(heading)
         if column.kind == "vector":
             raise ValueError(f"{heading!r} has several values in each row, so it cannot filter")
         if isinstance(rule, list):
@@ -250,11 +285,16 @@ class Data:
                 f"a tuple is a range of numbers or dates, (low, high); for the values of "
                 f"{heading!r} that pass, give a list: {[*rule]!r:.60}"
             )
-        low = -math.inf if rule[0] is None else column.number(rule[0], name)
-        high = math.inf if rule[1] is None else column.number(rule[1], name)
-        if low > high:
-            raise ValueError(f"the range of {heading!r} runs backwards: {rule[0]} to {rule[1]}")
-        return within(column, low, high)
+        return within(column, *_limits(column, heading, rule))
+
+
+def _limits(column: Column, heading: str, rule: Sequence[Any]) -> tuple[Number, Number]:
+    name = f"a limit of {heading!r}"
+    low = -math.inf if rule[0] is None else column.number(rule[0], name)
+    high = math.inf if rule[1] is None else column.number(rule[1], name)
+    if low > high:
+        raise ValueError(f"the range of {heading!r} runs backwards: {rule[0]} to {rule[1]}")
+    return low, high
 
 
 def _rule(given: Any) -> tuple[Any, Any] | list[Any]:

@@ -13,15 +13,18 @@ if TYPE_CHECKING:
 
 
 def _data_of(store: Store) -> "Data":
-    from manymesh.scene.sets.data import data_of
+    if store.data is None:
+        from manymesh.scene.sets.data import data_of
 
-    return data_of(store)
+        data_of(store)
+    data: Data = store.data
+    return data
 
 
-def read_rows(data: Any, tooltip: Any, count: int) -> "Rows":
+def read_rows(data: Any, tooltip: Any, count: int, rows_are: str = Store.rows_are) -> "Rows":
     from manymesh.scene.sets.data import Rows
 
-    return Rows.read(data, tooltip, count)
+    return Rows.read(data, tooltip, count, rows_are)
 
 
 class DataView(MutableMapping[str, Array]):
@@ -34,14 +37,16 @@ class DataView(MutableMapping[str, Array]):
     def __getitem__(self, heading: str) -> Array:
         if heading not in self:
             raise KeyError(heading)
-        values = _data_of(self._store).survey(str(heading)).column.as_array()
+        values = _data_of(self._store).own_values(str(heading))
         values.flags.writeable = False  # An edit of it would never reach the set.
         return values
 
     @one_edit
     def __setitem__(self, heading: str, values: Any) -> None:
         store = self._store
-        read_rows({heading: values}, None, store.count).put(store, store.living_cells())
+        read_rows({heading: values}, None, store.count, store.rows_are).put(
+            store, store.living_cells()
+        )
 
     @one_edit
     def __delitem__(self, heading: str) -> None:
@@ -67,14 +72,19 @@ class DataMethods:
     _store: Store
 
     @property
+    def _rows(self) -> Store:
+        """That whose rows the data describes."""
+        return self._store
+
+    @property
     def data(self) -> DataView:
-        return DataView(self._store)
+        return DataView(self._rows)
 
     @data.setter
     @one_edit
     def data(self, table: Any) -> None:
-        store = self._store
-        rows = read_rows(table, None, store.count)
+        store = self._rows
+        rows = read_rows(table, None, store.count, store.rows_are)
         rows.put(store, store.living_cells())
         _data_of(store).keep_of_part(rows.DATA, rows.data)
 
@@ -82,7 +92,7 @@ class DataMethods:
     @one_edit
     def tooltip(self) -> tuple[str, ...]:
         """Assigning False or None takes them all away, and True leaves them to the data."""
-        store = self._store
+        store = self._rows
         if store.data is None:
             return ("",) * store.count
         return tuple(map(store.data.tooltip, as_indices(store.living_cells()).tolist()))
@@ -90,8 +100,10 @@ class DataMethods:
     @tooltip.setter
     @one_edit
     def tooltip(self, given: Any) -> None:
-        store = self._store
-        rows = read_rows(None, None if isinstance(given, bool) else given, store.count)
+        store = self._rows
+        rows = read_rows(
+            None, None if isinstance(given, bool) else given, store.count, store.rows_are
+        )
         rows.put(store, store.living_cells())
         _data_of(store).keep_of_part(rows.TOOLTIP, rows.tooltips or ())
         _data_of(store).give_tooltips(given is True)
@@ -104,20 +116,25 @@ class DataMethods:
         vmin: Any = None,
         vmax: Any = None,
         log: bool = False,
+        *,
+        ticks: Any = None,
     ) -> None:
         """Colours by a column of `data`, and shows the key. None goes back to `color`.
 
         `name` is a colour map, as for `mm.colormap`. A limit that is None follows the data.
+        `ticks` are the values that a colour bar marks, or a dict of values and texts.
         """
-        from manymesh.scene.sets.data import Coloring
-
         if not isinstance(column, str | int | None):
             raise ValueError(
                 "color_by takes the name of a column; first put the values in with "
                 "instances.data['score'] = values"
             )
-        coloring = None if column is None else Coloring(str(column), name, vmin, vmax, bool(log))
-        _data_of(self._store).color_by(coloring)
+        data = _data_of(self._rows)
+        data.color_by(
+            None
+            if column is None
+            else data.read_coloring(str(column), name, vmin, vmax, log, ticks)
+        )
 
     @one_edit
     def filter(self, rules: Mapping[str, Any] | None = None) -> None:
@@ -125,4 +142,4 @@ class DataMethods:
 
         By heading, a tuple is a range with its ends included, and a list has the values that pass.
         """
-        _data_of(self._store).filter_by({} if rules is None else rules)
+        _data_of(self._rows).filter_by({} if rules is None else rules)

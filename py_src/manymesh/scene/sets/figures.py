@@ -19,6 +19,7 @@ Existing = tuple[Store, Cells] | None
 """The rows that fields are for; None if they are new."""
 
 INK = "#3d8fd9"  # Unshaded white would vanish on a white page. This reads on light and dark.
+_LEAST_PX = "arrow_least_px"  # The attribute that shaders/deform/short_arrow.glsl reads.
 
 
 class FigureSet(InstanceSet):
@@ -90,10 +91,13 @@ class ArrowSet(FigureSet):
 
     __slots__ = ()
     _TRACK_OF: ClassVar = {"direction": "direction", "vector": "vector"}
+    _USUAL: ClassVar[Fields] = {"least_px": 20}
     vector = TrackedField()
+    least_px = TrackedField(ATTRIBUTE + _LEAST_PX)
 
     @staticmethod
     def as_ordinary(fields: Fields, existing: Existing) -> Fields:
+        fields = with_size_px(fields, "least_px", existing, _LEAST_PX)
         if "vector" not in fields:
             if existing is None:
                 raise ValueError("new arrows need a vector")
@@ -143,15 +147,15 @@ class SegmentSet(FigureSet):
         return {name: fields[name] for name in fields if name not in readers} | changes
 
 
-def with_size_px(fields: Fields, name: str, existing: Existing) -> Fields:
+def with_size_px(fields: Fields, name: str, existing: Existing, attribute: str = SIZE_PX) -> Fields:
     """Moves the field `name` to the attribute that the shader reads."""
     attributes = fields.get("attributes", {})
     if not hasattr(attributes, "items"):
         return fields  # Which is refused as for any set.
-    if name in fields or SIZE_PX in attributes:
-        sizes = read_sizes(name, fields.pop(name) if name in fields else attributes[SIZE_PX])
+    if name in fields or attribute in attributes:
+        sizes = read_sizes(name, fields.pop(name) if name in fields else attributes[attribute])
         _check_rows(fields, existing, **{name: sizes})
-        fields["attributes"] = {**dict(attributes.items()), SIZE_PX: sizes}
+        fields["attributes"] = {**dict(attributes.items()), attribute: sizes}
     return fields
 
 

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from manymesh.formats.steps import result_of
 from manymesh.model.choice import ModelChoice
 from manymesh.model.model import Model
-from manymesh.model.transform import Array, affine, compose, world_bounds
+from manymesh.model.transform import Array, affine, compose
 from manymesh.scene.editing import one_edit
 from manymesh.scene.feed import Cells, Columns, SetChanged
+from manymesh.scene.sets.boxes import box_steps
 from manymesh.scene.sets.data_methods import DataMethods, read_rows
 from manymesh.scene.sets.fields import (
     ATTRIBUTE,
@@ -100,6 +102,8 @@ class InstanceSet(MotionMethods, DataMethods):
     # Without a __dict__, a misspelt field raises instead of being stored and ignored.
     __slots__ = (
         "__weakref__",
+        "_auto_lod",
+        "_draggable",
         "_draw_limit",
         "_immediate",
         "_model",
@@ -128,6 +132,8 @@ class InstanceSet(MotionMethods, DataMethods):
     ) -> None:
         self._store, self._model, self._name = store, model, name
         self._immediate, self._shown = bool(immediate), True
+        self._auto_lod = True
+        self._draggable = False
         self._draw_limit: int | None = None
         store.model_count = model_count(model)
         if store.model_count and "mesh" not in columns:
@@ -168,6 +174,26 @@ class InstanceSet(MotionMethods, DataMethods):
     @immediate.setter
     def immediate(self, immediate: bool) -> None:
         self._change("_immediate", bool(immediate))
+
+    @property
+    def auto_lod(self) -> bool:
+        """Whether it gets automatic levels of detail when it is heavy and has none of its own."""
+        return self._auto_lod
+
+    @auto_lod.setter
+    def auto_lod(self, auto_lod: bool) -> None:
+        self._change("_auto_lod", bool(auto_lod))
+
+    @property
+    def draggable(self) -> bool:
+        """Whether a viewer can move and turn its instances."""
+        return self._draggable
+
+    @draggable.setter
+    def draggable(self, draggable: bool) -> None:
+        if np.ndim(draggable):
+            raise ValueError("draggable is True or False for a whole set; put the rest in another")
+        self._change("_draggable", bool(draggable))
 
     @property
     @one_edit
@@ -225,15 +251,30 @@ class InstanceSet(MotionMethods, DataMethods):
 
     @one_edit
     def update(
-        self, ids: Any, *, priority: int = 0, data: Any = None, tooltip: Any = None, **fields: Any
+        self,
+        ids: Any,
+        *,
+        priority: int = 0,
+        data: Any = None,
+        tooltip: Any = None,
+        fade: Any = None,
+        **fields: Any,
     ) -> None:
-        """Changes the given fields. Under an upload budget, higher priorities go first."""
+        """Changes the given fields. Under an upload budget, higher priorities go first.
+
+        With `fade`, a change of clip, phase or speed takes that many seconds.
+        """
         cells = self._store.cells_of(ids)
         is_told = data is not None or tooltip is not None
         rows = read_rows(data, tooltip, length_of(cells)) if is_told else None
         if type(priority) is not int or priority:
             priority = check_priority(priority)
-        self._store.write(cells, self._read(fields, cells), priority)
+        columns = self._read(fields, cells)
+        if fade is not None:
+            from manymesh.scene.sets.motion.fading import fades_of
+
+            self._store.write(*fades_of(self._store, cells, columns, fade), priority)
+        self._store.write(cells, columns, priority)
         if rows:
             rows.put(self._store, cells)
 
@@ -245,15 +286,19 @@ class InstanceSet(MotionMethods, DataMethods):
     @one_edit
     def bounds(self, *, hidden: bool = True) -> Array | None:
         """[min, max] around the instances in world space, wherever they go; None if none."""
+        store = self._store
+        if not (store.motion and store.motion.moves):
+            return result_of(box_steps(store, self._own_boxes, hidden))
         if not length_of(cells := self._bounded_cells(hidden)):
             return None
-        position = self._store.rows("position", cells)
-        boxes = self.model.bounds
+        return store.motion.bounds(cells, self._own_boxes(cells))  # type: ignore[no-any-return]
+
+    def _own_boxes(self, cells: Cells) -> Array:
+        """In the instances' own space: (2, 3) for them all, or (2, 3, N)."""
         if isinstance(self.model, ModelChoice):
-            boxes = self.model.boxes[self._store.read("mesh", cells)].transpose(1, 2, 0)
-        if (motion := self._store.motion) and motion.moves:
-            return motion.bounds(cells, boxes)  # type: ignore[no-any-return]
-        return world_bounds(self._store.linear(cells), position, boxes)
+            boxes: Array = self.model.boxes[self._store.read("mesh", cells)].transpose(1, 2, 0)
+            return boxes
+        return self.model.bounds
 
     def _bounded_cells(self, hidden: bool) -> Cells:
         store, cells = self._store, self._store.living_cells()
@@ -291,7 +336,12 @@ class InstanceSet(MotionMethods, DataMethods):
     def _tracked(self, name: str) -> Array:
         if name == "mesh" and not self._store.model_count:
             raise AttributeError(f"{self._name!r} has one model; a set of a list of them has mesh")
-        if name in FIELDS and FIELDS[name].is_optional and name not in self._store.fields:
+        if (
+            name in FIELDS
+            and FIELDS[name].is_public
+            and FIELDS[name].is_optional
+            and name not in self._store.fields
+        ):
             needed = "clip" if name in CLIP_FIELDS else name
             raise AttributeError(f"{self._name!r} was added without {needed}=, so it has no {name}")
         return tracked(FieldView(self._store, name, self._name, self._write, self._derive))
@@ -324,7 +374,7 @@ class InstanceSet(MotionMethods, DataMethods):
     def _change(self, slot: str, value: Any) -> None:
         if getattr(self, slot) != value:
             setattr(self, slot, value)
-            self._store.feed.keys_are_stale |= self._store.data is not None
+            self._store.feed.keys_are_stale |= self._rows.data is not None
             self._store.feed.publish(SetChanged(self._store.number))
 
 

@@ -18,6 +18,8 @@ Levels = tuple[tuple[Model, float], ...]
 
 MAX_LOD_LEVELS = 6
 
+_FEW_FACES = 100  # With no more, so many colours may well be for copies that are placed later.
+
 
 def check_levels(levels: Levels) -> Levels:
     sizes_px = [size_px for _, size_px in levels]
@@ -36,6 +38,18 @@ def check_levels(levels: Levels) -> Levels:
 
 def model_count(model: Model) -> int:
     return len(model.models) if isinstance(model, ModelChoice) else 0
+
+
+def read_lod(lod: Any) -> tuple[bool, list[tuple[Any, float]]]:
+    """Whether automatic levels are allowed, and the (model, below_px) pairs that were given."""
+    if isinstance(lod, bool | np.bool_) or (isinstance(lod, str) and lod == "auto"):
+        return bool(lod), []
+    pairs = list(lod) if isinstance(lod, Iterable) and not isinstance(lod, str) else [lod]
+    if not all(isinstance(each, tuple | list) and len(each) == 2 for each in pairs):
+        raise ValueError(
+            f'lod takes "auto", False, or a list of (model, below_px) pairs; got {lod!r}'
+        )
+    return bool(pairs), pairs
 
 
 def levels_of(given: Iterable[tuple[Any, float]], material: Material | None, unlit: bool) -> Levels:
@@ -59,3 +73,20 @@ def with_meshes(columns: Columns, model: Model) -> Columns:
             "give mesh=, with the number of each instance's model"
         )
     return {**columns, "mesh": np.arange(count, dtype=np.int32)}
+
+
+def refuse_vertex_colors(source: Any, model: Model, columns: Columns) -> None:
+    """A colour for each vertex or face would make that many copies, all in one place."""
+    count = len(columns.get("color", ()))
+    if count < 2 or sum(len(rows) > 1 for rows in columns.values()) > 1 or model_count(model):
+        return
+    # trimesh counts a vertex once, where we have split it along a crease.
+    ours = sum(len(part.mesh.positions) for part in model.parts)
+    is_by_vertex = count in (ours, len(getattr(source, "vertices", ())))
+    if is_by_vertex or _FEW_FACES < count == model.triangles:
+        what = "vertices" if is_by_vertex else "faces"
+        raise ValueError(
+            f"color has a row for each of the model's {count:,} {what}, but here each row would "
+            "be one more copy of it. To colour vertices, use scene.add_surface(vertices, faces, "
+            "color=colors), or its data= and color_by. For copies, give each a position too"
+        )

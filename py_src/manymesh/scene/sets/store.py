@@ -26,6 +26,7 @@ from manymesh.scene.sets.fields import ATTRIBUTE, DEFAULTS, FIELDS, Field, check
 from manymesh.scene.sets.fields.field import same_form
 from manymesh.scene.sets.fields.shown import check_meshes
 from manymesh.scene.sets.fields.transform import factors_of, matrix_columns
+from manymesh.scene.sets.large import Arrival
 from manymesh.scene.sets.rows import (
     are_alike,
     as_indices,
@@ -39,6 +40,7 @@ from manymesh.scene.sets.rows import (
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
 FIRST_ID = 1_000_000_000
 TRANSFORM_COLUMNS = frozenset({"position", "rotation", "scale", "linear"})
+_ONLY_PAINT = frozenset({"color", "light", "layer", "selected"})
 
 
 class Deferred(Protocol):
@@ -48,6 +50,9 @@ class Deferred(Protocol):
 
 
 class Store:
+    rows_are = "instances"  # What errors call them.
+    surface: Any = None  # A Surface, if each of its instances is a copy of one.
+
     def __init__(self, number: int, first_columns: Columns) -> None:
         """Starts empty, with the fields that `first_columns` need. `number` names it in a feed."""
         self.number = number
@@ -56,6 +61,9 @@ class Store:
         self.id_of_key: dict[Hashable, int] = {}
         self.data: Any = None  # A Data, once it has columns or tooltips.
         self.motion: Any = None  # A Motion, once it has keyframes, a parent or children.
+        self.arrival: Arrival | None = None  # While its values are crossing in pieces.
+        self.boxes: dict[bool, Array | None] = {}  # A large set's bounds, until they may change.
+        self.outline_cells: Array | None = None  # And the cells by which a view is fitted to it.
         self.model_count = 0  # In a set of many meshes.
         self.fields: dict[str, Field] = {n: f for n, f in FIELDS.items() if not f.is_optional}
         self.fields |= {name: field_of(name, rows) for name, rows in first_columns.items()}
@@ -119,6 +127,11 @@ class Store:
         if self._first_id is not None:
             return np.clip(ids - self._first_id, 0, self.used_cells).astype(np.intp)
         return self._listed_ids()[: self.used_cells].searchsorted(ids)
+
+    def row_of(self, instance_id: int) -> int:
+        """How many of the living have a lower id."""
+        cell = int(self.cells_before(np.int64(instance_id)))
+        return cell if self._alive is None else int(np.count_nonzero(self._alive[:cell]))
 
     def cells_of(self, ids: Any) -> Cells:
         """Raises IndexError for an id that is not, or no longer, in the set."""
@@ -190,6 +203,8 @@ class Store:
         if "mesh" in columns:
             check_meshes(columns["mesh"], self.model_count)
         self._read_deferred()
+        for name in columns.keys() - self.fields.keys():
+            self._take_on(name)
         if "linear" in columns:
             self._switch_to_matrix()
         elif self.uses_matrix:
@@ -244,6 +259,9 @@ class Store:
                 self._put(name, cells, values)
         if self.motion:
             self.motion.note_edit(columns)
+        is_measured = self.boxes or self.outline_cells is not None
+        if is_measured and not (self.arrival or _ONLY_PAINT.issuperset(columns)):
+            self.boxes, self.outline_cells = {}, None
         if "clip" in columns or "speed" in columns:
             self.feed.lengths_version += 1
         self.feed.publish(RowsWritten(self.number, cells, columns, priority))
@@ -271,7 +289,7 @@ class Store:
             return
         self.columns = {name: old.take(kept, axis=0) for name, old in self.columns.items()}
         self._lent.clear()
-        ids = self.ids_of(kept)
+        ids, self.outline_cells = self.ids_of(kept), None
         self.capacity = self.used_cells = self.count
         self._alive = self._id_of_cell = None
         self._first_id = int(ids[0]) if len(ids) else self.next_id
@@ -308,6 +326,8 @@ class Store:
 
     def _put(self, name: str, cells: Cells, rows: Array) -> None:
         """Writes one field, and gives it more room or a wider form only if the rows need that."""
+        if name not in self.fields:
+            self._take_on(name)
         field = self.fields[name]
         if name in self.shared and self._share(field, cells, rows):
             return
@@ -324,6 +344,10 @@ class Store:
             self._widen(name)
             fitted = field.decoded(rows)
         put_rows(self.columns[name], cells, fitted)
+
+    def _take_on(self, name: str) -> None:
+        if name in FIELDS and FIELDS[name].comes_late:
+            self.fields[name], self.shared[name] = FIELDS[name], DEFAULTS[name]
 
     def _share(self, field: Field, cells: Cells, rows: Array) -> bool:
         """Writes some cells of a shared field, if it can stay shared."""
@@ -425,7 +449,7 @@ class Store:
                 self._put(name, used, rows)
 
     def _rearranged(self) -> None:
-        self._ids = None
+        self._ids, self.boxes, self.outline_cells = None, {}, None
         self.arrangement += 1
         self.feed.lengths_version += "clip" in self.fields
         if self.data:

@@ -45,7 +45,7 @@ class FieldView:
         if not self.is_stored:
             return self._derive(self.name, cells)
         column = store.read(self.name, cells)
-        return column[:, 0] if column.shape[1:] == (1,) else column
+        return column[:, 0] if self.name[0] == ATTRIBUTE and column.shape[1] == 1 else column
 
     def write(self, rows: range | Array, values: Array) -> None:
         name, deferred = self.name, self.store.deferred

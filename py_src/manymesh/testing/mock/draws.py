@@ -1,5 +1,7 @@
 """MockGL's draw calls: everything that WebGL2 checks before it draws, and fetches past a buffer."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from manymesh.gl import constants as C
@@ -8,6 +10,7 @@ from manymesh.gl.protocol import Table
 from manymesh.testing.mock.buffers import DTYPES, Buffers
 from manymesh.testing.mock.context import (
     FetchError,
+    GLObject,
     check_enum,
     check_not_negative,
     invalid_operation,
@@ -25,11 +28,41 @@ _MODES = range(C.POINTS, C.TRIANGLE_FAN + 1)
 _CONSTANT_SCALARS = {C.FLOAT: "float", C.INT: "int", C.UNSIGNED_INT: "uint"}
 
 
+@dataclass(eq=False)
+class Query(GLObject):
+    has_drawn: bool | None = None  # None until it has begun.
+
+
 class Draws(Buffers, Programs, Framebuffers):
     draws: list[Draw]
     _failures: dict[str, BaseException]
     check_fetches = True
     """Whether a fetch past a buffer raises FetchError. If not, it reads zeros."""
+
+    def createQuery(self) -> int:
+        return self._create(Query())
+
+    def deleteQuery(self, query: int, /) -> None:
+        self._delete(query, Query)
+
+    def beginQuery(self, target: int, query: int, /) -> None:
+        check_enum(target, (C.ANY_SAMPLES_PASSED,), "query target")
+        if self._state.get(target):
+            raise invalid_operation("another query is active")
+        self._state[target] = self._get(query, Query)
+        self._state[target].has_drawn = False
+
+    def endQuery(self, target: int, /) -> None:
+        if not self._state.pop(target, None):
+            raise invalid_operation("no query is active")
+
+    def getQueryParameter(self, query: int, pname: int, /) -> bool | int:
+        """It has no pixels, so whatever was drawn counts as seen."""
+        check_enum(pname, (C.QUERY_RESULT, C.QUERY_RESULT_AVAILABLE), "query parameter")
+        found = self._get(query, Query)
+        if found.has_drawn is None or found is self._state.get(C.ANY_SAMPLES_PASSED):
+            raise invalid_operation(f"query {query} is active, or has never been")
+        return int(found.has_drawn) if pname == C.QUERY_RESULT else True
 
     def drawArrays(self, mode: int, first: int, count: int, /) -> None:
         self._draw("drawArrays", mode, count, None, first, 1)
@@ -101,6 +134,8 @@ class Draws(Buffers, Programs, Framebuffers):
         blocks = self._block_bytes(linked)
         if count and instances and self.check_fetches:
             self._check_fetches(linked, vertices, instances)
+        if query := self._state.get(C.ANY_SAMPLES_PASSED):
+            query.has_drawn = True
         if not self.record:
             return
         buffers = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from manymesh.formats.gltf.compressed.machine import DecodeError, Machine, running
+from manymesh.formats.machine import DecodeError, Machine, running
 
 EXTENSION = "KHR_draco_mesh_compression"
 _MOST_MEMORY_BYTES = 1 << 30
@@ -90,10 +90,7 @@ def draco() -> Iterator[Draco]:
         raise DecodeError("is damaged, or too large to decode")
 
     def resize_heap(size_bytes: int) -> int:
-        fits = 0 < size_bytes <= _MOST_MEMORY_BYTES
-        if fits:  # With some to spare, since each call crosses into Python.
-            machine.grow_to(size_bytes + size_bytes // 8)
-        return int(fits)
+        return machine.resize_heap(size_bytes, _MOST_MEMORY_BYTES)
 
     imports = {_THROW: give_up, _ABORT: give_up, _RESIZE_HEAP: resize_heap}
     with running("draco", _MEMORY, imports) as machine:  # type: ignore[arg-type]

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from manymesh.formats import limits
 from manymesh.formats.gltf.compressed import draco, meshopt
-from manymesh.formats.gltf.compressed.machine import DecodeError
 from manymesh.formats.gltf.data import WIDTHS, Document, Fields
+from manymesh.formats.machine import DecodeError
 from manymesh.formats.steps import Progress, Steps
 
 _UNSIGNED_INT, _TRIANGLES, _TRIANGLE_STRIP = 5125, 4, 5

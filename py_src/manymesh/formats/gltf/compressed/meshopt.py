@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from manymesh.formats.gltf.compressed.machine import DecodeError, Machine, running
 from manymesh.formats.gltf.data import Fields
+from manymesh.formats.machine import DecodeError, Machine, running
 
 EXTENSIONS = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _MOST_RATIO = 1024  # A block of 256 equal vertices still takes two bits for each of their bytes.

@@ -14,7 +14,7 @@ import numpy as np
 from manymesh.model.rotations import rotation_onto
 from manymesh.model.transform import Array
 from manymesh.scene.feed import Columns
-from manymesh.scene.sets.fields import clips, paint, paths, selected, shown, transform
+from manymesh.scene.sets.fields import clips, joints, paint, paths, selected, shown, transform
 from manymesh.scene.sets.fields.attributes import (
     ATTRIBUTE,
     MAX_ATTRIBUTES,
@@ -55,12 +55,17 @@ FIELDS: dict[str, Field] = {
         clips.ClipNumber(),
         clips.Phase(),
         clips.Speed(),
+        joints.Joints(),
+        joints.LinkPoses(),
+        clips.FadeFrom(),
+        clips.Fade(),
         paths.Path(),
         paths.PathColors(),
     )
 }
 DEFAULTS: Columns = {name: field.default for name, field in FIELDS.items()}
 _SHORTHANDS = "direction", "matrix", "attributes"  # Each stands for one or more other fields.
+_OF_FLEETS = "joints", "link_position", "link_rotation"
 
 
 class Checked(NamedTuple):
@@ -72,7 +77,7 @@ class Checked(NamedTuple):
 def field_of(name: str, rows: Array) -> Field:
     """The field of a column. One that is not in the table is described by its rows."""
     if name in FIELDS:
-        return FIELDS[name]
+        return FIELDS[name].for_rows(rows)
     if name.startswith(ATTRIBUTE):
         return Attribute(name[1:], rows.shape[1])
     field = Field()
@@ -101,6 +106,8 @@ def read_fields(
         elif name in FIELDS and FIELDS[name].is_public:
             if value is not None:
                 columns[name] = FIELDS[name].check(value)
+        elif name in _OF_FLEETS:
+            raise ValueError(f"{name}= is for scene.add, with a robot such as mm.load('arm.urdf')")
         elif name not in _SHORTHANDS:
             known = ", ".join([*(n for n in FIELDS if FIELDS[n].is_public), *_SHORTHANDS])
             raise TypeError(f"unknown field {name!r}; the fields are {known}")

@@ -8,7 +8,7 @@ import numpy as np
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
 
-MAX_INSTANCES = 8_000_000
+MAX_INSTANCES = 50_000_000
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 _einsum = unwrap(np.einsum)  # For a few rows, its dispatcher would take longer than the sum.
 

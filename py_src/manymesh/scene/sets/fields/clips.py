@@ -10,6 +10,7 @@ from manymesh.scene.sets.fields.checks import read_whole_numbers
 from manymesh.scene.sets.fields.field import Field
 
 CLIP_FIELDS = "clip", "phase", "speed"
+POSING_FIELDS = *CLIP_FIELDS, "fade_from", "fade"  # In the order that `SkinnedMesh.played` takes.
 AT_REST = -1
 
 
@@ -33,6 +34,19 @@ class Phase(Field):
 class Speed(Field):
     name, default, input = "speed", np.ones(1, np.float32), "mm_speed"
     is_optional = True
+
+
+class FadeFrom(Field):
+    """The clip, phase and speed before the last fade, in their GPU form, and when that began."""
+
+    name, default, input = "fade_from", np.zeros((1, 4), np.float32), "mm_fade_from"
+    is_optional, is_public, comes_late = True, False, True
+
+
+class Fade(FadeFrom):
+    """The seconds that it takes, and the clip that it leads to. Any other clip ends it."""
+
+    name, default, input = "fade", np.zeros((1, 2), np.float32), "mm_fade"
 
 
 def plays(given: Mapping[str, Any]) -> bool:

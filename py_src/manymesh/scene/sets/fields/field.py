@@ -29,11 +29,16 @@ class Field:
     default: Array  # One row.
     input: str | None = None  # Its name in the vertex shader, if it gets there as itself.
     is_optional = False  # Only a set that is added with it has it.
+    comes_late = False  # Or one to which it is written later.
     is_public = True  # Users give and read it by this name.
 
     @property
     def format(self) -> Format:
         return Format("f4", self.default.size)
+
+    def for_rows(self, rows: Array) -> "Field":
+        """The field of a set whose first rows are these, which may settle its width."""
+        return self
 
     def check(self, value: Any) -> Array:
         """What a user or a file gave, as one row or many. Raises ValueError for a bad value."""

@@ -57,7 +57,9 @@ class Animation:
         if self.ids.ndim != 1 or not count or (self.ids[1:] <= self.ids[:-1]).any():
             raise ValueError("an animation needs one or more instances, with ascending ids")
         for name, track in self.tracks.items():
-            if name not in TRACKS or track.shape[2:] != (TRACKS[name].width,):
+            if not (
+                name in TRACKS and track.ndim == 3 and TRACKS[name].width in (None, track.shape[2])
+            ):
                 raise ValueError(f"{name} shaped {track.shape} cannot be animated")
             if len(track) != len(times):
                 raise ValueError(f"{name} has {len(track)} keyframes, but times has {len(times)}")
@@ -123,7 +125,8 @@ class Animation:
 
     def pose(self, own: Columns, rows: Array, moment: Moment) -> Columns:
         """What it changes, at that moment. `own` has those fields' values for the same rows."""
-        return posed(own, {name: self.sample(name, rows, moment) for name in self.tracks})
+        names = [name for name in self.tracks if TRACKS[name].changes]
+        return posed(own, {name: self.sample(name, rows, moment) for name in names})
 
     def reach(self, own: Columns, rows: Array) -> tuple[Array, Array]:
         """(2, N, 3) boxes in which those rows' positions stay, and the most that each is scaled."""

@@ -64,7 +64,7 @@ class Motion:
 
     @property
     def moves(self) -> bool:
-        return bool(self.animation or self.link)
+        return bool(self.link or (self.animation and self.animation.changes))
 
     def note_edit(self, columns: Collection[str] = TRANSFORM_COLUMNS) -> None:
         """The store has changed those columns, or its cells."""

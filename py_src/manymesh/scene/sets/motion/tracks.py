@@ -25,7 +25,7 @@ def _held(first: Array, second: Array, blend: float) -> Array:
 
 
 class Track(NamedTuple):
-    width: int
+    width: int | None  # None if that depends on the model.
     changes: tuple[str, ...]  # Among the fields that every set has.
     blend: Callable[[Array, Array, float], Array] = _straight
     kind: str = "f"  # Of its dtype.
@@ -48,6 +48,9 @@ TRACKS = {
     "color": Track(4, ("color",)),
     "visible": Track(1, ("visible",), _held, "b"),  # In place of the field.
     "present": Track(1, ("visible",), _held, "b"),  # As well as it: false where a place was NaN.
+    "joints": Track(None, ()),  # posing.py plays these two.
+    "link_poses": Track(None, ()),
+    "clock": Track(1, (), _held, "b"),  # It only keeps the time, for a surface's keyframes.
 }
 
 

@@ -3,6 +3,7 @@
 The decoders' own JavaScript starts asynchronously, which `mm.load` cannot wait for.
 """
 
+import atexit
 import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +14,10 @@ from typing import Any, Protocol
 
 PAGE_BYTES = 1 << 16
 Imports = Mapping[tuple[str, str], Callable[..., int | None]]  # By module and name.
+NOT_IN_THIS_PAGE = (
+    "needs a decoder that this page could not get; open the file with `manymesh serve`, "
+    "on a machine that is online"
+)
 
 
 class DecodeError(Exception):
@@ -28,13 +33,20 @@ class Machine(Protocol):
 
     def grow_to(self, size_bytes: int) -> None: ...
 
+    def resize_heap(self, size_bytes: int, most_bytes: int) -> int:
+        """Emscripten's import of that name."""
+        fits = 0 < size_bytes <= most_bytes
+        if fits:  # With some to spare, since each call crosses into Python.
+            self.grow_to(size_bytes + size_bytes // 8)
+        return int(fits)
+
 
 @contextmanager
 def running(decoder: str, memory: str, imports: Imports) -> Iterator[Machine]:
     """A fresh instance, so one file's damage reaches no other. `memory` names that export."""
     with ExitStack() as cleanup:
         if sys.platform == "emscripten":
-            yield _InBrowser(decoder, memory, imports, cleanup)
+            yield InBrowser(decoder, memory, imports, cleanup)
         else:
             yield _InWasmtime(decoder, memory, imports)
 
@@ -47,14 +59,11 @@ def _browser_module(decoder: str) -> Any:
     try:
         folder = import_module(f"{decoder}_decoder").__path__[0]  # This downloads its bundle.
     except OSError:
-        raise DecodeError(
-            "needs a decoder that this page could not get; open the file with `manymesh serve`, "
-            "on a machine that is online"
-        ) from None
+        raise DecodeError(NOT_IN_THIS_PAGE) from None
     return js.WebAssembly.Module.new(to_js(Path(folder, "decoder.wasm").read_bytes()))
 
 
-class _InBrowser:
+class InBrowser(Machine):
     def __init__(self, decoder: str, memory: str, imports: Imports, cleanup: ExitStack) -> None:
         import js
         from pyodide.ffi import create_proxy, to_js
@@ -68,12 +77,23 @@ class _InBrowser:
         self._memory, self._view = getattr(self._exports, memory), js.Uint8Array.new
 
     def call(self, function: str, *arguments: int) -> int:
+        return self.run(getattr(self._exports, function), *arguments)
+
+    def run(self, function: Any, *arguments: Any) -> int:
         from pyodide.ffi import JsException
 
         try:
-            return int(getattr(self._exports, function)(*arguments) or 0)
+            return int(function(*arguments) or 0)
         except JsException:
             raise DecodeError("is damaged") from None
+
+    def pointed_at(self, pointer: int, *first_arguments: int) -> Any:
+        """A function that is not exported by name, for `run`."""
+        table = getattr(self._exports, "__indirect_function_table")
+        return table.get(pointer).bind(None, *first_arguments)
+
+    def copy(self, target: int, source: int, size_bytes: int) -> None:
+        self._view(self._memory.buffer).copyWithin(target, source, source + size_bytes)
 
     def read(self, address: int, size_bytes: int) -> bytes:
         return bytes(self._view(self._memory.buffer, address, size_bytes).to_bytes())
@@ -99,11 +119,12 @@ def _wasmtime_module(decoder: str) -> tuple[Any, Any]:
         wasm = decoder_wasm(decoder)
     except OSError as error:
         raise DecodeError(f"needs a decoder, but manymesh {error}") from None
+    atexit.register(_wasmtime_module.cache_clear)  # Later, wasmtime fails to free them, aloud.
     engine = wasmtime.Engine()
     return engine, wasmtime.Module(engine, wasm)
 
 
-class _InWasmtime:
+class _InWasmtime(Machine):
     def __init__(self, decoder: str, memory: str, imports: Imports) -> None:
         engine, module = _wasmtime_module(decoder)
         import wasmtime

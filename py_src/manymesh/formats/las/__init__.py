@@ -1,0 +1,1 @@
+"""LAS, LAZ and COPC: the files of laser surveys."""

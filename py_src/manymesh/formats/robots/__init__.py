@@ -1,0 +1,1 @@
+"""Robots: URDF files and MuJoCo models, as a Model with a rig."""

@@ -1,0 +1,1 @@
+"""Automatic levels of detail: coarser triangles over the same vertices."""

@@ -1,0 +1,1 @@
+"""Surfaces: meshes whose vertices move, and have columns of their own."""

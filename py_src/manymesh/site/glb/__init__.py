@@ -1,0 +1,1 @@
+"""`scene.save("a.glb")`: the present moment as binary glTF, for other programs."""

@@ -1,0 +1,2 @@
+// Only whether any sample passes the depth test is of interest.
+void main() {}
