@@ -7,6 +7,7 @@ from wire_kit import Wire, saved_and_loaded
 
 import manymesh as mm
 from manymesh.formats.radiance import read_radiance
+from manymesh.gpu.texture import shared_exponent
 from manymesh.model.environment import Environment
 from manymesh.model.problems import FormatError
 from manymesh.render.shading import panorama
@@ -103,9 +104,22 @@ def test_a_large_panorama_is_made_smaller_and_keeps_its_light():
 
 
 def test_an_even_light_stays_even_at_every_blur():
-    atlas = panorama.atlas_of(Environment(np.full((5, 7, 3), (0.25, 1, 300))))
+    tiles = panorama.tiles_of(Environment(np.full((5, 7, 3), (0.25, 1, 300))).pixels)
 
-    assert np.allclose(atlas[..., :3], (0.25, 1, 300), rtol=2e-3)
+    assert np.allclose(tiles, (0.25, 1, 300), rtol=2e-3)
+
+
+def test_the_gpu_gets_each_light_within_half_a_step_of_its_brightest_channel():
+    rng = np.random.default_rng(0)
+    light = rng.random((5000, 3)) * 10 ** rng.uniform(-4, 4.8, (5000, 1))
+    edges = [(0, 0, 0), (1, 1, 1), (0.99999, 0, 0), (511.5, 511.49, 3), (1e30, 0, -1)]
+    light = np.vstack([light, edges]).astype(np.float32)
+
+    words = shared_exponent(light)[:, None].astype(np.int64)
+
+    decoded = (words >> [0, 9, 18] & 511) * 2.0 ** ((words >> 27) - 24)
+    wanted = light.clip(0, 65408)
+    assert (abs(decoded - wanted) <= wanted.max(axis=1, keepdims=True) / 511 + 2**-25).all()
 
 
 def test_an_environment_is_shown_and_saved_and_crosses_once():

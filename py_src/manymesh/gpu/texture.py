@@ -14,6 +14,11 @@ _MAGENTA, _DARK = (255, 0, 255, 255), (24, 24, 24, 255)
 _PLACEHOLDER = np.tile(np.array([[_MAGENTA, _DARK], [_DARK, _MAGENTA]], np.uint8), (4, 4, 1))
 _PLACEHOLDER_PX = 64
 _WHITE = np.full((1, 1, 4), 255, np.uint8)
+_FLOAT_FORMATS = {
+    "float32": (C.RGBA32F, C.RGBA, C.FLOAT, C.NEAREST),
+    "float16": (C.RGBA16F, C.RGBA, C.HALF_FLOAT, C.LINEAR),
+    "uint32": (C.RGB9_E5, C.RGB, C.UNSIGNED_INT_5_9_9_9_REV, C.LINEAR),
+}
 
 
 def _resampled(pixels: NDArray[Any], width: int, height: int) -> NDArray[Any]:
@@ -186,13 +191,26 @@ class MapTexture(ImageTexture):
 
 
 def float_texture(device: Device, texels: NDArray[Any]) -> int:
-    """A (height, width, 4) table. Half floats are filtered; whole ones are for texelFetch."""
-    gl, handle, is_half = device.gl, device.create("Texture"), texels.dtype == np.float16
-    height, width, _ = texels.shape
+    """A table of (height, width, 4) floats, or of (height, width) words of `shared_exponent`.
+
+    Whole floats are for texelFetch, and the others are filtered.
+    """
+    gl, handle, (height, width) = device.gl, device.create("Texture"), texels.shape[:2]
+    stored, *given, filtering = _FLOAT_FORMATS[texels.dtype.name]
     gl.bindTexture(C.TEXTURE_2D, handle)
-    gl.texStorage2D(C.TEXTURE_2D, 1, C.RGBA16F if is_half else C.RGBA32F, width, height)
-    gl_type = C.HALF_FLOAT if is_half else C.FLOAT
-    gl.texSubImage2D(C.TEXTURE_2D, 0, 0, 0, width, height, C.RGBA, gl_type, texels)
+    gl.texStorage2D(C.TEXTURE_2D, 1, stored, width, height)
+    gl.texSubImage2D(C.TEXTURE_2D, 0, 0, 0, width, height, *given, texels)
     for name in C.TEXTURE_MIN_FILTER, C.TEXTURE_MAG_FILTER:
-        gl.texParameteri(C.TEXTURE_2D, name, C.LINEAR if is_half else C.NEAREST)
+        gl.texParameteri(C.TEXTURE_2D, name, filtering)
     return handle
+
+
+def shared_exponent(rgb: NDArray[Any]) -> NDArray[np.uint32]:
+    """As RGB9_E5, which is finer than an .hdr file, and quicker to sample than half floats."""
+    red, green, blue = np.moveaxis(rgb.clip(0, 511 * 2**7), -1, 0)
+    peak = np.maximum(np.maximum(red, green), np.maximum(blue, 2**-16))
+    exponent = np.frexp(peak * (512 / 511.49))[1]  # So that the peak never rounds up to 512.
+    words, steps = (exponent + 15).astype(np.uint32), np.ldexp(np.float32(1), 9 - exponent)
+    for channel in blue, green, red:
+        words = words << 9 | (channel * steps + 0.5).astype(np.uint32)
+    return words

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from manymesh.gpu.texture import shared_exponent
 from manymesh.model.environment import Environment, averaged
 from manymesh.model.transform import Array
 
@@ -26,22 +27,22 @@ def blur_kernel(cosines: Array, blur: Any) -> Array:
 
 
 def atlas_of(environment: Environment) -> Array:
-    """(height, width, 4) half floats. Insets and a restored context share it."""
+    """(height, width) words. Insets and a restored context share it."""
     if environment not in _atlases:
         pixels = environment.pixels
         if pixels is None:
             from manymesh.render.shading.studio import studio
 
             pixels = studio()
-        _atlases[environment] = _atlas(pixels)
+        _atlases[environment] = shared_exponent(tiles_of(pixels))
     return _atlases[environment]
 
 
-def _atlas(pixels: Array) -> Array:
-    to_column, most = SHARP_PX // BLURRED_PX, np.finfo(np.float16).max
-    atlas = np.zeros((SHARP_PX, SHARP_PX + LAST_LEVEL // to_column * BLURRED_PX, 4), np.float16)
+def tiles_of(pixels: Array) -> Array:
+    to_column = SHARP_PX // BLURRED_PX
+    atlas = np.zeros((SHARP_PX, SHARP_PX + LAST_LEVEL // to_column * BLURRED_PX, 3), np.float32)
     down, across = _places(SHARP_PX)
-    atlas[:, :SHARP_PX, :3] = _sampled(pixels, down * len(pixels) - 0.5, across).clip(0, most)
+    atlas[:, :SHARP_PX] = _sampled(pixels, down * len(pixels) - 0.5, across)
     down, across = _places(BLURRED_PX)
     for level in range(1, LAST_LEVEL + 1):
         blur = ((level + SKIPPED_LEVELS) / (LAST_LEVEL + SKIPPED_LEVELS)) ** 2
@@ -52,7 +53,7 @@ def _atlas(pixels: Array) -> Array:
         rest = max(blur**4 - done * (1 - blur), blur**4 / 4) ** 0.25
         tile = _sampled(_blurred(pixels, rest), down * height, across)
         left, top = (BLURRED_PX * each for each in divmod(level - 1, to_column))
-        atlas[top:, SHARP_PX + left :][:BLURRED_PX, :BLURRED_PX, :3] = tile.clip(0, most)
+        atlas[top:, SHARP_PX + left :][:BLURRED_PX, :BLURRED_PX] = tile
     return atlas
 
 

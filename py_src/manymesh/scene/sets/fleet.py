@@ -84,7 +84,7 @@ class Fleet(InstanceSet):
             return super()._read(fields, cells)
         store, count = self._store, length_of(cells)
         columns: Columns = {}
-        if len(fields) > (JOINTS in fields):
+        if has_others := len(fields) > (JOINTS in fields):
             others = {name: value for name, value in fields.items() if name not in _OWN}
             columns = super()._read(others, cells)
         if (given := fields.get(JOINTS)) is not None:
@@ -93,7 +93,7 @@ class Fleet(InstanceSet):
                 columns[JOINTS] = rows
             if has_link_poses(store) and store.rows(LINKS, cells)[:, IS_ASSIGNED].any():
                 columns[LINKS] = store.fields[LINKS].default
-        if fields.keys() & _LINK_WIDTHS and (links := _read_links(self._rig, fields, count)):
+        if has_others and (links := _read_links(self._rig, fields, count)):
             columns[LINKS] = self._as_stored(links, cells)
         return columns
 
@@ -194,7 +194,9 @@ def _for_new_rows(rig: Rig, fields: Fields) -> tuple[Fields, Columns]:
 def _read_joints(rig: Rig, given: Any, known: Array | None, count: int | None) -> Array:
     """One row, or one for each robot. Those that a dict leaves out keep their `known` values."""
     width = len(rig.joints)
-    if hasattr(given, "items"):  # A dict, or a data frame with a column for each joint.
+    if type(given) is np.ndarray and given.shape == (count, width):
+        rows = given
+    elif hasattr(given, "items"):  # A dict, or a data frame with a column for each joint.
         assert known is not None
         named = {name: _read_joint(rig, name, value) for name, value in given.items()}
         rows_of = {str(name): rows for name, (_, rows) in named.items()}

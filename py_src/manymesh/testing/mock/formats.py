@@ -20,6 +20,7 @@ FORMATS = {
     C.SRGB8_ALPHA8: PixelFormat(C.RGBA, C.UNSIGNED_BYTE, 4, "unorm"),
     C.RGB10_A2: PixelFormat(C.RGBA, C.UNSIGNED_INT_2_10_10_10_REV, 4, "unorm"),
     C.R11F_G11F_B10F: PixelFormat(C.RGB, C.UNSIGNED_INT_10F_11F_11F_REV, 4, "half"),
+    C.RGB9_E5: PixelFormat(C.RGB, C.UNSIGNED_INT_5_9_9_9_REV, 4, "half"),
     C.R16F: PixelFormat(C.RED, C.HALF_FLOAT, 2, "half"),
     C.RG16F: PixelFormat(C.RG, C.HALF_FLOAT, 4, "half"),
     C.RGBA16F: PixelFormat(C.RGBA, C.HALF_FLOAT, 8, "half"),

@@ -115,7 +115,8 @@ class Textures(Context):
 
     def _renderable(self, format: int) -> bool:
         if FORMATS[format].kind in ("half", "float"):
-            return format != C.RGB32F and "EXT_color_buffer_float" in self._enabled_extensions
+            is_enabled = "EXT_color_buffer_float" in self._enabled_extensions
+            return is_enabled and format not in (C.RGB32F, C.RGB9_E5)
         return True
 
     def _filterable(self, format: int) -> bool:
@@ -270,7 +271,7 @@ class Textures(Context):
                 f"{alignment}, rows of {row_texels}), but the data has {source.size}"
             )
         self.texture_bytes_received += width * height * depth * texel
-        if level or texture.format == C.R11F_G11F_B10F:
+        if level or texture.format in (C.R11F_G11F_B10F, C.RGB9_E5):
             return
         shape, strides = (depth, height, width, texel), (image, row, texel, 1)
         texels = np.ndarray(shape, np.uint8, source, start, strides)

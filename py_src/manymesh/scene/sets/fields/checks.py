@@ -1,5 +1,6 @@
 """The checks that fields share. None keeps or changes its input."""
 
+from functools import partial
 from inspect import unwrap
 from typing import Any
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from manymesh.model.masked import refuse_masked
 from manymesh.model.transform import Array
+from manymesh.scene.editing import IN_PAGE
 
 MAX_INSTANCES = 50_000_000
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 _einsum = unwrap(np.einsum)  # For a few rows, its dispatcher would take longer than the sum.
+# The first starts sooner, but natively it would warn of the very values that it is to find.
+_sum = np.add.reduce if IN_PAGE else partial(_einsum, "i->")
 
 
 def check_count(count: int) -> None:
@@ -71,9 +75,8 @@ def sum_of_squares(rows: Array) -> float:
 
 def check_finite(name: str, rows: Array) -> Array:
     """Raises unless every value is finite as a float32."""
-    flat = rows.ravel("K")
     # In float32 a plain sum shows a NaN or an infinity, and is quicker than a sum of squares.
-    total = _einsum("i->", flat) if flat.dtype.char == "f" else _einsum("i,i", flat, flat)
+    total = _sum(rows.ravel("K")) if rows.dtype.char == "f" else sum_of_squares(rows)
     if not abs(float(total)) < FLOAT32_MAX:
         refuse(name, rows, abs(rows) <= FLOAT32_MAX, "values must be finite as float32")
     return rows

@@ -30,9 +30,9 @@ class Joints(Field):
         )
         if rows.ndim != 2:
             raise ValueError(f"the column {self.name} cannot be shaped {rows.shape}")
-        if rows.dtype.char != "f":
-            rows = rows.astype(np.float64, copy=False)
-        return check_finite(self.name, rows).astype(np.float32, copy=False)
+        if rows.dtype.char == "f":
+            return check_finite(self.name, rows)
+        return check_finite(self.name, rows.astype(np.float64, copy=False)).astype(np.float32)
 
 
 class LinkPoses(Joints):
