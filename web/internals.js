@@ -35,7 +35,25 @@ export async function startPython({ modules, runtime, wasm, lockInfo, stdlib, fi
   });
   if (!answered()) throw mismatch("does not fetch its WebAssembly as manymesh expects");
   if (typeof pyodide._api?.fatal_error !== "function") throw mismatch("reports crashes in another way");
+  mendHighAddresses(pyodide._module);
   return pyodide;
+}
+
+/**
+ * Where Pyodide copies bytes or a long text, it takes an address beyond 2 GiB as negative, and
+ * so raises or reads other memory. Those copies go through this view, which growth replaces.
+ */
+function mendHighAddresses(module) {
+  const mended = ({ buffer }) => {
+    const whole = new Uint8Array(buffer);
+    return Object.assign(new Uint8Array(buffer), {
+      set: (bytes, at) => whole.set(bytes, at >>> 0),
+      subarray: (start, end) => whole.subarray(start >>> 0, (start >>> 0) + (end - start)),
+    });
+  };
+  if (!module?.HEAPU8) throw mismatch("keeps its heap in another way");
+  let heap = mended(module.HEAPU8);
+  Object.defineProperty(module, "HEAPU8", { get: () => heap, set: (grown) => (heap = mended(grown)) });
 }
 
 /** Pyodide has no way to stop, and its listeners for messages would keep its heap for ever. */

@@ -60,3 +60,21 @@ def test_a_scene_that_cannot_fit_says_its_size_and_the_limit_and_the_page_lives_
         visit(page, "?paused=1&count=1000000000")
     visit(page, "?paused=1&count=10")
     assert page.stats()["instances_drawn"] == 10
+
+
+def test_bytes_text_and_decoders_cross_whole_once_the_heap_is_past_2_gib(pages):
+    page = pages.script("import manymesh as mm; scene = mm.Scene()")
+    found = page.python("""
+import js, numpy as np
+from manymesh.formats.machine import _browser_module
+ballast = [np.empty(2**30, np.uint8) for _ in range(2)]  # Never touched, so it takes no memory.
+for size in 2**20, 2**14:
+    while (last := np.empty(size, np.uint8)).ctypes.data < 2**31:
+        ballast.append(last)
+text, data = "0123456789" * 10_000, bytes(range(256)) * 400
+(there := js.Uint8Array.new(len(data))).assign(data)
+back = there.to_bytes()
+exports = js.WebAssembly.Module.exports(_browser_module("laz"))
+[min(map(id, (text, data, back))) > 2**31, js.String(text) == text, back == data, len(exports) > 0]
+""")
+    assert found == [True] * 4

@@ -54,13 +54,14 @@ def running(decoder: str, memory: str, imports: Imports) -> Iterator[Machine]:
 @functools.cache
 def _browser_module(decoder: str) -> Any:
     import js
-    from pyodide.ffi import to_js
 
     try:
         folder = import_module(f"{decoder}_decoder").__path__[0]  # This downloads its bundle.
     except OSError:
         raise DecodeError(NOT_IN_THIS_PAGE) from None
-    return js.WebAssembly.Module.new(to_js(Path(folder, "decoder.wasm").read_bytes()))
+    wasm = Path(folder, "decoder.wasm").read_bytes()
+    (copied := js.Uint8Array.new(len(wasm))).assign(wasm)  # Beyond 2 GiB, `to_js` gives zeros.
+    return js.WebAssembly.Module.new(copied)
 
 
 class InBrowser(Machine):
