@@ -7,7 +7,7 @@ const SLOW_MS = 20;
 export class Pace {
   #gl;
   #onTimed;
-  /** @type {{ fence: WebGLSync, sinceMs: number, busyMs: number, note: unknown }[]} */
+  /** @type {{ fence: WebGLSync, sinceMs: number, busyMs: number, note: unknown, isLong: boolean }[]} */
   #frames = [];
   /** @type {(() => void)[]} */
   #waiting = [];
@@ -33,8 +33,14 @@ export class Pace {
     return /llvmpipe|softpipe|swiftshader|software|basic render/i.test(name);
   }
 
+  /** A question to the GPU would freeze the page until such a frame is done. */
+  get #hasLongFrame() {
+    return this.#frames.some(({ isLong }) => isLong);
+  }
+
   /** Whether another frame would only wait in the GPU's queue. */
   get isBehind() {
+    if (this.#hasLongFrame) return true;
     if (this.#frames.length < 2) return false;
     return Math.max(this.#waitedMs, performance.now() - this.#frames[0].sinceMs) > SLOW_MS;
   }
@@ -43,25 +49,26 @@ export class Pace {
    * A frame has just been sent.
    * @param {number} startMs when this thread began on it
    * @param {unknown} note for `onTimed`
+   * @param {boolean} isLong whether the GPU may take seconds over it
    */
-  mark(startMs, note) {
+  mark(startMs, note, isLong) {
     const fence = this.#gl.fenceSync(this.#gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
     if (!fence) return;
     this.#gl.flush();
     const sinceMs = performance.now();
     if (this.#frames.length) this.#frames[0].busyMs += sinceMs - startMs;
-    this.#frames.push({ fence, sinceMs, busyMs: 0, note });
+    this.#frames.push({ fence, sinceMs, busyMs: 0, note, isLong });
     if (!this.#timer) this.#timer = setTimeout(this.#poll, POLL_MS);
   }
 
-  /** Resolves in a later task, once the GPU has at most that many frames left. */
+  /** Resolves in a later task, once the GPU has at most that many short frames left. */
   async caughtUp(frames = 0) {
     do {
       await new Promise((done) => {
         this.#waiting.push(() => done(null));
         this.#timer ||= setTimeout(this.#poll);
       });
-    } while (this.#frames.length > frames);
+    } while (this.#frames.length > frames || this.#hasLongFrame);
   }
 
   #poll = () => {

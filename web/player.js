@@ -1,14 +1,11 @@
-// Starts Python, keeps the clock, and is the `Host` of app/host.py.
+// Starts Python, runs its loads one at a time, and is the `Host` of app/host.py.
 import { Address, IS_OURS } from "./address.js";
 import { boot } from "./boot.js";
 import { createBridge } from "./bridge.js";
+import { checkStep, Frames } from "./frames.js";
 import { listen } from "./input.js";
-import { Pace } from "./pace.js";
 import { Stage } from "./stage.js";
 
-const FRAME_SECONDS = 1 / 60;
-const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
-const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, UNFINISHED] = [0, 1, 2, 3, 4];
 const NO_WEBGL2 =
   "This page needs WebGL2, which this browser does not offer. Use a current Chrome, Edge, " +
   "Firefox or Safari, and check that graphics acceleration is on in its settings.";
@@ -35,7 +32,7 @@ export class Player {
   #options;
   #python = new Map(); // Bound methods by path: each look-up would make another proxy.
   #shell = null;
-  #frame = null;
+  #frames = null;
   #afterDrawing = null;
   #bridge = null;
   #ui = null;
@@ -44,15 +41,7 @@ export class Player {
   #suspended = true; // Python may be half way through a script, and must not be entered.
   #failure = "";
   #shown = false;
-  #asked = false; // For a frame: the canvas may have been cleared, or a handler may have run.
-  #inView = true;
-  #pace = null;
-  #status = DRAWN; // Of the last frame.
-  #holds = 0; // While a caller waits for the finished picture, the clock and the camera stand still.
-  #isStepped = false; // A program draws the frames, so a draft waits for its next step.
   #ready = null;
-  #request = 0;
-  #lastMs = null;
   #size = "";
   #aborter = new AbortController();
   #disposing = null;
@@ -108,7 +97,7 @@ export class Player {
     });
     if (!gl) throw Object.assign(new Error(NO_WEBGL2), { title: "WebGL2 is not available" });
     this.gl = gl;
-    this.#pace = new Pace(gl, (...timed) => this.call("session.judge_frame", ...timed));
+    this.#frames = new Frames(this, this.#frameHooks());
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault(), { signal });
 
     const [{ pyodide, site }, uiModule, filesModule] = await loading;
@@ -120,7 +109,7 @@ export class Player {
     }
     this.#bridge = createBridge(gl, pyodide);
     const { script, scene, open, live, exported, watches } = site;
-    const is_software = this.#pace.isSoftware;
+    const is_software = this.#frames.isSoftware;
     const device = { is_software, device_gib: navigator.deviceMemory };
     const about = JSON.stringify({ script, scene, opened: open, live, exported, watches, ...device });
     const gc = pyodide.pyimport("gc");
@@ -128,7 +117,6 @@ export class Player {
     this.#shell = pyodide.pyimport("manymesh.app.shell").Shell(this.#bridge, this.#host(), about);
     gc.freeze();
     gc.enable();
-    this.#frame = this.#method("session.frame");
     this.#suspended = false;
     this.#ui = uiModule ? new uiModule.Ui(this, { ...this.#options, signal }) : null;
 
@@ -227,10 +215,7 @@ export class Player {
     this.#ui?.rebuild();
     if (this.#resize() || !this.paused) this.redraw();
     if (!loaded) throw this.#shownError();
-    this.#note(status, performance.now());
-    this.#isStepped = false;
-    if (status === WAITING_FOR_IMAGES) await this.#settle();
-    if (this.#status === UNFINISHED) this.#request ||= requestAnimationFrame(this.#tick);
+    await this.#frames.follow(status);
     this.#ui?.update();
   }
 
@@ -244,47 +229,16 @@ export class Player {
     return this.attempt(() => this.call(path, ...values));
   }
 
-  /** Draws at once, and waits only for a load for images, or until the picture is finished. */
-  async step(frames = 1, seconds = FRAME_SECONDS) {
-    if (!Number.isInteger(frames) || frames < 0) {
-      throw new RangeError(`step takes a whole number of frames from 0; got ${frames}`);
-    }
-    if (!Number.isFinite(seconds) || seconds < 0) {
-      throw new RangeError(`step takes a frame's length in seconds, from 0; got ${seconds}`);
-    }
+  async step(frames, seconds) {
+    checkStep(frames, seconds);
     while (this.#queued) await this.#queue;
     this.#aborter.signal.throwIfAborted();
     if (!this.#shown) throw this.#shownError();
-    this.#isStepped = true;
-    // The GPU says which chunks are hidden only in a later task.
-    if (this.#status === UNFINISHED) await this.#holding(() => this.#pace.caughtUp());
-    this.#asked = false; // A redraw after these frames could put a draft in their place.
-    for (let left = frames || 1; left > 0; left--) {
-      if (this.#draw(frames ? seconds : 0)) await this.#settle();
-    }
-    if (this.#status === UNFINISHED && !this.call("session.has_draw_budget")) await this.finish();
+    await this.#frames.step(frames, seconds);
   }
 
-  /** Adds to the last frame until it is finished. */
-  finish() {
-    return this.#holding(async () => {
-      while (this.#status === UNFINISHED && !this.gl.isContextLost()) {
-        await this.#pace.caughtUp(1);
-        while (this.#suspended && this.#queued) await this.#queue;
-        this.#aborter.signal.throwIfAborted();
-        if (this.#status === UNFINISHED && this.#draw(null)) await this.#settle();
-      }
-    });
-  }
-
-  async #holding(task) {
-    this.#holds++;
-    try {
-      await task();
-    } finally {
-      this.#holds--;
-      if (this.#asked || !this.paused) this.#request ||= requestAnimationFrame(this.#tick);
-    }
+  async finish() {
+    await this.#frames?.finish();
   }
 
   stats() {
@@ -318,8 +272,7 @@ export class Player {
   }
 
   redraw() {
-    this.#asked = true;
-    this.#request ||= requestAnimationFrame(this.#tick);
+    this.#frames?.redraw();
   }
 
   /** Leaves the page at once. One that has not begun to start never does. */
@@ -340,71 +293,31 @@ export class Player {
       this.#python.clear();
       if (this.gl) giveUpContext(this.gl);
       this.stage.canvas.remove();
-      this.#shell = this.#frame = this.#afterDrawing = this.#bridge = this.#ui = this.#pace = null;
+      this.#shell = this.#frames = this.#afterDrawing = this.#bridge = this.#ui = null;
       this.pyodide = this.site = this.gl = this.stage.canvas = null;
     }
   }
 
-  #tick = (nowMs) => {
-    this.#request = 0;
-    if (this.#pace?.isBehind) return void (this.#request = requestAnimationFrame(this.#tick));
-    const elapsed = (nowMs - (this.#lastMs ?? nowMs)) / 1000;
-    this.#lastMs = null;
-    if (this.#suspended || !this.#shown || !this.#inView || this.#holds) return;
-    const dt = this.paused ? 0 : Math.max(0, Math.min(elapsed, MAX_FRAME_SECONDS));
-    const mayIdle = !this.#asked;
-    this.#asked = false;
-    const refines = mayIdle && this.paused;
-    if (refines && (this.#isStepped || this.#status !== UNFINISHED)) return;
-    this.#isStepped = false;
-    const status = this.#draw(refines ? null : dt, mayIdle, true);
-    if (status === STOPPED) return;
-    if (!this.paused) {
-      this.#lastMs = nowMs;
-      this.#request ||= requestAnimationFrame(this.#tick);
-    } else if (status === WAITING_FOR_IMAGES) {
-      this.#bridge.decoded().then(() => this.redraw());
-    } else if (status === UNFINISHED) {
-      this.#request ||= requestAnimationFrame(this.#tick);
-    }
-  };
-
-  /**
-   * A `dt` of null refines the last frame. With `mayIdle`, a frame that would repeat the picture
-   * on the canvas is left out. `isOwn` is for those that no caller waits for.
-   */
-  #draw(dt, mayIdle = false, isOwn = false) {
-    try {
-      const startMs = performance.now();
-      const status = dt === null ? this.call("session.refine", !isOwn) : this.#frame(dt, mayIdle, !isOwn);
-      if (status !== IDLE) this.#note(status, startMs, isOwn);
-      if (status === IDLE) this.#ui?.idled();
-      else this.#ui?.drew(startMs, performance.now());
-      if (status !== IDLE) this.#afterDrawing?.();
-      return status;
-    } catch (error) {
-      // Python reports its own exceptions, so this is the interpreter itself.
-      this.#fail("Python has crashed", `${error.message}. Reload the page.`);
-      return (this.#status = STOPPED);
-    }
-  }
-
-  #note(status, startMs, isOwn = false) {
-    if (isOwn || status === UNFINISHED) this.#pace.mark(startMs, this.call("session.note_frame"));
-    if (this.#options.ui && [status, this.#status].includes(UNFINISHED)) {
-      this.stage.finishing(status === UNFINISHED ? this.call("session.progress") : null);
-    }
-    this.#status = status;
-  }
-
-  async #settle() {
-    while (this.#status === WAITING_FOR_IMAGES && !this.gl.isContextLost()) {
-      await this.#bridge.decoded();
-      this.#aborter.signal.throwIfAborted();
-      if (this.#suspended) return;
-      this.#draw(0);
-    }
-    if (this.#status === STOPPED) throw this.#shownError();
+  #frameHooks() {
+    const { signal } = this.#aborter;
+    return {
+      signal,
+      hasUi: Boolean(this.#options.ui),
+      canDraw: () => this.#shown && !this.#suspended,
+      loaded: async () => {
+        while (this.#suspended && this.#queued) await this.#queue;
+        signal.throwIfAborted();
+      },
+      decoded: () => this.#bridge.decoded(),
+      frame: (dt, mayIdle, isAwaited) => this.#method("session.frame")(dt, mayIdle, isAwaited),
+      idled: () => this.#ui?.idled(),
+      drew: (startMs) => {
+        this.#ui?.drew(startMs, performance.now());
+        this.#afterDrawing?.();
+      },
+      crashed: (error) => this.#fail("Python has crashed", `${error.message}. Reload the page.`),
+      shownError: () => this.#shownError(),
+    };
   }
 
   #restored() {
@@ -462,10 +375,7 @@ export class Player {
   }
 
   #watchSize(signal) {
-    // Resizing clears the canvas, so it is drawn again before the browser paints it.
-    const changed = () => {
-      if (this.#resize() && this.#shown && this.#draw(0, false, true)) this.redraw();
-    };
+    const changed = () => this.#resize() && this.#shown && this.#frames.drawResized();
     const observer = new ResizeObserver(changed);
     observer.observe(this.stage.element);
     signal.addEventListener("abort", () => observer.disconnect(), { once: true });
@@ -476,13 +386,8 @@ export class Player {
     watchRatio();
   }
 
-  /** Out of view, nothing is drawn and the time stands still. */
   #watchVisibility(signal) {
-    const observer = new IntersectionObserver((entries) => {
-      const wasInView = this.#inView;
-      this.#inView = entries.at(-1).isIntersecting;
-      if (this.#inView && !wasInView && (this.#asked || !this.paused || this.#status)) this.redraw();
-    });
+    const observer = new IntersectionObserver((seen) => this.#frames.setInView(seen.at(-1).isIntersecting));
     observer.observe(this.stage.root);
     signal.addEventListener("abort", () => observer.disconnect(), { once: true });
   }

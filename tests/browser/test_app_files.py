@@ -1,9 +1,11 @@
 """Files that reach the page by a drop, a picker or a link."""
 
 import io
+import struct
 import zipfile
 from urllib.parse import urlencode
 
+import numpy as np
 import pytest
 from app_scenes import BESIDE, SCRIPT, SQUARE, middle, query
 from playwright.sync_api import expect
@@ -202,7 +204,7 @@ def test_a_link_to_another_site_or_to_code_is_refused(page):
 def test_a_long_read_shows_its_progress(page, tmp_path):
     faces = (f"v {x} 0 0\nv {x + 1} 0 0\nv {x} 1 0\nf -3 -2 -1\n" for x in range(20_000))
     (tmp_path / "long.obj").write_text("".join(faces))
-    page.python("import manymesh.app.shell as shell; shell._PAINT_INTERVAL_S = 0")
+    page.python("import manymesh.app.pauses as pauses; pauses._INTERVAL_S = 0")
     page.page.evaluate(
         """() => {
           const bar = document.querySelector("[role=progressbar]");
@@ -215,3 +217,28 @@ def test_a_long_read_shows_its_progress(page, tmp_path):
     seen = page.page.evaluate("clearInterval(watching), [...seen].filter(Boolean).map(Number)")
     assert len(seen) >= 2
     assert seen == sorted(seen)
+
+
+def test_the_page_runs_its_tasks_within_a_large_read_that_has_no_steps(page, tmp_path):
+    rows = np.zeros(90_000, [("normal", "f4", 3), ("corners", "f4", (3, 3)), ("spare", "u2")])
+    rows["corners"] = np.eye(3) + np.arange(len(rows))[:, None, None]
+    (tmp_path / "large.stl").write_bytes(bytes(80) + struct.pack("<I", len(rows)) + rows.tobytes())
+    page.page.evaluate("window.tasks = 0; window.counting = setInterval(() => tasks++)")
+    page.python("""
+import js, sys
+from manymesh.app import pauses
+from manymesh.formats import shading
+pauses._INTERVAL_S, weld, counts = 0.02, shading.weld, []
+def counted(*arguments):
+    pauses._INTERVAL_S, before = 0, js.tasks
+    welded = weld(*arguments)
+    pauses._INTERVAL_S, shading.weld = 0.1, weld
+    counts.append(js.tasks - before)
+    return welded
+shading.weld = counted
+""")
+    drop(page, tmp_path / "large.stl")
+    shown(page, "large.stl")
+    page.page.evaluate("clearInterval(counting)")
+    assert page.python("counts[0]") > 0
+    assert page.python("sys.monitoring.get_tool(pauses._TOOL)") is None

@@ -11,12 +11,13 @@ from wire_kit import Wire, saved_and_loaded
 
 import manymesh as mm
 from manymesh.formats import machine
+from manymesh.formats.steps import result_of
 from manymesh.model.clips import Clip, Clips, SkinnedMesh
 from manymesh.model.joining import joined
 from manymesh.model.rig import Link
 from manymesh.model.rig import Rig as RobotRig
 from manymesh.render import stages
-from manymesh.render.drafts.rough import Rough, _facing
+from manymesh.render.drafts.rough import _facing, rough_steps
 from manymesh.render.levels import chain, maker
 from manymesh.render.levels.simplifier import simplifier
 from manymesh.testing import MockGL
@@ -354,7 +355,8 @@ def test_no_triangle_of_a_two_sided_draft_is_lit_from_behind(winding):
     rig.frame()
     (render_set,) = rig.renderer._sets.by_number.values()
 
-    _, *rungs = (each.drawn[0].mesh for each in Rough(render_set.models[0]).models)
+    rough = result_of(rough_steps(render_set.models[0]))
+    _, *rungs = (each.drawn[0].mesh for each in rough.models)
 
     usual = np.sign(_facing(mesh, mesh.indices).sum())
     assert len(rungs) > 5

@@ -35,3 +35,12 @@ def test_endless_edits_of_a_few_rows_do_not_pile_up():
     for step in range(5000):
         dirty.add(np.array([step % 3 * 2]))
     assert listed(dirty) == [0, 2, 4] and len(dirty._pieces) < 300
+
+
+def test_parts_leave_a_long_run_as_it_is():
+    dirty = DirtyRows()
+    assert not len(dirty.parts()[0])
+    for rows in slice(100, 2_000_000_000), np.array([7, 500, 3, 7]), slice(20, 22):
+        dirty.add(rows)
+    scattered, run = dirty.parts()
+    assert (scattered.tolist(), run) == ([3, 7, 20, 21], slice(100, 2_000_000_000))

@@ -1,12 +1,15 @@
 """The draw budget on MockGL: what reaches WebGL in each frame, and in all of them together."""
 
+from itertools import count
+
 import numpy as np
 import pytest
-from draft_scenes import KINDS, box, boxes, build, lines, one_mesh, terrain
+from draft_scenes import KINDS, box, boxes, build, hills, lines, one_mesh, terrain
 from drawn import sent, shown
 
 import manymesh as mm
 from manymesh.gl import constants as C
+from manymesh.render.drafts import rationing, rough, survey
 from manymesh.render.frame import Allowance
 
 COUNT = 6000
@@ -244,3 +247,27 @@ def test_a_draft_is_drawn_at_each_resolution_that_it_is_allowed():
         viewer.frame()
         widths.append(of_meshes(viewer.gl.draws)[0].state[C.VIEWPORT][2])
     assert [each / widths[0] for each in widths] == [1, 0.5, 0.25, 1]
+
+
+def test_a_page_keeps_its_last_picture_while_a_huge_mesh_is_made_rough(monkeypatch):
+    def drafted():
+        (scene := mm.Scene()).add(hills(100), lod=False)
+        viewer, waits = Viewer(scene), 0
+        viewer.renderer.allowance = Allowance(3000, 3000, 3000, keeps_screen=True)
+        while not viewer.frame().draw_calls:
+            waits += 1
+            assert not (viewer.gl.draws or scene.stats.finished) and waits < 500
+        return sent(of_meshes(viewer.gl.draws)), waits, viewer
+
+    monkeypatch.setattr(rationing, "_ROUGHING_S", np.inf)
+    at_once, waits, _ = drafted()
+    assert 750 < at_once <= 3000 and not waits
+
+    clock = count().__next__  # So that a frame has time for a few steps.
+    monkeypatch.setattr(rationing, "_ROUGHING_S", 4)
+    monkeypatch.setattr(rationing, "monotonic", clock)
+    monkeypatch.setattr(survey, "monotonic", clock)
+    monkeypatch.setattr(rough, "_BLOCK", 1000)
+    in_steps, waits, viewer = drafted()
+    assert in_steps == pytest.approx(at_once, rel=0.02) and waits > 10
+    assert sent(viewer.finish()) == whole_cost(viewer.scene)

@@ -94,3 +94,10 @@ def test_finishing_keeps_its_frames_short_unless_it_would_never_end():
     quick = finishing(Pacer(True), Device(1e6), 5_000_000)
     assert max(quick[5:]) < 1 / 26 and sum(quick) < 6
     assert sum(finishing(Pacer(True), Device(1e6, fixed_s=0.05), 5_000_000)) < 11
+
+
+def test_a_frame_is_long_if_it_draws_far_too_much_or_makes_large_buffers():
+    is_long = Pacer(is_software=True).is_long
+    assert is_long(Work("whole", 2_000_000, 0)) and not is_long(Work("whole", 300_000, 0))
+    assert is_long(Work("nothing", 0, 0, allocated_bytes=400_000_000))
+    assert not is_long(Work("draft", 40_000, 0, allocated_bytes=1_000_000))

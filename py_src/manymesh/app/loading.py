@@ -16,7 +16,7 @@ from manymesh.app.pacer import Pacer
 from manymesh.app.script import ScriptRun
 from manymesh.app.showing import DRAWN, Showing
 from manymesh.app.view import View
-from manymesh.formats.steps import Steps
+from manymesh.formats.steps import Steps, note_heavy_work
 from manymesh.gl.state import CachedGL
 from manymesh.scene.panels.page import Page
 from manymesh.scene.panels.params import Parameters
@@ -72,10 +72,13 @@ class Load:
             elif not new.has_fixed_steps:  # A simulation would have to replay all of its steps.
                 t = self.continues.scene.time
         yield from new.seek(t)
-        if sum(each.store.count for each in new.contents.members.values()) > large.LARGE_ROWS:
+        members = new.contents.members.values()
+        if sum(each.store.count for each in members) > large.LARGE_ROWS:
             from manymesh.app.large_scene import prepare
 
             yield from prepare(new.contents)
+        if sum(each.instances.model.triangles for each in members) > large.LARGE_ROWS:
+            note_heavy_work()
         with run.entered():
             fit(new)
             if view:  # It was taken after the script had set the camera up for `t`.

@@ -18,6 +18,7 @@ _REST_S = 0.12  # A hand that drags has pauses, in which finishing would only be
 # frames have to be longer, or the picture would never be finished.
 _PROBE_SHARE, _FRAMES_BETWEEN_PROBES = 1 / 8, 12
 _PATIENCE = 8  # A caller who waits for the finished picture gets frames this much larger.
+_MUCH_BYTES = 2**26  # The browser clears new buffers, at up to 3 s a gigabyte.
 
 
 class _Plainness(NamedTuple):
@@ -60,6 +61,10 @@ class Pacer:
         if time.monotonic() < self._drafted_s + _REST_S:
             return self._holding
         return self.own if self._number % _FRAMES_BETWEEN_PROBES else self._probing
+
+    def is_long(self, work: Work) -> bool:
+        is_large = work.kind == "whole" and work.primitives > 2 * self.own.whole
+        return is_large or work.allocated_bytes > _MUCH_BYTES
 
     def note(self, work: Work) -> int:
         """A frame has been sent. Returns the number by which `judge` will hear of it."""

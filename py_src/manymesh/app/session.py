@@ -106,6 +106,10 @@ class Session:
         """The last one is being timed. Returns the number to give to `judge_frame`."""
         return self.showing.pacer.note(self.showing.renderer.work) if self.showing else 0
 
+    def was_long(self) -> bool:
+        """Whether the GPU may take seconds over the last frame."""
+        return bool(self.showing and self.showing.pacer.is_long(self.showing.renderer.work))
+
     def judge_frame(self, number: int, waited_s: float) -> None:
         if self.showing:
             self.showing.pacer.judge(number, waited_s)

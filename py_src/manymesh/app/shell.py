@@ -1,7 +1,6 @@
 """The one object that the page's JavaScript talks to. Anything structured crosses as JSON."""
 
 import json
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from manymesh.app.address import Site
 from manymesh.app.input import Input
 from manymesh.app.opened import delete
+from manymesh.app.pauses import Pauses
 from manymesh.app.session import Loaded, Session
 from manymesh.app.timeline import Timeline
 from manymesh.formats import steps
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from manymesh.app.panels import Panels
     from manymesh.app.tools.toolbox import Toolbox
 
-_PAINT_INTERVAL_S = 0.1
-
 
 class Shell:
     def __init__(self, bridge: Any, host: Any, site: str) -> None:
@@ -35,7 +33,7 @@ class Shell:
         self.input = Input(self.session)
         self.timeline = Timeline(self.session)
         self._host = host
-        self._painted_s = 0.0
+        self._pauses = Pauses(host.progress)
         self._job: steps.Steps[bool] | None = None
 
     @cached_property
@@ -142,11 +140,10 @@ class Shell:
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
-        steps.watcher, self._painted_s = self._show_progress, time.monotonic()
         try:
-            yield
+            with self._pauses.allowed():
+                yield
         finally:
-            steps.watcher = None
             self.input.reset()
 
     def _begin(self, job: steps.Steps[bool]) -> Loaded:
@@ -161,16 +158,6 @@ class Shell:
             self._job = None
             return bool(done.value)
         return None
-
-    def _show_progress(self, progress: steps.Progress) -> None:
-        """Where the browser can suspend WebAssembly, lets it paint in the middle of a script."""
-        if time.monotonic() - self._painted_s > _PAINT_INTERVAL_S:
-            from pyodide.ffi import can_run_sync, run_sync
-
-            painted = self._host.progress(progress.label, float(progress.fraction))
-            if can_run_sync():
-                run_sync(painted)
-            self._painted_s = time.monotonic()
 
 
 def _to_json(value: Any) -> str:

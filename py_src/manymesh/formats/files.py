@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from manymesh.formats import limits
+from manymesh.formats.steps import note_heavy_work
 from manymesh.formats.text import DOS_CODE_PAGES, decode
 from manymesh.model.problems import FormatError
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo
+
+_HEAVY_BYTES = 4 * 2**20
 
 
 def _clean(name: str) -> str | None:
@@ -123,7 +126,9 @@ class FileSet:
         found = self.find(name)
         if found is None:
             raise FormatError(name, f"there is no such file in {self.label}")
-        return self._read(found)
+        if len(data := self._read(found)) > _HEAVY_BYTES:
+            note_heavy_work()
+        return data
 
     def under(self, prefix: str) -> "FileSet":
         """The files below one folder, with that folder as their root."""

@@ -84,6 +84,13 @@ def unit(vectors: Array) -> Array:
     return result
 
 
+def are_usable(positions: Array) -> Array:
+    """Which of (N, 3) are finite, and small enough to draw."""
+    x, y, z = (np.abs(positions) <= limits.COORDINATE).T  # `all` is slow along short rows.
+    found: Array = x & y & z
+    return found
+
+
 def usable(values: Array) -> Array:
     """As float64, with 0 for whatever is not finite or is too large to draw."""
     return np.where(np.abs(values) <= limits.COORDINATE, values, 0).astype(np.float64)

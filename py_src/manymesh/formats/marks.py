@@ -3,7 +3,7 @@
 import numpy as np
 
 from manymesh.formats import limits
-from manymesh.formats.geometry import Array, placed_part
+from manymesh.formats.geometry import Array, are_usable, placed_part
 from manymesh.model.material import Material
 from manymesh.model.model import Mesh, Part
 from manymesh.model.problems import FormatError, Problem
@@ -41,7 +41,7 @@ def finite_only(positions: Array, order: Array, file: str, problems: list[Proble
     """A scanner writes NaN where it saw nothing."""
     what = "points" if order.ndim == 1 else "lines"
     limits.check(file, len(order), limits.TRIANGLES // order.ndim, what)
-    is_finite = np.asarray((np.abs(positions) <= limits.COORDINATE).all(axis=1))
+    is_finite = are_usable(positions)
     is_kept = is_finite[order] if order.ndim == 1 else is_finite[order].all(axis=1)
     if not is_kept.any():
         raise FormatError(file, f"it has no faces, and no {what} with finite positions")

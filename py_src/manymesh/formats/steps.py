@@ -14,6 +14,13 @@ class Progress(NamedTuple):
 Steps = Generator[Progress, None, T]
 
 watcher: Callable[[Progress], None] | None = None  # The page's progress bar.
+on_heavy_work: Callable[[], None] | None = None
+
+
+def note_heavy_work() -> None:
+    """Tells the page that what follows may take seconds, even where it has no steps."""
+    if on_heavy_work:
+        on_heavy_work()
 
 
 def finish(steps: Steps[T]) -> T:

@@ -21,6 +21,7 @@ class Buffer:
         self.device, self.target, self.usage = device, target, usage
         self.handle = device.create("Buffer")
         self.nbytes = contents if isinstance(contents, int) else contents.nbytes
+        device.allocated_bytes += self.nbytes
         if target == C.ELEMENT_ARRAY_BUFFER:
             device.gl.bindVertexArray(0)  # This binding belongs to whichever one is bound.
         device.gl.bindBuffer(target, self.handle)

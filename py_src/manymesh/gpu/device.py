@@ -30,6 +30,7 @@ class Device:
         self._kind_of_handle: dict[int, str] = {}
         self._programs: dict[Any, Program] = {}
         self.compiles = 0  # Of programs.
+        self.allocated_bytes = 0  # Of buffers, in this frame.
         self._holders_of_program: dict[Any, set[object]] = {}
         self._programs_of_holder: dict[object, set[Any]] = {}
         self._samplers: dict[tuple[str, str, str], int] = {}

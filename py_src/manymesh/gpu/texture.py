@@ -205,8 +205,8 @@ def float_texture(device: Device, texels: NDArray[Any]) -> int:
     return handle
 
 
-def shared_exponent(rgb: NDArray[Any]) -> NDArray[np.uint32]:
-    """As RGB9_E5, which is finer than an .hdr file, and quicker to sample than half floats."""
+def shared_exponent(rgb: NDArray[Any]) -> Any:
+    """Words of RGB9_E5, which is finer than an .hdr, and quicker to sample than half floats."""
     red, green, blue = np.moveaxis(rgb.clip(0, 511 * 2**7), -1, 0)
     peak = np.maximum(np.maximum(red, green), np.maximum(blue, 2**-16))
     exponent = np.frexp(peak * (512 / 511.49))[1]  # So that the peak never rounds up to 512.

@@ -155,7 +155,7 @@ class Mesh:
     def used_axes(self) -> NDArray[Any]:
         used = np.zeros(len(self.positions), bool)
         used[self.indices] = True
-        return np.ascontiguousarray(self.positions[used].T)
+        return np.ascontiguousarray((self.positions if used.all() else self.positions[used]).T)
 
     def __repr__(self) -> str:
         return f"<Mesh of {self.primitives} {self.shape}>"

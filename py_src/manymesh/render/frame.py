@@ -90,6 +90,7 @@ class Work(NamedTuple):
     packing_s: float  # That it took to sort and to sample.
     grain_px: float = 0.0  # In CSS pixels, below which a draft gave up detail.
     compiles: int = 0  # Of programs, so far.
+    allocated_bytes: int = 0  # Of new buffers.
 
 
 class Output(NamedTuple):

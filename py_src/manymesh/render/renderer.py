@@ -114,7 +114,7 @@ class Renderer:
             progress = frame.awaited.get("levels", frame.stats.progress)
             frame.stats = replace(frame.stats, progress=progress, uploaded_bytes=0, exempt_bytes=0)
             return frame.stats
-        self._count += 1
+        self._count, stages.device.allocated_bytes = self._count + 1, 0
         frame.number, frame.stats, later = self._count, (stats := FrameStats()), 0
         if frame.is_refining and due != EVERYTHING:
             held = 0 if frame.awaited else ROWS | POSES  # An upload budget is one frame's.
@@ -130,11 +130,7 @@ class Renderer:
                 schedule.run(
                     stages, frame, schedule.PREPARING if stages.rationing else schedule.SCHEDULE
                 )
-            if stages.rationing or (
-                due
-                and allowance
-                and (frame.is_too_loose or stages.table.primitives > allowance.whole)
-            ):
+            if stages.rationing or (due and stages.is_over_budget(frame)):
                 from manymesh.render.drafts.rationing import ration  # Most scenes are light.
 
                 ration(stages, frame, bool(due))
@@ -173,16 +169,18 @@ class Renderer:
     def work(self) -> Work:
         """What the last frame drew."""
         stages, frame = self._stages, self._frame
-        # While sets arrive, a frame's time is that of its uploads.
-        if not (stages and frame) or "sets" in frame.awaited or self._has_waited:
+        if not (stages and frame) or self._has_waited:
             return Work("nothing", 0, 0.0)
+        device = stages.device
+        if "sets" in frame.awaited:  # While sets arrive, a frame's time is that of its uploads.
+            return Work("nothing", 0, 0.0, allocated_bytes=device.allocated_bytes)
         is_round = frame.is_still and frame.gathering  # It says nothing of a moving picture's cost.
         kind: Step = "instalment" if is_round else "whole"
         grain_px = 0.0
         if rationing := stages.rationing:
             kind, grain_px = rationing.step, rationing.draft.grain_px * (rationing.step == "draft")
         drawn = stages.table.primitives
-        return Work(kind, drawn, frame.packing_s, grain_px, stages.device.compiles)
+        return Work(kind, drawn, frame.packing_s, grain_px, device.compiles, device.allocated_bytes)
 
     def needs_frame(self, scene: Scene) -> bool:
         """False while a frame would only repeat the last one, for a host that draws on demand."""

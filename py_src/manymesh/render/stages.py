@@ -292,6 +292,10 @@ class Stages:
         self.totals = self.table.draw_calls, self.table.copies, main.instances, triangles
         return 0
 
+    def is_over_budget(self, frame: Frame) -> bool:
+        allowed = frame.allowance
+        return allowed is not None and (frame.is_too_loose or self.table.primitives > allowed.whole)
+
     def note_drawn(self, viewpoints: list[Viewpoint]) -> None:
         self.follows_time, self._has_drawn = False, True
         for each in viewpoints:

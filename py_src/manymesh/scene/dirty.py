@@ -56,6 +56,11 @@ class DirtyRows:
         first, last = rows.item(0), rows.item(-1)
         return slice(first, last + 1) if last - first + 1 == len(rows) else rows
 
+    def parts(self) -> tuple[Array, slice]:
+        """The same as scattered rows and one run, which is not spelt out however long it is."""
+        rows, span = np.concatenate([np.arange(0), *self._pieces]), self._span
+        return distinct(rows[(rows < span.start) | (rows >= span.stop)]), span
+
     def renumber(self, kept_rows: Array) -> None:
         """Row i is now what `kept_rows[i]` was, which ascend. The others are forgotten."""
         rows = as_indices(self.rows())

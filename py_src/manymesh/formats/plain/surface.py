@@ -9,7 +9,7 @@ import numpy as np
 
 from manymesh.formats import limits
 from manymesh.formats.cloud import Cloud
-from manymesh.formats.geometry import Array, unit, usable
+from manymesh.formats.geometry import Array, are_usable, unit, usable
 from manymesh.formats.marks import finite_only, marks_part
 from manymesh.formats.polygons import triangulate
 from manymesh.formats.shading import shaded_part
@@ -22,9 +22,10 @@ def color_bytes(rgb: Array, alpha: Array | None = None) -> Array:
     """RGBA bytes from channels that run to 1 or 255, or to 65,535. NaN is full."""
 
     def levels(values: Array) -> Array:
+        if values.dtype == np.uint8:
+            return values
         largest = np.nan_to_num(values).max(initial=0)
-        is_byte = values.dtype == np.uint8 or 1.001 < largest < 256
-        full = 255 if is_byte else 1 if largest < 256 else 65535
+        full = 255 if 1.001 < largest < 256 else 1 if largest < 256 else 65535
         scaled: Array = np.round(np.nan_to_num(values / full, nan=1).clip(0, 1) * 255)
         return scaled
 
@@ -147,7 +148,7 @@ class Surface:
         if not is_kept.all():
             message = f"face {np.argmin(is_kept)}: faces with fewer than 3 corners are skipped"
             problems.append(Problem("warning", file, f"{message} ({(~is_kept).sum():,} in all)"))
-        is_finite = np.asarray((np.abs(self.positions) <= limits.COORDINATE).all(axis=1))
+        is_finite = are_usable(self.positions)
         if not is_finite.all() and (bad := ~is_finite[corners]).any():
             faces = np.unique(np.repeat(np.arange(len(is_kept)), self.sizes)[bad])
             is_kept[faces] = False

@@ -17,7 +17,7 @@ from manymesh.render.declarations import SEGMENT_END_COLOR, SERIAL_MASK
 from manymesh.render.deform.deformer import Deformer
 from manymesh.scene.columns.steps import Steps, keys_of
 from manymesh.scene.dirty import DirtyColumns, DirtyRows
-from manymesh.scene.feed import Cells, Columns
+from manymesh.scene.feed import Columns
 from manymesh.scene.sets import large
 from manymesh.scene.sets.data import DATA, Data
 from manymesh.scene.sets.fields import ATTRIBUTE
@@ -63,7 +63,7 @@ class DataRules(Deformer):
         self._version, sent_bytes, self.is_behind = self._data.version, 0, False
         for name in dict.fromkeys(self._used.values()):
             if dirty := self._edits.cells.pop(name, None):
-                sent_bytes += self._send(name, dirty.rows(), allowance_bytes - sent_bytes)
+                sent_bytes += self._send(name, dirty, allowance_bytes - sent_bytes)
         return sent_bytes
 
     def code(self, program: Program) -> bytes:
@@ -166,33 +166,28 @@ class DataRules(Deformer):
             self._steps.write(0, np.frombuffer(packed, np.uint32))
             self._sent_steps = packed
 
-    def _send(self, name: str, cells: Cells, allowance_bytes: float) -> int:
+    def _send(self, name: str, dirty: DirtyRows, allowance_bytes: float) -> int:
         """A key that has yet to arrive reads as missing, or as it was."""
         store, room = self._data.store, int(min(allowance_bytes, 2**62)) // _KEY_BYTES
         sent_bytes = 0
-        for start, stop in _in_pieces(_spans(cells)):
-            some = slice(start, start + max(min(stop - start, room), 0))
-            if some.stop > start:
+        for start, stop in _spans(*dirty.parts()):
+            reached = start + max(min(stop - start, room), 0)
+            for first in range(start, reached, large.PIECE_ROWS):
+                some = slice(first, min(first + large.PIECE_ROWS, reached))
                 if name == _SERIALS:
                     keys = (store.serials(some) - store.serials(slice(0, 1))).astype(np.uint64)
                 else:
                     keys = keys_of(self._data.columns[name].take(some))
-                sent_bytes += self._keys[name].write(start, keys.view(np.uint32))
-                room -= len(keys)
-            if some.stop < stop:
-                self._edits.cells[name].add(slice(some.stop, stop))
+                sent_bytes += self._keys[name].write(first, keys.view(np.uint32))
+            room -= reached - start
+            if reached < stop:
+                self._edits.cells[name].add(slice(reached, stop))
                 self.is_behind = True
         return sent_bytes
 
 
-def _in_pieces(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    step = large.PIECE_ROWS
-    return [(at, min(at + step, stop)) for start, stop in spans for at in range(start, stop, step)]
-
-
-def _spans(cells: Cells) -> list[tuple[int, int]]:
-    if isinstance(cells, slice):
-        return [(cells.start, cells.stop)]
-    breaks = np.flatnonzero(np.diff(cells) > _BRIDGED_ROWS)
-    starts, lasts = cells[np.append(0, breaks + 1)], cells[np.append(breaks, -1)]
-    return [*zip(starts.tolist(), (lasts + 1).tolist(), strict=True)]
+def _spans(cells: Array, run: slice) -> list[tuple[int, int]]:
+    is_first = np.ones(len(cells), bool)
+    is_first[1:] = np.diff(cells) > _BRIDGED_ROWS
+    starts, stops = cells[is_first].tolist(), (cells[np.roll(is_first, -1)] + 1).tolist()
+    return sorted([*zip(starts, stops, strict=True), (run.start, run.stop)])

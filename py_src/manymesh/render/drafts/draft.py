@@ -47,10 +47,13 @@ class Draft:
         self.grain_px = 0.0  # The camera's, in CSS pixels.
         self._insets: list[Picture] = []
         self._surveys: dict[RenderSet, Survey] = {}
-        self._census = Census([])
+        self._census, self._has_ended = Census([]), False  # One of its surveys has.
 
-    def follow(self, frame: Frame, was_drawn: bool) -> None:
-        """Comes first in each frame whose picture has changed. The last may have been a draft."""
+    def follow(self, frame: Frame, was_drawn: bool, until_s: float) -> bool:
+        """Comes first in each frame whose picture has changed. The last may have been a draft.
+
+        Returns False if it is not ready by that time, and has to be called again.
+        """
         sets, surveys = frame.sets, self._surveys
         sets.bound(frame.options.culling)
         for render_set in sets.to_draw:
@@ -60,14 +63,16 @@ class Draft:
             sketch.keep({*surveys.values()})
         surveys |= {each: Survey(each) for each in sets.overview.row_of if each not in surveys}
         lacking = sorted((each for each in surveys.values() if each.lacks_rungs), key=_weight)
-        for survey in lacking[-_MOST_ROUGHENED:]:
-            survey.make_rungs()
-        if any([each.follow(frame.number) for each in surveys.values()]) or ended:  # noqa: C419
-            self._census = Census([*surveys.values()])
+        self._has_ended |= bool(ended)
+        if not all(each.make_rungs(until_s) for each in lacking[-_MOST_ROUGHENED:]):
+            return False
+        if any([each.follow(frame.number) for each in surveys.values()]) or self._has_ended:  # noqa: C419
+            self._census, self._has_ended = Census([*surveys.values()]), False
             was_drawn = False
         if not was_drawn:
             outlook = Outlook(self._census, frame.view, Style((), None, True), frame)
             self.in_view = float(outlook.at(0).costs.sum())
+        return True
 
     def record(
         self, real: Frame, allowance: Allowance, budget: float, insets: list[Inset]

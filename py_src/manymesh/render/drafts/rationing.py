@@ -5,6 +5,7 @@ their commands over as many frames as it takes. Both pictures are drawn off scre
 pass of either can show it again at any time.
 """
 
+import math
 from time import monotonic
 
 from manymesh.gpu.recording import Recording
@@ -21,6 +22,7 @@ _DRAWING = due.VIEW | due.BOUNDS | due.DRAWS | due.ORDER | due.TABLE
 _LAST_PASS = slice(-2, None)  # Its recording, and that of its ending.
 _WORTH_TRYING = 1.25  # Times the budget. The estimate of what a frame takes is rough.
 _FRAMES_TO_TRUST = 30
+_ROUGHING_S = 0.2  # Of a frame, for making rough models. The last picture stays meanwhile.
 
 
 def ration(stages: Stages, frame: Frame, is_prepared: bool) -> None:
@@ -36,9 +38,7 @@ def ration(stages: Stages, frame: Frame, is_prepared: bool) -> None:
         stages.rationing.run(frame)
     else:
         schedule.run(stages, frame, schedule.DRAWING)
-        if frame.allowance and (
-            frame.is_too_loose or stages.table.primitives > frame.allowance.whole
-        ):
+        if stages.is_over_budget(frame):
             ration(stages, frame, True)
 
 
@@ -78,9 +78,12 @@ class Rationing:
         if has_changed or frame.due & due.DRAWS or frame.awaited:
             self._abandon()
         if has_changed:
-            self._version, self._gathered, self._progress = frame.picture_version, 0.0, 0.0
+            self._gathered = self._progress = 0.0
             self.is_finished = self._has_drafted = self._is_drawn = False
-            self.draft.follow(frame, self.step == "draft")
+            until_s = monotonic() + _ROUGHING_S if allowance.keeps_screen else math.inf
+            if not self.draft.follow(frame, self.step == "draft", until_s):
+                return self._keep_screen(frame)
+            self._version = frame.picture_version
         overlay = [stages.layer.painter.record(frame)[0]] if stages.layer else []
         reserve = 1 + sum(chunk.primitives for each in overlay for chunk in each.chunks())
         body, self.step = list[Recording](), "nothing"
@@ -135,6 +138,11 @@ class Rationing:
         self.draft.release()
         self._peeling.release()
 
+    def _keep_screen(self, frame: Frame) -> None:
+        self._stages.table.update([])
+        self._stages.totals = 0, *self._totals
+        self.step, self._shown, frame.unfinished = "nothing", [], frame.unfinished | due.TABLE
+
     def _drafted(self, frame: Frame, budget: float) -> list[Recording]:
         stages, allowance = self._stages, frame.allowance
         assert allowance
@@ -154,7 +162,7 @@ class Rationing:
         frame.loose_limit = frame.allowance.whole if frame.allowance and is_first else 0
         schedule.run(stages, frame, schedule.DRAWING)
         if frame.is_too_loose:
-            return float("inf")
+            return math.inf
         self._real_screen, self._real_totals = stages.main.recordings[_LAST_PASS], stages.totals[1:]
         self._screen = self._screen if self.shows_draft else self._real_screen
         others = [stages.layer.painter.record(frame)[0]] if stages.layer else []

@@ -1,11 +1,13 @@
 """Rough versions of a heavy model, for drafts that have no levels of detail to use.
 
-They are made at once, in a few passes: triangles by merging the vertices in each cell of a grid,
+They are made in a few passes: triangles by merging the vertices in each cell of a grid,
 and points and lines by sampling.
 """
 
 import math
+from collections.abc import Generator, Iterator
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,22 +26,29 @@ _LONE_GRID, _MOST_LONE = 32, 64
 FEW_PRIMITIVES = 24
 
 
-class Rough:
+class Rough(NamedTuple):
     """As a `Ladder`: each model has an error, as a share of the radius."""
 
-    def __init__(self, model: PreparedModel) -> None:
-        self.models, self.errors = [model], [0.0]
-        self.parts: list[PreparedPart] = []  # Those that it has made.
-        thinners = {part: _Thinner(part, model.radius) for part in model.drawn}
-        for cell in _CELLS_IN_RADII:
-            drawn = {part: each.at(cell) for part, each in thinners.items()}
-            triangles = sum(part.triangles * part.copies for part in drawn.values())
-            if triangles <= _RUNG_SHARE * self.models[-1].triangles:
-                rung = copy(model)
-                rung.drawn, rung.triangles = [*drawn.values()], triangles
-                self.models.append(rung)
-                self.errors.append(cell)
-                self.parts += [p for p in rung.drawn if p not in (*model.drawn, *self.parts)]
+    models: list[PreparedModel]
+    errors: list[float]
+    parts: list[PreparedPart]  # Those that were made for it.
+
+
+def rough_steps(model: PreparedModel) -> Generator[None, None, Rough]:
+    rough = models, errors, parts = Rough([model], [0.0], [])
+    thinners = [_Thinner(part, model.radius) for part in model.drawn]
+    for cell in _CELLS_IN_RADII:
+        for each in thinners:
+            yield from each.coarsen(cell)
+        drawn = [each.latest for each in thinners]
+        triangles = sum(part.triangles * part.copies for part in drawn)
+        if triangles <= _RUNG_SHARE * models[-1].triangles:
+            rung = copy(model)
+            rung.drawn, rung.triangles = drawn, triangles
+            models.append(rung)
+            errors.append(cell)
+            parts += [part for part in drawn if part not in (*model.drawn, *parts)]
+    return rough
 
 
 class _Thinner:
@@ -47,7 +56,7 @@ class _Thinner:
 
     def __init__(self, part: PreparedPart, model_radius: float) -> None:
         mesh, starts = part.mesh, part.buffers.starts
-        self._whole = self._latest = part
+        self._whole = self.latest = part
         self._rows = np.arange(len(mesh.indices))  # Of the whole's indices, that the latest has.
         self._lone: Array | None = None
         scale = 1 if part.placements is None else stretch(part.placements[:, :3, :3]).max()
@@ -66,38 +75,48 @@ class _Thinner:
         radii = self._radii.take(starts.searchsorted(rows, "right") - 1, mode="clip")
         self._pitch = max(float(np.median(gaps / np.maximum(radii, 1e-30))), 1e-6)
 
-    def at(self, cell: float) -> PreparedPart:
-        """With cells of that size, in radii of the model."""
-        whole, latest, fewer = self._whole, self._latest, (cell / self._pitch) ** 2
+    def coarsen(self, cell: float) -> Iterator[None]:
+        """Makes `latest` with cells of that size, in radii of the model."""
+        whole, latest, fewer = self._whole, self.latest, (cell / self._pitch) ** 2
         count, shape = len(whole.mesh.indices), whole.mesh.shape
         if fewer < 2 or count / fewer > _MOST_PRIMITIVES or latest.triangles <= FEW_PRIMITIVES:
-            return latest
+            return
         level = min(int(math.log2(fewer)), count.bit_length() - 4)
         if shape == "triangles":
-            self._latest = self._with_indices(*self._merged(cell))
+            self.latest = self._with_indices(*(yield from self._merged(cell)))
         elif level > 0 and shape == "points" and not whole.pieces:
-            self._latest = self._cloud(level)
+            if self._lone is None:
+                self._lone = yield from _lone_points(whole.mesh.positions, whole.mesh.bounds)
+            self.latest = self._cloud(level, self._lone)
         elif level > 0:  # A line is two triangles.
             each = 1 + (shape != "points")
             rows = spread_sample(np.arange(count // each >> level), level)
             rows = (each * rows[:, None] + np.arange(each)).ravel()
-            self._latest = self._with_indices(rows, whole.mesh.indices.take(rows, axis=0))
-        return self._latest
+            self.latest = self._with_indices(rows, whole.mesh.indices.take(rows, axis=0))
+        yield
 
-    def _merged(self, cell: float) -> tuple[Array, Array]:
+    def _merged(self, cell: float) -> Generator[None, None, tuple[Array, Array]]:
         """The triangles whose corners lie in three cells, with one vertex for each cell."""
-        whole, triangles = self._whole, self._latest.mesh.indices
+        whole, triangles = self._whole, self.latest.mesh.indices
         is_used = np.zeros(len(whole.mesh.positions), bool)
-        is_used[triangles] = True
-        used, keys = np.flatnonzero(is_used), []
+        for start in range(0, len(triangles), _BLOCK):
+            is_used[triangles[start : start + _BLOCK]] = True
+            yield
+        used, chosen = np.flatnonzero(is_used), np.zeros(len(is_used), np.uint32)
+        firsts, first_keys = [], []  # Each block chooses its own, and then those are matched.
         for some in np.array_split(used, len(used) // _BLOCK + 1):
             own = self._ends.searchsorted(some, "right") if whole.pieces else np.zeros(1, np.intp)
             sides = np.maximum(cell * self._radii.take(own), 1e-30)[:, None]
-            keys.append(
-                cell_keys(whole.mesh.positions.take(some, axis=0) / sides) + own.astype("u8")
-            )
-        chosen = np.zeros(len(is_used), np.uint32)
-        chosen[used] = used.take(one_of_each(np.concatenate(keys)))
+            keys = cell_keys(whole.mesh.positions.take(some, axis=0) / sides) + own.astype("u8")
+            chosen[some] = in_block = some.take(one_of_each(keys))
+            firsts.append(some[is_first := in_block == some])
+            first_keys.append(keys[is_first])
+            yield
+        if len(firsts) > 1:
+            vertices, matched = np.concatenate(firsts), np.zeros_like(chosen)
+            matched[vertices] = vertices.take(one_of_each(np.concatenate(first_keys)))
+            yield
+            chosen = matched.take(chosen)
         rows, kept = [], []
         for start in range(0, len(triangles), _BLOCK):
             a, b, c = (merged := chosen.take(triangles[start : start + _BLOCK])).T
@@ -105,6 +124,7 @@ class _Thinner:
             is_kept[0] = True  # So that something is left.
             rows.append(self._rows[start : start + _BLOCK][is_kept])
             kept.append(merged[is_kept])
+            yield
         self._rows, triangles = np.concatenate(rows), np.concatenate(kept)
         if whole.batch.material.double_sided:  # One that has folded over would be lit from behind.
             is_folded = _facing(whole.mesh, triangles) * self._usual_facing < 0
@@ -116,15 +136,12 @@ class _Thinner:
         triangles = -(-whole.triangles * len(indices) // len(whole.mesh.indices))
         return whole.with_indices(indices, rows.searchsorted(whole.buffers.starts), triangles)
 
-    def _cloud(self, level: int) -> PreparedPart:
+    def _cloud(self, level: int, lone: Array) -> PreparedPart:
         """Its normals tell shaders/project/draft_cloud.glsl how far each point may grow."""
         whole, positions = self._whole, self._whole.mesh.positions
-        self._lone = (
-            _lone_points(positions, whole.mesh.bounds) if self._lone is None else self._lone
-        )
-        rows = np.setdiff1d(spread_sample(np.arange(len(positions) >> level), level), self._lone)
+        rows = np.setdiff1d(spread_sample(np.arange(len(positions) >> level), level), lone)
         enough = COVER * np.minimum(spacing(positions.take(rows, axis=0)), self._radii[0])
-        rows, colors, growth = np.append(rows, self._lone), whole.mesh.colors, 2 ** (level / 2)
+        rows, colors, growth = np.append(rows, lone), whole.mesh.colors, 2 ** (level / 2)
         cloud = Points(positions.take(rows, 0), None if colors is None else colors.take(rows, 0))
         normals = np.zeros((len(rows), 3), np.float32)
         normals[: len(enough)] = enough[:, None] * (1, growth, 0) / math.hypot(1, growth)
@@ -143,7 +160,7 @@ def _facing(mesh: Mesh, triangles: Array) -> Array:
     return facing
 
 
-def _lone_points(positions: Array, bounds: Array) -> Array:
+def _lone_points(positions: Array, bounds: Array) -> Generator[None, None, Array]:
     """Those in the emptiest cells of a grid."""
     side = max(np.ptp(bounds, axis=0).max(), 1e-30) / (_LONE_GRID - 1)
     counts, ones = np.zeros((2, _LONE_GRID**3), np.intp)
@@ -152,6 +169,7 @@ def _lone_points(positions: Array, bounds: Array) -> Array:
         cells = (x * _LONE_GRID + y) * _LONE_GRID + z
         counts += np.bincount(cells, minlength=len(counts))
         ones[cells] = np.arange(start, start + len(cells))
+        yield
     thin = np.flatnonzero((counts > 0) & (counts <= 8))
     lone: Array = ones.take(thin.take(counts.take(thin).argsort(kind="stable")[:_MOST_LONE]))
     return lone

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Generator
+from time import monotonic
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from manymesh.model.model import Mesh, Part
 from manymesh.model.transform import Array
 from manymesh.render.assets.registry import PreparedModel
 from manymesh.render.drafts.dots import DOT_ERROR, Dots
-from manymesh.render.drafts.rough import FEW_PRIMITIVES, Rough
+from manymesh.render.drafts.rough import FEW_PRIMITIVES, Rough, rough_steps
 from manymesh.render.drafts.scatter import Density, spread_sample
 from manymesh.render.drafts.strays import find_strays, shown
 from manymesh.render.sets.planner import UNSEEN_ERROR_PX
@@ -59,6 +60,7 @@ class Survey:
         self._probed: object = None
         self._searched: object = None
         self._search: Generator[None, None, Array] | None = None
+        self._roughing: Generator[None, None, Rough] | None = None
 
     @property
     def is_current(self) -> bool:
@@ -92,8 +94,17 @@ class Survey:
         coarsest = self._levels()[0][-1]
         return coarsest.triangles > 2 * FEW_PRIMITIVES and self.models[-1].rough is None
 
-    def make_rungs(self) -> None:
-        self.models[-1].rough = self.models[-1].rough or Rough(self.models[-1])
+    def make_rungs(self, until_s: float) -> bool:
+        """Works at them until that time. Returns whether they are there."""
+        model = self.models[-1]
+        while model.rough is None and monotonic() < until_s:
+            job, self._roughing = self._roughing or rough_steps(model), None
+            try:
+                next(job)
+                self._roughing = job
+            except StopIteration as done:
+                model.rough = done.value
+        return model.rough is not None
 
     def _levels(self) -> tuple[list[PreparedModel], list[float]]:
         """Its own levels of detail and their errors, unless automatic ones leave much out."""

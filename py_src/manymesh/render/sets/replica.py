@@ -120,7 +120,8 @@ class Replica:
             wanted = slots.used + intake.count - len(slots.free)
             if wanted > slots.capacity and slots.used:  # The first piece does not wait for room.
                 self._room = self._room or self._reserve(wanted, len(intake.waiting))
-                next(self._room, None)
+                if next(self._room, True) and until_s < math.inf:
+                    return  # The GPU is left to clear its new buffers.
             elif (cells := intake.take()) is None:
                 return
             elif length_of(cells):

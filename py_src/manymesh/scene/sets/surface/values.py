@@ -112,7 +112,8 @@ class VertexData(Data):
         values = np.concatenate([before.values, after.values])[weights > 0]
         shares, value = weights[weights > 0] / weights.sum(), values[:1]
         if before.kind in ("date", "duration"):
-            value = value + round((values - value).astype(np.int64) @ shares)
+            steps = values - value
+            value = value + (steps.astype(np.int64) @ shares).round().astype(steps.dtype)
         elif (values != value).any():
             with np.errstate(invalid="ignore"):
                 value = np.tensordot(shares, values, 1)[None]
