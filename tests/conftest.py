@@ -14,3 +14,8 @@ def corpus():
         pytest.skip("set MANYMESH_CORPUS to the folder of real models and packs")
     assert Path(folder).is_dir(), f"MANYMESH_CORPUS is {folder}, which is not a folder"
     return Path(folder).resolve()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest goes first, or one worker would wait idle for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_unit_suite_in_pyodide.py")
