@@ -34,6 +34,8 @@ def lab(manymesh_browser, tmp_path_factory):
     set_in_lab(folder, "@jupyterlab/apputils-extension/notification", fetchNews="false")
     with lab_server(folder) as url:
         lab = Lab(manymesh_browser, url, f"lab/tree/{EXAMPLE}", folder)
+        # anywidget's own two seconds run out in any stall. Each view has to work all the same.
+        lab.opened.expect_errors(r"\[anywidget\] Failed to initialize model")
         with lab.opened:
             lab.ready()
             lab.run(SETUP)

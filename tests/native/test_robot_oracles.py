@@ -170,3 +170,25 @@ def test_the_arms_that_can_reach_the_dragged_goal_touch_it():
     assert len(script.read_text().splitlines()) <= 15 and goal.draggable
     assert is_near.sum() > 10
     assert abs(arms.link_position[is_near, -1] - place).max() < 1e-5
+
+
+@pytest.mark.parametrize("rotation", [(0, 0, 0, 1), (-1, 0, 0, 1)])
+def test_a_fleet_shares_a_wide_floor_and_keeps_its_own_tables(rotation):
+    robot = mm.load(
+        mujoco.MjModel.from_xml_string("""
+        <mujoco model="ant"><worldbody>
+          <geom type="plane" size="20 20 1"/><geom type="plane" size=".5 .5 1" pos="0 0 .3"/>
+          <body pos="0 0 1"><freejoint/><geom size=".2"/></body>
+        </worldbody></mujoco>""")
+    )
+    scene = mm.Scene()
+    assert scene.add(robot).model is robot and len(scene.sets) == 1
+
+    along_x = np.arange(0, 45, 1.5)[:, None] * (1, 0, 0)
+    fleet = scene.add(robot, position=along_x, rotation=rotation)
+
+    _, same, floor = scene.sets
+    assert same is fleet and fleet.model.triangles == robot.triangles - 2
+    assert fleet.joints.shape == (30, 7) and np.ptp(fleet.model.bounds, axis=0).max() == 1
+    assert floor.name == "ant floor" and floor.position.tolist() == [[0, 0, 0], [40, 0, 0]]
+    assert np.allclose(floor.matrix[:, :3, :3], fleet.matrix[0, :3, :3])

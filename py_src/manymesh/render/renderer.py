@@ -130,7 +130,7 @@ class Renderer:
                 schedule.run(
                     stages, frame, schedule.PREPARING if stages.rationing else schedule.SCHEDULE
                 )
-            if stages.rationing or (due and stages.is_over_budget(frame)):
+            if stages.rationing or (due and allowance and stages.is_over_budget(frame)):
                 from manymesh.render.drafts.rationing import ration  # Most scenes are light.
 
                 ration(stages, frame, bool(due))

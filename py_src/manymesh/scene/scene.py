@@ -192,6 +192,12 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         if parent is not None:
             self._member(parent)
         columns = with_meshes(read_fields(fields), finest)
+        floor = None
+        if finest.rig and parent is None and count_rows(columns) > 1:
+            from manymesh.scene.sets.floor import floor_matrices, without_floor
+
+            finest, floor = without_floor(finest)
+            levels = (finest, math.inf), *levels[1:]
         if keys is None and parent is None and not isinstance(model, Figure):
             refuse_vertex_colors(model, finest, columns)
         if parent is not None and keys is None and count_rows(columns) == 1:  # One on each.
@@ -212,6 +218,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
             store.feed = self._contents.feed
             instances.parent = parent
         self._contents.add(Member(instances, store, levels))
+        if floor:
+            self.add(floor, matrix=floor_matrices(floor, np.array(instances.matrix)))
         return instances
 
     @property

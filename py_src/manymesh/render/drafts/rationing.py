@@ -10,9 +10,10 @@ from time import monotonic
 
 from manymesh.gpu.recording import Recording
 from manymesh.render import due, schedule
+from manymesh.render.drafts.box_queries import BoxQueries
 from manymesh.render.drafts.draft import Draft
 from manymesh.render.drafts.instalments import Instalments, Steps
-from manymesh.render.drafts.peeling import Peeling
+from manymesh.render.drafts.peeling import peeled
 from manymesh.render.draws.table import DrawTable
 from manymesh.render.frame import Frame, Step
 from manymesh.render.stages import Stages
@@ -45,7 +46,7 @@ def ration(stages: Stages, frame: Frame, is_prepared: bool) -> None:
 class Rationing:
     def __init__(self, stages: Stages) -> None:
         self._stages = stages
-        self.draft, self._peeling = Draft(stages.device, stages.targets), Peeling(stages.device)
+        self.draft, self._queries = Draft(stages.device, stages.targets), BoxQueries(stages.device)
         self.is_finished = self.shows_draft = False
         self.step: Step = "draft"  # The last frame's.
         self._version = -1
@@ -136,7 +137,7 @@ class Rationing:
     def release(self) -> None:
         self._abandon()
         self.draft.release()
-        self._peeling.release()
+        self._queries.release()
 
     def _keep_screen(self, frame: Frame) -> None:
         self._stages.table.update([])
@@ -171,9 +172,9 @@ class Rationing:
 
         def draw_table(out: Instalments, table: DrawTable) -> Steps | None:
             is_heavy = table.primitives > out.budget and table in viewpoints
-            return self._peeling.draw(out, viewpoints[table], frame) if is_heavy else None
+            return peeled(self._queries, out, viewpoints[table], frame) if is_heavy else None
 
-        self._peeling.restart()
+        self._queries.restart()
         self._instalments = Instalments(body, draw_table)
         if not frame.awaited and not self._gathered:
             self._real_per_estimate = self._instalments.total / max(self.draft.in_view, 1)
