@@ -5,6 +5,7 @@ import re
 import shutil
 
 import nbconvert
+import numpy as np
 import pytest
 from notebook_kit import (
     BLUE,
@@ -105,6 +106,30 @@ view = habits.show()""")
     lab.drag(output, 60)
     turned = "print(view.camera.eye[0] < -1, round(view.camera.distance), habits.camera.eye[0])"
     until(lambda: lab.run(turned) == "True 4 0.0", "the viewer's camera")
+
+
+def test_a_view_has_the_data_panel_and_its_lasso_selects_in_the_kernel(lab):
+    lab.run("""
+table = mm.Scene("black")
+kinds = table.add_points([(0, 0, 0), (9, 0, 0)], size_px=60, data={"kind": ["oak", "ash"]})
+kinds.color = "lime"
+table.camera.look_at((0, 0, 0), eye=(0, 0, 4))
+table.show();""")
+    output = lab.outputs.last
+    lab.wait_for(output, GREEN)
+    panel = output.get_by_role("group", name="Data")
+    panel.get_by_label("Colour by").select_option("kind")
+    until(lambda: lab.color(output) not in (GREEN, (0, 0, 0)), "the colour of its kind")
+
+    output.get_by_role("button", name="Select, cut or measure").click()
+    corners = lab.middle(output) + 40 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+    lab.page.mouse.move(*corners[-1]), lab.page.mouse.down()
+    for corner in corners:
+        lab.page.mouse.move(*corner)
+    lab.page.mouse.up()
+
+    panel.get_by_text("1 selected").wait_for()
+    until(lambda: lab.run("print(kinds.selected.tolist())") == "[True, False]", "the selection")
 
 
 def test_a_view_recovers_from_a_stall_while_its_widget_loads(lab):

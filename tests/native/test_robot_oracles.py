@@ -182,13 +182,13 @@ def test_a_fleet_shares_a_wide_floor_and_keeps_its_own_tables(rotation):
         </worldbody></mujoco>""")
     )
     scene = mm.Scene()
-    assert scene.add(robot).model is robot and len(scene.sets) == 1
-
     along_x = np.arange(0, 45, 1.5)[:, None] * (1, 0, 0)
     fleet = scene.add(robot, position=along_x, rotation=rotation)
 
-    _, same, floor = scene.sets
+    same, floor = scene.sets
     assert same is fleet and fleet.model.triangles == robot.triangles - 2
-    assert fleet.joints.shape == (30, 7) and np.ptp(fleet.model.bounds, axis=0).max() == 1
-    assert floor.name == "ant floor" and floor.position.tolist() == [[0, 0, 0], [40, 0, 0]]
+    assert fleet.joints.shape == (30, 7) and np.ptp(fleet.model.bounds, axis=0)[0] == 1
+    assert floor.name == "ant floor"
+    assert np.allclose(floor.position, np.outer([-18.25, 21.75, 61.75], (1, 0, 0)))
     assert np.allclose(floor.matrix[:, :3, :3], fleet.matrix[0, :3, :3])
+    assert np.allclose(scene.camera.target, fleet.bounds().mean(axis=0))

@@ -193,7 +193,7 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
             self._member(parent)
         columns = with_meshes(read_fields(fields), finest)
         floor = None
-        if finest.rig and parent is None and count_rows(columns) > 1:
+        if finest.rig and parent is None and count_rows(columns):
             from manymesh.scene.sets.floor import floor_matrices, without_floor
 
             finest, floor = without_floor(finest)
@@ -220,6 +220,8 @@ class Scene(effects.EffectSettings, FigureMethods, GuideMethods):
         self._contents.add(Member(instances, store, levels))
         if floor:
             self.add(floor, matrix=floor_matrices(floor, np.array(instances.matrix)))
+            if not self.camera.placed:  # Or it would frame the floor.
+                self.camera.frame(instances.bounds())
         return instances
 
     @property

@@ -25,14 +25,15 @@ def without_floor(robot: Model) -> tuple[Model, Model | None]:
 
 
 def floor_matrices(floor: Model, world_from_robots: Array) -> Array:
-    """Those of tiles that lie edge to edge under all the robots, as the first one's floor does."""
+    """Those of tiles that lie edge to edge under all the robots, turned as the first one is."""
     first, (low, high) = world_from_robots[0], floor.bounds
     places = (world_from_robots[:, :3, 3] - first[:3, 3]) @ np.linalg.pinv(first[:3, :3]).T
+    middle = (places.min(axis=0) + places.max(axis=0)) * (0.5, 0.5, 0)
     steps = (high - low)[[0, 1, 0]] * (1, 1, 1e-4)  # Robots at another height get other tiles.
     around = np.array([(x, y, 0) for x in (-1, 1) for y in (-1, 1)]) / _LEAST_ROBOTS_ACROSS
-    tiles = np.unique(np.rint(places[:, None] / steps + around).reshape(-1, 3), axis=0)
+    tiles = np.unique(np.rint((places - middle)[:, None] / steps + around).reshape(-1, 3), axis=0)
     matrices = np.repeat(first[None], len(tiles), axis=0)
-    matrices[:, :3, 3] += tiles * steps @ first[:3, :3].T
+    matrices[:, :3, 3] += (tiles * steps + middle) @ first[:3, :3].T
     return matrices
 
 
