@@ -11,6 +11,10 @@ from PIL import Image
 from playwright.sync_api import expect
 from test_effects_pixels import NEW_CANVAS
 
+from manymesh.site.recording import Recording, record_subject
+from manymesh.site.site import Subject
+from manymesh.testing import pictures
+
 HERE = Path(__file__).parent
 SCENES = (HERE.parent / "unit/draft_scenes.py").read_text()
 # A test's answer comes only in a later task.
@@ -101,10 +105,24 @@ def test_a_twentieth_of_a_terrain_looks_like_it_has_no_holes_and_does_not_flicke
 )
 def test_a_draft_looks_like_the_whole_and_is_finished_to_it(stage, kind, count, most):
     whole = stage.whole(kind, count)
-    assert 0 < block_difference(stage.draft(1 / 20), whole) <= most
+    assert 0 < block_difference(draft := stage.draft(1 / 20), whole) <= most
+    for angle_rad in 1e-4, -1e-4:  # It does not flicker.
+        before, draft = draft, stage.again(f"scene.camera.orbit({angle_rad}, 0)")
+        assert block_difference(draft, before) < 0.5
     stage.again("renderer.draw_budget *= 4")
     # Where two samples have exactly the same depth, the other may win.
     assert (stage.finished() != whole).any(axis=2).mean() < 0.0005
+
+
+def test_a_set_that_is_rewritten_in_every_frame_has_a_steady_draft_of_its_latest_values(stage):
+    stage.whole("terrain", 200_000, "points = scene.sets[0]")
+    draft, changes = stage.draft(1 / 20), []
+    for _ in range(12):
+        before, draft = draft, stage.again("points.position = points.position + np.float32(1e-4)")
+        changes.append(block_difference(draft, before))
+    assert sorted(changes)[-2] < 0.5  # Its sample changes once, when it gives up its order.
+    draft = stage.again("points.position = points.position[:, ::-1] * np.float32(0.8)")
+    assert block_difference(draft, stage.again("renderer.draw_budget = 0")) <= 6
 
 
 def test_the_inside_of_a_solid_block_is_skipped(stage):
@@ -144,3 +162,19 @@ def test_the_page_drafts_while_it_moves_finishes_at_rest_and_saves_no_draft(page
     whole = canvas("manymesh.set('draw_budget', 0).then(() => manymesh.step(0))")
     assert (pixels(download.value.path().read_bytes()) != whole).mean() < 0.0005
     assert (draft != whole).mean() > 0.005
+
+
+def test_no_draft_reaches_a_video(tmp_path):
+    script = f"{SCENES}\nscene = mm.Scene()\nlines(scene, 20_000)\n"
+    (tmp_path / "a.py").write_text(
+        script + "scene.on_frame(lambda t, dt: scene.camera.orbit(dt, 0))"
+    )
+
+    def frames(draw_budget):
+        recording = Recording(tmp_path / str(draw_budget), 0.3, 10, (320, 180), 1)
+        record_subject(Subject.named(tmp_path / "a.py"), recording, {"draw_budget": draw_budget})
+        return np.array([pictures.pixels(each) for each in sorted(recording.path.iterdir())])
+
+    whole = frames(0)
+    assert (whole[0] != whole[2]).mean() > 0.005
+    assert (frames(4000) != whole).mean() < 0.0005

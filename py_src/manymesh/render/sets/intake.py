@@ -123,7 +123,8 @@ class Intake:
             yield np.flatnonzero(self.waiting[:stop])
             return
         axes = positions(sample).T
-        curve = Curve(*np.percentile(axes, (100 * _STRAYS, 100 - 100 * _STRAYS), axis=1))
+        strays = int(_STRAYS * len(sample))  # np.percentile would import all of numpy.ma.
+        curve = Curve(*np.sort(axes)[:, [strays, -1 - strays]].T)
         count = min(-(-ready // large.PIECE_ROWS), _MOST_STRETCHES)
         crowds = np.bincount(curve.codes(axes) >> 16, minlength=1 << 16)
         before = (crowds.cumsum() - crowds) / (len(sample) + 1)
