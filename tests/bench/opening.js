@@ -3,7 +3,7 @@
   const moments = {};
   const freezes = [];
   const progress = [];
-  let [gl, pyodide, beatMs, done] = [];
+  let [gl, pyodide, beatMs, drawn, done] = [];
   const note = (moment) => (moments[moment] = performance.now());
 
   addEventListener("manymesh:boot", ({ detail }) => ((pyodide = detail.pyodide), note("python")));
@@ -30,7 +30,9 @@
     const stats = gl && window.manymesh.stats();
     if (!stats?.instances_drawn) return;
     if (!moments.draft) {
-      gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+      drawn ??= gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0); // A read would itself be a freeze.
+      gl.flush();
+      if (gl.getSyncParameter(drawn, gl.SYNC_STATUS) !== gl.SIGNALED) return;
       note("draft");
     }
     progress.push(stats.progress);

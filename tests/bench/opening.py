@@ -4,6 +4,8 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy as np
+import trimesh
 from contest import FULL
 from stage import HERE, SIZE_PX
 
@@ -15,11 +17,13 @@ SCRIPT = HERE / "scenes/opening_workload.py"
 WAYS = "script", "file", "show"
 SMALLER = [("points", count, "script") for count in (100_000, 1_000_000, 10_000_000)]
 LARGEST = [(*each, way) for each in (("points", 30_000_000), ("boxes", 10_000_000)) for way in WAYS]
+MESHES = [("triangles", 2_000_000, "PLY"), ("triangles", 2_000_000, "STL")]
 _OUTCOME = "opening.result() ?? document.querySelector('.mm-error:not([hidden])')?.textContent"
 
 
 def measure(chromium, effort):
-    cases = SMALLER + LARGEST if effort is FULL else [("points", 1_000_000, way) for way in WAYS]
+    quick = [("points", 1_000_000, way) for way in WAYS]
+    cases = SMALLER + LARGEST + MESHES if effort is FULL else quick
     return {"cases": [_opened(chromium, *case) for case in cases]}
 
 
@@ -41,11 +45,24 @@ def _offered(stack, values, way):
     if way == "script":
         base = stack.enter_context(serving(Site(Subject.named(SCRIPT))))
         return base + "?kind={kind}&count={count}".format(**values), 0
-    scene = run_script(SCRIPT, values).scene
     if way == "show":
-        return stack.enter_context(closing(scene.show(open=False))).url, 0
-    scene.save(path := Path(stack.enter_context(tempfile.TemporaryDirectory()), "survey.mmscene"))
+        view = run_script(SCRIPT, values).scene.show(open=False)
+        return stack.enter_context(closing(view)).url, 0
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    if way == "file":
+        run_script(SCRIPT, values).scene.save(path := folder / "survey.mmscene")
+    else:
+        _hills(values["count"]).export(path := folder / f"hills.{way.lower()}")
     return stack.enter_context(serving(Site(Subject.named(path)))), path.stat().st_size
+
+
+def _hills(triangles):
+    side = round((triangles / 2) ** 0.5) + 1
+    x, z = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j].reshape(2, -1)
+    corners = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    faces = np.add(corners, [0, 1, side, 1, side + 1, side]).reshape(-1, 3)
+    heights = 0.1 * np.sin(9 * x) * np.cos(7 * z)
+    return trimesh.Trimesh(np.column_stack([x, heights, z]), faces, process=False)
 
 
 def _times(seen):

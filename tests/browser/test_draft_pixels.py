@@ -105,7 +105,8 @@ def test_a_twentieth_of_a_terrain_looks_like_it_has_no_holes_and_does_not_flicke
 )
 def test_a_draft_looks_like_the_whole_and_is_finished_to_it(stage, kind, count, most):
     whole = stage.whole(kind, count)
-    assert 0 < block_difference(draft := stage.draft(1 / 20), whole) <= most
+    draft = stage.draft(1 / 20)
+    assert 0 < block_difference(draft, whole) <= most
     for angle_rad in 1e-4, -1e-4:  # It does not flicker.
         before, draft = draft, stage.again(f"scene.camera.orbit({angle_rad}, 0)")
         assert block_difference(draft, before) < 0.5

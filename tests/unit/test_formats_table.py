@@ -3,8 +3,9 @@ import pytest
 from model_files import messages
 
 import manymesh as mm
-from manymesh.formats import limits
+from manymesh.formats import limits, steps
 from manymesh.formats.table.read import read_table
+from manymesh.formats.table.rows import read_sheet
 from manymesh.model.problems import FormatError
 from manymesh.model.transform import compose
 
@@ -369,3 +370,9 @@ def test_of_an_axis_in_two_units_the_first_is_used():
 def test_a_scale_column_of_three_rows_scales_each_row():
     scales = table("x,y,z,scale\n0,0,0,1\n1,0,0,2\n2,0,0,3").fields["scale"]
     assert scales.tolist() == [[1] * 3, [2] * 3, [3] * 3]
+
+
+def test_a_long_table_tells_the_page_how_far_it_has_got(monkeypatch):
+    monkeypatch.setattr(steps, "watcher", (seen := []).append)
+    read_sheet("x,y,z\n" + "1,2,3\n" * 49_999, "a.csv")
+    assert seen == [("Reading a.csv", 0.4), ("Reading a.csv", 0.8)]

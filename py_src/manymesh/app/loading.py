@@ -25,6 +25,8 @@ from manymesh.scene.sets import large
 if TYPE_CHECKING:
     from manymesh.gallery.viewer.files import OpenFiles
 
+_TRIANGLES_PER_PART = 500  # Take as long to prepare.
+
 
 @dataclass
 class Load:
@@ -77,7 +79,8 @@ class Load:
             from manymesh.app.large_scene import prepare
 
             yield from prepare(new.contents)
-        if sum(each.instances.model.triangles for each in members) > large.LARGE_ROWS:
+        models = (each.instances.model for each in members)
+        if sum(m.triangles + _TRIANGLES_PER_PART * len(m.parts) for m in models) > large.LARGE_ROWS:
             note_heavy_work()
         with run.entered():
             fit(new)

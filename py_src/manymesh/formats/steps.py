@@ -23,6 +23,12 @@ def note_heavy_work() -> None:
         on_heavy_work()
 
 
+def tell(progress: Progress) -> None:
+    """For a long loop that is no generator. The page may pause here."""
+    if watcher is not None:
+        watcher(progress)
+
+
 def finish(steps: Steps[T]) -> T:
     """Runs the steps to their end, and gives their result."""
     while True:
@@ -31,8 +37,7 @@ def finish(steps: Steps[T]) -> T:
         except StopIteration as done:
             result: T = done.value
             return result
-        if watcher is not None:
-            watcher(progress)
+        tell(progress)
 
 
 def result_of(steps: Generator[object, None, T]) -> T:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NoReturn
 
 from manymesh.formats import limits
+from manymesh.formats.steps import Progress, tell
 from manymesh.formats.table.columns import Roles
 from manymesh.formats.table.header import COMMENT_MARKS, filled_width, find_header
 from manymesh.formats.table.numbers import is_missing, is_number
@@ -14,6 +15,7 @@ from manymesh.formats.table.sheet import Column, Sheet
 from manymesh.model.problems import FormatError, Problem, Severity
 
 _ROWS_SAMPLED = 200
+_LINES_IN_A_STEP = 20_000
 
 
 def read_sheet(text: str, file: str) -> Sheet:
@@ -47,8 +49,10 @@ class _Rows:
         marks = (
             COMMENT_MARKS if 0 in self.roles.numeric else ("# ", "#\r", "#\n", "##", "// ", "% ")
         )
-        for line in islice(io.StringIO(text, newline=""), self.header.line, None):
+        for line in islice(stream := io.StringIO(text, newline=""), self.header.line, None):
             self._line += 1
+            if not self._line % _LINES_IN_A_STEP:
+                tell(Progress(f"Reading {self.file}", stream.tell() / len(text)))
             if len(line) > limits.LINE_BYTES:
                 what = f"characters in line {self._line}"
                 limits.check(self.file, len(line), limits.LINE_BYTES, what)
