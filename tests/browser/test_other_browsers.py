@@ -22,7 +22,9 @@ FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 WEBKIT = next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser"), None)
 SCRIPT = """
 import numpy as np, trimesh, manymesh as mm
+from manymesh.formats.steps import note_heavy_work
 
+note_heavy_work()  # So that a browser which can do so pauses within this load and its first frame.
 scene = mm.Scene(background="#0000ff")
 xyz = np.stack([np.arange(-5, 6), np.zeros(11), np.zeros(11)], axis=1)
 scene.add(trimesh.creation.box(), position=xyz, color="red", unlit=True)
