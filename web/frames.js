@@ -58,6 +58,11 @@ export class Frames {
     this.#goOn();
   }
 
+  /** A frame that was wanted during a load or a hold had to be left out. */
+  resume() {
+    if (this.#asked || !this.#player.paused) this.#goOn();
+  }
+
   /** Out of view, nothing is drawn and the time stands still. @param {boolean} inView */
   setInView(inView) {
     const isWanted = this.#asked || !this.#player.paused || this.#status;
@@ -108,7 +113,7 @@ export class Frames {
       await task();
     } finally {
       this.#holds--;
-      if (this.#asked || !this.#player.paused) this.#goOn();
+      this.resume();
     }
   }
 

@@ -214,6 +214,7 @@ export class Player {
     this.stage.flushOutput();
     this.#ui?.rebuild();
     if (this.#resize() || !this.paused) this.redraw();
+    this.#frames.resume();
     if (!loaded) throw this.#shownError();
     await this.#frames.follow(status);
     this.#ui?.update();
