@@ -14,7 +14,7 @@ from manymesh.model.transform import Array
 from manymesh.render.sets.slots import Curve
 from manymesh.scene.feed import Cells, RowChange, RowsAdded, RowsRemoved, RowsWritten
 from manymesh.scene.sets import large
-from manymesh.scene.sets.rows import as_indices, grown, length_of
+from manymesh.scene.sets.rows import as_indices, grown, length_of, take_rows
 from manymesh.scene.sets.store import Store
 
 NOTHING_YET = slice(0, 0)  # In place of a piece, after a step that has only prepared some.
@@ -131,8 +131,8 @@ class Intake:
         stretch_of_code = (before * count).astype(np.uint8)
         filed: list[list[Array]] = [[] for _ in range(count)]
         for cells in filter(length_of, self._blocks(stop)):
-            stretches = stretch_of_code.take(curve.codes(positions(cells).T) >> 16)
-            ordered = as_indices(cells).take(np.argsort(stretches, kind="stable"))
+            stretches = take_rows(stretch_of_code, curve.codes(positions(cells).T) >> 16)
+            ordered = take_rows(as_indices(cells), np.argsort(stretches, kind="stable"))
             ends = np.bincount(stretches, minlength=count).cumsum()
             for own, some in zip(filed, np.split(ordered, ends[:-1]), strict=True):
                 own.append(some)

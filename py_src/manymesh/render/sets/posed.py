@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from manymesh.model.transform import Array, compose
-from manymesh.render.sets.slots import take_rows
 from manymesh.scene.dirty import DirtyRows
 from manymesh.scene.feed import Cells, Columns, Feed, RowChange, RowsAdded, RowsRemoved, RowsWritten
 from manymesh.scene.sets.fields import FIELDS
-from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.rows import as_indices, take_rows
 from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 

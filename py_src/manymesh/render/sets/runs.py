@@ -10,11 +10,10 @@ from manymesh.render.declarations import SERIAL_MASK
 from manymesh.render.draws import classes
 from manymesh.render.draws.ranges import expand_runs, merge_rows
 from manymesh.render.sets.set import NO_LIMIT, RenderSet
-from manymesh.render.sets.slots import take_rows
 from manymesh.render.sets.tags import count_per_row
 from manymesh.render.view import View
 from manymesh.scene.feed import Cells
-from manymesh.scene.sets.rows import as_indices
+from manymesh.scene.sets.rows import as_indices, take_rows
 
 LOD_HYSTERESIS = 0.1  # A level changes only once the size is this far past its threshold.
 

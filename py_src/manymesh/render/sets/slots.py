@@ -19,6 +19,7 @@ from manymesh.scene.sets.rows import (
     capacity_for,
     grown,
     length_of,
+    take_rows,
 )
 
 LEAF_SLOTS = SMALL_BLOCK
@@ -83,15 +84,11 @@ def morton_steps(position: Array) -> Generator[None, None, Array]:
         return np.argsort(coarse, kind="stable")
     order = np.argsort(codes.astype(np.uint16), kind="stable")
     yield
-    return order.take(np.argsort(coarse.take(order), kind="stable"))
+    return take_rows(order, np.argsort(take_rows(coarse, order), kind="stable"))
 
 
 def morton_order(position: Array) -> Array:
     return result_of(morton_steps(position))
-
-
-def take_rows(array: Array, rows: Cells) -> Array:
-    return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
 
 
 class Slots:
@@ -115,10 +112,7 @@ class Slots:
         return self._inverse()[cells].copy()
 
     def cells_of(self, slots: Cells) -> Cells:
-        if self.in_order:
-            return slots
-        cells = self._cell_of_slot
-        return cells[slots] if isinstance(slots, slice) else cells.take(slots)
+        return slots if self.in_order else take_rows(self._cell_of_slot, slots)
 
     def allocate(self, cells: Cells, order: Array | None) -> Cells:
         """Gives ascending slots to the new `cells`, taken in `order`."""
@@ -143,7 +137,7 @@ class Slots:
         if known is not None and new_cells[-1] >= len(known):
             self._slot_of_cell = grown(known, max(int(new_cells[-1]) + 1, len(known) * 3 // 2))
         self._cell_of_slot[slots] = new_cells = (
-            new_cells if order is None else new_cells.take(order)
+            new_cells if order is None else take_rows(new_cells, order)
         )
         if self._slot_of_cell is not None:
             self._slot_of_cell[new_cells] = as_indices(slots)

@@ -16,13 +16,13 @@ from manymesh.render.declarations import FIRST_QUEUED_RANK, SEGMENT
 from manymesh.render.deform.deformer import Deformer
 from manymesh.render.draws import classes
 from manymesh.render.draws.payload import Payload, input_of
-from manymesh.render.sets.slots import Slots, take_rows
+from manymesh.render.sets.slots import Slots
 from manymesh.render.sets.tags import Tags
 from manymesh.render.shading import inputs
 from manymesh.scene.camera import Vector
 from manymesh.scene.feed import Cells, Columns
 from manymesh.scene.sets.fields import ATTRIBUTE, SIZE_PX
-from manymesh.scene.sets.rows import as_indices, grown, length_of, put_rows
+from manymesh.scene.sets.rows import as_indices, grown, length_of, put_rows, take_rows
 from manymesh.scene.sets.store import TRANSFORM_COLUMNS, Store
 
 LOW = "position_low"  # The stream for what float32 leaves over of each position.

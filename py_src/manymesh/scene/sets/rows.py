@@ -53,6 +53,11 @@ def _record_of(size_bytes: int) -> np.dtype[Any]:
     return np.dtype((np.void, size_bytes))
 
 
+def take_rows(array: Array, rows: Cells) -> Array:
+    """`array[rows]`, for rows that exist. In a page, NumPy's check would be a third of the time."""
+    return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0, mode="wrap")
+
+
 def put_rows(array: Array, rows: Cells, values: Array) -> None:
     """`array[rows] = values`, by the route that NumPy runs fastest."""
     # A short inner loop is the slow case, so rows go as columns or as opaque records.

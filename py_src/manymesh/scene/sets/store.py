@@ -35,6 +35,7 @@ from manymesh.scene.sets.rows import (
     grown,
     length_of,
     put_rows,
+    take_rows,
 )
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
@@ -171,8 +172,7 @@ class Store:
         """A field's values as they are kept: perhaps narrow, and one row if they are shared."""
         if name in self.shared:
             return self.shared[name]
-        column = self.columns[name]
-        return column[cells] if isinstance(cells, slice) else column.take(cells, axis=0)
+        return take_rows(self.columns[name], cells)
 
     def read(self, name: str, cells: Cells) -> Array:
         """A field's values in its canonical form, a row for each cell. It may be a view."""
