@@ -262,6 +262,13 @@ def test_tr_1_alone_is_opaque():
     assert not obj(TEXTURED, "newmtl m\nTr 1\nd 1").problems
 
 
+def test_what_a_used_material_loses_gets_a_note():
+    library = "newmtl m\nmap_Bump -bm 2 n.png\nPm 1\nmap_Ke glow.png\nnewmtl spare\nnorm n.png"
+    assert messages(obj(TEXTURED, library)) == (
+        "note: a.mtl: line 1: material 'm' is matte, and these are not shown: map_bump, pm, map_ke"
+    )
+
+
 def test_colours_beyond_1_keep_their_hue():
     (material,) = obj(TEXTURED, "newmtl m\nKd 255 128 0\nKe 16 8 4").materials
     assert material.color == pytest.approx((1, 128 / 255, 0, 1))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from manymesh.formats import limits
 from manymesh.formats.text import CONTINUED, decode, excerpt
@@ -12,6 +12,7 @@ Rgb = tuple[float, float, float]
 
 _MOST_WARNINGS = 100
 _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
+_UNREAD = re.compile(r"map_\w{1,8}|bump|norm|disp|refl|p[mr]")
 _OPTION = re.compile(
     rf"-(?:(o|s|t|mm)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
     r"|(blendu|blendv|boost|bm|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+))\s+"
@@ -34,6 +35,7 @@ class MtlMaterial:
     opacity_map: str | None = None
     opacity_map_line: int = 0
     emissive_map: str | None = None
+    unread: set[str] = field(default_factory=set)  # Keywords of other maps, and of PBR values.
 
 
 def _floats(text: str) -> list[float]:
@@ -118,6 +120,8 @@ def parse_mtl(data: bytes, file: str) -> tuple[dict[str, MtlMaterial], list[Prob
                     _set_mapping(material, _map(text)[1])
             elif keyword == "map_ke":
                 material.emissive_map = _map(text)[0]
+            elif _UNREAD.fullmatch(keyword):
+                material.unread.add(keyword)
         except ValueError:
             message = f"line {line}: {excerpt(statement)} is skipped; it needs plain numbers"
             problems += [Problem("warning", file, message)] * (len(problems) < _MOST_WARNINGS)

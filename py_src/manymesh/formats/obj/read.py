@@ -107,6 +107,9 @@ class _Library:
         where = f"line {entry.line}: material {name!r}"
         if entry.opacity == 0:
             self.report("warning", entry.file, f"{where} is invisible, through d 0")
+        glows = entry.emissive_map in (None, entry.texture)
+        if dropped := ", ".join(sorted(entry.unread) + ["map_ke"] * (not glows)):
+            self.report("note", entry.file, f"{where} is matte, and these are not shown: {dropped}")
         mask = None
         if entry.opacity_map not in (None, entry.texture):
             mask = self._image(entry, entry.opacity_map, f"line {entry.opacity_map_line}: map_d")
@@ -117,7 +120,7 @@ class _Library:
             (*color, entry.opacity),
             texture,
             "blend" if entry.opacity < 1 else "cutout" if cuts_out else "opaque",
-            emissive=entry.emissive if entry.emissive_map in (None, entry.texture) else (0, 0, 0),
+            emissive=entry.emissive if glows else (0, 0, 0),
             wrap_u="clamp" if entry.clamp else "repeat",
             wrap_v="clamp" if entry.clamp else "repeat",
             alpha_map=mask,
