@@ -112,7 +112,10 @@ class Slots:
         return self._inverse()[cells].copy()
 
     def cells_of(self, slots: Cells) -> Cells:
-        return slots if self.in_order else take_rows(self._cell_of_slot, slots)
+        if self.in_order:
+            return slots
+        cells = self._cell_of_slot  # As take_rows, less a call in every edit's frame.
+        return cells[slots] if isinstance(slots, slice) else cells.take(slots, mode="wrap")
 
     def allocate(self, cells: Cells, order: Array | None) -> Cells:
         """Gives ascending slots to the new `cells`, taken in `order`."""

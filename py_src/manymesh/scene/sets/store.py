@@ -35,7 +35,6 @@ from manymesh.scene.sets.rows import (
     grown,
     length_of,
     put_rows,
-    take_rows,
 )
 
 # Ids start far above any row number, so an index into a field can be either, unambiguously.
@@ -172,7 +171,8 @@ class Store:
         """A field's values as they are kept: perhaps narrow, and one row if they are shared."""
         if name in self.shared:
             return self.shared[name]
-        return take_rows(self.columns[name], cells)
+        column = self.columns[name]
+        return column[cells] if isinstance(cells, slice) else column.take(cells, 0, mode="wrap")
 
     def read(self, name: str, cells: Cells) -> Array:
         """A field's values in its canonical form, a row for each cell. It may be a view."""
