@@ -4,6 +4,7 @@ import { Pace } from "./pace.js";
 
 const FRAME_SECONDS = 1 / 60;
 const MAX_FRAME_SECONDS = 0.25; // After a stall or a hidden tab, time carries on without a jump.
+const HEAVY_MS = 150;
 const [DRAWN, WAITING_FOR_IMAGES, STOPPED, IDLE, UNFINISHED] = [0, 1, 2, 3, 4];
 
 /**
@@ -39,6 +40,7 @@ export class Frames {
   #holds = 0; // While a caller waits for the finished picture, the clock and the camera stand still.
   #isStepped = false; // A program draws the frames, so a draft waits for its next step.
   #request = 0;
+  #resting = 0;
   /** @type {number | null} */
   #lastMs = null;
 
@@ -77,6 +79,7 @@ export class Frames {
 
   /** Goes on from the first frame, which a load has drawn. @param {number} status */
   async follow(status) {
+    this.#rest();
     this.#note(status, performance.now(), this.#player.call("session.was_long"));
     this.#isStepped = false;
     if (status === WAITING_FOR_IMAGES) await this.#settle();
@@ -117,6 +120,11 @@ export class Frames {
     }
   }
 
+  /** After heavy work, the browser would put the next frame before the tasks that have waited. */
+  #rest() {
+    this.#resting ||= setTimeout(() => (this.#resting = 0), 1); // With 0, it would jump the queue too.
+  }
+
   #goOn() {
     if (!this.#request) this.#request = requestAnimationFrame(this.#tick);
   }
@@ -124,7 +132,7 @@ export class Frames {
   #tick = (/** @type {number} */ nowMs) => {
     const player = this.#player;
     this.#request = 0;
-    if (this.#pace.isBehind) return this.#goOn();
+    if (this.#resting || this.#pace.isBehind) return this.#goOn();
     const elapsed = (nowMs - (this.#lastMs ?? nowMs)) / 1000;
     this.#lastMs = null;
     if (!this.#hooks.canDraw() || !this.#inView || this.#holds) return;
@@ -151,6 +159,7 @@ export class Frames {
     try {
       const startMs = performance.now();
       const status = dt === null ? player.call("session.refine", !isOwn) : hooks.frame(dt, mayIdle, !isOwn);
+      if (performance.now() - startMs > HEAVY_MS) this.#rest();
       if (status === IDLE) hooks.idled();
       else {
         this.#note(status, startMs, isOwn);

@@ -49,3 +49,21 @@ def test_a_still_page_draws_nothing_and_misses_no_change(pages):
 
     ask(page, "scene.add(square.model.with_material(vertex_hook='position.x += time;')) and 0")
     assert not rests()
+
+
+def test_waiting_timers_run_between_heavy_frames(pages):
+    heavy = """
+import js, time
+
+@scene.on_frame
+def work(*_):
+    js.turns.push("frame")
+    until_s = time.monotonic() + 0.2
+    while time.monotonic() < until_s:
+        pass
+"""
+    beat = "window.turns = []; setInterval(() => turns.push('timer'), 20);"
+    page = pages.script(SCRIPT + heavy, {"paused": None}, beside=BESIDE, init_script=beat).page
+    page.evaluate("turns.length = 0")
+    page.wait_for_function("turns.filter((each) => each === 'frame').length > 12", polling=100)
+    assert "frame,frame" not in page.evaluate("String(turns)")
