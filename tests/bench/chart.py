@@ -8,7 +8,7 @@ from pathlib import Path
 
 from report import figure, ratio_text
 
-WIDTH, LEFT, RIGHT, TOP, ROW = 920, 110, 470, 64, 30
+WIDTH, LEFT, RIGHT, TOP, ROW = 990, 110, 470, 64, 30
 INK, FAINT, MET, MISSED = "#1f2430", "#68707f", "#2b7bba", "#d9822b"
 
 
