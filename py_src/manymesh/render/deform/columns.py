@@ -15,6 +15,7 @@ from manymesh.gpu.table import ROW_BITS, Table
 from manymesh.model.transform import Array
 from manymesh.render.declarations import SEGMENT_END_COLOR, SERIAL_MASK
 from manymesh.render.deform.deformer import Deformer
+from manymesh.render.draws.ranges import merge_rows
 from manymesh.scene.columns.steps import Steps, keys_of
 from manymesh.scene.dirty import DirtyColumns, DirtyRows
 from manymesh.scene.feed import Columns
@@ -187,7 +188,5 @@ class DataRules(Deformer):
 
 
 def _spans(cells: Array, run: slice) -> list[tuple[int, int]]:
-    is_first = np.ones(len(cells), bool)
-    is_first[1:] = np.diff(cells) > _BRIDGED_ROWS
-    starts, stops = cells[is_first].tolist(), (cells[np.roll(is_first, -1)] + 1).tolist()
-    return sorted([*zip(starts, stops, strict=True), (run.start, run.stop)])
+    ranges = merge_rows(cells, np.diff(cells) > _BRIDGED_ROWS).tolist() if len(cells) else []
+    return sorted([*((first, first + count) for first, count in ranges), (run.start, run.stop)])

@@ -47,7 +47,7 @@ class Draft:
         self.grain_px = 0.0  # The camera's, in CSS pixels.
         self._insets: list[Picture] = []
         self._surveys: dict[RenderSet, Survey] = {}
-        self._census, self._has_ended = Census([]), False  # One of its surveys has.
+        self._census = Census([])
 
     def follow(self, frame: Frame, was_drawn: bool, until_s: float) -> bool:
         """Comes first in each frame whose picture has changed. The last may have been a draft.
@@ -63,11 +63,11 @@ class Draft:
             sketch.keep({*surveys.values()})
         surveys |= {each: Survey(each) for each in sets.overview.row_of if each not in surveys}
         lacking = sorted((each for each in surveys.values() if each.lacks_rungs), key=_weight)
-        self._has_ended |= bool(ended)
         if not all(each.make_rungs(until_s) for each in lacking[-_MOST_ROUGHENED:]):
             return False
-        if any([each.follow(frame.number) for each in surveys.values()]) or self._has_ended:  # noqa: C419
-            self._census, self._has_ended = Census([*surveys.values()]), False
+        current = [*surveys.values()]
+        if any([each.follow(frame.number) for each in current]) or current != self._census.surveys:  # noqa: C419
+            self._census = Census(current)
             was_drawn = False
         if not was_drawn:
             outlook = Outlook(self._census, frame.view, Style((), None, True), frame)
