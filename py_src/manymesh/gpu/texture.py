@@ -205,12 +205,13 @@ def float_texture(device: Device, texels: NDArray[Any]) -> int:
     return handle
 
 
-def shared_exponent(rgb: NDArray[Any]) -> Any:
+def shared_exponent(rgb: NDArray[Any]) -> NDArray[np.uint32]:
     """Words of RGB9_E5, which is finer than an .hdr, and quicker to sample than half floats."""
     red, green, blue = np.moveaxis(rgb.clip(0, 511 * 2**7), -1, 0)
     peak = np.maximum(np.maximum(red, green), np.maximum(blue, 2**-16))
     exponent = np.frexp(peak * (512 / 511.49))[1]  # So that the peak never rounds up to 512.
-    words, steps = (exponent + 15).astype(np.uint32), np.ldexp(np.float32(1), 9 - exponent)
+    words: NDArray[np.uint32] = (exponent + 15).astype(np.uint32)
+    steps = np.ldexp(np.float32(1), 9 - exponent)
     for channel in blue, green, red:
         words = words << 9 | (channel * steps + 0.5).astype(np.uint32)
     return words
