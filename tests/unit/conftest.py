@@ -2,10 +2,11 @@
 
 import pytest
 from app_kit import app
+from guide_kit import chart
 
 from manymesh.scene.sets import large
 
-__all__ = ["app"]
+__all__ = ["app", "chart"]
 
 
 @pytest.fixture

@@ -132,3 +132,34 @@ def test_a_large_set_is_sampled_with_its_strays_and_its_giants(monkeypatch):
 
     assert reach.scene_reach(contents_of(scene), directions) == pytest.approx(exact, abs=0.01)
     assert measured[0] < 9000
+
+
+@pytest.mark.parametrize("kind", ["points", "lines", "boxes"])
+def test_data_of_two_columns_is_a_plan_from_the_top_whichever_way_is_up(kind):
+    xy = np.array([(0.0, 0), (100, 0), (100, 60)])
+    for up in "yz":
+        rig = Rig(None, mm.Scene(up=up))
+        if kind == "boxes":
+            rig.scene.add(cube(), position=xy)
+        else:
+            getattr(rig.scene, f"add_{kind}")(xy)
+        rig.scene.camera.view("top")
+        rig.frame()
+        assert rig.scene.camera.axes() == ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
+
+def test_a_thin_upright_model_is_still_seen_from_above():
+    rig = Rig(None, mm.Scene())
+    rig.scene.add(cube(), position=[(0, 1, 0), (5, 1, 0)], scale=(1, 2, 0.05))
+    rig.scene.camera.view("top")
+    rig.frame()
+    assert rig.scene.camera.axes()[2] == (0, 1, 0)
+
+
+def test_a_camera_that_is_put_back_straight_after_it_framed_the_scene_does_so_again(chart):
+    start = chart.camera.target, chart.camera.eye
+    for _ in range(3):
+        chart.frame()
+        assert chart.camera.placed and chart.camera.distance == pytest.approx(95, abs=1)
+        chart.camera.look_at(*start)
+        chart.camera.placed = False
